@@ -1,0 +1,1 @@
+"""Rondo: periodic jobs that wait for each other, and jobs that never stop."""

@@ -1,0 +1,1 @@
+"""The record of instances and its encoding in status. Pure."""

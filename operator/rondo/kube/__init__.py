@@ -1,0 +1,1 @@
+"""Calls to the Kubernetes API: the only importer of the client library."""
