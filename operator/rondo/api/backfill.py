@@ -1,0 +1,117 @@
+"""Backfill: runs a range of a ScheduledJob's instances."""
+
+from enum import StrEnum
+
+from pydantic import ConfigDict, Field
+
+from rondo.api.base import Conditions, Instant, Model, ObjectMeta, cel
+from rondo.api.dependency import NAME_PATTERN
+from rondo.api.limits import MAX_NAME_LENGTH, MAX_RUNNING
+from rondo.api.resources import Column
+
+ACCEPTED = "Accepted"
+COMPLETE = "Complete"
+FAILED = "Failed"
+
+
+class Reprocess(StrEnum):
+    MISSING = "Missing"
+    FAILED = "Failed"
+    ALL = "All"
+
+
+class Order(StrEnum):
+    OLDEST_FIRST = "OldestFirst"
+    NEWEST_FIRST = "NewestFirst"
+
+
+class Phase(StrEnum):
+    PENDING = "Pending"
+    RUNNING = "Running"
+    SUSPENDED = "Suspended"
+    COMPLETE = "Complete"
+    FAILED = "Failed"
+
+
+_IMMUTABLE = ("scheduledJob", "from", "to", "reprocess", "order", "ignoreDependencies")
+
+
+class BackfillSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            ("self.from < self.to", "to must be after from"),
+            *((f"self.{name} == oldSelf.{name}", f"{name} is immutable: create a new Backfill") for name in _IMMUTABLE),
+        )
+    )
+
+    scheduled_job: str = Field(max_length=MAX_NAME_LENGTH, pattern=NAME_PATTERN)
+    """The ScheduledJob, in this namespace, whose instances to run."""
+    from_: Instant = Field(alias="from")
+    """The first planned time to cover. It may lie outside the job's lifetime."""
+    to: Instant
+    """The range ends just before this time."""
+    reprocess: Reprocess = Reprocess.MISSING
+    """Missing runs instances that never ran or were skipped. Failed adds failed and cancelled ones. All runs every
+    one."""
+    max_concurrent: int = Field(1, ge=1, le=MAX_RUNNING)
+    """How many of its instances may run at a time, beside the job's live ones."""
+    order: Order = Order.OLDEST_FIRST
+    """Which ready instance starts first. A job with `dependsOnPrevious` needs OldestFirst."""
+    ignore_dependencies: bool = False
+    """Start instances whatever `dependsOn` and `dependsOnPrevious` say."""
+    suspend: bool = False
+    """Start no more instances. Running ones finish."""
+
+
+class Progress(Model):
+    total: int = 0
+    """Instances that the Backfill took on."""
+    running: int = 0
+    """Those that are running."""
+    succeeded: int = 0
+    """Those that succeeded."""
+    failed: int = 0
+    """Those that failed or were cancelled."""
+    skipped: int = 0
+    """Those that were skipped."""
+
+    @property
+    def finished(self) -> int:
+        return self.succeeded + self.failed + self.skipped
+
+
+class BackfillStatus(Progress):
+    observed_generation: int = -1
+    """The generation of the spec that this status reflects."""
+    conditions: Conditions = ()
+    """Accepted once its instances count as unfinished; then Complete, or Failed if any of them did."""
+    phase: Phase | None = None
+    """The conditions in one word."""
+    progress: str | None = None
+    """Finished instances out of the total."""
+    message: str | None = None
+    """What holds it up, or how it ended."""
+
+
+class Backfill(Model):
+    """Runs the instances of a ScheduledJob that are planned in a range of time, for the first time or again."""
+
+    metadata: ObjectMeta
+    spec: BackfillSpec
+    """What to run. All fields but `suspend` and `maxConcurrent` are immutable."""
+    status: BackfillStatus = Field(default_factory=BackfillStatus)
+    """How far it has come."""
+
+
+SHORT_NAMES: tuple[str, ...] = ()
+COLUMNS = (
+    Column("Job", ".spec.scheduledJob"),
+    Column("From", ".spec.from"),
+    Column("To", ".spec.to"),
+    Column("Phase", ".status.phase"),
+    Column("Progress", ".status.progress"),
+    Column("Running", ".status.running", "integer"),
+    Column("Failed", ".status.failed", "integer"),
+    Column("Age", ".metadata.creationTimestamp", "date"),
+    Column("Message", ".status.message", wide=True),
+)

@@ -1,0 +1,98 @@
+"""What every resource is made of. Fields are snake_case in Python and camelCase on the wire."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+Json = dict[str, Any]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def format_instant(instant: int) -> str:
+    return (_EPOCH + timedelta(seconds=instant)).isoformat().replace("+00:00", "Z")
+
+
+def parse_instant(text: str) -> int:
+    """Seconds since the epoch for an RFC 3339 time."""
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise ValueError(f"{text!r} is not an RFC 3339 time: write it like 2026-03-01T00:00:00Z") from None
+    if moment.tzinfo is None:
+        raise ValueError(f"{text!r} has no offset from UTC: write it like 2026-03-01T00:00:00Z")
+    if not 1900 <= moment.year <= 9000:
+        raise ValueError(f"{text!r} is out of range: use a year from 1900 to 9000")
+    return (moment - _EPOCH) // timedelta(seconds=1)
+
+
+Instant = Annotated[
+    int,
+    BeforeValidator(lambda value: parse_instant(value) if isinstance(value, str) else value),
+    PlainSerializer(format_instant),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
+
+# The API server is the authority on templates: it judges them by a dry run, so newer pod fields need no new Rondo.
+Template = Annotated[Json, WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
+
+
+def cel(*rules: tuple[str, str]) -> Json:
+    """Schema extra holding (rule, message) pairs that the API server enforces."""
+    return {"x-kubernetes-validations": [{"rule": rule, "message": message} for rule, message in rules]}
+
+
+class Model(BaseModel):
+    """Attribute docstrings become the descriptions that `kubectl explain` prints."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, frozen=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    def to_json(self) -> Json:
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+class OwnerReference(Model):
+    api_version: str
+    kind: str
+    name: str
+    uid: str
+    controller: bool = False
+    block_owner_deletion: bool = False
+
+
+class ObjectMeta(Model):
+    name: str
+    namespace: str = "default"
+    uid: str = ""
+    resource_version: str = ""
+    generation: int = 1
+    creation_timestamp: Instant | None = None
+    deletion_timestamp: Instant | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
+    annotations: dict[str, str] = Field(default_factory=dict)
+    owner_references: tuple[OwnerReference, ...] = ()
+
+
+class Condition(Model):
+    type: str
+    """What the condition is about."""
+    status: Literal["True", "False", "Unknown"]
+    """Whether it holds."""
+    reason: str
+    """Its cause, as one CamelCase word."""
+    message: str = ""
+    """Its cause, and any cure, for people."""
+    last_transition_time: Instant
+    """When `status` last changed."""
+    observed_generation: int | None = None
+    """The generation of the spec that was judged."""
+
+
+Conditions = Annotated[
+    tuple[Condition, ...],
+    Field(json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}),
+]

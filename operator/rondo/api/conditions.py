@@ -1,0 +1,54 @@
+"""Conditions and Events, as decisions produce them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rondo.api.base import Condition
+from rondo.api.limits import MAX_MESSAGE_BYTES
+
+READY = "Ready"
+STALLED = "Stalled"
+
+
+class Finding(NamedTuple):
+    """A reason and a message: why something waits, failed or is wrong."""
+
+    reason: str
+    message: str = ""
+
+
+class Event(NamedTuple):
+    reason: str
+    message: str
+    warning: bool = False
+
+
+def clip(text: str, limit: int = MAX_MESSAGE_BYTES) -> str:
+    """Shorten text that comes from outside to `limit` bytes, so that it cannot swell a status."""
+    encoded = text.encode(errors="replace")
+    return text if len(encoded) <= limit else encoded[: limit - 3].decode(errors="ignore") + "..."
+
+
+def find_condition(conditions: Iterable[Condition], type_: str) -> Condition | None:
+    return next((condition for condition in conditions if condition.type == type_), None)
+
+
+def holds(conditions: Iterable[Condition], type_: str) -> bool:
+    found = find_condition(conditions, type_)
+    return found is not None and found.status == "True"
+
+
+def condition(
+    previous: Iterable[Condition], type_: str, status: bool, finding: Finding, generation: int, now: float
+) -> Condition:
+    """A condition that keeps its transition time while its status stays, so that an unchanged one equals the old."""
+    old = find_condition(previous, type_)
+    unchanged = old is not None and (old.status == "True") == status
+    return Condition(
+        type=type_,
+        status="True" if status else "False",
+        reason=finding.reason,
+        message=clip(finding.message),
+        last_transition_time=old.last_transition_time if old and unchanged else int(now),
+        observed_generation=generation,
+    )

@@ -1,0 +1,25 @@
+"""Limits, each well above real use, that keep one object from exhausting the operator or its own status."""
+
+MAX_NAME_LENGTH = 63
+MAX_DEPENDENCIES = 100
+MAX_ALLOWED_NAMESPACES = 200
+MAX_SCHEDULE_LENGTH = 400
+MAX_SECONDS = 10 * 366 * 86400
+
+# How far back a window may reach, in its own unit and in days.
+MAX_WINDOW_UNITS = 1000
+MAX_WINDOW_DAYS = 1100
+MAX_SHIFT_MINUTES = 31 * 1440
+
+# Instances that a catch-up or a Backfill may cover, and unstarted ones that a job weighs at a time.
+MAX_INSTANCES = 100_000
+
+MAX_RUNNING = 50  # Jobs of one ScheduledJob; as many again for its Backfills together
+MAX_QUEUED_MANUAL = 10
+MAX_OPEN_BACKFILLS = 20
+MAX_SCHEDULE_EDITS = 32
+
+MAX_STATUS_BYTES = 64 * 1024
+MAX_MESSAGE_BYTES = 700
+MAX_ECHO_BYTES = 256
+KEPT_DAYS = 35

@@ -1,0 +1,46 @@
+"""Labels, annotations and the names of children."""
+
+import base64
+import hashlib
+from typing import NamedTuple
+
+from rondo.api.limits import MAX_ECHO_BYTES, MAX_NAME_LENGTH
+
+GROUP = "rondo.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+
+MANAGED_LABEL = f"{GROUP}/managed"
+SCHEDULED_JOB_LABEL = f"{GROUP}/scheduled-job"
+CONTINUOUS_JOB_LABEL = f"{GROUP}/continuous-job"
+
+PLANNED_TIME_ANNOTATION = f"{GROUP}/planned-time"
+TRIGGER_ANNOTATION = f"{GROUP}/trigger"
+ATTEMPT_ANNOTATION = f"{GROUP}/attempt"
+RUN_NOW_ANNOTATION = f"{GROUP}/run-now"
+REQUEST_ANNOTATION = f"{GROUP}/request"
+
+
+class Key(NamedTuple):
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+def digest(*parts: object, length: int = 10) -> str:
+    hashed = hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).digest()
+    return base64.b32encode(hashed).decode().lower()[:length]
+
+
+def child_name(owner_name: str, suffix: str, limit: int = MAX_NAME_LENGTH) -> str:
+    """The owner's name, shortened to make room for a suffix. Uniqueness must come from the suffix alone."""
+    # A dot is legal in a name but not in the host name that a pod derives from it.
+    stem = owner_name.replace(".", "-")[: limit - len(suffix) - 1].rstrip("-")
+    return f"{stem}-{suffix}"
+
+
+def echo(value: str) -> str:
+    """How an annotation's value appears in status: as it is, or as a digest if it is too long for that."""
+    return value if len(value.encode(errors="replace")) <= MAX_ECHO_BYTES else f"sha256:{digest(value, length=52)}"

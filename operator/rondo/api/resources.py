@@ -1,0 +1,51 @@
+"""The kinds that Rondo reads and writes, and where the API serves them."""
+
+from typing import NamedTuple
+
+from rondo.api.base import Json, ObjectMeta
+from rondo.api.names import API_VERSION, Key
+
+
+class Resource(NamedTuple):
+    api_version: str
+    kind: str
+    plural: str
+
+
+class Column(NamedTuple):
+    """A column of `kubectl get`; a wide one shows only with `-o wide`."""
+
+    name: str
+    json_path: str
+    type: str = "string"
+    wide: bool = False
+
+
+SCHEDULED_JOBS = Resource(API_VERSION, "ScheduledJob", "scheduledjobs")
+CONTINUOUS_JOBS = Resource(API_VERSION, "ContinuousJob", "continuousjobs")
+BACKFILLS = Resource(API_VERSION, "Backfill", "backfills")
+JOBS = Resource("batch/v1", "Job", "jobs")
+CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs")
+PODS = Resource("v1", "Pod", "pods")
+EVENTS = Resource("v1", "Event", "events")
+LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
+
+
+def key_of(body: Json) -> Key:
+    return Key(body["metadata"]["namespace"], body["metadata"]["name"])
+
+
+def controller_of(body: Json) -> Json | None:
+    """The reference to the owner that controls an object."""
+    return next((owner for owner in body["metadata"].get("ownerReferences", ()) if owner.get("controller")), None)
+
+
+def owner_reference(resource: Resource, owner: ObjectMeta) -> Json:
+    return {
+        "apiVersion": resource.api_version,
+        "kind": resource.kind,
+        "name": owner.name,
+        "uid": owner.uid,
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }

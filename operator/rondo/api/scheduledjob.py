@@ -1,0 +1,111 @@
+"""ScheduledJob: a periodic job whose instances can wait for instances of other jobs."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from rondo.api.base import Instant, Model, ObjectMeta, Template, cel
+from rondo.api.dependency import Dependency
+from rondo.api.limits import (
+    MAX_ALLOWED_NAMESPACES,
+    MAX_DEPENDENCIES,
+    MAX_NAME_LENGTH,
+    MAX_RUNNING,
+    MAX_SCHEDULE_LENGTH,
+    MAX_SECONDS,
+)
+from rondo.api.resources import Column
+from rondo.api.scheduledjob_status import Period, ScheduledJobStatus
+
+
+class ConcurrencyPolicy(StrEnum):
+    QUEUE = "Queue"
+    ALLOW = "Allow"
+    FORBID = "Forbid"
+    REPLACE = "Replace"
+
+
+AllowedNamespace = Annotated[str, Field(max_length=MAX_NAME_LENGTH, pattern=r"^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$")]
+
+
+class ScheduledJobSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            ("!self.schedule.contains('TZ=')", "schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead"),
+            ("!self.schedule.startsWith('@every')", "@every has no place in the calendar: write a cron expression"),
+            (
+                "!self.dependsOnPrevious || self.concurrencyPolicy == 'Queue'",
+                "dependsOnPrevious needs concurrencyPolicy: Queue",
+            ),
+            ("!self.catchUp || has(self.startAt)", "catchUp needs a startAt to catch up from"),
+            ("!has(self.startAt) || !has(self.endAt) || self.startAt < self.endAt", "endAt must be after startAt"),
+        )
+    )
+
+    schedule: str = Field(min_length=1, max_length=MAX_SCHEDULE_LENGTH)
+    """Five-field cron, or a macro such as `@daily`. `L` as the day of the month is its last day."""
+    time_zone: str = Field("UTC", max_length=64)
+    """The IANA zone of the schedule, such as `Europe/Berlin`."""
+    period: Period | None = None
+    """How dependency rules regard the schedule. Inferred from it unless given."""
+    start_at: Instant | None = None
+    """No instance is planned before this time, nor, without `catchUp`, before the job was created."""
+    end_at: Instant | None = None
+    """No instance is planned at or after this time."""
+    catch_up: bool = False
+    """Also run the instances between `startAt` and the job's creation."""
+    suspend: bool = False
+    """Start nothing on schedule. Running Jobs finish; run-now and Backfills still work."""
+    concurrency_policy: ConcurrencyPolicy = ConcurrencyPolicy.QUEUE
+    """Queue drops no instance and starts the oldest ready one first. Allow, Forbid and Replace are a CronJob's: of
+    several missed times, only the newest runs."""
+    max_concurrent: int = Field(1, ge=1, le=MAX_RUNNING)
+    """How many instances may run at a time under Queue."""
+    starting_deadline_seconds: int | None = Field(None, ge=0, le=MAX_SECONDS)
+    """Skip an instance that has not started this long after its planned time. Waiting counts."""
+    pending_timeout_seconds: int = Field(900, ge=1, le=MAX_SECONDS)
+    """Fail an instance whose pod exists this long without starting. Waiting for quota or a queueing system does not
+    count."""
+    due_after_seconds: int | None = Field(None, ge=1, le=MAX_SECONDS)
+    """Report an instance as late if it is still waiting, queued or running this long after its planned time. It stops
+    nothing."""
+    depends_on_previous: bool = False
+    """Each instance waits until the one before it has succeeded. Needs the Queue policy."""
+    depends_on: tuple[Dependency, ...] = Field((), max_length=MAX_DEPENDENCIES)
+    """The ScheduledJobs whose instances this job's instances wait for."""
+    allow_dependents_from: tuple[AllowedNamespace, ...] = Field((), max_length=MAX_ALLOWED_NAMESPACES)
+    """Other namespaces whose jobs may depend on this one, or `*` for all."""
+    successful_jobs_history_limit: int = Field(3, ge=0)
+    """How many succeeded Jobs to keep. Outcomes outlive them."""
+    failed_jobs_history_limit: int = Field(1, ge=0)
+    """How many failed Jobs to keep. Outcomes outlive them."""
+    job_template: Template
+    """The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`."""
+
+
+class ScheduledJob(Model):
+    """A periodic job whose instances can wait for instances of other jobs."""
+
+    metadata: ObjectMeta
+    spec: ScheduledJobSpec
+    """When the job runs, what it waits for, and what it does."""
+    status: ScheduledJobStatus = Field(default_factory=ScheduledJobStatus)
+    """What the operator has recorded. It is the only copy of the job's history."""
+
+
+SHORT_NAMES = ("sj",)
+COLUMNS = (
+    Column("Schedule", ".spec.schedule"),
+    Column("Zone", ".spec.timeZone"),
+    Column("Period", ".status.period"),
+    Column("Suspend", ".spec.suspend", "boolean"),
+    Column("Last", ".status.lastResult"),
+    Column("Waiting", ".status.waitingCount", "integer"),
+    Column("Queued", ".status.queuedCount", "integer"),
+    Column("Running", ".status.runningCount", "integer"),
+    Column("Next", ".status.nextScheduleTime"),
+    Column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
+    Column("Age", ".metadata.creationTimestamp", "date"),
+    Column("Message", ".status.summary", wide=True),
+)

@@ -1,0 +1,188 @@
+"""The status of a ScheduledJob, which is also its database."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from rondo.api.backfill import Progress, Reprocess
+from rondo.api.base import Conditions, Instant, Model
+
+HISTORY_VERSION = 1
+LATE = "Late"
+
+
+class Period(StrEnum):
+    MINUTE = "Minute"
+    HOUR = "Hour"
+    DISCRETE_HOURS = "DiscreteHours"
+    DAY = "Day"
+    WEEK = "Week"
+    MONTH = "Month"
+
+
+class State(StrEnum):
+    WAITING = "Waiting"
+    QUEUED = "Queued"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    CANCELLED = "Cancelled"
+    SKIPPED = "Skipped"
+
+
+class Trigger(StrEnum):
+    SCHEDULE = "schedule"
+    MANUAL = "manual"
+    BACKFILL = "backfill"
+
+
+class Action(StrEnum):
+    CANCEL = "Cancel"
+    MARK_SUCCEEDED = "MarkSucceeded"
+
+
+class Request(Model):
+    """The JSON value of the request annotation."""
+
+    id: str = Field(min_length=1, max_length=64)
+    action: Action
+    planned_time: Instant
+    manual: bool = False
+
+
+class Blocker(Model):
+    job: str
+    """The upstream job, as namespace/name."""
+    planned_times: tuple[Instant, ...] = ()
+    """The first few of its instances that are waited for."""
+    count: int = 0
+    """How many of its instances are waited for."""
+
+
+class Instance(Model):
+    planned_time: Instant
+    """The time that the instance stands for."""
+    state: State
+    """Where it stands."""
+    reason: str
+    """Why, as one CamelCase word."""
+    message: str | None = None
+    """Why, for people."""
+    trigger: Trigger = Trigger.SCHEDULE
+    """What asked for it."""
+    attempt: str | None = None
+    """Tells a manual run or a Backfill's run from others of the same planned time."""
+    job: str | None = None
+    """The name of its Kubernetes Job."""
+    started_at: Instant | None = None
+    """When its Job was created."""
+    pending_since: Instant | None = None
+    """When a queueing system released its pod, if one held it."""
+    finished_at: Instant | None = None
+    """When it ended."""
+    waiting_for: tuple[Blocker, ...] | None = None
+    """The upstream instances that it waits for."""
+
+
+class ScheduleEpoch(Model):
+    after: Instant | None = None
+    """The schedule plans the times after this one. The first schedule has no beginning."""
+    schedule: str
+    """The cron expression."""
+    time_zone: str
+    """Its zone."""
+    period: Period
+    """Its period."""
+
+
+class StoredHistory(Model):
+    version: int = 0
+    """The format of this record. An operator leaves a format that it does not know untouched."""
+    created_at: Instant | None = None
+    """When the job was first created, which a restore from backup does not change."""
+    schedules: tuple[ScheduleEpoch, ...] = ()
+    """The schedule in force, after those that planned earlier instances."""
+    settled_from: Instant | None = None
+    """The start of the lifetime when `settledBefore` was worked out."""
+    settled_before: Instant | None = None
+    """Every instance of the lifetime before this time has an outcome."""
+    seen_through: Instant | None = None
+    """The latest planned time that the concurrency policy has weighed."""
+    late_through: Instant | None = None
+    """The latest planned time that was reported late."""
+    forgotten_before: Instant | None = None
+    """Outcomes before this time that are not in `weeks` have been dropped."""
+    weeks: dict[str, str] = Field(default_factory=dict)
+    """Outcomes by UTC week, keyed by its Monday: one byte a minute, compressed with zlib, in base64."""
+
+
+class BackfillLedger(Model):
+    name: str
+    """The Backfill."""
+    uid: str
+    """Its UID."""
+    reprocess: Reprocess
+    """Which outcomes it runs again."""
+    pending: str = ""
+    """The planned times that it has yet to finish, compressed."""
+    progress: Progress = Field(default_factory=Progress)
+    """Its instances by state."""
+    message: str | None = None
+    """What holds up its next instance."""
+
+
+class HandledRequest(Model):
+    id: str
+    """The id that the request carried."""
+    accepted: bool
+    """Whether it took effect."""
+    message: str
+    """What was done, or why not."""
+
+
+class ScheduledJobStatus(Model):
+    observed_generation: int = -1
+    """The generation of the spec that this status reflects."""
+    conditions: Conditions = ()
+    """Ready is about the configuration, not outcomes. Stalled is a mistake in the spec. Late follows
+    `dueAfterSeconds`."""
+    summary: str | None = None
+    """One line on what most needs attention."""
+    period: Period | None = None
+    """The period, given or inferred."""
+    next_schedule_time: Instant | None = None
+    """The next planned time."""
+    last_schedule_time: Instant | None = None
+    """The latest planned time for which a Job was created on schedule."""
+    last_successful_time: Instant | None = None
+    """When a Job last succeeded."""
+    last_result: State | None = None
+    """The outcome of the instance that ended last."""
+    waiting_count: int = 0
+    """Instances whose time has come and whose dependencies do not hold."""
+    queued_count: int = 0
+    """Instances that are ready and wait for their turn."""
+    running_count: int = 0
+    """Instances with an unfinished Job."""
+    late_count: int = 0
+    """Unfinished instances that are past `dueAfterSeconds`."""
+    oldest_waiting_time: Instant | None = None
+    """The planned time of the oldest waiting instance."""
+    active: tuple[Instance, ...] = ()
+    """Instances whose Job is running or being stopped, and queued manual ones."""
+    unstarted: tuple[Instance, ...] = ()
+    """The oldest few waiting and queued instances, and what holds them. The rest follow from the schedule."""
+    recent: tuple[Instance, ...] = ()
+    """The last few instances that ended, newest first."""
+    backfills: tuple[BackfillLedger, ...] = ()
+    """The Backfills that this job has accepted."""
+    last_handled_run_now: str | None = None
+    """The last value of the `rondo.dev/run-now` annotation that was acted on."""
+    last_handled_request: str | None = None
+    """The last value of the `rondo.dev/request` annotation that was answered."""
+    requests: tuple[HandledRequest, ...] = ()
+    """The answers to the last few requests, newest first."""
+    checked_template: str | None = None
+    """A digest of the last `jobTemplate` that passed a dry run."""
+    history: StoredHistory | None = None
+    """The outcome of every remembered instance. `rondo instances` prints it."""

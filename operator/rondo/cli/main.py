@@ -1,0 +1,24 @@
+"""The `rondo` command. Commands import kopf and the Kubernetes client only when they run, so that help starts fast."""
+
+import typer
+
+from rondo.cli import operator
+
+app = typer.Typer(
+    help="Periodic jobs that wait for each other, and jobs that never stop.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _rondo() -> None:
+    pass
+
+
+app.command("operator")(operator.run_operator)
+
+
+def main() -> None:
+    app()

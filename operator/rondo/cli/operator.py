@@ -1,0 +1,45 @@
+"""`rondo operator`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rondo.runtime.settings import LogFormat, LogLevel, Settings
+
+
+def run_operator(
+    namespaces: Annotated[
+        list[str] | None,
+        typer.Option("--namespace", "-n", help="Watch only this namespace; repeatable.", show_default="all"),
+    ] = None,
+    lease_name: Annotated[str, typer.Option(help="The Lease that replicas compete for.")] = Settings.lease_name,
+    lease_namespace: Annotated[
+        str | None, typer.Option(help="The namespace of that Lease.", show_default="the pod's or the context's")
+    ] = None,
+    lease_seconds: Annotated[
+        int, typer.Option(min=3, help="How long a silent leader keeps the Lease.")
+    ] = Settings.lease_seconds,
+    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs to work on at once.")] = Settings.concurrency,
+    port: Annotated[int | None, typer.Option(help="Serve /healthz, /readyz and /metrics on this port.")] = None,
+    log_level: Annotated[LogLevel, typer.Option(help="The least severe messages to log.")] = Settings.log_level,
+    log_format: Annotated[LogFormat, typer.Option(help="Logs for people or for machines.")] = Settings.log_format,
+    kubeconfig: Annotated[Path | None, typer.Option(help="The kubeconfig file to use.")] = None,
+    context: Annotated[str | None, typer.Option(help="The kubeconfig context to use.")] = None,
+) -> None:
+    """Run the operator, in a cluster or against KUBECONFIG."""
+    from rondo.runtime.main import run
+
+    settings = Settings(
+        namespaces=tuple(dict.fromkeys(namespaces or ())),
+        lease_name=lease_name,
+        lease_namespace=lease_namespace,
+        lease_seconds=lease_seconds,
+        concurrency=concurrency,
+        port=port,
+        log_level=log_level,
+        log_format=log_format,
+        kubeconfig=kubeconfig,
+        context=context,
+    )
+    raise typer.Exit(run(settings))
