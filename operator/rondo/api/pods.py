@@ -1,0 +1,133 @@
+"""The parts of a pod that Rondo reads, and what they say about its progress."""
+
+from pydantic import Field
+
+from rondo.api.base import Instant, Model, ObjectMeta
+from rondo.api.conditions import Finding, clip
+
+# What a container passes through on every healthy start.
+_ORDINARY_WAITS = frozenset({"", "ContainerCreating", "PodInitializing"})
+
+
+class Waiting(Model):
+    reason: str = ""
+    message: str = ""
+
+
+class Running(Model):
+    started_at: Instant | None = None
+
+
+class Terminated(Model):
+    exit_code: int = 0
+    reason: str = ""
+    message: str = ""
+    started_at: Instant | None = None
+    finished_at: Instant | None = None
+
+
+class ContainerState(Model):
+    waiting: Waiting | None = None
+    running: Running | None = None
+    terminated: Terminated | None = None
+
+
+class ContainerStatus(Model):
+    name: str
+    state: ContainerState = Field(default_factory=ContainerState)
+    last_state: ContainerState = Field(default_factory=ContainerState)
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self.state.running or self.state.terminated or self.last_state.terminated)
+
+
+class Container(Model):
+    name: str
+    restart_policy: str | None = None
+
+
+class PodCondition(Model):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+    last_transition_time: Instant | None = None
+
+
+class PodSpec(Model):
+    node_name: str | None = None
+    active_deadline_seconds: int | None = None
+    scheduling_gates: tuple[dict[str, str], ...] = ()
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+
+
+class PodStatus(Model):
+    phase: str = "Pending"
+    reason: str = ""
+    message: str = ""
+    start_time: Instant | None = None
+    conditions: tuple[PodCondition, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class Pod(Model):
+    metadata: ObjectMeta
+    spec: PodSpec = Field(default_factory=PodSpec)
+    status: PodStatus = Field(default_factory=PodStatus)
+
+    @property
+    def ended(self) -> bool:
+        """Whether no container runs or ever will. A terminating pod has not ended."""
+        return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def init_tasks(self) -> tuple[ContainerStatus, ...]:
+        """The init containers that run to completion: native sidecars are left out."""
+        sidecars = {container.name for container in self.spec.init_containers if container.restart_policy == "Always"}
+        return tuple(status for status in self.status.init_container_statuses if status.name not in sidecars)
+
+    def condition(self, type_: str) -> PodCondition | None:
+        return next((condition for condition in self.status.conditions if condition.type == type_), None)
+
+    def failed_container(self) -> tuple[str, Terminated] | None:
+        """The task that was first to exit with an error."""
+        statuses = (*self.init_tasks, *self.status.container_statuses)
+        failed = [(status.name, end) for status in statuses if (end := status.state.terminated) and end.exit_code]
+        return min(failed, key=lambda pair: pair[1].finished_at or 0, default=None)
+
+    def failure(self) -> Finding | None:
+        if failed := self.failed_container():
+            name, end = failed
+            reason = end.reason or "Error"
+            detail = f": {clip(end.message.strip(), 200)}" if end.message.strip() else ""
+            return Finding(reason, f"container {name} exited with code {end.exit_code} ({reason}){detail}")
+        if self.status.phase == "Failed":
+            return Finding(self.status.reason or "PodFailed", clip(self.status.message, 300) or "the pod failed")
+        return None
+
+    def stuck_since(self) -> int | None:
+        """Since when the pod has been waiting to start a container; None if it works, has ended or is held back."""
+        if self.status.phase != "Pending" or self.spec.scheduling_gates:
+            return None
+        containers = self.status.container_statuses
+        if containers and all(status.has_run for status in containers):
+            return None
+        if any(status.state.running for status in self.init_tasks):
+            return None
+        finished = (end.finished_at or 0 for status in self.init_tasks if (end := status.state.terminated))
+        return max([self.metadata.creation_timestamp or 0, *finished])
+
+    def pending_cause(self) -> Finding | None:
+        """What keeps the pod from starting, if that is anything out of the ordinary."""
+        scheduled = self.condition("PodScheduled")
+        if scheduled and scheduled.status == "False":
+            return Finding(scheduled.reason or "Unschedulable", clip(scheduled.message, 300))
+        for status in (*self.status.init_container_statuses, *self.status.container_statuses):
+            if (waiting := status.state.waiting) and waiting.reason not in _ORDINARY_WAITS:
+                return Finding(
+                    waiting.reason, f"container {status.name}: {clip(waiting.message or waiting.reason, 300)}"
+                )
+        return None

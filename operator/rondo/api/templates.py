@@ -1,0 +1,75 @@
+"""Turning a user's template into a child's metadata and pod spec. Nothing here changes the template."""
+
+from collections.abc import Mapping
+
+from rondo.api.base import Json, ObjectMeta
+from rondo.api.names import GROUP, MANAGED_LABEL
+from rondo.api.resources import Resource, owner_reference
+
+
+class TemplateError(ValueError):
+    """The template is too misshapen to build a child from. The message names the field."""
+
+
+def mapping_at(parent: Json, field: str, path: str) -> Json:
+    """The object under `field`, or an empty one. `path` names `parent` in the message."""
+    value = parent.get(field)
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise TemplateError(f"{path}.{field} must be an object of fields")
+    return value
+
+
+def _objects_at(parent: Json, field: str, path: str) -> list[Json]:
+    value = parent.get(field)
+    if value is None:
+        return []
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise TemplateError(f"{path}.{field} must be a list of objects, each beginning with '- '")
+    return value
+
+
+def stamped_metadata(template: Json, path: str, labels: Mapping[str, str], annotations: Mapping[str, str]) -> Json:
+    """The template's labels and annotations beside Rondo's, and nothing else of its metadata.
+
+    A template can thus neither place a child in another namespace, nor give it an owner or a finalizer, nor dress it as
+    another job's child.
+    """
+    metadata = mapping_at(template, "metadata", path)
+
+    def users(field: str) -> Json:
+        given = mapping_at(metadata, field, f"{path}.metadata")
+        return {name: value for name, value in given.items() if not name.startswith(f"{GROUP}/")}
+
+    return {
+        "labels": {**users("labels"), **labels, MANAGED_LABEL: "true"},
+        "annotations": {**users("annotations"), **annotations},
+    }
+
+
+def child_metadata(name: str, owner_resource: Resource, owner: ObjectMeta, stamped: Json) -> Json:
+    return {
+        "name": name,
+        "namespace": owner.namespace,
+        "ownerReferences": [owner_reference(owner_resource, owner)],
+        **stamped,
+    }
+
+
+def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Json:
+    """A pod template's spec, with `variables` in every container."""
+    spec = dict(mapping_at(template, "spec", path))
+    # They come first, so that the template's own variables can refer to them.
+    ours = [{"name": name, "value": value} for name, value in variables.items()]
+    for field in ("initContainers", "containers"):
+        containers = []
+        for index, container in enumerate(_objects_at(spec, field, f"{path}.spec")):
+            env = _objects_at(container, "env", f"{path}.spec.{field}[{index}]")
+            theirs = [entry for entry in env if str(entry.get("name")) not in variables]
+            containers.append({**container, "env": ours + theirs})
+        if containers:
+            spec[field] = containers
+    if "containers" not in spec or not spec["containers"]:
+        raise TemplateError(f"{path}.spec.containers needs at least one container")
+    return spec

@@ -1,0 +1,155 @@
+"""All that a reconciler may touch: the API, the cache, the clock. A simulation can stand in for each."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from rondo.api.base import Json, ObjectMeta, format_instant
+from rondo.api.conditions import Event, Finding, clip
+from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL, SCHEDULED_JOB_LABEL, Key
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, EVENTS, SCHEDULED_JOBS, Resource, key_of
+from rondo.controllers.observer import Observer
+from rondo.kube.api import Api, Listing
+from rondo.kube.errors import ApiError, Invalid
+
+logger = logging.getLogger(__name__)
+
+_OWNER_LABELS = {SCHEDULED_JOBS: SCHEDULED_JOB_LABEL, CONTINUOUS_JOBS: CONTINUOUS_JOB_LABEL}
+
+
+class Item(NamedTuple):
+    """An object to reconcile."""
+
+    resource: Resource
+    key: Key
+
+
+class Change(NamedTuple):
+    resource: Resource
+    key: Key
+    body: Json | None  # None once it has gone
+    owner: Item | None
+    own: bool  # it is the reply to a write of ours
+
+
+def owner_of(resource: Resource, body: Json) -> Item | None:
+    """Whose concern an object is, by name. Only its owner reference can prove it a child."""
+    namespace = body["metadata"]["namespace"]
+    if resource == BACKFILLS:
+        return Item(SCHEDULED_JOBS, Key(namespace, body["spec"].get("scheduledJob", "")))
+    if resource not in _OWNER_LABELS:
+        for owner, label in _OWNER_LABELS.items():
+            if name := body["metadata"].get("labels", {}).get(label):
+                return Item(owner, Key(namespace, name))
+    return None
+
+
+class Store(Protocol):
+    """The cache. Its objects are trimmed, and never go back to an older version."""
+
+    def get(self, resource: Resource, key: Key) -> Json | None: ...
+
+    def version(self, resource: Resource, key: Key) -> int | None: ...
+
+    def child_keys(self, resource: Resource, owner: Item) -> list[Key]:
+        """The objects for which `owner_of` gives `owner`."""
+
+    def children(self, resource: Resource, owner: Item) -> list[Json]: ...
+
+    def put(self, resource: Resource, body: Json, *, own: bool = False) -> None: ...
+
+    def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
+        """Note that there was no such object at that resource version."""
+
+
+class Refusal(NamedTuple):
+    """Why a child could not be created."""
+
+    finding: Finding
+    lasting: bool  # only a change of the spec can mend it
+
+
+def refusal_of(error: ApiError) -> Refusal:
+    if isinstance(error, Invalid):
+        return Refusal(Finding("InvalidTemplate", clip(error.message, 500)), lasting=True)
+    reason = "QuotaExceeded" if "exceeded quota" in error.message else "CreateRefused"
+    return Refusal(Finding(reason, clip(error.message, 500)), lasting=False)
+
+
+@dataclass(frozen=True)
+class Context:
+    api: Api
+    cache: Store
+    now: Callable[[], float]
+    defer: Callable[[], Awaitable[None]]
+    """Let the due children of other jobs be created first. Call it before status writes, Events and clean-up."""
+    observer: Observer
+
+    async def refresh(self, resource: Resource, key: Key) -> Json | None:
+        """Read one object live, through the cache."""
+        # A listing says at which version the object was absent; a 404 does not.
+        listing = await self.api.list(resource, key.namespace, fields=f"metadata.name={key.name}")
+        self._absorb(resource, listing, [key])
+        return self.cache.get(resource, key)
+
+    async def refresh_children(self, resource: Resource, owner: Item) -> list[Json]:
+        """List live, through the cache, the Jobs or pods that carry an owner's label."""
+        labels = f"{MANAGED_LABEL}=true,{_OWNER_LABELS[owner.resource]}={owner.key.name}"
+        listing = await self.api.list(resource, owner.key.namespace, labels=labels)
+        self._absorb(resource, listing, self.cache.child_keys(resource, owner))
+        return self.cache.children(resource, owner)
+
+    async def create(self, resource: Resource, body: Json) -> Json:
+        """Create a child. It is in the cache at once, and does not wake its owner."""
+        created = await self.api.create(resource, body)
+        self.cache.put(resource, created, own=True)
+        return created
+
+    async def dry_run(self, resource: Resource, body: Json) -> Refusal | None:
+        try:
+            await self.api.create(resource, body, dry_run=True)
+        except ApiError as error:
+            return refusal_of(error)
+        return None
+
+    async def save_status(self, resource: Resource, metadata: ObjectMeta, status: Json) -> None:
+        """Write the status unless the object has changed. The reply is cached, so no later pass sees an older one."""
+        key = Key(metadata.namespace, metadata.name)
+        self.cache.put(resource, await self.api.put_status(resource, key, metadata.resource_version, status), own=True)
+
+    async def emit(self, resource: Resource, metadata: ObjectMeta, events: Iterable[Event]) -> None:
+        """Send Events, after the status that they tell of is saved. One that cannot be sent is only logged."""
+        for event in events:
+            where = {"kind": resource.kind, "object": f"{metadata.namespace}/{metadata.name}", "reason": event.reason}
+            logger.log(logging.WARNING if event.warning else logging.INFO, "%s", event.message, extra=where)
+            try:
+                await self.api.create(EVENTS, _event_body(resource, metadata, event, format_instant(int(self.now()))))
+            except ApiError as error:
+                logger.warning("cannot record an Event: %s", error, extra=where)
+
+    def _absorb(self, resource: Resource, listing: Listing, expected: Iterable[Key]) -> None:
+        for key in set(expected) - {key_of(item) for item in listing.items}:
+            self.cache.remove(resource, key, int(listing.resource_version))
+        for item in listing.items:
+            self.cache.put(resource, item)
+
+
+def _event_body(resource: Resource, about: ObjectMeta, event: Event, when: str) -> Json:
+    return {
+        "metadata": {"namespace": about.namespace, "generateName": f"{about.name[:40].rstrip('.-')}-"},
+        "involvedObject": {
+            "apiVersion": resource.api_version,
+            "kind": resource.kind,
+            "namespace": about.namespace,
+            "name": about.name,
+            "uid": about.uid,
+        },
+        "type": "Warning" if event.warning else "Normal",
+        "reason": event.reason,
+        "message": clip(event.message),
+        "source": {"component": "rondo"},
+        "firstTimestamp": when,
+        "lastTimestamp": when,
+        "count": 1,
+    }

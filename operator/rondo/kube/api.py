@@ -1,0 +1,30 @@
+"""What reconcilers need of the Kubernetes API. This module does not import the client."""
+
+from typing import NamedTuple, Protocol
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.resources import Resource
+
+
+class Listing(NamedTuple):
+    items: list[Json]
+    resource_version: str
+
+
+class Api(Protocol):
+    async def get(self, resource: Resource, key: Key) -> Json | None: ...
+
+    async def list(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> Listing:
+        """A consistent listing, of all namespaces if `namespace` is None."""
+
+    async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
+        """Create an object, refusing unknown fields."""
+
+    async def put_status(self, resource: Resource, key: Key, resource_version: str, status: Json) -> Json: ...
+
+    async def patch(self, resource: Resource, key: Key, patch: Json) -> Json:
+        """Apply a JSON merge patch. A resourceVersion or a UID in its metadata is a precondition."""
+
+    async def delete(self, resource: Resource, key: Key, uid: str, *, foreground: bool = False) -> None:
+        """Delete the object of that UID, gracefully and with its dependents. It is no error if it has gone."""

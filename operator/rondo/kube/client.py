@@ -1,0 +1,89 @@
+"""The calls that Rondo makes, on plain dicts."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from urllib.parse import quote
+
+import orjson
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.resources import Resource, key_of
+from rondo.kube.api import Listing
+from rondo.kube.connection import Connection
+from rondo.kube.errors import Conflict, NotFound
+
+_PAGE_SIZE = 500
+
+
+def path_of(resource: Resource, namespace: str | None, name: str | None = None) -> str:
+    root = "/apis/" if "/" in resource.api_version else "/api/"
+    scope = f"/namespaces/{quote(namespace, safe='')}" if namespace else ""
+    return f"{root}{resource.api_version}{scope}/{resource.plural}" + (f"/{quote(name, safe='')}" if name else "")
+
+
+class Kube:
+    """Implements `rondo.kube.api.Api`, which documents its methods."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    async def get(self, resource: Resource, key: Key) -> Json | None:
+        try:
+            return await self._call("GET", path_of(resource, *key))
+        except NotFound:
+            return None
+
+    async def pages(
+        self, resource: Resource, namespace: str | None, labels: str = "", fields: str = ""
+    ) -> AsyncIterator[Listing]:
+        """One consistent listing, a page at a time so that it need not fit in memory."""
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(_PAGE_SIZE)}
+        while True:
+            page = await self._call("GET", path_of(resource, namespace), {k: v for k, v in query.items() if v})
+            yield Listing(page["items"] or [], page["metadata"]["resourceVersion"])
+            query["continue"] = page["metadata"].get("continue", "")
+            if not query["continue"]:
+                return
+
+    async def list(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> Listing:
+        pages = [page async for page in self.pages(resource, namespace, labels, fields)]
+        return Listing([item for page in pages for item in page.items], pages[0].resource_version)
+
+    async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
+        query = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
+        return await self._call("POST", path_of(resource, body["metadata"]["namespace"]), query, _typed(resource, body))
+
+    async def replace(self, resource: Resource, body: Json) -> Json:
+        return await self._call("PUT", path_of(resource, *key_of(body)), body=_typed(resource, body))
+
+    async def put_status(self, resource: Resource, key: Key, resource_version: str, status: Json) -> Json:
+        # For a custom resource, the status endpoint takes everything but the status from the stored object.
+        metadata = {"namespace": key.namespace, "name": key.name, "resourceVersion": resource_version}
+        body = _typed(resource, {"metadata": metadata, "status": status})
+        return await self._call("PUT", path_of(resource, *key) + "/status", body=body)
+
+    async def patch(self, resource: Resource, key: Key, patch: Json) -> Json:
+        headers = {"Content-Type": "application/merge-patch+json"}
+        return await self._call("PATCH", path_of(resource, *key), body=patch, headers=headers)
+
+    async def delete(self, resource: Resource, key: Key, uid: str, *, foreground: bool = False) -> None:
+        # A Job's default would be to orphan its pods.
+        options = {"propagationPolicy": "Foreground" if foreground else "Background", "preconditions": {"uid": uid}}
+        with suppress(NotFound, Conflict):
+            await self.connection.call("DELETE", path_of(resource, *key), body=options)
+
+    async def _call(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, str] | None = None,
+        body: Json | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> Json:
+        answer: Json = orjson.loads(await self.connection.call(method, path, query, body, headers))
+        return answer
+
+
+def _typed(resource: Resource, body: Json) -> Json:
+    return {"apiVersion": resource.api_version, "kind": resource.kind, **body}

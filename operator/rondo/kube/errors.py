@@ -1,0 +1,75 @@
+"""How a call to the API can fail."""
+
+from http import HTTPStatus
+
+import orjson
+
+
+class ApiError(Exception):
+    """The API server refused a call, or could not be asked."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.message = message
+
+    @property
+    def uncertain(self) -> bool:
+        """Whether the call may have taken effect all the same."""
+        return self.status == 0 or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
+
+class Unreachable(ApiError):
+    def __init__(self, message: str) -> None:
+        super().__init__(0, message)
+
+
+class NotFound(ApiError):
+    pass
+
+
+class AlreadyExists(ApiError):
+    pass
+
+
+class Conflict(ApiError):
+    """The object has changed since it was read."""
+
+
+class Forbidden(ApiError):
+    pass
+
+
+class Invalid(ApiError):
+    """The object itself is wrong: sending it again cannot help."""
+
+
+class NotLeader(Exception):
+    """A write was held back because this process cannot be sure that it holds the Lease."""
+
+
+class ConfigError(Exception):
+    """There are no usable credentials for a cluster."""
+
+
+# Admission may answer with the codes of a malformed object, but a policy can be lifted while the object stays as it is.
+_ADMISSION_MARKS = ("admission webhook", "ValidatingAdmissionPolicy")
+
+
+def error_from(status: int, body: bytes) -> ApiError:
+    try:
+        answer = orjson.loads(body)
+        reason, message = answer.get("reason"), answer["message"]
+    except (orjson.JSONDecodeError, AttributeError, KeyError):
+        # Not the API server's own answer: a proxy's, or that of a path which is not served.
+        reason, message = None, f"HTTP {status}: {body[:200].decode(errors='replace').strip()}"
+    match status:
+        case HTTPStatus.NOT_FOUND:
+            return NotFound(status, message)
+        case HTTPStatus.CONFLICT:
+            return (AlreadyExists if reason == "AlreadyExists" else Conflict)(status, message)
+        case HTTPStatus.UNAUTHORIZED | HTTPStatus.FORBIDDEN:
+            return Forbidden(status, message)
+        case HTTPStatus.BAD_REQUEST | HTTPStatus.UNPROCESSABLE_ENTITY | HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return (Forbidden if any(mark in message for mark in _ADMISSION_MARKS) else Invalid)(status, message)
+    return ApiError(status, message)

@@ -1,0 +1,110 @@
+"""What the operator knows of the cluster, fed by watches, live reads and the replies to its own writes.
+
+Those arrive in any order, so resource versions decide which is newer. Objects are held as trimmed JSON: a tenth of the
+memory of dicts, and nothing for the garbage collector to walk.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import orjson
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.resources import Resource, key_of
+from rondo.controllers.context import Change, Item, owner_of
+from rondo.runtime.trimming import trimmed
+
+_TOMBSTONES = 10_000
+
+
+class _Entry(NamedTuple):
+    version: int
+    owner: Item | None
+    data: bytes
+
+
+class Cache:
+    """Implements `rondo.controllers.context.Store`, which documents its methods."""
+
+    def __init__(self) -> None:
+        self.listeners: list[Callable[[Change], None]] = []
+        self._entries: dict[Resource, dict[Key, _Entry]] = {}
+        self._children: dict[tuple[Resource, Item], set[Key]] = {}
+        # Both keep a late message from bringing a deleted object back.
+        self._deleted_at: OrderedDict[tuple[Resource, Key], int] = OrderedDict()
+        self._listed_at: dict[tuple[Resource, str | None], int] = {}
+
+    def get(self, resource: Resource, key: Key) -> Json | None:
+        entry = self._of(resource).get(key)
+        return None if entry is None else orjson.loads(entry.data)
+
+    def version(self, resource: Resource, key: Key) -> int | None:
+        entry = self._of(resource).get(key)
+        return None if entry is None else entry.version
+
+    def keys(self, resource: Resource) -> list[Key]:
+        return list(self._of(resource))
+
+    def child_keys(self, resource: Resource, owner: Item) -> list[Key]:
+        return sorted(self._children.get((resource, owner), ()))
+
+    def children(self, resource: Resource, owner: Item) -> list[Json]:
+        entries = self._of(resource)
+        return [orjson.loads(entries[key].data) for key in self.child_keys(resource, owner)]
+
+    def put(self, resource: Resource, body: Json, *, own: bool = False) -> None:
+        key, version = key_of(body), int(body["metadata"]["resourceVersion"])
+        old = self._of(resource).get(key)
+        if version <= (old.version if old else self._absent_at(resource, key)):
+            return
+        body = trimmed(resource, body)
+        owner = owner_of(resource, body)
+        if old and old.owner != owner:
+            self._drop(resource, key, own)
+        # orjson over-allocates its result, so it is copied to its true size.
+        self._of(resource)[key] = _Entry(version, owner, bytes(memoryview(orjson.dumps(body))))
+        if owner:
+            self._children.setdefault((resource, owner), set()).add(key)
+        self._announce(Change(resource, key, body, owner, own))
+
+    def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
+        entry = self._of(resource).get(key)
+        if entry and entry.version > version:
+            return
+        self._deleted_at[resource, key] = max(version, self._deleted_at.pop((resource, key), 0))
+        if len(self._deleted_at) > _TOMBSTONES:
+            self._deleted_at.popitem(last=False)
+        if entry:
+            self._drop(resource, key, own)
+
+    def listed(self, resource: Resource, namespace: str | None, present: Iterable[Key], version: int) -> None:
+        """Drop what a complete listing lacks: no watch will report a deletion that it has missed."""
+        self._listed_at[resource, namespace] = version
+        for key in self._of(resource).keys() - set(present):
+            if namespace in (None, key.namespace):
+                self.remove(resource, key, version)
+
+    def _absent_at(self, resource: Resource, key: Key) -> int:
+        return max(
+            self._deleted_at.get((resource, key), 0),
+            self._listed_at.get((resource, key.namespace), 0),
+            self._listed_at.get((resource, None), 0),
+        )
+
+    def _drop(self, resource: Resource, key: Key, own: bool) -> None:
+        owner = self._of(resource).pop(key).owner
+        if owner:
+            siblings = self._children[resource, owner]
+            siblings.discard(key)
+            if not siblings:
+                del self._children[resource, owner]
+        self._announce(Change(resource, key, None, owner, own))
+
+    def _of(self, resource: Resource) -> dict[Key, _Entry]:
+        return self._entries.setdefault(resource, {})
+
+    def _announce(self, change: Change) -> None:
+        for listener in self.listeners:
+            listener(change)

@@ -1,0 +1,153 @@
+"""The work queue, which also drives all time.
+
+An item is worked on by one pass at a time, however often it is added. Namespaces take turns, so that one's burst does
+not hold up another. Within a namespace, new passes, which may have a Job to create, go before the deferred rest of
+earlier ones. That rest cannot starve: its item starts no new pass until it is done.
+"""
+
+import asyncio
+import heapq
+import logging
+import random
+import time
+from collections import OrderedDict, deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from rondo.controllers.context import Item
+from rondo.kube.errors import ApiError, Conflict, NotLeader
+
+logger = logging.getLogger(__name__)
+
+_FIRST_RETRY_SECONDS = 0.25
+_LONGEST_RETRY_SECONDS = 60
+# Wake-ups are by the wall clock, which can step while the event loop's own clock does not.
+_LONGEST_SLEEP_SECONDS = 5
+
+
+@dataclass
+class _Lanes:
+    new: deque[Item] = field(default_factory=deque)
+    deferred: deque[asyncio.Future[None]] = field(default_factory=deque)
+
+
+class WorkQueue:
+    def __init__(self, concurrency: int, now: Callable[[], float] = time.time) -> None:
+        self._concurrency = concurrency
+        self._now = now
+        self._turns: OrderedDict[str, _Lanes] = OrderedDict()
+        self._dirty: set[Item] = set()
+        self._passes: dict[Item, asyncio.Task[None]] = {}
+        self._working: dict[asyncio.Task[None], Item] = {}
+        self._busy = 0
+        self._wake_at: dict[Item, float] = {}
+        self._timers: list[tuple[float, Item]] = []
+        self._failures: dict[Item, int] = {}
+        self._stirred = asyncio.Event()
+        self._progress_at = time.monotonic()
+
+    @property
+    def depth(self) -> int:
+        """Items that wait for a pass, or for the rest of one."""
+        return sum(len(lanes.new) + len(lanes.deferred) for lanes in self._turns.values())
+
+    @property
+    def stalled_seconds(self) -> float:
+        """How long there has been work in hand without any pass moving on."""
+        return time.monotonic() - self._progress_at if self._passes else 0.0
+
+    def add(self, item: Item) -> None:
+        if item not in self._dirty:
+            self._dirty.add(item)
+            if item not in self._passes:
+                self._lanes(item).new.append(item)
+
+    async def defer(self) -> None:
+        """Give up the calling pass's slot until the new passes of its namespace have had theirs."""
+        task = asyncio.current_task()
+        assert task is not None
+        if not self._turns:
+            return
+        turn = asyncio.get_running_loop().create_future()
+        self._lanes(self._working[task]).deferred.append(turn)
+        self._release()
+        await turn
+
+    async def run(self, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
+        try:
+            while True:
+                self._stirred.clear()
+                sleep = self._fire_timers()
+                self._dispatch(reconcile)
+                alarm = asyncio.get_running_loop().call_later(sleep, self._stirred.set)
+                await self._stirred.wait()
+                alarm.cancel()
+        finally:
+            for task in self._working:
+                task.cancel()
+
+    def _lanes(self, item: Item) -> _Lanes:
+        self._stirred.set()
+        return self._turns.get(item.key.namespace) or self._turns.setdefault(item.key.namespace, _Lanes())
+
+    def _fire_timers(self) -> float:
+        now = self._now()
+        while self._timers and self._timers[0][0] <= now:
+            when, item = heapq.heappop(self._timers)
+            if self._wake_at.get(item) == when:
+                del self._wake_at[item]
+                self.add(item)
+        return min(self._timers[0][0] - now, _LONGEST_SLEEP_SECONDS) if self._timers else _LONGEST_SLEEP_SECONDS
+
+    def _dispatch(self, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
+        while self._turns and self._busy < self._concurrency:
+            namespace, lanes = self._turns.popitem(last=False)
+            self._busy += 1
+            self._progress_at = time.monotonic()
+            if lanes.new:
+                item = lanes.new.popleft()
+                self._dirty.remove(item)
+                task = self._passes[item] = asyncio.create_task(self._work(item, reconcile), name=f"pass {item.key}")
+                self._working[task] = item
+            else:
+                lanes.deferred.popleft().set_result(None)
+            if lanes.new or lanes.deferred:
+                self._turns[namespace] = lanes
+
+    async def _work(self, item: Item, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
+        try:
+            wake_at = await reconcile(item)
+            self._failures.pop(item, None)
+        except Exception as error:
+            wake_at = self._now() + self._retry_delay(item, error)
+        del self._working[self._passes.pop(item)]
+        self._set_timer(item, wake_at)
+        if item in self._dirty:
+            self._lanes(item).new.append(item)
+        self._release()
+
+    def _release(self) -> None:
+        self._busy -= 1
+        self._progress_at = time.monotonic()
+        self._stirred.set()
+
+    def _retry_delay(self, item: Item, error: Exception) -> float:
+        where = {"kind": item.resource.kind, "object": str(item.key)}
+        if isinstance(error, Conflict | NotLeader):
+            logger.debug("will try again: %s", error, extra=where)
+        elif isinstance(error, ApiError):
+            logger.warning("will try again: %s", error, extra=where)
+        else:
+            logger.error("the pass failed and will be tried again", exc_info=error, extra=where)
+        failures = self._failures[item] = min(self._failures.get(item, -1) + 1, 16)
+        return min(_FIRST_RETRY_SECONDS * 2.0**failures, _LONGEST_RETRY_SECONDS) * random.uniform(0.75, 1)
+
+    def _set_timer(self, item: Item, when: float | None) -> None:
+        if when is None:
+            self._wake_at.pop(item, None)
+        elif self._wake_at.get(item) != when:
+            self._wake_at[item] = when
+            heapq.heappush(self._timers, (when, item))
+        # Superseded timers stay in the heap until their time, which may be a year away.
+        if len(self._timers) > 2 * len(self._wake_at) + 100:
+            self._timers = sorted((at, waiting) for waiting, at in self._wake_at.items())

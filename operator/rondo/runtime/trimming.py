@@ -1,0 +1,44 @@
+"""Cuts objects down to the fields that decisions read, before they are cached."""
+
+from collections.abc import Iterable
+
+from rondo.api.base import Json
+from rondo.api.names import GROUP
+from rondo.api.resources import JOBS, PODS, Resource
+
+_METADATA = (
+    "name",
+    "namespace",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "ownerReferences",
+)
+_POD_SPEC = ("nodeName", "activeDeadlineSeconds", "schedulingGates")
+_POD_STATUS = ("phase", "reason", "message", "startTime", "conditions")
+
+
+def trimmed(resource: Resource, body: Json) -> Json:
+    metadata = _only(body["metadata"], _METADATA)
+    for field in ("labels", "annotations"):
+        given = body["metadata"].get(field) or {}
+        metadata[field] = {name: value for name, value in given.items() if name.startswith(f"{GROUP}/")}
+    spec, status = body.get("spec") or {}, body.get("status") or {}
+    if resource == JOBS:
+        spec, status = _only(spec, ("suspend",)), _only(status, ("conditions", "startTime"))
+    elif resource == PODS:
+        spec = _only(spec, _POD_SPEC) | _each(spec, ("containers", "initContainers"), ("name", "restartPolicy"))
+        status = _only(status, _POD_STATUS) | _each(
+            status, ("containerStatuses", "initContainerStatuses"), ("name", "state", "lastState")
+        )
+    return {"metadata": metadata, "spec": spec, "status": status}
+
+
+def _only(source: Json, fields: Iterable[str]) -> Json:
+    return {field: source[field] for field in fields if source.get(field) is not None}
+
+
+def _each(source: Json, lists: Iterable[str], fields: tuple[str, ...]) -> Json:
+    return {name: [_only(item, fields) for item in source[name]] for name in lists if source.get(name)}
