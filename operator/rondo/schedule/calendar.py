@@ -1,0 +1,89 @@
+"""One schedule in one zone: the instants that it plans, daylight saving included."""
+
+from collections.abc import Iterator
+from datetime import date
+from functools import lru_cache
+
+from rondo.api.scheduledjob_status import Period
+from rondo.schedule.parsing import parse_schedule
+from rondo.schedule.zones import DAY, Stretch, clock_for, day_number
+
+SUB_DAILY = frozenset({Period.MINUTE, Period.HOUR, Period.DISCRETE_HOURS})
+
+# Nothing is planned outside these instants. They enclose all that a manifest can name, and `date` can hold them.
+BEGINNING = day_number(date(1800, 1, 1)) * DAY
+END = day_number(date(9900, 1, 1)) * DAY
+
+
+class Calendar:
+    """Every range is [start, end), and lies between BEGINNING and END."""
+
+    __slots__ = ("_cron", "clock", "follows_real_clock", "period", "schedule", "time_zone", "zone")
+
+    def __init__(self, schedule: str, time_zone: str, period: Period | None) -> None:
+        self._cron, inferred, self.follows_real_clock = parse_schedule(schedule)
+        self.schedule = schedule
+        self.time_zone = time_zone
+        self.period = period or inferred
+        self.clock = clock_for(time_zone)
+        self.zone = self.clock.zone
+
+    def __repr__(self) -> str:
+        return f"Calendar({self.schedule!r}, {self.time_zone!r}, {self.period})"
+
+    def first(self, start: int, end: int) -> int | None:
+        while start < end:
+            stretch = self.clock.stretch_at(start)
+            low, high, made_up = self._walls(stretch, start, end)
+            if made_up:
+                return start
+            if (wall := self._cron.first(low, high)) is not None:
+                return wall - stretch.offset
+            start = stretch.end
+        return None
+
+    def last(self, start: int, end: int) -> int | None:
+        while start < end:
+            stretch = self.clock.stretch_at(end - 1)
+            low, high, made_up = self._walls(stretch, max(start, stretch.start), end)
+            if (wall := self._cron.last(low, high)) is not None:
+                return wall - stretch.offset
+            if made_up:
+                return stretch.start
+            end = stretch.start
+        return None
+
+    def count(self, start: int, end: int) -> int:
+        total = 0
+        while start < end:
+            stretch = self.clock.stretch_at(start)
+            low, high, made_up = self._walls(stretch, start, end)
+            total += made_up + self._cron.count(low, high)
+            start = stretch.end
+        return total
+
+    def batches(self, start: int, end: int) -> Iterator[range | list[int]]:
+        """The planned times in ascending order, at most a day's at a time."""
+        while start < end:
+            stretch = self.clock.stretch_at(start)
+            low, high, made_up = self._walls(stretch, start, end)
+            if made_up:
+                yield [start]
+            yield from self._cron.by_day(low, high, stretch.offset)
+            start = stretch.end
+
+    def _walls(self, stretch: Stretch, start: int, end: int) -> tuple[int, int, bool]:
+        """The wall times that fire from `start` on in a stretch, and whether `start` makes up for times in a gap."""
+        low, high = start + stretch.offset, min(end, stretch.end) + stretch.offset
+        if self.follows_real_clock:
+            return low, high, False
+        if start == stretch.start and stretch.reached < low and self._cron.first(stretch.reached, low) is not None:
+            # Starting a second later keeps a time written for the very end of the gap from firing beside it.
+            return low + 1, high, True
+        return max(low, stretch.reached), high, False
+
+
+@lru_cache(maxsize=16384)
+def calendar_for(schedule: str, time_zone: str, period: Period | None = None) -> Calendar:
+    """Raises ScheduleError for a bad schedule or zone."""
+    return Calendar(schedule, time_zone, period)

@@ -1,0 +1,129 @@
+"""Cron expressions as Kubernetes reads them, plus `L`.
+
+General cron libraries differ from Kubernetes in when the two day fields combine with "or", in `?`, and in where a
+step through the weekdays ends, and each difference would move a migrated job's runs.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from rondo.api.limits import MAX_SCHEDULE_LENGTH
+from rondo.api.scheduledjob_status import Period
+from rondo.schedule.cron import LAST_DAY, Cron
+from rondo.schedule.errors import ScheduleError
+
+_MACROS = {
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+    "@monthly": "0 0 1 * *",
+    "@weekly": "0 0 * * 0",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@hourly": "0 * * * *",
+}
+_TERM = re.compile(r"(?P<low>[^-/]+)(-(?P<high>[^-/]+))?(/(?P<step>\+?[0-9]+))?")
+
+
+class _Field(NamedTuple):
+    name: str
+    low: int
+    high: int
+    words: tuple[str, ...] = ()
+
+
+_DAY = _Field("day of the month", 1, 31)
+_WEEKDAY = _Field("day of the week", 0, 6, ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"))
+_MONTH = _Field("month", 1, 12, ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"))
+_FIELDS = (_Field("minute", 0, 59), _Field("hour", 0, 23), _DAY, _MONTH, _WEEKDAY)
+
+
+class Expression(NamedTuple):
+    cron: Cron
+    period: Period
+    follows_real_clock: bool
+    """Whether a repeated wall time fires twice and a missing one not at all, rather than each once."""
+
+
+@lru_cache(maxsize=16384)
+def parse_schedule(schedule: str) -> Expression:
+    try:
+        texts = _split(schedule)
+        (minutes, _), (hours, _), (days, any_day), (months, _), (weekdays, any_weekday) = (
+            _parse_field(text, field) for text, field in zip(texts, _FIELDS, strict=True)
+        )
+    except ValueError as error:
+        raise ScheduleError("InvalidSchedule", "spec.schedule", f"{schedule[:80]!r}: {error}") from None
+    cron = Cron(minutes, hours, days, months, weekdays, either=not (any_day or any_weekday))
+    if not cron.ever_fires():
+        message = f"{schedule[:80]!r} never fires: none of its months has such a day. For a month's last day, write L"
+        raise ScheduleError("NeverFires", "spec.schedule", message)
+
+    if len(minutes) > 1:
+        period = Period.MINUTE
+    elif len(hours) > 1:
+        period = Period.DISCRETE_HOURS if "," in texts[1] else Period.HOUR
+    elif len(days - {LAST_DAY}) < 31:
+        period = Period.MONTH
+    else:
+        period = Period.WEEK if len(weekdays) < 7 else Period.DAY
+    return Expression(cron, period, follows_real_clock=texts[0][0] in "*?" or texts[1][0] in "*?")
+
+
+def _split(schedule: str) -> list[str]:
+    text = schedule.strip()
+    if len(schedule) > MAX_SCHEDULE_LENGTH:
+        raise ValueError(f"a schedule may have {MAX_SCHEDULE_LENGTH} characters: use ranges and steps")
+    if "TZ=" in text:
+        raise ValueError("a schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead")
+    if text.startswith("@every"):
+        raise ValueError("@every has no place in the calendar: write a cron expression, such as '*/15 * * * *'")
+    if text.startswith("@") and text not in _MACROS:
+        raise ValueError(f"no such macro: use one of {', '.join(_MACROS)}")
+    texts = _MACROS.get(text, text).split()
+    if len(texts) != len(_FIELDS):
+        raise ValueError(
+            f"found {len(texts)} fields: write five (minute, hour, day of the month, month, day of the week), "
+            "such as '30 2 * * *'"
+        )
+    return texts
+
+
+def _parse_field(text: str, field: _Field) -> tuple[set[int], bool]:
+    """A field's values, and whether it is a wildcard. To Kubernetes `*/2` is none, and `1-31` is none either."""
+    values: set[int] = set()
+    wildcard = False
+    for term in [term for term in text.split(",") if term] or [text]:
+        if field is _DAY and term.upper() == "L":
+            values.add(LAST_DAY)
+            continue
+        parts = _TERM.fullmatch(term)
+        if parts is None:
+            raise ValueError(f"{term[:20]!r} is no {field.name}: write a value, a range like 1-5, or a step like */2")
+        step = int(parts["step"] or 1)
+        if step == 0:
+            raise ValueError(f"the {field.name} has a step of 0: use 1 or more")
+        if parts["low"] in ("*", "?"):
+            low, high = field.low, field.high
+            wildcard |= step == 1
+        else:
+            low = _parse_value(parts["low"], field)
+            high = _parse_value(parts["high"], field) if parts["high"] else field.high if parts["step"] else low
+        if low > high:
+            cure = f"{low}-{field.high},{field.low}-{high}"
+            raise ValueError(f"the {field.name} range {term[:20]} runs backwards: split it in two, like {cure}")
+        values.update(range(low, high + 1, step))
+    return values, wildcard
+
+
+def _parse_value(text: str, field: _Field) -> int:
+    if text.upper() in field.words:
+        return field.low + field.words.index(text.upper())
+    if re.fullmatch(r"\+?[0-9]+", text) and field.low <= int(text) <= field.high:
+        return int(text)
+    cure = f"use {field.low} to {field.high}"
+    if field.words:
+        cure += f", or {field.words[0]} to {field.words[-1]}"
+    if field is _WEEKDAY and text == "7":
+        cure += " (Sunday is 0, as in a CronJob)"
+    raise ValueError(f"{text[:20]!r} is no {field.name}: {cure}")

@@ -1,0 +1,123 @@
+"""The planned times of a job through the edits of its schedule: the past stays as it was planned then."""
+
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from rondo.api.scheduledjob_status import ScheduleEpoch
+from rondo.schedule.calendar import BEGINNING, END, Calendar, calendar_for
+from rondo.schedule.errors import ScheduleError
+from rondo.schedule.zones import date_of
+
+
+class _Reign(NamedTuple):
+    """The instants [start, end) that one calendar plans."""
+
+    start: int
+    end: int
+    calendar: Calendar
+
+
+class Timeline:
+    """Planned times whatever the job's lifetime is. Every range is [start, end)."""
+
+    __slots__ = ("_reigns", "epochs")
+
+    def __init__(self, epochs: tuple[ScheduleEpoch, ...]) -> None:
+        edits = [epoch.after + 1 for epoch in epochs[1:] if epoch.after is not None]
+        if len(edits) != len(epochs) - 1:
+            message = "the record of schedules is empty, or an edit in it has no time: restore the status from a backup"
+            raise ScheduleError("InvalidHistory", "status.history.schedules", message)
+        # An edit recorded by a clock that ran behind must not reach back past the edit before it.
+        starts = list(accumulate([BEGINNING, *edits], max))
+        self.epochs = epochs
+        self._reigns = tuple(
+            _Reign(start, end, calendar_for(epoch.schedule, epoch.time_zone, epoch.period))
+            for start, end, epoch in zip(starts, [*starts[1:], END], epochs, strict=True)
+        )
+
+    def calendar_at(self, t: int) -> Calendar:
+        for _, end, calendar in self._reigns:
+            if t < end:
+                return calendar
+        return self._reigns[-1].calendar
+
+    def times(self, start: int, end: int, limit: int | None = None) -> list[int]:
+        """The planned times in ascending order; with a limit, only the first so many are worked out."""
+        found: list[int] = []
+        for low, high, calendar in self._reigns:
+            for batch in calendar.batches(max(start, low), min(end, high)):
+                if limit is not None and len(found) + len(batch) >= limit:
+                    found += batch[: max(limit - len(found), 0)]
+                    return found
+                found += batch
+        return found
+
+    def count(self, start: int, end: int) -> int:
+        return sum(calendar.count(max(start, low), min(end, high)) for low, high, calendar in self._reigns)
+
+    def first(self, start: int, end: int) -> int | None:
+        for low, high, calendar in self._reigns:
+            if start < high and (found := calendar.first(max(start, low), min(end, high))) is not None:
+                return found
+        return None
+
+    def last(self, start: int, end: int) -> int | None:
+        for low, high, calendar in reversed(self._reigns):
+            if end > low and (found := calendar.last(max(start, low), min(end, high))) is not None:
+                return found
+        return None
+
+    def after(self, t: int) -> int | None:
+        return self.first(t + 1, END)
+
+    def before(self, t: int) -> int | None:
+        return self.last(BEGINNING, t)
+
+    def contains(self, t: int) -> bool:
+        return self.first(t, t + 1) is not None
+
+    def edited_within(self, start: int, end: int) -> bool:
+        return any(start < reign.start <= end for reign in self._reigns[1:])
+
+    def runs_on(self, day: int) -> int:
+        """How many planned times bear this date, each in the zone that planned it."""
+        total = 0
+        for low, high, calendar in self._reigns:
+            start, end = calendar.clock.day_bounds(day)
+            total += calendar.count(max(start, low), min(end, high))
+        return total
+
+
+@lru_cache(maxsize=16384)
+def _unedited(calendar: Calendar) -> Timeline:
+    return Timeline((epoch_for(calendar),))
+
+
+# A timeline with many edits is many times the size of a plain one, so fewer of them are kept.
+_edited = lru_cache(maxsize=1024)(Timeline)
+
+
+def timeline_for(epochs: tuple[ScheduleEpoch, ...]) -> Timeline:
+    """An epoch plans the times in (its `after`, the next one's `after`]. The first reaches back for ever."""
+    if len(epochs) == 1:
+        return _unedited(calendar_for(epochs[0].schedule, epochs[0].time_zone, epochs[0].period))
+    return _edited(epochs)
+
+
+def epoch_for(calendar: Calendar, after: int | None = None) -> ScheduleEpoch:
+    return ScheduleEpoch(after=after, schedule=calendar.schedule, time_zone=calendar.time_zone, period=calendar.period)
+
+
+def edit_warning(old: Timeline, new: Timeline, at: int) -> str | None:
+    """What to tell the user if an edit at `at` gives a date two runs or none, although neither schedule would."""
+    calendar = new.calendar_at(at + 1)
+    days = old.calendar_at(at).clock.day_of(at), calendar.clock.day_of(at)
+    for day in range(min(days), max(days) + 1):
+        before, after, intended = old.runs_on(day), new.runs_on(day), calendar.count(*calendar.clock.day_bounds(day))
+        if after > before > 0 and intended == 1:
+            runs = "two" if after == 2 else after
+            return f"the edit gives {date_of(day)} {runs} runs: its old time had passed and its new one is yet to come"
+        if after == 0 and before and intended:
+            return f"the edit gives {date_of(day)} no run: its new time had passed and its old one was yet to come"
+    return None
