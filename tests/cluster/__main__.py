@@ -1,0 +1,30 @@
+"""`python -m tests.cluster up|down`: a long-lived cluster for development."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tests.cluster import HarnessError, Options, attach_cluster, start_cluster
+from tests.cluster.programs import CACHE
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tests.cluster", description="A cluster for development.")
+    parser.add_argument("action", choices=["up", "down"])
+    parser.add_argument("directory", nargs="?", type=Path, default=CACHE / "cluster", help="default: %(default)s")
+    arguments = parser.parse_args()
+    if arguments.action == "down":
+        attach_cluster(arguments.directory).stop()
+        return
+    cluster = start_cluster(Options(detached=True), arguments.directory)
+    print(f"export RONDO_TEST_CLUSTER={cluster.directory} KUBECONFIG={cluster.kubeconfig}")
+    print(f"export PATH={Path(cluster.kubectl_path).parent}:{Path(cluster.helm_path).parent}:$PATH")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except HarnessError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
