@@ -13,7 +13,7 @@ from rondo.schedule.zones import DAY, MINUTE, Clock, clock_for
 
 
 class Span(NamedTuple):
-    """The picks are `upstream.times(start, end)`: from the first to just past the last, or none if the two are equal."""
+    """The picks are `upstream.times(start, end)`: from the first to just past the last, or none if both are equal."""
 
     start: int
     end: int
