@@ -70,6 +70,15 @@ class Cluster(ABC):
     def load_image(self, archive: Path) -> None:
         """Puts the image in an archive, as `docker save` writes them, on the node."""
 
+    def signal_container(self, container_id: str, number: int) -> None:
+        """Signals a container's first process, which the API has no way to do. The ID is that in the pod's status."""
+        task = container_id.removeprefix("containerd://")
+        self.on_node("ctr", "--namespace=k8s.io", "tasks", "kill", f"--signal={number:d}", task)
+
+    @abstractmethod
+    def on_node(self, *command: str) -> str:
+        """Runs a command with the node's network and container runtime, and returns its output."""
+
     @abstractmethod
     def restart_api_server(self) -> None:
         """Kills the API server, and returns once its successor is ready."""

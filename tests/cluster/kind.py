@@ -35,15 +35,15 @@ class KindCluster(Cluster):
             )
         say(f"creating the kind cluster {self._name}")
         self._kind("create", "cluster", "--config=-", "--wait=5m", stdin=yaml.safe_dump(self._config(options)))
-        self._on_node("crictl", "pull", BUSYBOX)
+        self.on_node("crictl", "pull", BUSYBOX)
 
     def load_image(self, archive: Path) -> None:
         self._kind("load", "image-archive", archive)
 
     def restart_api_server(self) -> None:
         # It is a static pod, which the kubelet starts again.
-        container = self._on_node("crictl", "ps", "--quiet", "--name=kube-apiserver").strip()
-        self._on_node("crictl", "stop", "--timeout=0", container)
+        container = self.on_node("crictl", "ps", "--quiet", "--name=kube-apiserver").strip()
+        self.on_node("crictl", "stop", "--timeout=0", container)
         wait_until(lambda: self.api.answers("/readyz"), "the API server")
 
     def restart_controller_manager(self, flags: Sequence[str]) -> None:
@@ -60,7 +60,7 @@ class KindCluster(Cluster):
         # kind writes to the file that KUBECONFIG names, so the user's own is left alone.
         run(program("kind"), *arguments, "--name", self._name, stdin=stdin, env=self.environment)
 
-    def _on_node(self, *command: str) -> str:
+    def on_node(self, *command: str) -> str:
         return run("docker", "exec", f"{self._name}-control-plane", *command)
 
     def _config(self, options: Options) -> dict[str, object]:

@@ -58,7 +58,10 @@ class NativeCluster(Cluster):
             (self.directory / "detached").touch()
 
     def load_image(self, archive: Path) -> None:
-        self._ask("load_image", archive.resolve())
+        self.on_node("ctr", "--namespace=k8s.io", "images", "import", str(archive.resolve()))
+
+    def on_node(self, *command: str) -> str:
+        return self._ask("on_node", *command) or ""
 
     def restart_api_server(self) -> None:
         self._ask("restart_api_server")
@@ -93,12 +96,13 @@ class NativeCluster(Cluster):
                     "This needs root with all capabilities (a container must be privileged). Or start a Docker engine."
                 )
 
-    def _ask(self, *request: object) -> None:
+    def _ask(self, *request: object) -> str | None:
         try:
             with Client(str(self.directory / "control")) as connection:
                 connection.send(request)
-                failure = connection.recv()
+                output, failure = connection.recv()
         except (OSError, EOFError) as error:
             raise HarnessError(f"the cluster in {self.directory} is not running: {error!r}") from None
         if failure:
             raise HarnessError(failure)
+        return output

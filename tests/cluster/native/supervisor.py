@@ -44,8 +44,8 @@ class Supervisor:
         self._wait(self._node_takes_pods, "the node")
         self._wait(lambda: self._api.answers("/api/v1/namespaces/default/serviceaccounts/default"), "the controllers")
 
-    def load_image(self, archive: Path) -> None:
-        run("ctr", "--namespace=k8s.io", "images", "import", archive)
+    def on_node(self, *command: str) -> str:
+        return run(*command)
 
     def restart_api_server(self) -> None:
         self._start("kube-apiserver", components.API_SERVER)
@@ -88,11 +88,10 @@ def _answer(supervisor: Supervisor, connection: Connection) -> None:
     with connection, contextlib.suppress(EOFError, BrokenPipeError):
         name, *arguments = connection.recv()
         try:
-            getattr(supervisor, name)(*arguments)
+            reply = getattr(supervisor, name)(*arguments), None
         except Exception as error:
-            connection.send(f"{name}: {error}")
-        else:
-            connection.send(None)
+            reply = None, f"{name}: {error}"
+        connection.send(reply)
 
 
 def main(directory: str, listener_descriptor: str) -> None:
