@@ -1,0 +1,1343 @@
+{{- /* Generated from operator/rondo/api by `python -m rondo.api.generate`. Change the models, not this file. */}}
+{{- if .Values.crds.enabled }}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: scheduledjobs.rondo.dev
+  annotations:
+    # Deleting a CRD deletes every object of it, and with them all history.
+    helm.sh/resource-policy: keep
+  labels:
+    {{- include "rondo.labels" . | nindent 4 }}
+spec:
+  group: rondo.dev
+  scope: Namespaced
+  names:
+    kind: ScheduledJob
+    listKind: ScheduledJobList
+    plural: scheduledjobs
+    singular: scheduledjob
+    shortNames:
+    - sj
+    categories:
+    - rondo
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Zone
+      type: string
+      jsonPath: .spec.timeZone
+    - name: Period
+      type: string
+      jsonPath: .status.period
+    - name: Suspend
+      type: boolean
+      jsonPath: .spec.suspend
+    - name: Last
+      type: string
+      jsonPath: .status.lastResult
+    - name: Waiting
+      type: integer
+      jsonPath: .status.waitingCount
+    - name: Queued
+      type: integer
+      jsonPath: .status.queuedCount
+    - name: Running
+      type: integer
+      jsonPath: .status.runningCount
+    - name: Next
+      type: string
+      jsonPath: .status.nextScheduleTime
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.summary
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: A periodic job whose instances can wait for instances of other jobs.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: rondo.dev/v1alpha1
+            type: string
+          kind:
+            description: ScheduledJob
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: When the job runs, what it waits for, and what it does.
+            type: object
+            required:
+            - schedule
+            - jobTemplate
+            properties:
+              schedule:
+                description: Five-field cron, or a macro such as `@daily`. `L` as the day of the month is its last
+                  day.
+                type: string
+                maxLength: 400
+                minLength: 1
+              timeZone:
+                description: The IANA zone of the schedule, such as `Europe/Berlin`.
+                type: string
+                default: UTC
+                maxLength: 64
+              period:
+                description: How dependency rules regard the schedule. Inferred from it unless given.
+                type: string
+                enum:
+                - Minute
+                - Hour
+                - DiscreteHours
+                - Day
+                - Week
+                - Month
+              startAt:
+                description: No instance is planned before this time, nor, without `catchUp`, before the job was
+                  created.
+                type: string
+                format: date-time
+              endAt:
+                description: No instance is planned at or after this time.
+                type: string
+                format: date-time
+              catchUp:
+                description: Also run the instances between `startAt` and the job's creation.
+                type: boolean
+                default: false
+              suspend:
+                description: Start nothing on schedule. Running Jobs finish; run-now and Backfills still work.
+                type: boolean
+                default: false
+              concurrencyPolicy:
+                description: 'Queue drops no instance and starts the oldest ready one first. Allow, Forbid and Replace
+                  are a CronJob''s: of several missed times, only the newest runs.'
+                type: string
+                enum:
+                - Queue
+                - Allow
+                - Forbid
+                - Replace
+                default: Queue
+              maxConcurrent:
+                description: How many instances may run at a time under Queue.
+                type: integer
+                format: int64
+                default: 1
+                maximum: 50
+                minimum: 1
+              startingDeadlineSeconds:
+                description: Skip an instance that has not started this long after its planned time. Waiting counts.
+                type: integer
+                format: int64
+                maximum: 316224000
+                minimum: 0
+              pendingTimeoutSeconds:
+                description: Fail an instance whose pod exists this long without starting. Waiting for quota or
+                  a queueing system does not count.
+                type: integer
+                format: int64
+                default: 900
+                maximum: 316224000
+                minimum: 1
+              dueAfterSeconds:
+                description: Report an instance as late if it is still waiting, queued or running this long after
+                  its planned time. It stops nothing.
+                type: integer
+                format: int64
+                maximum: 316224000
+                minimum: 1
+              dependsOnPrevious:
+                description: Each instance waits until the one before it has succeeded. Needs the Queue policy.
+                type: boolean
+                default: false
+              dependsOn:
+                description: The ScheduledJobs whose instances this job's instances wait for.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  properties:
+                    name:
+                      description: The upstream ScheduledJob.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    namespace:
+                      description: Its namespace, if not this job's. The upstream must list this job's namespace
+                        in `allowDependentsFrom`.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    rule:
+                      description: Which of the upstream's instances each instance of this job waits for.
+                      type: string
+                      enum:
+                      - Natural
+                      - Nearest
+                      - Traditional
+                      - Window
+                      default: Natural
+                    window:
+                      description: The calendar range that the Window rule picks.
+                      type: object
+                      required:
+                      - unit
+                      properties:
+                        unit:
+                          description: The calendar unit. Weeks begin on Monday.
+                          type: string
+                          enum:
+                          - Hour
+                          - Day
+                          - Week
+                          - Month
+                        offset:
+                          description: 'Where the window ends: 0 is the instance''s own unit, -1 the one before.'
+                          type: integer
+                          format: int64
+                          default: 0
+                          maximum: 0
+                          minimum: -1000
+                        count:
+                          description: How many consecutive units the window covers.
+                          type: integer
+                          format: int64
+                          default: 1
+                          maximum: 1000
+                          minimum: 1
+                        shiftMinutes:
+                          description: Moves both ends of the window later by this many minutes.
+                          type: integer
+                          format: int64
+                          default: 0
+                          maximum: 44640
+                          minimum: -44640
+                        timeZone:
+                          description: The IANA zone of the units. Defaults to this job's.
+                          type: string
+                          maxLength: 64
+                    require:
+                      description: 'Which of the picked instances must succeed: all, any one, or only the last.'
+                      type: string
+                      enum:
+                      - All
+                      - Any
+                      - Last
+                      default: All
+                    onFailure:
+                      description: 'What to do when failed, cancelled or skipped instances make `require` unreachable:
+                        wait for their repair, start once all picked have ended, or cancel this instance.'
+                      type: string
+                      enum:
+                      - Wait
+                      - Continue
+                      - Cancel
+                      default: Wait
+                    onMissing:
+                      description: 'What to do about a picked time outside the upstream''s lifetime that was never
+                        backfilled: skip this instance, wait until that time is backfilled or marked, or leave it
+                        out.'
+                      type: string
+                      enum:
+                      - Skip
+                      - Wait
+                      - Ignore
+                      default: Skip
+                  x-kubernetes-validations:
+                  - message: 'rule Window needs a window, like {unit: Day, offset: -1}'
+                    rule: self.rule != 'Window' || has(self.window)
+                  - message: 'a window needs rule: Window'
+                    rule: self.rule == 'Window' || !has(self.window)
+                maxItems: 100
+              allowDependentsFrom:
+                description: Other namespaces whose jobs may depend on this one, or `*` for all.
+                type: array
+                items:
+                  type: string
+                  maxLength: 63
+                  pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                maxItems: 200
+              successfulJobsHistoryLimit:
+                description: How many succeeded Jobs to keep. Outcomes outlive them.
+                type: integer
+                format: int64
+                default: 3
+                minimum: 0
+              failedJobsHistoryLimit:
+                description: How many failed Jobs to keep. Outcomes outlive them.
+                type: integer
+                format: int64
+                default: 1
+                minimum: 0
+              jobTemplate:
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - message: 'schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead'
+              rule: '!self.schedule.contains(''TZ='')'
+            - message: '@every has no place in the calendar: write a cron expression'
+              rule: '!self.schedule.startsWith(''@every'')'
+            - message: 'dependsOnPrevious needs concurrencyPolicy: Queue'
+              rule: '!self.dependsOnPrevious || self.concurrencyPolicy == ''Queue'''
+            - message: catchUp needs a startAt to catch up from
+              rule: '!self.catchUp || has(self.startAt)'
+            - message: endAt must be after startAt
+              rule: '!has(self.startAt) || !has(self.endAt) || self.startAt < self.endAt'
+          status:
+            description: What the operator has recorded. It is the only copy of the job's history.
+            type: object
+            properties:
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                type: integer
+                format: int64
+              conditions:
+                description: Ready is about the configuration, not outcomes. Stalled is a mistake in the spec. Late
+                  follows `dueAfterSeconds`.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds. One of True, False, Unknown.
+                      type: string
+                    reason:
+                      description: Its cause, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Its cause, and any cure, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The generation of the spec that was judged.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - type
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              summary:
+                description: One line on what most needs attention.
+                type: string
+              period:
+                description: The period, given or inferred. One of Minute, Hour, DiscreteHours, Day, Week, Month.
+                type: string
+              nextScheduleTime:
+                description: The next planned time.
+                type: string
+                format: date-time
+              lastScheduleTime:
+                description: The latest planned time for which a Job was created on schedule.
+                type: string
+                format: date-time
+              lastSuccessfulTime:
+                description: When a Job last succeeded.
+                type: string
+                format: date-time
+              lastResult:
+                description: The outcome of the instance that ended last. One of Waiting, Queued, Running, Succeeded,
+                  Failed, Cancelled, Skipped.
+                type: string
+              waitingCount:
+                description: Instances whose time has come and whose dependencies do not hold.
+                type: integer
+                format: int64
+              queuedCount:
+                description: Instances that are ready and wait for their turn.
+                type: integer
+                format: int64
+              runningCount:
+                description: Instances with an unfinished Job.
+                type: integer
+                format: int64
+              lateCount:
+                description: Unfinished instances that are past `dueAfterSeconds`.
+                type: integer
+                format: int64
+              oldestWaitingTime:
+                description: The planned time of the oldest waiting instance.
+                type: string
+                format: date-time
+              active:
+                description: Instances whose Job is running or being stopped, and queued manual ones.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    plannedTime:
+                      description: The time that the instance stands for.
+                      type: string
+                      format: date-time
+                    state:
+                      description: Where it stands. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    trigger:
+                      description: What asked for it. One of schedule, manual, backfill.
+                      type: string
+                    attempt:
+                      description: Tells a manual run or a Backfill's run from others of the same planned time.
+                      type: string
+                    job:
+                      description: The name of its Kubernetes Job.
+                      type: string
+                    startedAt:
+                      description: When its Job was created.
+                      type: string
+                      format: date-time
+                    pendingSince:
+                      description: When a queueing system released its pod, if one held it.
+                      type: string
+                      format: date-time
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: The upstream instances that it waits for.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          job:
+                            description: The upstream job, as namespace/name.
+                            type: string
+                          plannedTimes:
+                            description: The first few of its instances that are waited for.
+                            type: array
+                            items:
+                              type: string
+                              format: date-time
+                          count:
+                            description: How many of its instances are waited for.
+                            type: integer
+                            format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+              unstarted:
+                description: The oldest few waiting and queued instances, and what holds them. The rest follow from
+                  the schedule.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    plannedTime:
+                      description: The time that the instance stands for.
+                      type: string
+                      format: date-time
+                    state:
+                      description: Where it stands. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    trigger:
+                      description: What asked for it. One of schedule, manual, backfill.
+                      type: string
+                    attempt:
+                      description: Tells a manual run or a Backfill's run from others of the same planned time.
+                      type: string
+                    job:
+                      description: The name of its Kubernetes Job.
+                      type: string
+                    startedAt:
+                      description: When its Job was created.
+                      type: string
+                      format: date-time
+                    pendingSince:
+                      description: When a queueing system released its pod, if one held it.
+                      type: string
+                      format: date-time
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: The upstream instances that it waits for.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          job:
+                            description: The upstream job, as namespace/name.
+                            type: string
+                          plannedTimes:
+                            description: The first few of its instances that are waited for.
+                            type: array
+                            items:
+                              type: string
+                              format: date-time
+                          count:
+                            description: How many of its instances are waited for.
+                            type: integer
+                            format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+              recent:
+                description: The last few instances that ended, newest first.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    plannedTime:
+                      description: The time that the instance stands for.
+                      type: string
+                      format: date-time
+                    state:
+                      description: Where it stands. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    trigger:
+                      description: What asked for it. One of schedule, manual, backfill.
+                      type: string
+                    attempt:
+                      description: Tells a manual run or a Backfill's run from others of the same planned time.
+                      type: string
+                    job:
+                      description: The name of its Kubernetes Job.
+                      type: string
+                    startedAt:
+                      description: When its Job was created.
+                      type: string
+                      format: date-time
+                    pendingSince:
+                      description: When a queueing system released its pod, if one held it.
+                      type: string
+                      format: date-time
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: The upstream instances that it waits for.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          job:
+                            description: The upstream job, as namespace/name.
+                            type: string
+                          plannedTimes:
+                            description: The first few of its instances that are waited for.
+                            type: array
+                            items:
+                              type: string
+                              format: date-time
+                          count:
+                            description: How many of its instances are waited for.
+                            type: integer
+                            format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+              backfills:
+                description: The Backfills that this job has accepted.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      description: The Backfill.
+                      type: string
+                    uid:
+                      description: Its UID.
+                      type: string
+                    reprocess:
+                      description: Which outcomes it runs again. One of Missing, Failed, All.
+                      type: string
+                    pending:
+                      description: The planned times that it has yet to finish, compressed.
+                      type: string
+                    progress:
+                      description: Its instances by state.
+                      type: object
+                      properties:
+                        total:
+                          description: Instances that the Backfill took on.
+                          type: integer
+                          format: int64
+                        running:
+                          description: Those that are running.
+                          type: integer
+                          format: int64
+                        succeeded:
+                          description: Those that succeeded.
+                          type: integer
+                          format: int64
+                        failed:
+                          description: Those that failed or were cancelled.
+                          type: integer
+                          format: int64
+                        skipped:
+                          description: Those that were skipped.
+                          type: integer
+                          format: int64
+                      x-kubernetes-preserve-unknown-fields: true
+                    message:
+                      description: What holds up its next instance.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+              lastHandledRunNow:
+                description: The last value of the `rondo.dev/run-now` annotation that was acted on.
+                type: string
+              lastHandledRequest:
+                description: The last value of the `rondo.dev/request` annotation that was answered.
+                type: string
+              requests:
+                description: The answers to the last few requests, newest first.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id:
+                      description: The id that the request carried.
+                      type: string
+                    accepted:
+                      description: Whether it took effect.
+                      type: boolean
+                    message:
+                      description: What was done, or why not.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+              checkedTemplate:
+                description: A digest of the last `jobTemplate` that passed a dry run.
+                type: string
+              history:
+                description: The outcome of every remembered instance. `rondo instances` prints it.
+                type: object
+                properties:
+                  version:
+                    description: The format of this record. An operator leaves a format that it does not know untouched.
+                    type: integer
+                    format: int64
+                  createdAt:
+                    description: When the job was first created, which a restore from backup does not change.
+                    type: string
+                    format: date-time
+                  schedules:
+                    description: The schedule in force, after those that planned earlier instances.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        after:
+                          description: The schedule plans the times after this one. The first schedule has no beginning.
+                          type: string
+                          format: date-time
+                        schedule:
+                          description: The cron expression.
+                          type: string
+                        timeZone:
+                          description: Its zone.
+                          type: string
+                        period:
+                          description: Its period. One of Minute, Hour, DiscreteHours, Day, Week, Month.
+                          type: string
+                      x-kubernetes-preserve-unknown-fields: true
+                  settledFrom:
+                    description: The start of the lifetime when `settledBefore` was worked out.
+                    type: string
+                    format: date-time
+                  settledBefore:
+                    description: Every instance of the lifetime before this time has an outcome.
+                    type: string
+                    format: date-time
+                  seenThrough:
+                    description: The latest planned time that the concurrency policy has weighed.
+                    type: string
+                    format: date-time
+                  lateThrough:
+                    description: The latest planned time that was reported late.
+                    type: string
+                    format: date-time
+                  forgottenBefore:
+                    description: Outcomes before this time that are not in `weeks` have been dropped.
+                    type: string
+                    format: date-time
+                  weeks:
+                    description: 'Outcomes by UTC week, keyed by its Monday: one byte a minute, compressed with
+                      zlib, in base64.'
+                    type: object
+                    additionalProperties:
+                      type: string
+                x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-preserve-unknown-fields: true
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: 'metadata.name may have at most 63 characters: shorten it'
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: continuousjobs.rondo.dev
+  annotations:
+    # Deleting a CRD deletes every object of it, and with them all history.
+    helm.sh/resource-policy: keep
+  labels:
+    {{- include "rondo.labels" . | nindent 4 }}
+spec:
+  group: rondo.dev
+  scope: Namespaced
+  names:
+    kind: ContinuousJob
+    listKind: ContinuousJobList
+    plural: continuousjobs
+    singular: continuousjob
+    shortNames:
+    - conj
+    categories:
+    - rondo
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Run
+      type: integer
+      jsonPath: .status.run
+    - name: Attempt
+      type: integer
+      jsonPath: .status.attempt
+    - name: Failures
+      type: integer
+      jsonPath: .status.consecutiveFailures
+    - name: Next start
+      type: string
+      jsonPath: .status.nextStartTime
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Pod
+      type: string
+      jsonPath: .status.podName
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Keeps exactly one pod running, never two, and backs off when it keeps failing.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: rondo.dev/v1alpha1
+            type: string
+          kind:
+            description: ContinuousJob
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The pod to run, and what to do when it ends.
+            type: object
+            required:
+            - template
+            properties:
+              template:
+                description: 'The pod to run: see `kubectl explain deployment.spec.template`. Each container is
+                  a task; native sidecars are not. `restartPolicy` is always Never.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              taskRetry:
+                description: Retries of a failed attempt within one run. A retry restarts the whole pod.
+                type: object
+                default:
+                  limit: 3
+                  initialSeconds: 1
+                properties:
+                  limit:
+                    description: How many more attempts a run gets after its first has failed.
+                    type: integer
+                    format: int64
+                    default: 3
+                    maximum: 1000
+                    minimum: 0
+                  initialSeconds:
+                    description: The delay before the first retry. It doubles with each further one, up to `backoff.maxSeconds`.
+                    type: integer
+                    format: int64
+                    default: 1
+                    maximum: 316224000
+                    minimum: 1
+              backoff:
+                description: Delays between failed runs. The job never gives up.
+                type: object
+                default:
+                  failureThreshold: 1
+                  initialSeconds: 10
+                  factor: 2.0
+                  maxSeconds: 600
+                  healthyAfterSeconds: 600
+                properties:
+                  failureThreshold:
+                    description: How many runs in a row may fail before the next one is delayed.
+                    type: integer
+                    format: int64
+                    default: 1
+                    maximum: 1000
+                    minimum: 0
+                  initialSeconds:
+                    description: The delay after the first failed run above the threshold.
+                    type: integer
+                    format: int64
+                    default: 10
+                    maximum: 316224000
+                    minimum: 1
+                  factor:
+                    description: Each further failed run multiplies the delay by this.
+                    type: number
+                    default: 2
+                    maximum: 1000
+                    minimum: 1
+                  maxSeconds:
+                    description: The longest delay, between runs and between attempts.
+                    type: integer
+                    format: int64
+                    default: 600
+                    maximum: 316224000
+                    minimum: 1
+                  healthyAfterSeconds:
+                    description: 'An attempt that has run this long is healthy: the retries used and the consecutive
+                      failures go back to 0.'
+                    type: integer
+                    format: int64
+                    default: 600
+                    maximum: 316224000
+                    minimum: 1
+                x-kubernetes-validations:
+                - message: 'maxSeconds, the cap, is below initialSeconds, the first delay: raise one or lower the
+                    other'
+                  rule: self.initialSeconds <= self.maxSeconds
+              pendingTimeoutSeconds:
+                description: Fail an attempt whose pod exists this long without starting.
+                type: integer
+                format: int64
+                default: 900
+                maximum: 316224000
+                minimum: 1
+              updatePolicy:
+                description: When the template changes, NextPod leaves a running pod alone and Restart replaces
+                  it at once.
+                type: string
+                enum:
+                - NextPod
+                - Restart
+                default: NextPod
+              suspend:
+                description: Stop the pod and start no run. Run-now still gives one run.
+                type: boolean
+                default: false
+              suspendPolicy:
+                description: On suspension, Stop stops the pod gracefully and Finish lets the run end, retries included.
+                type: string
+                enum:
+                - Stop
+                - Finish
+                default: Stop
+              dependsOn:
+                description: 'Refused: only a ScheduledJob has dependencies.'
+                type: array
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+              retryPolicy:
+                description: 'Refused: use `taskRetry` and `backoff`.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              podFailurePolicy:
+                description: 'Refused: use `taskRetry` and `backoff`.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              backoffLimit:
+                description: 'Refused: use `taskRetry` and `backoff`.'
+                type: integer
+                format: int64
+            x-kubernetes-validations:
+            - message: 'a ContinuousJob has no planned times, so it takes no dependsOn: remove it, or use a ScheduledJob'
+              rule: '!has(self.dependsOn)'
+            - message: 'a ContinuousJob never gives up, so it takes no retryPolicy: see spec.backoff'
+              rule: '!has(self.retryPolicy)'
+            - message: 'a ContinuousJob never gives up, so it takes no podFailurePolicy: see spec.backoff'
+              rule: '!has(self.podFailurePolicy)'
+            - message: 'a ContinuousJob never gives up, so it takes no backoffLimit: see spec.backoff'
+              rule: '!has(self.backoffLimit)'
+            - message: 'backoff.maxSeconds, the cap, is below taskRetry.initialSeconds: raise one or lower the other'
+              rule: self.taskRetry.initialSeconds <= self.backoff.maxSeconds
+          status:
+            description: What the operator has recorded. The backoff resumes from it.
+            type: object
+            properties:
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                type: integer
+                format: int64
+              conditions:
+                description: Ready is about the configuration, not outcomes. Stalled is a mistake in the spec. UpToDate
+                  compares the pod with the template. Blocked says what keeps the next pod from being created. PartlyFinished
+                  names tasks that have exited 0 while others run.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds. One of True, False, Unknown.
+                      type: string
+                    reason:
+                      description: Its cause, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Its cause, and any cure, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The generation of the spec that was judged.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - type
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                description: What the job is doing. One of Starting, Running, Backoff, Stopping, Suspended.
+                type: string
+              message:
+                description: One line on what most needs attention.
+                type: string
+              podName:
+                description: The pod of the current attempt, until it has ended.
+                type: string
+              run:
+                description: The number of the current or last run, from 1.
+                type: integer
+                format: int64
+              attempt:
+                description: The number of the current or last attempt in that run, from 1.
+                type: integer
+                format: int64
+              retries:
+                description: How much of `taskRetry.limit` the run has used since it was last healthy.
+                type: integer
+                format: int64
+              consecutiveFailures:
+                description: Runs that have failed since the last success or healthy stretch.
+                type: integer
+                format: int64
+              backoffSeconds:
+                description: The length of the delay that the job is sitting out, or 0.
+                type: integer
+                format: int64
+              nextStartTime:
+                description: When the next pod is due, if it has to wait.
+                type: string
+                format: date-time
+              runStartedAt:
+                description: When the current run began. Absent between runs.
+                type: string
+                format: date-time
+              stopping:
+                description: The verdict on the current pod, while it has yet to end.
+                type: object
+                properties:
+                  outcome:
+                    description: How it ended. One of Succeeded, Failed, Cancelled.
+                    type: string
+                  reason:
+                    description: Why, as one CamelCase word.
+                    type: string
+                  message:
+                    description: Why, for people.
+                    type: string
+                  container:
+                    description: The container that failed.
+                    type: string
+                  exitCode:
+                    description: That container's exit code, or 0 for a success.
+                    type: integer
+                    format: int64
+                  podName:
+                    description: The pod. Its logs can be read for as long as it is kept.
+                    type: string
+                  time:
+                    description: When this was decided.
+                    type: string
+                    format: date-time
+                x-kubernetes-preserve-unknown-fields: true
+              lastFailure:
+                description: The last attempt that failed.
+                type: object
+                properties:
+                  outcome:
+                    description: How it ended. One of Succeeded, Failed, Cancelled.
+                    type: string
+                  reason:
+                    description: Why, as one CamelCase word.
+                    type: string
+                  message:
+                    description: Why, for people.
+                    type: string
+                  container:
+                    description: The container that failed.
+                    type: string
+                  exitCode:
+                    description: That container's exit code, or 0 for a success.
+                    type: integer
+                    format: int64
+                  podName:
+                    description: The pod. Its logs can be read for as long as it is kept.
+                    type: string
+                  time:
+                    description: When this was decided.
+                    type: string
+                    format: date-time
+                x-kubernetes-preserve-unknown-fields: true
+              recentRuns:
+                description: The last few runs that ended, newest first.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    outcome:
+                      description: How it ended. One of Succeeded, Failed, Cancelled.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    container:
+                      description: The container that failed.
+                      type: string
+                    exitCode:
+                      description: That container's exit code, or 0 for a success.
+                      type: integer
+                      format: int64
+                    podName:
+                      description: The pod. Its logs can be read for as long as it is kept.
+                      type: string
+                    time:
+                      description: When this was decided.
+                      type: string
+                      format: date-time
+                    run:
+                      description: The run's number.
+                      type: integer
+                      format: int64
+                    attempts:
+                      description: How many pods it had.
+                      type: integer
+                      format: int64
+                    startedAt:
+                      description: When its first pod was created.
+                      type: string
+                      format: date-time
+                  x-kubernetes-preserve-unknown-fields: true
+              lastHandledRunNow:
+                description: The last value of the `rondo.dev/run-now` annotation that was acted on.
+                type: string
+              oneOffRequested:
+                description: Run-now has asked the suspended job for a run that has yet to start.
+                type: boolean
+              oneOff:
+                description: The current run was asked for by run-now during suspension, which therefore does not
+                  stop it.
+                type: boolean
+              podCounter:
+                description: The number in the name of the last pod.
+                type: integer
+                format: int64
+              podTemplate:
+                description: A digest of the template that the last pod was made from.
+                type: string
+              checkedTemplate:
+                description: A digest of the last `template` that passed a dry run.
+                type: string
+              version:
+                description: The format of this status. An operator leaves a format that it does not know untouched.
+                type: integer
+                format: int64
+            x-kubernetes-preserve-unknown-fields: true
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: 'metadata.name may have at most 63 characters: shorten it'
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: backfills.rondo.dev
+  annotations:
+    # Deleting a CRD deletes every object of it, and with them all history.
+    helm.sh/resource-policy: keep
+  labels:
+    {{- include "rondo.labels" . | nindent 4 }}
+spec:
+  group: rondo.dev
+  scope: Namespaced
+  names:
+    kind: Backfill
+    listKind: BackfillList
+    plural: backfills
+    singular: backfill
+    categories:
+    - rondo
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Job
+      type: string
+      jsonPath: .spec.scheduledJob
+    - name: From
+      type: string
+      jsonPath: .spec.from
+    - name: To
+      type: string
+      jsonPath: .spec.to
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Progress
+      type: string
+      jsonPath: .status.progress
+    - name: Running
+      type: integer
+      jsonPath: .status.running
+    - name: Failed
+      type: integer
+      jsonPath: .status.failed
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Runs the instances of a ScheduledJob that are planned in a range of time, for the first time
+          or again.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: rondo.dev/v1alpha1
+            type: string
+          kind:
+            description: Backfill
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to run. All fields but `suspend` and `maxConcurrent` are immutable.
+            type: object
+            required:
+            - scheduledJob
+            - from
+            - to
+            properties:
+              scheduledJob:
+                description: The ScheduledJob, in this namespace, whose instances to run.
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+              from:
+                description: The first planned time to cover. It may lie outside the job's lifetime.
+                type: string
+                format: date-time
+              to:
+                description: The range ends just before this time.
+                type: string
+                format: date-time
+              reprocess:
+                description: Missing runs instances that never ran or were skipped. Failed adds failed and cancelled
+                  ones. All runs every one.
+                type: string
+                enum:
+                - Missing
+                - Failed
+                - All
+                default: Missing
+              maxConcurrent:
+                description: How many of its instances may run at a time, beside the job's live ones.
+                type: integer
+                format: int64
+                default: 1
+                maximum: 50
+                minimum: 1
+              order:
+                description: Which ready instance starts first. A job with `dependsOnPrevious` needs OldestFirst.
+                type: string
+                enum:
+                - OldestFirst
+                - NewestFirst
+                default: OldestFirst
+              ignoreDependencies:
+                description: Start instances whatever `dependsOn` and `dependsOnPrevious` say.
+                type: boolean
+                default: false
+              suspend:
+                description: Start no more instances. Running ones finish.
+                type: boolean
+                default: false
+            x-kubernetes-validations:
+            - message: to must be after from
+              rule: self.from < self.to
+            - message: 'scheduledJob is immutable: create a new Backfill'
+              rule: self.scheduledJob == oldSelf.scheduledJob
+            - message: 'from is immutable: create a new Backfill'
+              rule: self.from == oldSelf.from
+            - message: 'to is immutable: create a new Backfill'
+              rule: self.to == oldSelf.to
+            - message: 'reprocess is immutable: create a new Backfill'
+              rule: self.reprocess == oldSelf.reprocess
+            - message: 'order is immutable: create a new Backfill'
+              rule: self.order == oldSelf.order
+            - message: 'ignoreDependencies is immutable: create a new Backfill'
+              rule: self.ignoreDependencies == oldSelf.ignoreDependencies
+          status:
+            description: How far it has come.
+            type: object
+            properties:
+              total:
+                description: Instances that the Backfill took on.
+                type: integer
+                format: int64
+              running:
+                description: Those that are running.
+                type: integer
+                format: int64
+              succeeded:
+                description: Those that succeeded.
+                type: integer
+                format: int64
+              failed:
+                description: Those that failed or were cancelled.
+                type: integer
+                format: int64
+              skipped:
+                description: Those that were skipped.
+                type: integer
+                format: int64
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                type: integer
+                format: int64
+              conditions:
+                description: Accepted once its instances count as unfinished; then Complete, or Failed if any of
+                  them did.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds. One of True, False, Unknown.
+                      type: string
+                    reason:
+                      description: Its cause, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Its cause, and any cure, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The generation of the spec that was judged.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - type
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                description: The conditions in one word. One of Pending, Running, Suspended, Complete, Failed.
+                type: string
+              progress:
+                description: Finished instances out of the total.
+                type: string
+              message:
+                description: What holds it up, or how it ended.
+                type: string
+            x-kubernetes-preserve-unknown-fields: true
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: 'metadata.name may have at most 63 characters: shorten it'
+{{- end }}

@@ -1,0 +1,209 @@
+# Generated from operator/rondo/api by `python -m rondo.api.generate`. Change the models, not this file.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: backfills.rondo.dev
+spec:
+  group: rondo.dev
+  scope: Namespaced
+  names:
+    kind: Backfill
+    listKind: BackfillList
+    plural: backfills
+    singular: backfill
+    categories:
+    - rondo
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Job
+      type: string
+      jsonPath: .spec.scheduledJob
+    - name: From
+      type: string
+      jsonPath: .spec.from
+    - name: To
+      type: string
+      jsonPath: .spec.to
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Progress
+      type: string
+      jsonPath: .status.progress
+    - name: Running
+      type: integer
+      jsonPath: .status.running
+    - name: Failed
+      type: integer
+      jsonPath: .status.failed
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Runs the instances of a ScheduledJob that are planned in a range of time, for the first time
+          or again.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: rondo.dev/v1alpha1
+            type: string
+          kind:
+            description: Backfill
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to run. All fields but `suspend` and `maxConcurrent` are immutable.
+            type: object
+            required:
+            - scheduledJob
+            - from
+            - to
+            properties:
+              scheduledJob:
+                description: The ScheduledJob, in this namespace, whose instances to run.
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+              from:
+                description: The first planned time to cover. It may lie outside the job's lifetime.
+                type: string
+                format: date-time
+              to:
+                description: The range ends just before this time.
+                type: string
+                format: date-time
+              reprocess:
+                description: Missing runs instances that never ran or were skipped. Failed adds failed and cancelled
+                  ones. All runs every one.
+                type: string
+                enum:
+                - Missing
+                - Failed
+                - All
+                default: Missing
+              maxConcurrent:
+                description: How many of its instances may run at a time, beside the job's live ones.
+                type: integer
+                format: int64
+                default: 1
+                maximum: 50
+                minimum: 1
+              order:
+                description: Which ready instance starts first. A job with `dependsOnPrevious` needs OldestFirst.
+                type: string
+                enum:
+                - OldestFirst
+                - NewestFirst
+                default: OldestFirst
+              ignoreDependencies:
+                description: Start instances whatever `dependsOn` and `dependsOnPrevious` say.
+                type: boolean
+                default: false
+              suspend:
+                description: Start no more instances. Running ones finish.
+                type: boolean
+                default: false
+            x-kubernetes-validations:
+            - message: to must be after from
+              rule: self.from < self.to
+            - message: 'scheduledJob is immutable: create a new Backfill'
+              rule: self.scheduledJob == oldSelf.scheduledJob
+            - message: 'from is immutable: create a new Backfill'
+              rule: self.from == oldSelf.from
+            - message: 'to is immutable: create a new Backfill'
+              rule: self.to == oldSelf.to
+            - message: 'reprocess is immutable: create a new Backfill'
+              rule: self.reprocess == oldSelf.reprocess
+            - message: 'order is immutable: create a new Backfill'
+              rule: self.order == oldSelf.order
+            - message: 'ignoreDependencies is immutable: create a new Backfill'
+              rule: self.ignoreDependencies == oldSelf.ignoreDependencies
+          status:
+            description: How far it has come.
+            type: object
+            properties:
+              total:
+                description: Instances that the Backfill took on.
+                type: integer
+                format: int64
+              running:
+                description: Those that are running.
+                type: integer
+                format: int64
+              succeeded:
+                description: Those that succeeded.
+                type: integer
+                format: int64
+              failed:
+                description: Those that failed or were cancelled.
+                type: integer
+                format: int64
+              skipped:
+                description: Those that were skipped.
+                type: integer
+                format: int64
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                type: integer
+                format: int64
+              conditions:
+                description: Accepted once its instances count as unfinished; then Complete, or Failed if any of
+                  them did.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds. One of True, False, Unknown.
+                      type: string
+                    reason:
+                      description: Its cause, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Its cause, and any cure, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The generation of the spec that was judged.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - type
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                description: The conditions in one word. One of Pending, Running, Suspended, Complete, Failed.
+                type: string
+              progress:
+                description: Finished instances out of the total.
+                type: string
+              message:
+                description: What holds it up, or how it ended.
+                type: string
+            x-kubernetes-preserve-unknown-fields: true
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: 'metadata.name may have at most 63 characters: shorten it'

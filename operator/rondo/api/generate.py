@@ -1,0 +1,66 @@
+"""Writes crds/, the chart's CRDs and the field reference from the models. Run it from the top of the checkout."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import yaml
+
+from rondo.api.base import Json
+from rondo.api.reference import reference_page
+from rondo.api.schema import KINDS, definition_of
+
+_COMMAND = "python -m rondo.api.generate"
+_NOTICE = f"Generated from operator/rondo/api by `{_COMMAND}`. Change the models, not this file."
+_CHART_METADATA = """\
+  annotations:
+    # Deleting a CRD deletes every object of it, and with them all history.
+    helm.sh/resource-policy: keep
+  labels:
+    {{- include "rondo.labels" . | nindent 4 }}
+"""
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _to_yaml(document: Json) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=110)
+
+
+def generated_files() -> dict[Path, str]:
+    files, templates = {}, []
+    for kind in KINDS.values():
+        text = _to_yaml(definition_of(kind))
+        files[Path("crds", f"{kind.resource.plural}.yaml")] = f"# {_NOTICE}\n{text}"
+        escaped = text.replace("{{", "{{`{{`}}")
+        templates.append("---\n" + escaped.replace("\nspec:\n", f"\n{_CHART_METADATA}spec:\n", 1))
+    chart = ["{{- /* " + _NOTICE + " */}}\n", "{{- if .Values.crds.enabled }}\n", *templates, "{{- end }}\n"]
+    files[Path("charts/rondo/templates/crds.yaml")] = "".join(chart)
+    files[Path("docs/reference.md")] = reference_page(_NOTICE)
+    return files
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog=_COMMAND, description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is out of date")
+    check = parser.parse_args(arguments).check
+    stale = {
+        path: text
+        for path, text in generated_files().items()
+        if not path.exists() or path.read_text(encoding="utf-8") != text
+    }
+    for path, text in stale.items():
+        if check:
+            print(f"{path} is out of date: run `{_COMMAND}`", file=sys.stderr)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8", newline="\n")
+            print(f"wrote {path}")
+    return int(check and bool(stale))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

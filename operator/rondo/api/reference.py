@@ -1,0 +1,75 @@
+"""The field reference, as Markdown, from the schemas that the cluster gets."""
+
+import json
+from collections.abc import Iterator
+
+from rondo.api.base import Json
+from rondo.api.names import API_VERSION
+from rondo.api.schema import KINDS, RULES, Kind, schema_of
+
+
+def reference_page(notice: str) -> str:
+    kinds = ", ".join(f"[{name}](#{name.lower()})" for name in KINDS)
+    lines = [
+        f"<!-- {notice} -->",
+        "# Field reference",
+        "",
+        f"Every field of {kinds}. All are namespaced and served at `{API_VERSION}`.",
+        "`kubectl get rondo` lists all kinds, and `kubectl explain scheduledjob.spec` prints these descriptions.",
+        "A time is RFC 3339 with an offset, such as `2026-03-01T00:00:00Z`.",
+    ]
+    for kind in KINDS.values():
+        lines += _section(kind)
+    return "\n".join(lines) + "\n"
+
+
+def _section(kind: Kind) -> Iterator[str]:
+    schema, name = schema_of(kind), kind.resource.kind
+    spec, status = schema["properties"]["spec"], schema["properties"]["status"]
+    short_names = "".join(f" Short name: `{short}`." for short in kind.short_names)
+    yield from ("", f"## {name}", "", schema["description"] + short_names)
+
+    yield from ("", f"### {name} spec", "", "| Field | Type | Default | Meaning |", "|---|---|---|---|")
+    fields = list(_fields(spec))
+    for path, node, required in fields:
+        given = node.get("default") if node["type"] != "object" else None
+        default = "required" if required else "" if given is None else "`" + json.dumps(given).strip('"') + "`"
+        yield f"| `{path}` | {_type(node)} | {default} | {node['description']} |"
+
+    yield from ("", "The API server also refuses these, with the message shown:", "")
+    for path, node in [("", schema), ("", spec), *((path, node.get("items", node)) for path, node, _ in fields)]:
+        for rule in node.get(RULES, ()):
+            yield f"- `{path}`: {rule['message']}" if path else f"- {rule['message']}"
+
+    yield from ("", f"### {name} status", "", "| Field | Type | Meaning |", "|---|---|---|")
+    for path, node, _ in _fields(status):
+        yield f"| `{path}` | {_type(node)} | {node['description']} |"
+
+
+def _fields(
+    parent: Json, prefix: str = "", seen: list[tuple[Json, str]] | None = None
+) -> Iterator[tuple[str, Json, bool]]:
+    """Each field's path, its schema and whether it is required. A shape that recurs is spelled out only once."""
+    seen = [] if seen is None else seen
+    for name, node in parent.get("properties", {}).items():
+        path, inner = prefix + name, node.get("items", node)
+        inner_path = f"{path}[]" if "items" in node else path
+        twin = next((where for shape, where in seen if shape == inner.get("properties")), None)
+        description = node["description"] + (f" It has the fields of `{twin}`." if twin else "")
+        yield path, node | {"description": description.replace("|", r"\|")}, name in parent.get("required", ())
+        if "properties" in inner and not twin:
+            seen.append((inner["properties"], inner_path))
+            yield from _fields(inner, f"{inner_path}.", seen)
+
+
+def _type(node: Json) -> str:
+    if "enum" in node:
+        return ", ".join(f"`{value}`" for value in node["enum"])
+    if node.get("format") == "date-time":
+        return "time"
+    if node["type"] == "array":
+        return f"list of {node['items']['type']}s" + (f", up to {node['maxItems']}" if "maxItems" in node else "")
+    if "minimum" in node:
+        upper = f"to {node['maximum']:,}" if "maximum" in node else "or more"
+        return f"{node['type']}, {node['minimum']:,} {upper}"
+    return f"string, up to {node['maxLength']} characters" if "maxLength" in node else str(node["type"])

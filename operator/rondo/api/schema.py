@@ -1,0 +1,137 @@
+"""The CustomResourceDefinitions, derived from the models."""
+
+from functools import cache
+from typing import NamedTuple
+
+from rondo.api import backfill, continuousjob, scheduledjob
+from rondo.api.base import Json, Model, cel
+from rondo.api.limits import MAX_NAME_LENGTH
+from rondo.api.names import GROUP, VERSION
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, SCHEDULED_JOBS, Column, Resource
+
+RULES = "x-kubernetes-validations"
+OPEN = "x-kubernetes-preserve-unknown-fields"
+_MAP_KEYS = "x-kubernetes-list-map-keys"
+_CONSTRAINTS = ("required", "enum", "pattern", "minimum", "maximum", "minLength", "maxLength", "maxItems", RULES)
+
+
+class Kind(NamedTuple):
+    resource: Resource
+    model: type[Model]
+    short_names: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+
+KINDS = {
+    kind.resource.kind: kind
+    for kind in (
+        Kind(SCHEDULED_JOBS, scheduledjob.ScheduledJob, scheduledjob.SHORT_NAMES, scheduledjob.COLUMNS),
+        Kind(CONTINUOUS_JOBS, continuousjob.ContinuousJob, continuousjob.SHORT_NAMES, continuousjob.COLUMNS),
+        Kind(BACKFILLS, backfill.Backfill, backfill.SHORT_NAMES, backfill.COLUMNS),
+    )
+}
+
+
+def definition_of(kind: Kind) -> Json:
+    name, plural = kind.resource.kind, kind.resource.plural
+    names = {"kind": name, "listKind": f"{name}List", "plural": plural, "singular": name.lower()}
+    short_names = {"shortNames": list(kind.short_names)} if kind.short_names else {}
+    columns = [
+        {"name": column.name, "type": column.type, "jsonPath": column.json_path}
+        | ({"priority": 1} if column.wide else {})
+        for column in kind.columns
+    ]
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": schema_of(kind)},
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{GROUP}"},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {**names, **short_names, "categories": ["rondo"]},
+            "versions": [version],
+        },
+    }
+
+
+@cache
+def schema_of(kind: Kind) -> Json:
+    """The structural schema that the API server, and `rondo validate` after it, holds an object to."""
+    source = kind.model.model_json_schema()
+    root = _structural(source, source["$defs"])
+    status = _lenient(root["properties"]["status"])
+    # kstatus takes an object without an observedGeneration for current; -1 marks it as not yet seen.
+    status["default"] = {"observedGeneration": -1}
+    return {
+        "description": root["description"],
+        "type": "object",
+        "required": ["spec"],
+        "properties": {
+            "apiVersion": {"description": f"{GROUP}/{VERSION}", "type": "string"},
+            "kind": {"description": kind.resource.kind, "type": "string"},
+            "metadata": {"type": "object"},
+            "spec": root["properties"]["spec"],
+            "status": status,
+        },
+        **cel(
+            (
+                f"size(self.metadata.name) <= {MAX_NAME_LENGTH}",
+                f"metadata.name may have at most {MAX_NAME_LENGTH} characters: shorten it",
+            )
+        ),
+    }
+
+
+def _structural(node: Json, definitions: Json) -> Json:
+    """JSON Schema without what Kubernetes forbids: references, and null as an alternative."""
+    node = dict(node)
+    if "anyOf" in node:
+        (present,) = (option for option in node.pop("anyOf") if option.get("type") != "null")
+        node = present | node
+    if "$ref" in node:
+        node = definitions[node.pop("$ref").rpartition("/")[2]] | node
+    for key in ("title", "$defs"):
+        node.pop(key, None)
+    if node.get("default") in (None, []):
+        node.pop("default", None)
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if node["type"] == "integer":
+        node["format"] = "int64"
+    if "description" in node:
+        node["description"] = " ".join(node["description"].split())
+    if "properties" in node:
+        node["properties"] = {name: _structural(child, definitions) for name, child in node["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if isinstance(node.get(key), dict):
+            node[key] = _structural(node[key], definitions)
+    first = ("description", "type", "format", "enum", "default", "required")
+    return {key: node[key] for key in first if key in node} | dict(sorted(node.items()))
+
+
+def _lenient(node: Json) -> Json:
+    """A part of the status, which is the only copy of a job's history.
+
+    No write may be refused or pruned, even from an operator that is newer than its CRDs, and no default may make what
+    is read differ from what was written.
+    """
+    result = {key: value for key, value in node.items() if key not in (*_CONSTRAINTS, "default")}
+    if "enum" in node:
+        result["description"] = f"{node.get('description', '')} One of {', '.join(node['enum'])}.".strip()
+    if "properties" in node:
+        result["properties"] = {name: _lenient(child) for name, child in node["properties"].items()}
+        result[OPEN] = True
+    for key in ("items", "additionalProperties"):
+        if isinstance(node.get(key), dict):
+            result[key] = _lenient(node[key])
+    if _MAP_KEYS in node:
+        result["items"]["required"] = list(node[_MAP_KEYS])
+    return result
