@@ -1,0 +1,158 @@
+"""The series that each job has. A job costs one tuple of numbers; samples exist only during a scrape."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from rondo.api.base import Json, parse_instant
+from rondo.api.conditions import READY
+from rondo.api.continuousjob import BLOCKED, Outcome, Phase
+from rondo.api.names import Key
+from rondo.api.scheduledjob_status import State
+
+_LABELS = ("namespace", "name")
+
+
+class Gauge(NamedTuple):
+    name: str
+    help: str
+    read: Callable[[Json, Json], float | None]
+    """From spec and status. None leaves the series out."""
+    age: bool = False
+    """What is read is an instant, and what is shown is the time since."""
+
+
+class Tally(NamedTuple):
+    name: str
+    help: str
+    label: str
+    values: tuple[str, ...]
+
+
+class JobSeries:
+    """The gauges and the counter of every job of one kind."""
+
+    def __init__(self, prefix: str, tally: Tally, gauges: Sequence[Gauge], now: Callable[[], float]) -> None:
+        self._prefix = prefix
+        self._tally = tally
+        self._gauges = gauges
+        self._now = now
+        self._readings: dict[Key, tuple[float | None, ...]] = {}
+        self._counts: dict[Key, list[int]] = {}
+
+    def update(self, key: Key, body: Json | None) -> None:
+        if body is None:
+            self._readings.pop(key, None)
+            self._counts.pop(key, None)
+        else:
+            spec, status = body.get("spec") or {}, body.get("status") or {}
+            self._readings[key] = tuple(_reading(gauge, spec, status) for gauge in self._gauges)
+
+    def count(self, key: Key, value: str, amount: int) -> None:
+        # A pass can outlast its job, and must not bring the series back.
+        if key in self._readings:
+            self._counts.setdefault(key, [0] * len(self._tally.values))[self._tally.values.index(value)] += amount
+
+    def collect(self) -> Iterator[Metric]:
+        """Safe in another thread: it works on copies, each taken in one step."""
+        readings, counts, now = self._readings.copy(), self._counts.copy(), self._now()
+        tally = self._tally
+        counter = CounterMetricFamily(f"{self._prefix}_{tally.name}", tally.help, labels=(*_LABELS, tally.label))
+        # Zeros are shown, or increase() would miss a job's first failure.
+        zeros = [0] * len(tally.values)
+        for key in readings:
+            for label, count in zip(tally.values, counts.get(key, zeros), strict=True):
+                counter.add_metric((*key, label), count)
+        yield counter
+        del counter
+        for index, gauge in enumerate(self._gauges):
+            family = GaugeMetricFamily(f"{self._prefix}_{gauge.name}", gauge.help, labels=_LABELS)
+            for key, values in readings.items():
+                if (value := values[index]) is not None:
+                    family.add_metric(key, max(now - value, 0) if gauge.age else value)
+            yield family
+
+
+def _reading(gauge: Gauge, spec: Json, status: Json) -> float | None:
+    """A status that was written by hand or by a later version loses a series, and disturbs nothing else."""
+    try:
+        value = gauge.read(spec, status)
+    except (ValueError, TypeError, AttributeError, KeyError):
+        return None
+    return value if isinstance(value, int | float) else None
+
+
+def _instant(text: str | None) -> int | None:
+    return parse_instant(text) if text else None
+
+
+def _condition(status: Json, type_: str) -> bool | None:
+    return next((each["status"] == "True" for each in status.get("conditions", ()) if each["type"] == type_), None)
+
+
+_READY = Gauge("ready", "1 if the Ready condition holds, 0 if not.", lambda _, status: _condition(status, READY))
+_SUSPENDED = Gauge("suspended", "1 if the job is suspended.", lambda spec, _: spec.get("suspend", False))
+
+INSTANCES = Tally(
+    "instances_total",
+    "Instances whose outcome this process has recorded.",
+    "outcome",
+    (State.SUCCEEDED.value, State.FAILED.value, State.CANCELLED.value, State.SKIPPED.value),
+)
+SCHEDULED_GAUGES = (
+    _READY,
+    _SUSPENDED,
+    Gauge("waiting_instances", "Instances that wait for dependencies.", lambda _, s: s.get("waitingCount", 0)),
+    Gauge("queued_instances", "Instances that are ready and wait their turn.", lambda _, s: s.get("queuedCount", 0)),
+    Gauge("running_instances", "Instances with an unfinished Job.", lambda _, s: s.get("runningCount", 0)),
+    Gauge(
+        "late_instances",
+        "Unfinished instances that are past dueAfterSeconds, for jobs that set it.",
+        lambda spec, status: status.get("lateCount", 0) if "dueAfterSeconds" in spec else None,
+    ),
+    Gauge(
+        "oldest_waiting_age_seconds",
+        "Time since the planned time of the oldest waiting instance, while there is one.",
+        lambda _, status: _instant(status.get("oldestWaitingTime")),
+        age=True,
+    ),
+    Gauge(
+        "last_success_timestamp_seconds",
+        "When a Job last succeeded, if one has.",
+        lambda _, status: _instant(status.get("lastSuccessfulTime")),
+    ),
+    Gauge(
+        "last_instance_failed",
+        "1 if the instance that ended last has failed.",
+        lambda _, status: status.get("lastResult") == State.FAILED,
+    ),
+)
+
+ATTEMPTS = Tally(
+    "attempts_total",
+    "Attempts, of one pod each, whose end this process has recorded.",
+    "result",
+    tuple(outcome.value for outcome in Outcome),
+)
+CONTINUOUS_GAUGES = (
+    _READY,
+    _SUSPENDED,
+    Gauge("running", "1 if the job's pod is running.", lambda _, status: status.get("phase") == Phase.RUNNING),
+    Gauge("blocked", "1 if the next pod cannot be created.", lambda _, status: bool(_condition(status, BLOCKED))),
+    Gauge(
+        "restarts",
+        "Pods created after the first, in the job's whole life.",
+        lambda _, status: max(status.get("podCounter", 0) - 1, 0),
+    ),
+    Gauge(
+        "consecutive_failures",
+        "Runs that have failed since the last success or healthy stretch.",
+        lambda _, status: status.get("consecutiveFailures", 0),
+    ),
+    Gauge(
+        "backoff_seconds",
+        "The length of the delay that the job is sitting out, or 0.",
+        lambda _, status: status.get("backoffSeconds", 0),
+    ),
+)

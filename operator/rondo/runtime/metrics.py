@@ -1,0 +1,91 @@
+"""Prometheus metrics. Labels hold a job's name or one of a few fixed values, so the series are bounded."""
+
+import io
+import time
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import NamedTuple
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    disable_created_metrics,
+    generate_latest,
+)
+from prometheus_client.metrics_core import Metric
+
+from rondo.api.names import Key
+from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.controllers.context import Change
+from rondo.controllers.observer import Observer
+from rondo.kube.errors import ApiError
+from rondo.kube.lease import Lease
+from rondo.runtime.job_series import ATTEMPTS, CONTINUOUS_GAUGES, INSTANCES, SCHEDULED_GAUGES, JobSeries
+from rondo.runtime.queue import WorkQueue
+
+_DELAY_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+
+
+class _Family(NamedTuple):
+    """A collector of one family, so that the lines of all need never be in memory together."""
+
+    metric: Metric
+
+    def collect(self) -> Iterator[Metric]:
+        yield self.metric
+
+
+class Metrics(Observer):
+    def __init__(self, queue: WorkQueue, lease: Lease) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        registry = self._registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        Info("rondo_build", "The operator's version.", registry=registry).info({"version": version("rondo-operator")})
+        Gauge("rondo_leader", "1 if this replica holds the Lease.", registry=registry).set_function(
+            lambda: lease.leading
+        )
+        Gauge("rondo_queue_depth", "Jobs that wait for the operator's attention.", registry=registry).set_function(
+            lambda: queue.depth
+        )
+        self._api_errors = Counter(
+            "rondo_api_errors", "Failed calls to the API server; code 0 is no answer.", ["code"], registry=registry
+        )
+        self._start_delay = Histogram(
+            "rondo_job_start_delay_seconds",
+            "Time from when an instance could start until its Job exists.",
+            buckets=_DELAY_BUCKETS,
+            registry=registry,
+        )
+        self._series = {
+            SCHEDULED_JOBS: JobSeries("rondo_scheduledjob", INSTANCES, SCHEDULED_GAUGES, time.time),
+            CONTINUOUS_JOBS: JobSeries("rondo_continuousjob", ATTEMPTS, CONTINUOUS_GAUGES, time.time),
+        }
+        for series in self._series.values():
+            registry.register(series)
+
+    def changed(self, change: Change) -> None:
+        if series := self._series.get(change.resource):
+            series.update(change.key, change.body)
+
+    def api_error(self, error: ApiError) -> None:
+        self._api_errors.labels(error.status).inc()
+
+    def job_created(self, key: Key, delay_seconds: float) -> None:
+        self._start_delay.observe(max(delay_seconds, 0))
+
+    def instances_ended(self, key: Key, outcome: str, count: int) -> None:
+        self._series[SCHEDULED_JOBS].count(key, outcome, count)
+
+    def attempt_ended(self, key: Key, result: str) -> None:
+        self._series[CONTINUOUS_JOBS].count(key, result, 1)
+
+    def render(self) -> bytes:
+        """The text format. It may be called in another thread."""
+        text = io.BytesIO()
+        for family in self._registry.collect():
+            text.write(generate_latest(_Family(family)))
+        return text.getvalue()
