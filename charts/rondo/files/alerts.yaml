@@ -1,0 +1,88 @@
+# A Prometheus rule file for a scrape job named rondo. The chart puts its release's selector in place of that one.
+# Per-job alerts drop the replica's labels, so that a takeover does not change their identity.
+groups:
+  - name: rondo.operator
+    rules:
+      - alert: RondoNoLeader
+        expr: absent(rondo_leader{job="rondo"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of Rondo leads, so nothing starts.
+          description: Look at the operator's pods, their logs and the Lease.
+      - alert: RondoApiErrors
+        # Other codes are lost races, or refusals of one job's objects.
+        expr: sum by (job) (rate(rondo_api_errors_total{job="rondo", code=~"0|401|429|5.."}[5m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Rondo's calls to the API server keep failing.
+          description: The operator's log names the calls and the answers.
+      - alert: RondoQueueBacklog
+        expr: max by (job) (rondo_queue_depth{job="rondo"}) > 100
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Rondo does not keep up with its work.
+          description: Give it more CPU or concurrency, or shard it by namespace.
+      - alert: RondoSlowStarts
+        expr: >-
+          histogram_quantile(0.99, sum by (job, le) (rate(rondo_job_start_delay_seconds_bucket{job="rondo"}[10m]))) > 30
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs are created more than 30 s after their instances are ready.
+          description: Look at the queue depth, at API errors, and at quotas.
+  - name: rondo.jobs
+    rules:
+      - alert: RondoInstanceLate
+        expr: max by (namespace, name) (rondo_scheduledjob_late_instances{job="rondo"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has instances past dueAfterSeconds."
+          description: "rondo why -n {{ $labels.namespace }} sj/{{ $labels.name }}"
+      - alert: RondoInstanceFailed
+        # The counter sees a failure that a success followed; the gauge sees one from before a takeover.
+        expr: >-
+          sum by (namespace, name) (increase(rondo_scheduledjob_instances_total{job="rondo", outcome="Failed"}[15m])) > 0
+          or max by (namespace, name) (rondo_scheduledjob_last_instance_failed{job="rondo"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "An instance of {{ $labels.namespace }}/{{ $labels.name }} has failed."
+          description: "rondo instances -n {{ $labels.namespace }} {{ $labels.name }}"
+      - alert: RondoInstanceWaitingLong
+        # A daily job may rightly wait until its day has ended.
+        expr: max by (namespace, name) (rondo_scheduledjob_oldest_waiting_age_seconds{job="rondo"}) > 26 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "An instance of {{ $labels.namespace }}/{{ $labels.name }} has waited for more than 26 hours."
+          description: "rondo why -n {{ $labels.namespace }} sj/{{ $labels.name }}"
+      - alert: RondoScheduledJobNotReady
+        expr: max by (namespace, name) (rondo_scheduledjob_ready{job="rondo"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} cannot run as it is configured."
+          description: "kubectl describe -n {{ $labels.namespace }} sj/{{ $labels.name }}"
+      - alert: RondoContinuousJobNotReady
+        expr: max by (namespace, name) (rondo_continuousjob_ready{job="rondo"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} cannot run as it is configured."
+          description: "kubectl describe -n {{ $labels.namespace }} conj/{{ $labels.name }}"
+      - alert: RondoContinuousJobFailing
+        expr: >-
+          max by (namespace, name) (rondo_continuousjob_consecutive_failures{job="rondo"}) >= 3
+          unless max by (namespace, name) (rondo_continuousjob_suspended{job="rondo"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "Three or more runs of {{ $labels.namespace }}/{{ $labels.name }} in a row have failed."
+          description: "rondo why -n {{ $labels.namespace }} conj/{{ $labels.name }}"
+      - alert: RondoContinuousJobBlocked
+        expr: max by (namespace, name) (rondo_continuousjob_blocked{job="rondo"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The next pod of {{ $labels.namespace }}/{{ $labels.name }} cannot be created."
+          description: "rondo why -n {{ $labels.namespace }} conj/{{ $labels.name }}"

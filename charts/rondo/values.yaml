@@ -1,0 +1,132 @@
+image:
+  # No image is published: build and push your own, and name it here.
+  repository: rondo
+  # Empty means the chart's appVersion.
+  tag: ""
+  # Such as sha256:4f3c... It takes precedence over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+# Such as [{name: registry-login}].
+imagePullSecrets: []
+
+crds:
+  # Install and upgrade the CRDs with this release. They are never deleted with it.
+  # Only one release in a cluster can own them: turn this off in all others.
+  enabled: true
+
+# Empty means the whole cluster. With a list, the operator gets a Role in each of these namespaces, which must exist,
+# and no cluster-wide right. No two releases may watch the same namespace.
+watchNamespaces: []
+
+# One replica leads and the others stand by.
+replicaCount: 2
+# How long a leader that has died keeps the Lease. One that cannot renew it for two thirds of this exits.
+leaseSeconds: 15
+# How many jobs the leader works on at once.
+concurrency: 32
+
+# debug, info, warning or error.
+logLevel: info
+# text or json.
+logFormat: json
+# Serves /healthz, /readyz and /metrics.
+port: 8080
+
+rbac:
+  # Create the operator's roles and bindings.
+  create: true
+  # Add Rondo's kinds to the built-in view, edit and admin roles. That takes ClusterRoles, so `auto` does it only
+  # without watchNamespaces. Set true in one release if all are limited to namespaces.
+  aggregateClusterRoles: auto
+
+serviceAccount:
+  create: true
+  # Empty means the release's full name. It is required if create is false.
+  name: ""
+  annotations: {}
+
+# There is no CPU limit, since throttling would delay Jobs and the renewal of the Lease.
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+  limits:
+    memory: 512Mi
+
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+# Empty means that replicas prefer different nodes, and then different zones.
+affinity: {}
+topologySpreadConstraints: []
+
+# It is created only for two or more replicas.
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# The image runs as user 65532. No ID is set here, so that a platform can assign its own.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+# Replaces the name of the Deployment, the Lease and the rest, which otherwise follows from the release's.
+fullnameOverride: ""
+# Added to every object and to the operator's pods.
+commonLabels: {}
+deploymentAnnotations: {}
+podLabels: {}
+podAnnotations: {}
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+networkPolicy:
+  enabled: false
+  # Add `from` to admit only Prometheus.
+  ingress:
+    - ports:
+        - {port: http, protocol: TCP}
+  # The operator calls nothing but the API server. Add `to` to name its addresses.
+  egress:
+    - ports:
+        - {port: 443, protocol: TCP}
+        - {port: 6443, protocol: TCP}
+        - {port: 8443, protocol: TCP}
+        - {port: 53, protocol: UDP}
+        - {port: 53, protocol: TCP}
+
+# Needs the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  # The labels by which your Prometheus selects ServiceMonitors.
+  labels: {}
+  interval: 30s
+  scrapeTimeout: 20s
+  metricRelabelings: []
+
+# Needs the Prometheus Operator. The rules are in files/alerts.yaml.
+prometheusRule:
+  enabled: false
+  # The labels by which your Prometheus selects PrometheusRules.
+  labels: {}
+  # Added to every alert, for routing.
+  alertLabels: {}
+  # The names of alerts to leave out.
+  disabledAlerts: []
+  # Picks out this release's series, such as job="rondo". Empty suits the ServiceMonitor above.
+  selector: ""
+
+# A ConfigMap for Grafana's sidecar. One dashboard shows every release.
+grafanaDashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
