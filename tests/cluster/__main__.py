@@ -1,18 +1,23 @@
-"""`python -m tests.cluster up|down`: a long-lived cluster for development."""
+"""`python -m tests.cluster up|down|image`: a long-lived cluster for development, and the operator's image."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from tests.cluster import HarnessError, Options, attach_cluster, start_cluster
+from tests.cluster.image import build_image
 from tests.cluster.programs import CACHE
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.cluster", description="A cluster for development.")
-    parser.add_argument("action", choices=["up", "down"])
+    parser.add_argument("action", choices=["up", "down", "image"])
     parser.add_argument("directory", nargs="?", type=Path, default=CACHE / "cluster", help="default: %(default)s")
     arguments = parser.parse_args()
+    if arguments.action == "image":
+        image = build_image()
+        print(image.name, image.archive)
+        return
     if arguments.action == "down":
         attach_cluster(arguments.directory).stop()
         return

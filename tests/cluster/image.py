@@ -66,7 +66,7 @@ def _build_with_buildah(image: Image, archive: Path) -> None:
     install_from_debian(*BUILD_NEEDS)
     base = _debian_base()
     # The build reaches the package index as this machine does. None of this stays in the image.
-    options = ["--network=host", "--volume=/etc/ssl/certs:/etc/ssl/certs:ro"]
+    options = ["--volume=/etc/ssl/certs:/etc/ssl/certs:ro"]
     options += ["--build-arg=PIP_CERT=/etc/ssl/certs/ca-certificates.crt", f"--build-arg=BASE={base}"]
     options += [f"--build-arg=PIP_INDEX_URL={url}" for url in [os.environ.get("PIP_INDEX_URL")] if url]
     run(*_BUILDAH, "build", "--layers", "--isolation=chroot", "--pull-never", *options, "--tag", REPOSITORY, ROOT)

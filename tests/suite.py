@@ -1,0 +1,107 @@
+"""`make test`: every check and test, with the cluster and the image prepared while the checks run."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from tests.cluster import Cluster, HarnessError, start_cluster
+from tests.cluster.image import BUILD_NEEDS, build_image
+from tests.cluster.install import install_crds
+from tests.cluster.native.cluster import CONTROL_PLANE_NEEDS, NODE_NEEDS
+from tests.cluster.programs import ROOT, install_from_debian
+from tests.cluster.providers import choose_provider
+
+# End-to-end tests mostly wait, so there are more workers than cores. Each exclusive worker has a cluster of its own.
+_BEYOND_UNIT = "pytest --ignore=tests/unit --dist=worksteal --durations=10"
+PHASES = {
+    "lint": {
+        "ruff check": "ruff check",
+        "ruff format": "ruff format --check",
+        "mypy": "mypy",
+        "layers": "lint-imports",
+        "generated files": "python -m rondo.api.generate --check",
+    },
+    "unit": {"unit tests": "pytest tests/unit --numprocesses=2 --dist=worksteal --durations=5"},
+    "e2e": {"end-to-end tests": f"{_BEYOND_UNIT} -m 'not exclusive' --numprocesses=5"},
+    "exclusive": {"exclusive tests": f"{_BEYOND_UNIT} -m exclusive --numprocesses=2"},
+}
+
+
+class Timetable:
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+        self._rows: list[tuple[str, float, bool]] = []
+
+    def run(self, phase: str, **variables: str) -> None:
+        """Goes on after a failure, so that one run reports everything."""
+        environment = {name: value for name, value in os.environ.items() if name != "RONDO_TEST_CLUSTER"} | variables
+        environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+        for name, command in PHASES[phase].items():
+            print(f"\n=== {name}: {command}", flush=True)
+            began = time.monotonic()
+            result = subprocess.run(command, shell=True, cwd=ROOT, env=environment)
+            self.add(name, began, passed=result.returncode == 0)
+
+    def add(self, name: str, began: float, passed: bool = True) -> None:
+        self._rows.append((name, time.monotonic() - began, passed))
+
+    def report(self) -> bool:
+        passed = all(passed for _, _, passed in self._rows)
+        self.add("in all", self._began, passed)
+        print()
+        for name, seconds, row_passed in self._rows:
+            print(f"{name:<40}{seconds:6.0f} s  {'ok' if row_passed else 'FAILED'}")
+        return passed
+
+
+def prepare_cluster() -> Cluster:
+    """A cluster left by a failure here ends with the process."""
+    if choose_provider() == "native":
+        install_from_debian(*CONTROL_PLANE_NEEDS, *NODE_NEEDS, *BUILD_NEEDS)
+    with ThreadPoolExecutor() as pool:
+        image = pool.submit(build_image)
+        cluster = start_cluster()
+        install_crds(cluster)
+        cluster.load_image(image.result().archive)
+    return cluster
+
+
+def run_on_cluster(timetable: Timetable, preparation: Future[Cluster]) -> None:
+    began = time.monotonic()
+    try:
+        cluster = preparation.result()
+    except HarnessError as error:
+        print(f"error: {error}", file=sys.stderr)
+        timetable.add("cluster and image, beyond the above", began, passed=False)
+        return
+    timetable.add("cluster and image, beyond the above", began)
+    with cluster:
+        timetable.run("e2e", RONDO_TEST_CLUSTER=str(cluster.directory))
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(prog="python -m tests.suite", description=__doc__)
+    parser.add_argument("phases", nargs="*", help=f"any of {', '.join(PHASES)}; default: all")
+    chosen = parser.parse_args().phases or list(PHASES)
+    if unknown := set(chosen) - PHASES.keys():
+        parser.error(f"no such phase: {', '.join(sorted(unknown))}")
+    timetable = Timetable()
+    preparation = ThreadPoolExecutor().submit(prepare_cluster) if "e2e" in chosen else None
+    for phase in (phase for phase in PHASES if phase in chosen):
+        if phase == "e2e" and preparation:
+            run_on_cluster(timetable, preparation)
+        else:
+            timetable.run(phase)
+    return timetable.report()
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if main() else 1)
+    except KeyboardInterrupt:
+        # Without waiting for the preparation: the cluster ends by itself when this process does.
+        os._exit(130)
