@@ -1,5 +1,6 @@
 """The operator under test: installed by the chart from the image, or a process run from the working tree."""
 
+import shutil
 import signal
 import socket
 import subprocess
@@ -94,8 +95,9 @@ class Operator(ABC):
 
 
 class ProcessOperator(Operator):
-    def __init__(self, cluster, log_path):
+    def __init__(self, cluster, log_path, executable=None):
         super().__init__(cluster)
+        self._executable = executable or Path(sys.executable).with_name("rondo")
         self._log_path = log_path
 
     def send_signal(self, number):
@@ -113,7 +115,9 @@ class ProcessOperator(Operator):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
         command = [
-            *(Path(sys.executable).with_name("rondo"), "operator", f"--port={self._port}"),
+            # Where it can be arranged, the operator ends with a test run that is killed.
+            *(("setpriv", "--pdeathsig=KILL") if shutil.which("setpriv") else ()),
+            *(self._executable, "operator", f"--port={self._port}"),
             *("-n", self.kube.namespace, "-n", self.other.namespace),
             *(f"--lease-namespace={self.home.namespace}", f"--lease-seconds={LEASE_SECONDS}"),
         ]
