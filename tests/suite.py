@@ -22,6 +22,7 @@ PHASES = {
         "ruff check": "ruff check",
         "ruff format": "ruff format --check",
         "mypy": "mypy",
+        "mypy on the harness": "mypy --package tests.cluster --module tests.suite",
         "layers": "lint-imports",
         "generated files": "python -m rondo.api.generate --check",
     },

@@ -15,7 +15,9 @@ BUILD_NEEDS = ("buildah", "mmdebstrap")
 REPOSITORY = "localhost/rondo"
 _INPUTS = ("Dockerfile", ".dockerignore", "pyproject.toml", "requirements/*.txt", "operator/**/*")
 _ARCHIVES = CACHE / "images"
-_BUILDAH = ("buildah", "--root", CACHE / "buildah", "--runroot", CACHE / "buildah-run", "--storage-driver=overlay")
+_BUILDAH = ("buildah", f"--root={CACHE}/buildah", f"--runroot={CACHE}/buildah-run", "--storage-driver=overlay")
+# buildah would otherwise make /etc/cni.
+_NO_NETWORKS = f"--cni-config-dir={CACHE}/buildah-networks"
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def _build_with_buildah(image: Image, archive: Path) -> None:
     install_from_debian(*BUILD_NEEDS)
     base = _debian_base()
     # The build reaches the package index as this machine does. None of this stays in the image.
-    options = ["--volume=/etc/ssl/certs:/etc/ssl/certs:ro"]
+    options = [_NO_NETWORKS, "--volume=/etc/ssl/certs:/etc/ssl/certs:ro"]
     options += ["--build-arg=PIP_CERT=/etc/ssl/certs/ca-certificates.crt", f"--build-arg=BASE={base}"]
     options += [f"--build-arg=PIP_INDEX_URL={url}" for url in [os.environ.get("PIP_INDEX_URL")] if url]
     run(*_BUILDAH, "build", "--layers", "--isolation=chroot", "--pull-never", *options, "--tag", REPOSITORY, ROOT)
@@ -86,9 +88,10 @@ def _debian_base() -> str:
         run(
             *("mmdebstrap", "--quiet", "--variant=essential", "--include=python3,python3-venv,ca-certificates"),
             *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "man", "locale")),
-            *("--dpkgopt=force-unsafe-io", release, root, *filter(Path.exists, sources)),
+            *("--dpkgopt=force-unsafe-io", release, str(root)),
+            *filter(Path.exists, sources),
         )
-        container = run(*_BUILDAH, "from", "scratch").strip()
+        container = run(*_BUILDAH, "from", _NO_NETWORKS, "scratch").strip()
         run(*_BUILDAH, "add", "--quiet", container, root, "/")
     run(*_BUILDAH, "config", "--env=PATH=/usr/local/bin:/usr/sbin:/usr/bin", container)
     run(*_BUILDAH, "commit", "--quiet", "--rm", container, base)

@@ -1,6 +1,7 @@
 """Puts Rondo on a cluster."""
 
 import json
+from functools import partial
 from typing import Any
 
 from filelock import FileLock
@@ -27,9 +28,9 @@ def remove_crds(cluster: Cluster) -> None:
 
 def wait_for_crds(cluster: Cluster) -> None:
     for plural in ("scheduledjobs", "continuousjobs", "backfills"):
-        wait_until(lambda plural=plural: cluster.api.answers(f"/apis/rondo.dev/v1alpha1/{plural}?limit=1"), plural)
+        wait_until(partial(cluster.api.answers, f"/apis/rondo.dev/v1alpha1/{plural}?limit=1"), plural)
     for kind in ("ScheduledJob", "ContinuousJob"):
-        wait_until(lambda kind=kind: _can_own(cluster, kind), f"admission to know {kind}")
+        wait_until(partial(_can_own, cluster, kind), f"admission to know {kind}")
 
 
 def install_chart(

@@ -43,8 +43,8 @@ def remount() -> None:
         run("mount", "-t", "cgroup2", "cgroup2", MOUNT)
         (MOUNT / "init").mkdir()
         join([MOUNT / "init"])
-        controllers = (MOUNT / "cgroup.controllers").read_text().split()
-        (MOUNT / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in controllers))
+        available = (MOUNT / "cgroup.controllers").read_text().split()
+        (MOUNT / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in available))
         return
     hierarchies = _v1_memberships()
     run("umount", "--recursive", MOUNT)

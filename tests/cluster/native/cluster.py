@@ -61,7 +61,7 @@ class NativeCluster(Cluster):
         self.on_node("ctr", "--namespace=k8s.io", "images", "import", str(archive.resolve()))
 
     def on_node(self, *command: str) -> str:
-        return self._ask("on_node", *command) or ""
+        return self._ask("on_node", *command)
 
     def restart_api_server(self) -> None:
         self._ask("restart_api_server")
@@ -96,7 +96,7 @@ class NativeCluster(Cluster):
                     "This needs root with all capabilities (a container must be privileged). Or start a Docker engine."
                 )
 
-    def _ask(self, *request: object) -> str | None:
+    def _ask(self, *request: object) -> str:
         try:
             with Client(str(self.directory / "control")) as connection:
                 connection.send(request)
@@ -105,4 +105,4 @@ class NativeCluster(Cluster):
             raise HarnessError(f"the cluster in {self.directory} is not running: {error!r}") from None
         if failure:
             raise HarnessError(failure)
-        return output
+        return str(output)

@@ -88,7 +88,7 @@ def _answer(supervisor: Supervisor, connection: Connection) -> None:
     with connection, contextlib.suppress(EOFError, BrokenPipeError):
         name, *arguments = connection.recv()
         try:
-            reply = getattr(supervisor, name)(*arguments), None
+            reply: tuple[object, str | None] = getattr(supervisor, name)(*arguments), None
         except Exception as error:
             reply = None, f"{name}: {error}"
         connection.send(reply)
