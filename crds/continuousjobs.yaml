@@ -281,6 +281,11 @@ spec:
                 description: When the current run began. Absent between runs.
                 type: string
                 format: date-time
+              pendingSince:
+                description: 'When the current pod became free to start: its creation, or its release by a queueing
+                  system.'
+                type: string
+                format: date-time
               stopping:
                 description: The verdict on the current pod, while it has yet to end.
                 type: object

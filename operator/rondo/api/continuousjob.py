@@ -176,6 +176,8 @@ class ContinuousJobStatus(Model):
     """When the next pod is due, if it has to wait."""
     run_started_at: Instant | None = None
     """When the current run began. Absent between runs."""
+    pending_since: Instant | None = None
+    """When the current pod became free to start: its creation, or its release by a queueing system."""
     stopping: Verdict | None = None
     """The verdict on the current pod, while it has yet to end."""
     last_failure: Verdict | None = None

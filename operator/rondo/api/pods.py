@@ -58,6 +58,7 @@ class PodCondition(Model):
 class PodSpec(Model):
     node_name: str | None = None
     active_deadline_seconds: int | None = None
+    termination_grace_period_seconds: int = 30
     scheduling_gates: tuple[dict[str, str], ...] = ()
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()

@@ -1,0 +1,94 @@
+"""The part of status that is for people: phase, message and conditions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rondo.api.base import format_instant
+from rondo.api.conditions import READY, STALLED, Event, Finding, clip, condition, find_condition
+from rondo.api.continuousjob import BLOCKED, PARTLY_FINISHED, UP_TO_DATE, Phase
+from rondo.api.pods import Pod
+from rondo.continuous.judging import finished_tasks, silence
+from rondo.continuous.transitions import Machine, describe
+
+NODE_SILENT = "NodeSilent"
+WAITING_FOR_POD = "WaitingForPod"
+POD_REFUSED = "PodRefused"
+
+
+class Situation(NamedTuple):
+    pod: Pod | None
+    up_to_date: bool
+    mistake: Finding | None
+    unchecked: Finding | None  # why the template could not be tried
+    blocked: Finding | None
+
+
+def silent_node(machine: Machine, pods: Sequence[Pod]) -> Finding | None:
+    for pod in pods:
+        name, node = pod.metadata.name, pod.spec.node_name
+        if sign := silence(pod, machine.status.stopping if name == machine.status.pod_name else None):
+            since, evidence = sign
+            if since <= machine.now:
+                return Finding(
+                    NODE_SILENT,
+                    f"Node {node} is silent: {evidence}. Pod {name} may still be running there, so it is not "
+                    f"replaced. Bring the node back, or make sure that it is off and then run `kubectl delete node "
+                    f"{node}` or `kubectl -n {pod.metadata.namespace} delete pod {name} --force --grace-period=0`",
+                )
+            machine.wake_at(since)
+    return None
+
+
+def waiting_for(pod: Pod) -> Finding:
+    message = f"Pod {pod.metadata.name} carries this job's label and has not ended"
+    if pod.metadata.deletion_timestamp is not None:
+        return Finding(WAITING_FOR_POD, f"{message}: it is terminating")
+    return Finding(WAITING_FOR_POD, f"{message}: wait for it, delete it, or remove the label if it is unrelated")
+
+
+def report(machine: Machine, situation: Situation, generation: int) -> None:
+    pod, previous = situation.pod, machine.status.conditions
+    fault = situation.mistake or situation.unchecked
+    current = Finding("TemplateCurrent")
+    outdated = Finding("TemplateChanged", "The pod comes from an earlier template. The next one takes the current one")
+    finished = finished_tasks(pod) if pod and not machine.status.stopping else []
+    partly = Finding("TasksFinished", f"Exited 0, while other tasks still run: {', '.join(finished)}")
+    findings = [
+        (READY, not fault, fault or Finding("Valid")),
+        (UP_TO_DATE, situation.up_to_date, current if situation.up_to_date else outdated),
+        *([(STALLED, True, situation.mistake)] if situation.mistake else []),
+        *([(BLOCKED, True, situation.blocked)] if situation.blocked else []),
+        *([(PARTLY_FINISHED, True, partly)] if finished else []),
+    ]
+    for type_, finding in ((STALLED, situation.mistake), (BLOCKED, situation.blocked)):
+        old = find_condition(previous, type_)
+        if finding and (old is None or old.reason != finding.reason or old.observed_generation != generation):
+            machine.events.append(Event(finding.reason, finding.message, warning=finding.reason != WAITING_FOR_POD))
+    phase, message = _phase(machine, pod)
+    trouble = situation.mistake or situation.blocked
+    machine.update(
+        observed_generation=generation,
+        phase=phase,
+        message=clip(trouble.message if trouble else message),
+        conditions=tuple(condition(previous, *finding, generation, machine.now) for finding in findings),
+    )
+
+
+def _phase(machine: Machine, pod: Pod | None) -> tuple[Phase, str]:
+    status = machine.status
+    if status.stopping:
+        return Phase.STOPPING, f"Waiting for pod {status.pod_name} to end: {describe(status.stopping)}"
+    if pod and pod.status.phase == "Pending":
+        cause = pod.pending_cause()
+        detail = f"has not started: {cause.message} ({cause.reason})" if cause else "is starting"
+        return Phase.STARTING, f"Pod {status.pod_name} {detail}"
+    if pod:
+        then = "; the job is suspended, so no run follows this one" if machine.spec.suspend else ""
+        return Phase.RUNNING, f"Pod {status.pod_name} is running{then}"
+    if machine.at_rest:
+        return Phase.SUSPENDED, "Suspended: set spec.suspend to false to resume"
+    if status.backoff_seconds and status.next_start_time is not None:
+        what = f"Attempt {status.attempt + 1}" if machine.in_run else f"Run {status.run + 1}"
+        after = f", after: {describe(status.last_failure)}" if status.last_failure else ""
+        return Phase.BACKOFF, f"{what} starts at {format_instant(status.next_start_time)}{after}"
+    return Phase.STARTING, "Creating the next pod"

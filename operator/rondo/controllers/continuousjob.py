@@ -1,0 +1,178 @@
+"""Reconciles ContinuousJobs: gathers a snapshot, has `decide` judge it, and carries out the result."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from rondo.api.base import Json
+from rondo.api.conditions import Finding
+from rondo.api.continuousjob import STATUS_VERSION, ContinuousJob
+from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL, Key
+from rondo.api.pods import Pod
+from rondo.api.resources import CONTINUOUS_JOBS, PODS
+from rondo.api.templates import TemplateError
+from rondo.continuous.child import Identity, build_pod, pod_labels, pod_name, template_digest
+from rondo.continuous.decide import INVALID_TEMPLATE, decide, needs_dry_run
+from rondo.continuous.snapshot import Decision, PodWrite, Snapshot, Verb
+from rondo.controllers.context import Context, Item, Refusal, refusal_of
+from rondo.controllers.unreadable import report_unreadable
+from rondo.kube.errors import AlreadyExists, ApiError, Forbidden, Invalid, NotFound, Unreachable
+
+# Enough to create a pod past a name that is taken, and to record it. Whatever is left waits its turn in the queue.
+_DECISIONS_PER_PASS = 4
+
+
+class ContinuousJobReconciler:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def reconcile(self, key: Key) -> float | None:
+        context = self._context
+        job = await self._read(context.cache.get(CONTINUOUS_JOBS, key))
+        if job is None:
+            return None
+        pods = context.cache.children(PODS, Item(CONTINUOUS_JOBS, key))
+        snapshot: Snapshot | None = await self._tried(Snapshot(job, tuple(map(Pod.model_validate, pods))))
+        for _ in range(_DECISIONS_PER_PASS):
+            if snapshot is None:
+                return None
+            decision = decide(snapshot, context.now())
+            if decision.needs_live:
+                snapshot = await self._gather_live(snapshot)
+                continue
+            snapshot = await self._act(snapshot, decision)
+            if decision.create is None:
+                return decision.wake_at
+        return context.now()
+
+    async def _read(self, body: Json | None) -> ContinuousJob | None:
+        """The job, unless it is gone or must be left alone."""
+        if body is None:
+            return None
+        version = (body.get("status") or {}).get("version")
+        if isinstance(version, int) and version > STATUS_VERSION:
+            message = f"status has format {version}, and this operator knows only {STATUS_VERSION}: upgrade Rondo"
+            finding = Finding("NewerStatus", message)
+        else:
+            try:
+                return ContinuousJob.model_validate(body)
+            except ValidationError as error:
+                finding = _damage(error)
+        await report_unreadable(self._context, CONTINUOUS_JOBS, body, finding)
+        return None
+
+    async def _tried(self, snapshot: Snapshot) -> Snapshot:
+        """The snapshot, with the result of a dry run if the template is new."""
+        job = snapshot.job
+        if not needs_dry_run(job):
+            return snapshot
+        try:
+            # No real pod has the number 0, so the name is free.
+            body = build_pod(job, Identity(number=0, run=1, attempt=1, template=template_digest(job)))
+        except TemplateError as error:
+            return replace(snapshot, mistake=Finding(INVALID_TEMPLATE, str(error)))
+        refusal = await self._context.dry_run(PODS, body)
+        # Quota is weighed after every other check, and the pod to be replaced may be what fills it.
+        if refusal is None or refusal.finding.reason == "QuotaExceeded":
+            return replace(snapshot, template_passed=True)
+        return _refused(snapshot, refusal)
+
+    async def _gather_live(self, cached: Snapshot) -> Snapshot | None:
+        """The job is read before the pods, so that no pod that its status knows of can be missed."""
+        context, old = self._context, cached.job.metadata
+        job = await self._read(await context.refresh(CONTINUOUS_JOBS, Key(old.namespace, old.name)))
+        if job is None:
+            return None
+        listing = await context.api.list(PODS, old.namespace, labels=f"{CONTINUOUS_JOB_LABEL}={old.name}")
+        for body in listing.items:
+            # No watch would ever take any other pod out of the cache again.
+            if body["metadata"]["labels"].get(MANAGED_LABEL) == "true":
+                context.cache.put(PODS, body)
+        pods = tuple(map(Pod.model_validate, listing.items))
+        recorded = job.status.pod_name
+        if recorded and all(pod.metadata.name != recorded for pod in pods):
+            # Someone may only have taken its label off.
+            pods += await self._look_up(Key(old.namespace, recorded))
+        if (job.metadata.uid, job.metadata.generation) == (old.uid, old.generation):
+            snapshot = replace(cached, job=job, pods=pods, live=True)
+            if snapshot.template_passed or snapshot.mistake or snapshot.refusal:
+                return snapshot
+        return await self._tried(Snapshot(job, pods, live=True))
+
+    async def _look_up(self, key: Key) -> tuple[Pod, ...]:
+        body = await self._context.api.get(PODS, key)
+        return (Pod.model_validate(body),) if body else ()
+
+    async def _act(self, snapshot: Snapshot, decision: Decision) -> Snapshot:
+        """Carry out a decision, and return the snapshot as the writes have left it."""
+        context, owner = self._context, snapshot.job.metadata
+        key = Key(owner.namespace, owner.name)
+        if decision.status != snapshot.job.status:
+            if not decision.create and not decision.writes:
+                await context.defer()
+            saved = await context.save_status(CONTINUOUS_JOBS, owner, decision.status.to_json())
+            snapshot = replace(snapshot, job=ContinuousJob.model_validate(saved))
+        for outcome in decision.ended_attempts:
+            context.observer.attempt_ended(key, outcome)
+        for write in decision.writes:
+            await self._write(write, snapshot.job)
+        if decision.create:
+            snapshot = await self._create(snapshot, decision.create)
+        if decision.events or decision.prune:
+            await context.defer()
+        await context.emit(CONTINUOUS_JOBS, owner, decision.events)
+        for pod in decision.prune:
+            await self._delete(pod)
+        return snapshot
+
+    async def _create(self, snapshot: Snapshot, identity: Identity) -> Snapshot:
+        owner = snapshot.job.metadata
+        try:
+            created = await self._context.create(PODS, build_pod(snapshot.job, identity))
+        except AlreadyExists:
+            found = await self._look_up(Key(owner.namespace, pod_name(owner, identity.number)))
+            if not found:
+                # It came and went since the listing, which therefore proves nothing any more.
+                raise
+            return replace(snapshot, pods=snapshot.pods + found)
+        except Unreachable:
+            raise
+        except ApiError as error:
+            return _refused(snapshot, refusal_of(error))
+        return replace(snapshot, pods=(*snapshot.pods, Pod.model_validate(created)))
+
+    async def _write(self, write: PodWrite, job: ContinuousJob) -> None:
+        if write.verb is Verb.DELETE:
+            await self._delete(write.pod)
+        elif write.verb is Verb.RELABEL:
+            await self._patch(write.pod, {"labels": pod_labels(job.metadata)}, {})
+        else:
+            try:
+                await self._patch(write.pod, {}, {"activeDeadlineSeconds": 1})
+            except (Forbidden, Invalid):
+                # A policy may forbid edits of pods. Ending the attempt matters more than its logs.
+                await self._delete(write.pod)
+
+    async def _patch(self, pod: Pod, metadata: Json, spec: Json) -> None:
+        context, key = self._context, Key(pod.metadata.namespace, pod.metadata.name)
+        with suppress(NotFound):
+            patch = {"metadata": {"uid": pod.metadata.uid, **metadata}, "spec": spec}
+            context.cache.put(PODS, await context.api.patch(PODS, key, patch))
+
+    async def _delete(self, pod: Pod) -> None:
+        await self._context.api.delete(PODS, Key(pod.metadata.namespace, pod.metadata.name), pod.metadata.uid)
+
+
+def _refused(snapshot: Snapshot, refusal: Refusal) -> Snapshot:
+    if refusal.lasting:
+        return replace(snapshot, mistake=refusal.finding)
+    return replace(snapshot, refusal=refusal.finding)
+
+
+def _damage(error: ValidationError) -> Finding:
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"]))
+    if field.startswith("status"):
+        return Finding("DamagedStatus", f"{field}: {first['msg']}. Mend the status, or remove it to start afresh")
+    return Finding("InvalidSpec", f"{field}: {first['msg']}")
