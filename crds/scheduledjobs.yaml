@@ -686,8 +686,12 @@ spec:
                     description: The latest planned time that was reported late.
                     type: string
                     format: date-time
+                  forgottenFrom:
+                    description: The start of the range whose outcomes have been dropped to save room.
+                    type: string
+                    format: date-time
                   forgottenBefore:
-                    description: Outcomes before this time that are not in `weeks` have been dropped.
+                    description: The end of that range.
                     type: string
                     format: date-time
                   weeks:

@@ -693,8 +693,12 @@ spec:
                     description: The latest planned time that was reported late.
                     type: string
                     format: date-time
+                  forgottenFrom:
+                    description: The start of the range whose outcomes have been dropped to save room.
+                    type: string
+                    format: date-time
                   forgottenBefore:
-                    description: Outcomes before this time that are not in `weeks` have been dropped.
+                    description: The end of that range.
                     type: string
                     format: date-time
                   weeks:
@@ -996,6 +1000,11 @@ spec:
                 format: date-time
               runStartedAt:
                 description: When the current run began. Absent between runs.
+                type: string
+                format: date-time
+              pendingSince:
+                description: 'When the current pod became free to start: its creation, or its release by a queueing
+                  system.'
                 type: string
                 format: date-time
               stopping:

@@ -13,6 +13,8 @@ MAX_SHIFT_MINUTES = 31 * 1440
 
 # Instances that a catch-up or a Backfill may cover, and unstarted ones that a job weighs at a time.
 MAX_INSTANCES = 100_000
+# Upstream instances that one instance may wait for, over all its dependencies.
+MAX_PICKS = 1_000_000
 
 MAX_RUNNING = 50  # Jobs of one ScheduledJob; as many again for its Backfills together
 MAX_QUEUED_MANUAL = 10
@@ -22,4 +24,4 @@ MAX_SCHEDULE_EDITS = 32
 MAX_STATUS_BYTES = 64 * 1024
 MAX_MESSAGE_BYTES = 700
 MAX_ECHO_BYTES = 256
-KEPT_DAYS = 35
+MAX_DAYS_AHEAD = 366  # for cancelling or marking an instance before its time

@@ -110,8 +110,10 @@ class StoredHistory(Model):
     """The latest planned time that the concurrency policy has weighed."""
     late_through: Instant | None = None
     """The latest planned time that was reported late."""
+    forgotten_from: Instant | None = None
+    """The start of the range whose outcomes have been dropped to save room."""
     forgotten_before: Instant | None = None
-    """Outcomes before this time that are not in `weeks` have been dropped."""
+    """The end of that range."""
     weeks: dict[str, str] = Field(default_factory=dict)
     """Outcomes by UTC week, keyed by its Monday: one byte a minute, compressed with zlib, in base64."""
 

@@ -39,20 +39,20 @@ class Connection:
         self._throttled_until = 0.0
 
     @classmethod
-    async def open(cls, kubeconfig: Path | None = None, context: str | None = None, timeout: float = 30) -> Self:
-        """Use the pod's service account, unless a kubeconfig is named or this is no pod."""
+    async def open(cls, kubeconfig: Path | None = None, context: str | None = None, patience: float = 30) -> Self:
+        """Use the pod's service account, unless a kubeconfig is named or this is no pod. `patience` bounds a call."""
         configuration: Any = Configuration()
         configuration.connection_pool_maxsize = 0  # callers bound their own concurrency
         file = str(kubeconfig or os.environ.get("KUBECONFIG") or "")
         try:
             if not file and not context and _POD_NAMESPACE.exists():  # noqa: ASYNC240
                 config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
-                return cls(configuration, _POD_NAMESPACE.read_text().strip(), timeout)  # noqa: ASYNC240
+                return cls(configuration, _POD_NAMESPACE.read_text().strip(), patience)  # noqa: ASYNC240
             loader = await config.load_kube_config(  # type: ignore[no-untyped-call]
                 file or "~/.kube/config", context, configuration, persist_config=False
             )
             configuration.refresh_api_key_hook = _refresher(loader)
-            return cls(configuration, loader.current_context["context"].get("namespace", "default"), timeout)
+            return cls(configuration, loader.current_context["context"].get("namespace", "default"), patience)
         except (config.ConfigException, OSError, yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
             cause = " ".join(str(error).split())
             raise ConfigError(f"cannot use the kubeconfig {file or '~/.kube/config'}: {cause}") from error

@@ -48,8 +48,8 @@ class WorkQueue:
 
     @property
     def depth(self) -> int:
-        """Items that wait for a pass, or for the rest of one."""
-        return sum(len(lanes.new) + len(lanes.deferred) for lanes in self._turns.values())
+        """Items that wait for a pass, or for the rest of one. Safe to read from another thread."""
+        return sum(len(lanes.new) + len(lanes.deferred) for lanes in list(self._turns.values()))
 
     @property
     def stalled_seconds(self) -> float:

@@ -1,0 +1,46 @@
+"""The Backfill reconciler. It only reports: the ScheduledJob's reconciler does the work."""
+
+from pydantic import ValidationError
+
+from rondo.api.backfill import Backfill
+from rondo.api.conditions import Finding
+from rondo.api.names import Key
+from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.controllers.context import Context
+from rondo.controllers.unreadable import report_unreadable
+from rondo.scheduled.backfill_status import decide_backfill
+from rondo.scheduled.reading import Unreadable, first_error, read_job
+
+
+class BackfillReconciler:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def reconcile(self, key: Key) -> None:
+        context = self._context
+        # Nothing here is urgent, and by its turn the job may have accepted it, which saves a write.
+        await context.defer()
+        body = context.cache.get(BACKFILLS, key)
+        if body is None or "deletionTimestamp" in body["metadata"]:
+            return
+        try:
+            backfill = Backfill.model_validate(body)
+        except ValidationError as error:
+            finding = Finding("InvalidSpec", f"{first_error(error)}: delete this Backfill and create a new one")
+            await report_unreadable(context, BACKFILLS, body, finding)
+            return
+        job = self._job(Key(key.namespace, backfill.spec.scheduled_job))
+        status, events = decide_backfill(backfill, job, context.now())
+        if status != backfill.status:
+            await context.save_status(BACKFILLS, backfill.metadata, status.to_json())
+            await context.emit(BACKFILLS, backfill.metadata, events)
+
+    def _job(self, key: Key) -> ScheduledJob | Finding:
+        body = self._context.cache.get(SCHEDULED_JOBS, key)
+        if body is None:
+            return Finding("JobNotFound", f"spec.scheduledJob: there is no ScheduledJob {key}: create it first")
+        try:
+            return read_job(body)
+        except Unreadable as error:
+            return Finding("JobInvalid", f"ScheduledJob {key.name} is not valid: {error}")

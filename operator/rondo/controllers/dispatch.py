@@ -1,0 +1,86 @@
+"""Turns changes into work, and work into passes of the right reconciler."""
+
+from collections.abc import Callable
+
+from rondo.api.backfill import Phase
+from rondo.api.names import Key
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
+from rondo.controllers.backfill import BackfillReconciler
+from rondo.controllers.context import Change, Context, Item
+from rondo.controllers.continuousjob import ContinuousJobReconciler
+from rondo.controllers.scheduledjob import ScheduledJobReconciler
+from rondo.scheduled.graph import DependencyGraph
+
+_CHILDREN = {SCHEDULED_JOBS: JOBS, CONTINUOUS_JOBS: PODS}
+_ENDED = (Phase.COMPLETE, Phase.FAILED)
+
+
+class Dispatcher:
+    def __init__(self, context: Context, enqueue: Callable[[Item], None]) -> None:
+        self._context = context
+        self._enqueue = enqueue
+        self._graph = DependencyGraph()
+        self._scheduled = ScheduledJobReconciler(context, self._graph)
+        self._continuous = ContinuousJobReconciler(context)
+        self._backfills = BackfillReconciler(context)
+        self._ended_backfills: set[Key] = set()
+        self._woken_at: dict[Item, float] = {}
+        self._in_doubt: set[Item] = set()
+
+    def changed(self, change: Change) -> None:
+        """The cache's listener. An object's own writes wake those that read it, but not itself."""
+        if change.resource in (JOBS, PODS):
+            if change.owner and not change.own:
+                self._wake(change.owner)
+            return
+        if not change.own:
+            self._wake(Item(change.resource, change.key))
+        if change.resource == SCHEDULED_JOBS:
+            self._scheduled_job_changed(change)
+        elif change.resource == BACKFILLS:
+            self._backfill_changed(change)
+
+    async def reconcile(self, item: Item) -> float | None:
+        """Run one pass, and return when the next is due."""
+        woken_at = self._woken_at.pop(item, self._context.now())
+        if item in self._in_doubt:
+            # A write may have landed unseen, or the watch may be what is broken.
+            await self._context.refresh(*item)
+            if item.resource in _CHILDREN:
+                await self._context.refresh_children(_CHILDREN[item.resource], item)
+        self._in_doubt.add(item)
+        wake_at = await self._pass(item, woken_at)
+        self._in_doubt.remove(item)
+        return wake_at
+
+    async def _pass(self, item: Item, woken_at: float) -> float | None:
+        if item.resource == SCHEDULED_JOBS:
+            for key in sorted(self._graph.refresh() - {item.key}):
+                self._wake(Item(SCHEDULED_JOBS, key))
+            return await self._scheduled.reconcile(item.key, woken_at)
+        if item.resource == CONTINUOUS_JOBS:
+            return await self._continuous.reconcile(item.key)
+        await self._backfills.reconcile(item.key)
+        return None
+
+    def _scheduled_job_changed(self, change: Change) -> None:
+        key = change.key
+        if not change.own:
+            spec = change.body["spec"] if change.body else {}
+            upstreams = [Key(one.get("namespace") or key.namespace, one["name"]) for one in spec.get("dependsOn", ())]
+            self._graph.update(key, upstreams, spec.get("allowDependentsFrom", ()))
+        for dependent in sorted(self._graph.dependents(key)):
+            self._wake(Item(SCHEDULED_JOBS, dependent))
+        for backfill in self._context.cache.child_keys(BACKFILLS, Item(SCHEDULED_JOBS, key)):
+            if backfill not in self._ended_backfills:
+                self._wake(Item(BACKFILLS, backfill))
+
+    def _backfill_changed(self, change: Change) -> None:
+        ended = change.body is not None and change.body["status"].get("phase") in _ENDED
+        (self._ended_backfills.add if ended else self._ended_backfills.discard)(change.key)
+        if change.owner and (ended or not change.own):
+            self._wake(change.owner)
+
+    def _wake(self, item: Item) -> None:
+        self._woken_at.setdefault(item, self._context.now())
+        self._enqueue(item)

@@ -1,0 +1,170 @@
+"""The ScheduledJob reconciler: the only creator of a job's Jobs, and the only writer of its history."""
+
+import asyncio
+import logging
+from functools import lru_cache
+
+from pydantic import ValidationError
+
+from rondo.api.backfill import Backfill, Phase
+from rondo.api.base import Json
+from rondo.api.conditions import Finding
+from rondo.api.names import Key
+from rondo.api.resources import BACKFILLS, EVENTS, JOBS, PODS, SCHEDULED_JOBS
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.controllers.context import Context, Item, refusal_of
+from rondo.controllers.unreadable import report_unreadable
+from rondo.kube.errors import AlreadyExists, ApiError
+from rondo.scheduled.children import Children
+from rondo.scheduled.decide import decide
+from rondo.scheduled.graph import DependencyGraph
+from rondo.scheduled.pending import pod_refusal
+from rondo.scheduled.reading import Unreadable, read_job
+from rondo.scheduled.snapshot import INVALID_TEMPLATE, Decision, Memory, Question, Snapshot, Start, Topic
+from rondo.scheduled.upstreams import Upstream, upstream_key
+
+logger = logging.getLogger(__name__)
+
+Answers = dict[Question, Finding | None]
+
+
+class ScheduledJobReconciler:
+    def __init__(self, context: Context, graph: DependencyGraph) -> None:
+        self._context = context
+        self._graph = graph
+        self._memories: dict[Key, Memory] = {}
+        # A thousand dependents of one job read its status once.
+        self._upstream_at = lru_cache(maxsize=256)(self._read_upstream)
+
+    async def reconcile(self, key: Key, woken_at: float) -> float | None:
+        context = self._context
+        body = context.cache.get(SCHEDULED_JOBS, key)
+        if body is None or "deletionTimestamp" in body["metadata"]:
+            self._memories.pop(key, None)
+            return None
+        try:
+            job = read_job(body)
+        except Unreadable as error:
+            await report_unreadable(context, SCHEDULED_JOBS, body, error.finding)
+            return None
+
+        answers: Answers = {}
+        decision = await self._decide(key, job, answers)
+        failure = await self._create(key, decision, woken_at)
+        if failure:
+            if failure.uncertain or isinstance(failure, AlreadyExists):
+                await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
+            decision = await self._decide(key, job, answers, _finding(failure))
+        await self._record(key, job, decision)
+
+        refusal = _finding(failure) if failure else answers.get(Question(Topic.TEMPLATE))
+        if refusal and refusal.reason != INVALID_TEMPLATE:
+            raise failure or ApiError(0, refusal.message)  # the queue retries with backoff
+        return decision.wake_at
+
+    async def _decide(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None) -> Decision:
+        while True:
+            decision = decide(self._gather(key, job, answers, refusal), self._context.now())
+            if not decision.questions:
+                return decision
+            for question in sorted(decision.questions, key=str):
+                answers[question] = await self._answer(key, question, decision)
+
+    def _gather(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None) -> Snapshot:
+        cache, owner = self._context.cache, Item(SCHEDULED_JOBS, key)
+        upstreams = [upstream_key(key, dependency) for dependency in job.spec.depends_on]
+        return Snapshot(
+            job=job,
+            children=Children(job.metadata, cache.children(JOBS, owner), cache.children(PODS, owner)),
+            upstreams={
+                theirs: self._upstream_at(theirs, cache.version(SCHEDULED_JOBS, theirs)) for theirs in upstreams
+            },
+            cycle=self._graph.cycle(key),
+            backfills=[backfill for body in cache.children(BACKFILLS, owner) if (backfill := _unended(body))],
+            answers=answers,
+            refusal=refusal,
+            memory=self._memories.get(key, Memory()),
+        )
+
+    def _read_upstream(self, key: Key, version: int | None) -> Upstream | None:
+        return Upstream.of(self._context.cache.get(SCHEDULED_JOBS, key))
+
+    async def _answer(self, key: Key, question: Question, decision: Decision) -> Finding | None:
+        context = self._context
+        match question:
+            case Question(Topic.CHILDREN):
+                await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
+                await context.refresh_children(PODS, Item(SCHEDULED_JOBS, key))
+            case Question(Topic.UPSTREAM, Key() as upstream):
+                await context.refresh(SCHEDULED_JOBS, upstream)
+            case Question(Topic.TEMPLATE) if decision.sample:
+                refusal = await context.dry_run(JOBS, decision.sample)
+                # Quota is checked last, so a template that gets that far is valid.
+                if refusal and refusal.finding.reason != "QuotaExceeded":
+                    return _about_template(refusal.finding)
+            case Question(Topic.POD_REFUSAL, str() as uid):
+                fields = f"involvedObject.uid={uid},reason=FailedCreate"
+                if events := (await context.api.list(EVENTS, key.namespace, fields=fields)).items:
+                    return pod_refusal(max(events, key=lambda event: event.get("lastTimestamp") or "")["message"])
+        return None
+
+    async def _create(self, key: Key, decision: Decision, woken_at: float) -> ApiError | None:
+        for start in decision.starts:
+            try:
+                await self._context.create(JOBS, start.body)
+            except ApiError as error:
+                return error
+            self._note_start(key, start, woken_at)
+        return None
+
+    def _note_start(self, key: Key, start: Start, woken_at: float) -> None:
+        ready_at = woken_at if start.on_time is None else start.on_time
+        self._context.observer.job_created(key, max(self._context.now() - ready_at, 0))
+        where = {"kind": SCHEDULED_JOBS.kind, "object": str(key)}
+        logger.debug("created Job %s", start.body["metadata"]["name"], extra=where)
+
+    async def _record(self, key: Key, job: ScheduledJob, decision: Decision) -> None:
+        context = self._context
+        if decision.memory == Memory():
+            self._memories.pop(key, None)
+        else:
+            self._memories[key] = decision.memory
+        changed = decision.status != job.status
+        if not (changed or decision.stops or decision.deletes):
+            await asyncio.sleep(0)  # a pass that only works through a backlog must still let others in
+            return
+
+        await context.defer()
+        if changed:
+            await context.save_status(SCHEDULED_JOBS, job.metadata, decision.status.to_json())
+        for state, count in decision.ended.items():
+            context.observer.instances_ended(key, state.value, count)
+        await context.emit(SCHEDULED_JOBS, job.metadata, decision.events)
+        for child in decision.stops:
+            # In the foreground, the Job stays until its pods have gone.
+            await context.api.delete(JOBS, Key(key.namespace, child.name), child.uid, foreground=True)
+        for child in decision.deletes:
+            theirs = Key(key.namespace, child.name)
+            await context.api.delete(JOBS, theirs, child.uid)
+            context.cache.remove(JOBS, theirs, int(child.body["metadata"]["resourceVersion"]), own=True)
+
+
+def _finding(error: ApiError) -> Finding:
+    return _about_template(refusal_of(error).finding)
+
+
+def _about_template(finding: Finding) -> Finding:
+    if finding.reason != INVALID_TEMPLATE:
+        return finding
+    # The server's message begins with the name of a Job that the user has never seen.
+    _, _, cause = finding.message.rpartition(" is invalid: ")
+    return Finding(INVALID_TEMPLATE, f"spec.jobTemplate: {cause}")
+
+
+def _unended(body: Json) -> Backfill | None:
+    if body["status"].get("phase") in (Phase.COMPLETE, Phase.FAILED) or "deletionTimestamp" in body["metadata"]:
+        return None
+    try:
+        return Backfill.model_validate({"metadata": body["metadata"], "spec": body["spec"]})
+    except ValidationError:
+        return None  # its own reconciler says why

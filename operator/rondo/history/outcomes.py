@@ -1,0 +1,169 @@
+"""The outcome of every instance, as one page per UTC week with one byte per minute.
+
+A slot follows from the instant alone, so no edit of a schedule and no new zone data can shift what is recorded. Pages
+are compressed one by one, so recording an outcome costs the same however long the history is.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from enum import IntEnum
+from functools import lru_cache
+from typing import Self
+
+from rondo.history.packing import DamagedHistory, pack, unpack
+
+WEEK = 7 * 86400
+_SLOTS = WEEK // 60
+_FIRST_MONDAY = 4 * 86400
+_EPOCH = date(1970, 1, 1)
+_PAGE_OVERHEAD = len('"2026-03-02":"",')
+
+
+class Outcome(IntEnum):
+    """Stored: the numbers never change."""
+
+    NONE = 0
+    SUCCEEDED = 1
+    FAILED = 2
+    CANCELLED = 3
+    SKIPPED = 4
+    MISSING = 5  # skipped because its upstream was not scheduled, which its own dependents inherit
+    UNKNOWN = 6  # forgotten
+    OUTSIDE = 7  # never stored: outside the lifetime and not backfilled
+
+
+_BLURRED = bytes([Outcome.NONE] + [Outcome.UNKNOWN] * 255)
+
+
+def week_of(instant: int) -> int:
+    return instant - (instant - _FIRST_MONDAY) % WEEK
+
+
+@lru_cache(maxsize=4096)
+def _name(week: int) -> str:
+    return (_EPOCH + timedelta(seconds=week)).isoformat()
+
+
+def _week_named(name: str) -> int:
+    return (date.fromisoformat(name) - _EPOCH).days * 86400
+
+
+@lru_cache(maxsize=256)
+def _slots(page: str | None) -> bytes:
+    return bytes(_SLOTS) if page is None else unpack(page, _SLOTS)
+
+
+@lru_cache(maxsize=2048)
+def _check_page(page: str) -> None:
+    slots = unpack(page, _SLOTS)
+    if len(slots) != _SLOTS or slots.translate(None, bytes(range(Outcome.UNKNOWN + 1))):
+        raise DamagedHistory("is not a week of outcomes")
+
+
+def relabel(codes: bytearray, times: Sequence[int], start: int, end: int, label: Outcome) -> None:
+    """Give `label` to the times in [start, end) that have no outcome."""
+    low, high = bisect_left(times, start), bisect_left(times, end)
+    if low < high:
+        codes[low:high] = codes[low:high].replace(bytes([Outcome.NONE]), bytes([label]))
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    weeks: Mapping[str, str] = field(default_factory=dict)
+    forgotten: tuple[int, int] | None = None
+
+    def check(self) -> None:
+        for name, page in self.weeks.items():
+            try:
+                if _name(week_of(_week_named(name))) != name:
+                    raise DamagedHistory("is not a Monday")
+                _check_page(page)
+            except ValueError as error:
+                raise DamagedHistory(f"weeks[{name[:20]}] {error}") from None
+
+    @property
+    def size(self) -> int:
+        """Bytes that the pages take in a status."""
+        return sum(map(len, self.weeks.values())) + _PAGE_OVERHEAD * len(self.weeks)
+
+    def page(self, week: int) -> str | None:
+        return self.weeks.get(_name(week))
+
+    def at(self, instant: int) -> Outcome:
+        return Outcome(self.codes([instant])[0])
+
+    def codes(self, times: Sequence[int]) -> bytearray:
+        """The Outcome of each of some ascending instants."""
+        codes = bytearray()
+        for week, run in _by_week(times):
+            page = self.page(week)
+            codes += bytes(len(run)) if page is None else slots_at(page, week, run)
+        if self.forgotten:
+            relabel(codes, times, *self.forgotten, Outcome.UNKNOWN)
+        return codes
+
+    def recording(self, outcomes: Mapping[int, Outcome]) -> Self:
+        weeks = dict(self.weeks)
+        for week, run in _by_week(sorted(outcomes)):
+            slots = bytearray(_slots(self.page(week)))
+            for instant in run:
+                slots[(instant - week) // 60] = outcomes[instant]
+            weeks[_name(week)] = pack(bytes(slots))
+        return replace(self, weeks=weeks)
+
+    def forgetting(self, start: int, end: int) -> Self:
+        """Count whatever has no outcome in [start, end) as Unknown."""
+        low, high = self.forgotten or (start, end)
+        return replace(self, forgotten=(min(low, start), max(high, end)))
+
+    def within(self, budget: int, unsettled_from: int) -> Self:
+        """Forget the oldest weeks until the pages fit.
+
+        From `unsettled_from` on there are instances still to run, so there a week keeps which of its instances have
+        ended and forgets only how. If even that is too much, weeks go whole, with their unstarted instances.
+        """
+        if (excess := self.size - budget) <= 0:
+            return self
+        weeks = dict(self.weeks)
+        dropped = []
+        for keep_unsettled in (True, False):
+            for name in sorted(weeks):
+                if excess <= 0:
+                    break
+                before = len(weeks[name])
+                if keep_unsettled and _week_named(name) + WEEK > unsettled_from:
+                    weeks[name] = pack(_slots(weeks[name]).translate(_BLURRED))
+                    excess -= before - len(weeks[name])
+                else:
+                    del weeks[name]
+                    dropped.append(_week_named(name))
+                    excess -= before + _PAGE_OVERHEAD
+        kept = replace(self, weeks=weeks)
+        return kept.forgetting(min(dropped), max(dropped) + WEEK) if dropped else kept
+
+    def differences(self, other: Self) -> Iterator[tuple[int, int]]:
+        """Ranges of time that cover every slot in which two histories differ."""
+        for name in {name for name, _ in self.weeks.items() ^ other.weeks.items()}:
+            ours, theirs = (int.from_bytes(_slots(side.weeks.get(name)), "little") for side in (self, other))
+            if changed := ours ^ theirs:
+                first, last = ((changed & -changed).bit_length() - 1) // 8, (changed.bit_length() - 1) // 8
+                yield _week_named(name) + first * 60, _week_named(name) + (last + 1) * 60
+
+
+def slots_at(page: str, week: int, times: Sequence[int]) -> bytes:
+    slots = _slots(page)
+    first, last = (times[0] - week) // 60, (times[-1] - week) // 60
+    if last - first + 1 == len(times):
+        return slots[first : last + 1]
+    return bytes([slots[(instant - week) // 60] for instant in times])
+
+
+def _by_week(times: Sequence[int]) -> Iterator[tuple[int, Sequence[int]]]:
+    low = 0
+    while low < len(times):
+        week = week_of(times[low])
+        high = bisect_left(times, week + WEEK, low)
+        yield week, times[low:high]
+        low = high

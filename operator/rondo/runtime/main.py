@@ -1,0 +1,160 @@
+"""The operator's life: wait for the Lease, list, work, and end as soon as any of that cannot go on."""
+
+import asyncio
+import gc
+import logging
+import secrets
+import signal
+import socket
+import time
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import Any
+
+from rondo.api.names import Key
+from rondo.controllers.context import Context
+from rondo.controllers.dispatch import Dispatcher
+from rondo.kube.client import Kube, path_of
+from rondo.kube.connection import Connection
+from rondo.kube.errors import ApiError, ConfigError, NotFound
+from rondo.kube.lease import Lease
+from rondo.runtime.cache import Cache
+from rondo.runtime.logs import configure_logging
+from rondo.runtime.metrics import Metrics
+from rondo.runtime.probes import serve_probes
+from rondo.runtime.queue import WorkQueue
+from rondo.runtime.settings import Settings
+from rondo.runtime.watching import WATCHED, Watches
+
+logger = logging.getLogger(__name__)
+
+_UNREADY_AFTER_SECONDS = 75
+_DEAD_AFTER_SECONDS = 300
+
+
+def run(settings: Settings) -> int:
+    """Returns the exit code."""
+    configure_logging(settings.log_level, settings.log_format)
+    try:
+        return asyncio.run(_run(settings))
+    except (ConfigError, ApiError) as error:
+        logger.error("%s", error)
+        return 1
+
+
+async def _run(settings: Settings) -> int:
+    async with AsyncExitStack() as stack:
+
+        async def connect() -> Kube:
+            connection = await Connection.open(settings.kubeconfig, settings.context)
+            stack.push_async_callback(connection.close)
+            return Kube(connection)
+
+        # The Lease has connections of its own, so that no burst and no throttling can hold up its renewal.
+        kube, lease_kube = await connect(), await connect()
+        await _check_access(kube, settings)
+        key = Key(settings.lease_namespace or kube.connection.namespace, settings.lease_name)
+        lease = Lease(lease_kube, key, f"{socket.gethostname()}_{secrets.token_hex(4)}", settings.lease_seconds)
+        operator = _Operator(settings, kube, lease)
+        kube.connection.on_error = lease_kube.connection.on_error = operator.metrics.api_error
+        if settings.port is not None:
+            server = await serve_probes(
+                settings.port, live=operator.why_dead, ready=operator.why_unready, metrics=operator.metrics.render
+            )
+            stack.push_async_callback(server.cleanup)
+        return await operator.run()
+
+
+async def _check_access(kube: Kube, settings: Settings) -> None:
+    """Kopf would wait in silence for a kind that is not served."""
+    for namespace in settings.namespaces[:1] or [None]:
+        for resource in WATCHED:
+            try:
+                await kube.connection.call("GET", path_of(resource, namespace), {"limit": "1"})
+            except NotFound:
+                raise ConfigError(f"the cluster does not know {resource.kind}: apply Rondo's CRDs first") from None
+
+
+class _Operator:
+    def __init__(self, settings: Settings, kube: Kube, lease: Lease) -> None:
+        self._lease = lease
+        self._queue = WorkQueue(settings.concurrency)
+        self.metrics = Metrics(self._queue, lease)
+        cache = Cache()
+        self._dispatcher = Dispatcher(Context(kube, cache, time.time, self._queue.defer, self.metrics), self._queue.add)
+        cache.listeners += [self._dispatcher.changed, self.metrics.changed]
+        kube.connection.before_write = lease.check
+        self._new_watches = partial(Watches, kube, cache, settings.namespaces)
+        self._watches: Watches | None = None
+        self._stop = asyncio.Event()
+
+    def why_dead(self) -> str | None:
+        return self._trouble(_DEAD_AFTER_SECONDS)
+
+    def why_unready(self) -> str | None:
+        if self._watches is None:
+            return None if self._lease.standing_by else "cannot read the Lease"
+        return self._trouble(_UNREADY_AFTER_SECONDS) if self._watches.listed.is_set() else "still listing"
+
+    async def run(self) -> int:
+        self._handle_signals()
+        logger.info("waiting for the Lease")
+        stopped = _spawn("stop", self._stop.wait())
+        acquired = _spawn("acquire", self._lease.acquire())
+        await asyncio.wait((stopped, acquired), return_when=asyncio.FIRST_COMPLETED)
+        if stopped.done():
+            acquired.cancel()
+            await self._lease.release()
+            return 0
+        acquired.result()
+
+        # Listing only now means that the cache holds everything that the last leader wrote.
+        logger.info("leading; listing")
+        self._watches = self._new_watches()
+        kept, worked = _spawn("lease", self._lease.keep()), _spawn("queue", self._work(self._watches))
+        watched = _spawn("watches", self._watches.run(self._stop))
+        done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
+
+        # Being cut off between any two writes is safe, so there is nothing to drain.
+        self._stop.set()
+        for task in (worked, kept):
+            task.cancel()
+        await asyncio.wait((worked, kept))
+        await self._lease.release()
+        watched.cancel()
+        await asyncio.wait((watched,), timeout=2)
+        for task in done:
+            if not task.cancelled() and task.exception():
+                logger.error("the task %r died", task.get_name(), exc_info=task.exception())
+                return 1
+        if kept in done:
+            logger.error("lost the Lease; exiting")
+            return 1
+        logger.info("stopped")
+        return 0
+
+    async def _work(self, watches: Watches) -> None:
+        await watches.listed.wait()
+        self._handle_signals()  # kopf has replaced them, and would take seconds to stop
+        gc.freeze()  # modules and schemas never die, and full collections would walk them in every burst
+        logger.info("operator is ready")
+        await self._queue.run(self._dispatcher.reconcile)
+
+    def _handle_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+
+    def _trouble(self, patience: float) -> str | None:
+        if self._watches is None:
+            return None
+        silence, watch = self._watches.silence()
+        if silence > patience:
+            return f"the watch of {watch} has been down for {silence:.0f} s"
+        if self._queue.stalled_seconds > patience:
+            return f"the work queue has not moved for {self._queue.stalled_seconds:.0f} s"
+        return None
+
+
+def _spawn(name: str, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+    return asyncio.create_task(work, name=name)

@@ -1,0 +1,108 @@
+"""A ScheduledJob's Kubernetes Jobs and their pods, as a pass sees them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from rondo.api.base import Json, ObjectMeta, parse_instant
+from rondo.api.conditions import Finding, clip
+from rondo.api.names import ATTEMPT_ANNOTATION, PLANNED_TIME_ANNOTATION, TRIGGER_ANNOTATION, child_name, digest
+from rondo.api.pods import Pod
+from rondo.api.resources import controller_of
+from rondo.api.scheduledjob_status import Trigger
+
+RunId = tuple[int, str | None]
+"""A planned time and an attempt: what one Job is created for."""
+
+# Leaves room for the index that an indexed Job adds to its pods' host names.
+_JOB_NAME_LENGTH = 56
+
+
+def job_name(owner: ObjectMeta, run: RunId) -> str:
+    planned, attempt = run
+    suffix = f"{abs(planned) // 60}-{digest(owner.name, owner.uid, planned, attempt or '', length=8)}"
+    return child_name(owner.name, suffix, _JOB_NAME_LENGTH)
+
+
+@dataclass(frozen=True)
+class Child:
+    run: RunId
+    trigger: Trigger
+    body: Json
+
+    @property
+    def name(self) -> str:
+        return str(self.body["metadata"]["name"])
+
+    @property
+    def uid(self) -> str:
+        return str(self.body["metadata"]["uid"])
+
+    @property
+    def created_at(self) -> int:
+        return parse_instant(self.body["metadata"]["creationTimestamp"])
+
+    @property
+    def deleting(self) -> bool:
+        return "deletionTimestamp" in self.body["metadata"]
+
+    @property
+    def suspended(self) -> bool:
+        return bool(self.body["spec"].get("suspend"))
+
+    @property
+    def podless_since(self) -> int | None:
+        """When the Job controller took it up, if it has not managed to create any pod since."""
+        status = self.body["status"]
+        if "startTime" not in status or any(status.get(count) for count in ("active", "succeeded", "failed")):
+            return None
+        return parse_instant(status["startTime"])
+
+    @cached_property
+    def _ending(self) -> Json:
+        conditions = self.body["status"].get("conditions") or ()
+        return next((c for c in conditions if c["type"] in ("Complete", "Failed") and c["status"] == "True"), {})
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._ending)
+
+    @property
+    def succeeded(self) -> bool:
+        return self._ending.get("type") == "Complete"
+
+    @cached_property
+    def finished_at(self) -> int:
+        when = self._ending.get("lastTransitionTime")
+        return parse_instant(when) if when else self.created_at
+
+    @property
+    def failure(self) -> Finding:
+        return Finding(clip(self._ending.get("reason") or "JobFailed", 40), clip(self._ending.get("message", ""), 200))
+
+
+class Children:
+    """A child is a Job that the owner controls and whose name follows from its instance. Labels prove nothing."""
+
+    def __init__(self, owner: ObjectMeta, jobs: Iterable[Json], pods: Iterable[Json]) -> None:
+        self.jobs = {child.run: child for body in jobs if (child := _as_child(owner, body))}
+        self._pods: dict[str, list[Json]] = {}
+        for pod in pods:
+            if (controller := controller_of(pod)) and controller["kind"] == "Job":
+                self._pods.setdefault(controller["name"], []).append(pod)
+
+    def pods_of(self, job: str) -> list[Pod]:
+        return [Pod.model_validate(pod) for pod in self._pods.get(job, ())]
+
+
+def _as_child(owner: ObjectMeta, body: Json) -> Child | None:
+    controller = controller_of(body)
+    if controller is None or controller["uid"] != owner.uid:
+        return None
+    annotations = body["metadata"].get("annotations", {})
+    try:
+        run = parse_instant(annotations[PLANNED_TIME_ANNOTATION]), annotations.get(ATTEMPT_ANNOTATION)
+        trigger = Trigger(annotations[TRIGGER_ANNOTATION])
+    except (KeyError, ValueError):
+        return None
+    return Child(run, trigger, body) if body["metadata"]["name"] == job_name(owner, run) else None

@@ -1,0 +1,86 @@
+"""Who depends on whom: the reverse index that wakes dependents, and the cycles."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from rondo.api.names import Key
+
+
+def permits(upstream: Key, allowed: Collection[str], dependent: Key) -> bool:
+    return upstream.namespace == dependent.namespace or "*" in allowed or dependent.namespace in allowed
+
+
+class _Node(NamedTuple):
+    upstreams: tuple[Key, ...]
+    allowed: tuple[str, ...]
+
+
+class DependencyGraph:
+    def __init__(self) -> None:
+        self._nodes: dict[Key, _Node] = {}  # only jobs that depend on something: no other can be in a cycle
+        self._dependents: dict[Key, set[Key]] = {}
+        self._cycles: dict[Key, frozenset[Key]] = {}
+        self._stale = False
+
+    def update(self, key: Key, upstreams: Iterable[Key], allowed: Iterable[str] = ()) -> None:
+        """Set a job's edges. A job that has gone has none."""
+        old, new = self._nodes.get(key), _Node(tuple(dict.fromkeys(upstreams)), tuple(allowed))
+        if new == old or not (old or new.upstreams):
+            return
+        for upstream in self._nodes.pop(key).upstreams if old else ():
+            self._dependents[upstream].remove(key)
+            if not self._dependents[upstream]:
+                del self._dependents[upstream]
+        for upstream in new.upstreams:
+            self._nodes[key] = new
+            self._dependents.setdefault(upstream, set()).add(key)
+        may_close_one = key in self._dependents and any(upstream in self._nodes for upstream in new.upstreams)
+        self._stale |= may_close_one or key in self._cycles
+
+    def dependents(self, key: Key) -> Collection[Key]:
+        return self._dependents.get(key, ())
+
+    def cycle(self, key: Key) -> frozenset[Key]:
+        """The jobs that lead back to this one, itself included, as of the last `refresh`."""
+        return self._cycles.get(key, frozenset())
+
+    def refresh(self) -> set[Key]:
+        """Work out the cycles again if they may have changed. Returns the jobs that entered, left or changed one."""
+        if not self._stale:
+            return set()
+        old, self._cycles, self._stale = self._cycles, {}, False
+        # Kosaraju's algorithm: searching backwards in reverse finishing order yields one component at a time.
+        order = list(_finishing_order(self._nodes, self._upstreams_of, set()))
+        seen: set[Key] = set()
+        for root in reversed(order):
+            component = frozenset(_finishing_order([root], self._dependents_of, seen))
+            if len(component) > 1 or (component and root in self._upstreams_of(root)):
+                self._cycles |= dict.fromkeys(component, component)
+        changed = set(old.values()) ^ set(self._cycles.values())
+        return {key for component in changed for key in component}
+
+    def _upstreams_of(self, key: Key) -> Iterator[Key]:
+        return (upstream for upstream in self._nodes[key].upstreams if self._is_edge(key, upstream))
+
+    def _dependents_of(self, key: Key) -> Iterator[Key]:
+        return (dependent for dependent in self.dependents(key) if self._is_edge(dependent, key))
+
+    def _is_edge(self, dependent: Key, upstream: Key) -> bool:
+        # An edge that is not permitted is none, or a stranger could put a job into a cycle.
+        return upstream in self._nodes and permits(upstream, self._nodes[upstream].allowed, dependent)
+
+
+def _finishing_order(roots: Iterable[Key], edges: Callable[[Key], Iterator[Key]], seen: set[Key]) -> Iterator[Key]:
+    """Depth first, without recursion: a chain may be thousands of jobs deep."""
+    for root in roots:
+        if root in seen:
+            continue
+        seen.add(root)
+        path = [(root, edges(root))]
+        while path:
+            following = next((key for key in path[-1][1] if key not in seen), None)
+            if following is None:
+                yield path.pop()[0]
+            else:
+                seen.add(following)
+                path.append((following, edges(following)))

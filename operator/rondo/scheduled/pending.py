@@ -1,0 +1,94 @@
+"""Says why a Job's pod has not started, and applies `pendingTimeoutSeconds`."""
+
+from collections.abc import Sequence
+
+from rondo.api.conditions import Finding, clip
+from rondo.api.pods import Pod
+from rondo.api.scheduledjob_status import State
+from rondo.scheduled.children import Child
+from rondo.scheduled.draft import STARTED, Draft, with_finding
+from rondo.scheduled.snapshot import Question, Topic
+
+_GATED = "SchedulingGated"
+_REFUSED = "PodRefused"
+_QUOTA = "QuotaExceeded"
+_DELAYED = "PodDelayed"
+_FIRST_LOOK_SECONDS = 3
+_LONGEST_LOOK_SECONDS = 300
+_PASSING_MARKS = ("failed calling webhook", "Internal error", "too many requests", "Timeout", "connection refused")
+
+
+def pod_refusal(message: str) -> Finding:
+    """Classify the message of a Job's FailedCreate Event. Only PodRefused can time out."""
+    if "exceeded quota" in message:
+        reason = _QUOTA
+    else:
+        reason = _DELAYED if any(mark in message for mark in _PASSING_MARKS) else _REFUSED
+    return Finding(reason, clip(message.removeprefix("Error creating: "), 300))
+
+
+def watch_start(draft: Draft, child: Child) -> None:
+    pods = draft.snapshot.children.pods_of(child.name)
+    cause: Finding | None
+    if child.deleting:
+        cause, since = Finding("JobDeleted", "its Job is being deleted"), None
+    elif child.suspended:
+        cause, since = Finding("JobSuspended", "its Job is suspended, by a queueing system or by hand"), None
+    elif pods:
+        cause, since = _of_pods(draft, child, pods)
+    else:
+        cause, since = _without_pods(draft, child)
+    draft.active[child.run] = with_finding(draft.active[child.run], cause or Finding(STARTED))
+    if since is None:
+        return
+    timeout = draft.spec.pending_timeout_seconds
+    if draft.now < since + timeout:
+        draft.wake(since + timeout)
+        return
+    draft.ask(Question(Topic.CHILDREN))
+    why = f"{cause.reason}: {cause.message}" if cause else "see the pod's Events, for a volume that cannot be mounted"
+    finding = Finding("PendingTimeout", f"its pod did not start within {timeout} s: {why}")
+    draft.end_active(child.run, State.FAILED, finding, draft.second)
+
+
+def _of_pods(draft: Draft, child: Child, pods: Sequence[Pod]) -> tuple[Finding | None, int | None]:
+    live = [pod for pod in pods if not pod.ended and pod.metadata.deletion_timestamp is None]
+    if any(pod.spec.scheduling_gates for pod in live):
+        return Finding(_GATED, "a scheduling gate holds its pod"), None
+    instance = draft.active[child.run]
+    if instance.reason == _GATED:
+        instance = draft.active[child.run] = instance.model_copy(update={"pending_since": draft.second})
+    stuck = [since for pod in live if (since := pod.stuck_since()) is not None]
+    if not live or len(stuck) < len(live):
+        return None, None
+    # The pods of a parallel Job may take turns on a small cluster; waiting for a sibling is not being stuck.
+    ends = [end.finished_at or 0 for pod in pods for c in pod.status.container_statuses if (end := c.state.terminated)]
+    cause = next((cause for pod in live if (cause := pod.pending_cause()) and cause.reason != _GATED), None)
+    return _steady(cause, instance.reason, instance.message), max(*stuck, *ends, instance.pending_since or 0)
+
+
+def _steady(cause: Finding | None, reason: str, message: str | None) -> Finding | None:
+    """A kubelet alternates between these two for one fault, and the first has the better message."""
+    if cause and cause.reason == "ImagePullBackOff" and reason == "ErrImagePull":
+        return Finding(reason, message or "")
+    return cause
+
+
+def _without_pods(draft: Draft, child: Child) -> tuple[Finding | None, int | None]:
+    since = child.podless_since
+    if since is None:
+        return None, None
+    age = draft.now - since
+    if age < _FIRST_LOOK_SECONDS:
+        draft.wake(since + _FIRST_LOOK_SECONDS)
+        return None, None
+    instance = draft.active[child.run]
+    cause = (
+        Finding(instance.reason, instance.message or "") if instance.reason in (_QUOTA, _DELAYED, _REFUSED) else None
+    )
+    # Only the Job's Events tell why it has no pod, and they are too many to watch.
+    if cause is None or (cause.reason == _REFUSED and age >= draft.spec.pending_timeout_seconds):
+        cause = draft.ask(Question(Topic.POD_REFUSAL, child.uid)) or cause
+    if cause is None:
+        draft.wake(draft.now + min(age, _LONGEST_LOOK_SECONDS))
+    return cause, since if cause and cause.reason == _REFUSED else None

@@ -1,0 +1,117 @@
+"""Where each of a job's instances stands, as the job itself and its dependents see it."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress
+from typing import Self
+
+from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
+from rondo.api.scheduledjob_status import State, StoredHistory, Trigger
+from rondo.history.outcomes import WEEK, Outcome, Outcomes, relabel, slots_at, week_of
+from rondo.history.packing import unpack_times
+from rondo.schedule.timeline import Timeline, timeline_for
+
+FOREVER = 2**40
+
+_IS_NONE = bytes([1] + [0] * 255)
+
+
+def lifetime_of(spec: ScheduledJobSpec, created_at: int) -> tuple[int, int]:
+    start = created_at if spec.start_at is None else spec.start_at
+    return start if spec.catch_up else max(start, created_at), FOREVER if spec.end_at is None else spec.end_at
+
+
+def outcomes_of(history: StoredHistory) -> Outcomes:
+    if history.forgotten_from is None or history.forgotten_before is None:
+        return Outcomes(history.weeks)
+    return Outcomes(history.weeks, (history.forgotten_from, history.forgotten_before))
+
+
+def settled_before(history: StoredHistory, start: int) -> int:
+    """Up to where a lifetime that begins at `start` is known to have no unfinished instance."""
+    if history.settled_from is None or history.settled_before is None or start < history.settled_from:
+        return start
+    return max(start, history.settled_before)
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    timeline: Timeline
+    lifetime: tuple[int, int]
+    settled_before: int
+    outcomes: Outcomes
+    claimed: frozenset[int]
+    """Running, or taken on by a Backfill: unfinished, whatever outcome they had before."""
+
+    @classmethod
+    def of(cls, job: ScheduledJob) -> Self | None:
+        """None until the operator has recorded a valid schedule."""
+        history = job.status.history
+        if history is None or history.created_at is None:
+            return None
+        lifetime = lifetime_of(job.spec, history.created_at)
+        running = frozenset(
+            instance.planned_time
+            for instance in job.status.active
+            if instance.state == State.RUNNING and instance.trigger != Trigger.MANUAL
+        )
+        claimed = running.union(*(unpack_times(ledger.pending) for ledger in job.status.backfills))
+        timeline = timeline_for(history.schedules)
+        return cls(timeline, lifetime, settled_before(history, lifetime[0]), outcomes_of(history), claimed)
+
+    def stored(self, times: Sequence[int]) -> bytearray:
+        """The Outcome of each of some ascending planned times, leaving aside any rerun in progress."""
+        codes = self.outcomes.codes(times)
+        start, end = self.lifetime
+        # New zone data can move a past planned time onto an empty slot, and the past must not run again.
+        relabel(codes, times, start, self.settled_before, Outcome.UNKNOWN)
+        relabel(codes, times, -FOREVER, start, Outcome.OUTSIDE)
+        relabel(codes, times, end, FOREVER, Outcome.OUTSIDE)
+        return codes
+
+    def standings(self, times: Sequence[int]) -> bytearray:
+        """Like `stored`, with NONE for every instance that has yet to finish."""
+        codes = self.stored(times)
+        if self.claimed:
+            for instant in self.claimed.intersection(times):
+                codes[bisect_left(times, instant)] = Outcome.NONE
+        return codes
+
+    def unsettled(self, until: int, limit: int) -> list[int]:
+        """The first `limit` planned times of the lifetime, up to and including `until`, that have no outcome."""
+        found: list[int] = []
+        start, end = self.settled_before, min(self.lifetime[1], until + 1)
+        forgotten = self.outcomes.forgotten
+        while start < end and len(found) < limit:
+            if forgotten and forgotten[0] <= start < forgotten[1]:
+                start = forgotten[1]
+                continue
+            week = week_of(start)
+            stop = min(week + WEEK, end)
+            page = self.outcomes.page(week)
+            if not (page and (start, stop) == (week, week + WEEK) and _is_settled(self.timeline, week, page)):
+                times = self.timeline.times(start, stop)
+                found += compress(times, self.outcomes.codes(times).translate(_IS_NONE))
+            start = stop
+        return found[:limit]
+
+    def differences(self, other: Self) -> Iterator[tuple[int, int]]:
+        """Ranges of time that cover every instance whose standing differs between two records of one job."""
+        if (self.timeline, self.lifetime, self.outcomes.forgotten) != (
+            other.timeline,
+            other.lifetime,
+            other.outcomes.forgotten,
+        ):
+            yield -FOREVER, FOREVER
+        yield from self.outcomes.differences(other.outcomes)
+        if moved := self.claimed ^ other.claimed:
+            yield min(moved), max(moved) + 1
+
+
+@lru_cache(maxsize=2048)
+def _is_settled(timeline: Timeline, week: int, page: str) -> bool:
+    """Cached, so that one instance left waiting for a year does not make every pass read that year."""
+    times = timeline.times(week, week + WEEK)
+    return not times or Outcome.NONE not in slots_at(page, week, times)

@@ -1,0 +1,110 @@
+"""Sorts a backlog into ready and waiting, with bounded work per pass.
+
+A pass judges only so many instances, and hands its verdicts on to the next, which keeps those that no change has
+touched since. Losing them, as a restart does, costs time and nothing else.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rondo.api.names import Key
+from rondo.api.scheduledjob_status import State
+from rondo.scheduled.record import Record
+from rondo.scheduled.upstreams import Link
+from rondo.scheduled.verdicts import Verdict, judge
+
+# In picks: reading one takes about a five-hundredth of the time that applying a rule does.
+_BUDGET = 100_000
+_COST_OF_A_RULE = 500
+_MOST_RANGES = 8
+
+
+class _Known(NamedTuple):
+    ready: bool
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Memo:
+    basis: object = None
+    records: tuple[Record, ...] = ()
+    known: Mapping[int, _Known] = field(default_factory=dict)
+
+
+class Sorted(NamedTuple):
+    ready: list[int]
+    waiting: list[int]
+    ended: dict[int, Verdict]
+    unjudged: int  # how many the budget did not reach
+
+
+class Sorter:
+    def __init__(
+        self, key: Key, record: Record, links: tuple[Link, ...], memo: Memo, *, previous: bool, backfill: bool
+    ) -> None:
+        self._key, self._record, self._links = key, record, links
+        self._previous, self._backfill = previous, backfill
+        self._basis = (record.timeline, previous, tuple(link.dependency for link in links))
+        self._records = tuple(link.record for link in links) + ((record,) if previous else ())
+        self._inherited = self._still_true(memo)
+        self._known: dict[int, _Known] = {}
+        self._fresh: dict[int, Verdict] = {}
+        self._budget = _BUDGET
+
+    @property
+    def memo(self) -> Memo:
+        return Memo(self._basis, self._records, self._known) if self._known else Memo()
+
+    @property
+    def exhausted(self) -> bool:
+        return self._budget <= 0
+
+    def verdict(self, planned: int) -> Verdict:
+        if planned not in self._fresh:
+            self._fresh[planned] = judge(
+                self._key, self._record, self._links, planned, previous=self._previous, backfill=self._backfill
+            )
+            self._budget -= self._fresh[planned].picks + _COST_OF_A_RULE * len(self._records)
+        return self._fresh[planned]
+
+    def sort(self, times: list[int], enough: int | None = None) -> Sorted:
+        """Judge instances in the given order, until `enough` are ready or the budget is spent."""
+        if not self._records:
+            return Sorted(times[:enough], [], {}, 0)
+        ready: list[int] = []
+        waiting: list[int] = []
+        ended: dict[int, Verdict] = {}
+        inherited, kept = self._inherited, self._known
+        for index, planned in enumerate(times):
+            if len(ready) == enough:
+                break
+            known = inherited.get(planned)
+            if known is None:
+                if self.exhausted and planned not in self._fresh:
+                    self._keep(times[index:])
+                    return Sorted(ready, waiting, ended, len(times) - index)
+                verdict = self.verdict(planned)
+                if verdict.state not in (State.QUEUED, State.WAITING):
+                    ended[planned] = verdict
+                    continue
+                known = _Known(verdict.state == State.QUEUED, verdict.start, verdict.end)
+            kept[planned] = known
+            (ready if known.ready else waiting).append(planned)
+        return Sorted(ready, waiting, ended, 0)
+
+    def _keep(self, times: Iterable[int]) -> None:
+        self._known |= {planned: self._inherited[planned] for planned in self._inherited.keys() & times}
+
+    def _still_true(self, memo: Memo) -> Mapping[int, _Known]:
+        if memo.basis != self._basis:
+            return {}
+        pairs = zip(self._records, memo.records, strict=True)
+        changes = sorted({change for new, old in pairs if new is not old for change in new.differences(old)})
+        if len(changes) > _MOST_RANGES:
+            changes = [(changes[0][0], max(end for _, end in changes))]
+        known = memo.known
+        for start, end in changes:
+            known = {planned: was for planned, was in known.items() if was.end <= start or end <= was.start}
+        return known

@@ -1,0 +1,147 @@
+"""Whether one instance's dependencies let it start: `require`, `onFailure`, `onMissing` and `dependsOnPrevious`."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from rondo.api.base import format_instant
+from rondo.api.conditions import Finding
+from rondo.api.dependency import OnFailure, OnMissing, Require, Rule
+from rondo.api.limits import MAX_PICKS
+from rondo.api.names import Key
+from rondo.api.scheduledjob_status import State
+from rondo.history.outcomes import Outcome
+from rondo.schedule.errors import ScheduleError
+from rondo.schedule.rules import pick
+from rondo.scheduled.record import Record
+from rondo.scheduled.upstreams import Link
+
+UPSTREAM_NOT_SCHEDULED = "UpstreamNotScheduled"
+UPSTREAM_FAILED = "UpstreamFailed"
+
+
+def _mask(*outcomes: Outcome) -> bytes:
+    return bytes(code in outcomes for code in range(256))
+
+
+_UNFINISHED = _mask(Outcome.NONE)
+_MISSING = _mask(Outcome.MISSING, Outcome.OUTSIDE)
+_PRESENT = bytes(not missing for missing in _MISSING)
+_FAILED = _mask(Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED)
+_UNKNOWN = _mask(Outcome.UNKNOWN)
+
+
+class Wait(NamedTuple):
+    """What one dependency has against starting."""
+
+    state: State  # Waiting, or what the instance becomes: Cancelled or Skipped
+    reason: str
+    upstream: Key
+    times: Sequence[int]  # the upstream instances at fault
+    what: str  # what is the matter with them
+    link: Link | None = None  # None for dependsOnPrevious
+
+    @property
+    def finding(self) -> Finding:
+        if not self.times:
+            return Finding(self.reason, f"{self.upstream}: {self.what}")
+        more = f" and {len(self.times) - 1} more" if len(self.times) > 1 else ""
+        return Finding(self.reason, f"{self.upstream} at {format_instant(self.times[0])}{more}: {self.what}")
+
+
+class Verdict(NamedTuple):
+    waits: tuple[Wait, ...]  # the most decisive first; none if the instance may start
+    start: int
+    end: int
+    """Only a change to instances planned in [start, end) can alter the verdict."""
+    picks: int
+
+    @property
+    def state(self) -> State:
+        return self.waits[0].state if self.waits else State.QUEUED
+
+
+_PRECEDENCE = {State.SKIPPED: 0, State.CANCELLED: 1, State.WAITING: 2}
+
+
+def judge(
+    key: Key, record: Record, links: Sequence[Link], planned: int, *, previous: bool, backfill: bool = False
+) -> Verdict:
+    """The verdict on a job's instance. `previous` is its `dependsOnPrevious`."""
+    waits: list[Wait | None] = []
+    ends: list[int] = []
+    picks = 0
+    for link in links:
+        try:
+            times = picked(record, planned, link, MAX_PICKS - picks + 1)
+        except ScheduleError as error:
+            waits.append(Wait(State.WAITING, error.reason, link.key, (), str(error), link))
+            continue
+        picks += len(times)
+        if picks > MAX_PICKS:
+            what = f"the rules pick more than {MAX_PICKS:,} instances: narrow the windows or use require: Last"
+            waits.append(Wait(State.WAITING, "TooManyPicks", link.key, (), what, link))
+            break
+        ends += times[:1] + times[-1:]
+        waits.append(_weigh(link, times, backfill))
+    if previous and (before := record.timeline.before(planned)) is not None:
+        ends.append(before)
+        waits.append(_weigh_previous(key, before, record.standings([before])[0]))
+    found = sorted(filter(None, waits), key=lambda wait: (_PRECEDENCE[wait.state], wait.reason != UPSTREAM_FAILED))
+    return Verdict(tuple(found), min(ends, default=0), max(ends, default=-1) + 1, picks)
+
+
+def picked(record: Record, planned: int, link: Link, limit: int | None = None) -> list[int]:
+    """The upstream's planned times on which an instance's fate can depend."""
+    dependency = link.dependency
+    if dependency.require == Require.LAST and dependency.on_missing == OnMissing.IGNORE:
+        # Which one is last is only known once the missing ones have been left out.
+        dependency = dependency.model_copy(update={"require": Require.ALL})
+    return link.record.timeline.times(*pick(record.timeline, planned, link.record.timeline, dependency), limit)
+
+
+def _weigh(link: Link, times: Sequence[int], backfill: bool) -> Wait | None:
+    dependency = link.dependency
+
+    def wait(state: State, reason: str, mask: bytes, what: str) -> Wait:
+        return Wait(state, reason, link.key, list(compress(times, codes.translate(mask))), what, link)
+
+    def some(mask: bytes) -> bool:
+        return 1 in codes.translate(mask)
+
+    codes = link.record.standings(times)
+    if not times and dependency.rule == Rule.TRADITIONAL:
+        return wait(State.SKIPPED, "NoUpstreamInstance", _MISSING, "the Traditional rule picks no instance")
+    if some(_MISSING):
+        if dependency.on_missing == OnMissing.SKIP and not backfill:
+            return wait(State.SKIPPED, UPSTREAM_NOT_SCHEDULED, _MISSING, "never scheduled")
+        if dependency.on_missing != OnMissing.IGNORE:
+            return wait(State.WAITING, "UpstreamMissing", _MISSING, "never scheduled; backfill or mark succeeded")
+        present = codes.translate(_PRESENT)
+        times, codes = list(compress(times, present)), bytearray(compress(codes, present))
+    if dependency.require == Require.LAST:
+        times, codes = times[-1:], codes[-1:]
+
+    succeeded = codes.count(Outcome.SUCCEEDED)
+    if succeeded == len(codes) or (succeeded and dependency.require == Require.ANY):
+        return None
+    may_yet_succeed = dependency.require == Require.ANY and some(_UNFINISHED)
+    if dependency.on_failure == OnFailure.CONTINUE:
+        if not some(_UNFINISHED):
+            return None
+    elif some(_FAILED) and not may_yet_succeed:
+        if dependency.on_failure == OnFailure.CANCEL:
+            return wait(State.CANCELLED, UPSTREAM_FAILED, _FAILED, "did not succeed")
+        return wait(State.WAITING, UPSTREAM_FAILED, _FAILED, "did not succeed; rerun or mark succeeded")
+    if some(_UNFINISHED):
+        return wait(State.WAITING, "UpstreamUnfinished", _UNFINISHED, "not finished yet")
+    return wait(State.WAITING, "UpstreamUnknown", _UNKNOWN, "outcome forgotten; rerun or mark succeeded")
+
+
+def _weigh_previous(key: Key, before: int, standing: int) -> Wait | None:
+    if standing in (Outcome.SUCCEEDED, Outcome.OUTSIDE):
+        return None
+    if standing == Outcome.NONE:
+        return Wait(State.WAITING, "PreviousUnfinished", key, [before], "the previous instance has not finished")
+    what = "the previous instance is not known to have succeeded; rerun or mark succeeded"
+    return Wait(State.WAITING, "PreviousFailed", key, [before], what)
