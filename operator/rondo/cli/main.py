@@ -2,7 +2,7 @@
 
 import typer
 
-from rondo.cli import operator
+from rondo.cli import files, operator
 
 app = typer.Typer(
     help="Periodic jobs that wait for each other, and jobs that never stop.",
@@ -18,6 +18,9 @@ def _rondo() -> None:
 
 
 app.command("operator")(operator.run_operator)
+app.command("plan")(files.plan_command)
+app.command("validate")(files.validate_command)
+app.command("migrate")(files.migrate_command)
 
 
 def main() -> None:

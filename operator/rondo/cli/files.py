@@ -1,0 +1,190 @@
+"""The commands that work on manifests and need no cluster: `plan`, `validate` and `migrate`."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rondo.api.base import Json, parse_instant
+from rondo.api.resources import CRON_JOBS
+from rondo.cli.plan_output import plan_json, plan_table
+from rondo.inspection.documents import write_documents
+from rondo.inspection.errors import Flaw, InputError, shown
+from rondo.inspection.manifests import Manifest, Problem, read_manifests
+from rondo.inspection.migration import migrate
+from rondo.inspection.plan import PlanJob, plan
+from rondo.inspection.surprises import surprises
+from rondo.inspection.validation import validate
+from rondo.schedule.errors import ScheduleError
+from rondo.schedule.zones import DAY, Clock, clock_for
+
+Filenames = Annotated[
+    list[str],
+    typer.Option("--filename", "-f", metavar="FILE...", help="Files or folders of manifests; - is standard input."),
+]
+# The shell turns `-f *.yaml` into one option and further arguments.
+MoreFilenames = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="[FILE]...")]
+Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Read subfolders too.")]
+Namespace = Annotated[str, typer.Option("--namespace", "-n", help="The namespace of objects that name none.")]
+
+_TIME_HELP = "RFC 3339, or a date or local time in --time-zone."
+_SHOWN_NAMES = 5
+
+
+class PlanFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def plan_command(
+    filenames: Filenames,
+    more: MoreFilenames = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help=f"The start: {_TIME_HELP}", show_default="now")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="The end, which is left out.", show_default="a day later")
+    ] = None,
+    output: Annotated[PlanFormat, typer.Option("--output", "-o", help="JSON is always in UTC.")] = PlanFormat.TABLE,
+    time_zone: Annotated[
+        str | None,
+        typer.Option(help="The zone of the table and of local times.", show_default="the one all jobs share, or UTC"),
+    ] = None,
+    namespace: Namespace = "default",
+    recursive: Recursive = False,
+) -> None:
+    """List the instances that manifests plan, and what each waits for. Needs no cluster."""
+    with _refusing_bad_input():
+        report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, schedules_only=True)
+        _print_problems(report.problems)
+        if report.errors:
+            raise typer.Exit(1)
+        if not report.jobs:
+            raise InputError("the input has no ScheduledJob. To convert CronJobs, use rondo migrate")
+        zones = {job.spec.time_zone for job in report.jobs.values()}
+        clock = _clock(time_zone or (zones.pop() if len(zones) == 1 else "UTC"))
+        first = int(time.time()) if start is None else _instant("--from", start, clock)
+        beyond = first + DAY if end is None else _instant("--to", end, clock)
+        instances = plan(map(PlanJob.from_manifest, report.jobs.values()), first, beyond)
+        lines = plan_json(instances) if output is PlanFormat.JSON else plan_table(instances, clock.zone)
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+        sys.stdout.flush()
+    for warning in surprises(instances):
+        _tell(f"warning: {warning}")
+
+
+def validate_command(
+    filenames: Filenames,
+    more: MoreFilenames = None,
+    partial: Annotated[bool, typer.Option("--partial", help="Allow upstream jobs that are not in the input.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    namespace: Namespace = "default",
+    recursive: Recursive = False,
+) -> None:
+    """Check manifests, and the dependencies between them. Needs no cluster; exits 1 on a mistake."""
+    with _refusing_bad_input():
+        report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, partial=partial)
+        if not report.checked and not report.errors:
+            _print_problems(report.problems)
+            raise InputError("the input has no ScheduledJob, ContinuousJob or Backfill")
+    _print_problems(report.problems)
+    errors, warnings = len(report.errors), len(report.problems) - len(report.errors)
+    others = f", {report.passed_over} of other kinds passed over" if report.passed_over else ""
+    typer.echo(
+        f"{_count(report.checked, 'object')} checked{others}: {_count(errors, 'error')}, {_count(warnings, 'warning')}"
+    )
+    raise typer.Exit(1 if errors or (strict and warnings) else 0)
+
+
+def migrate_command(filenames: Filenames, more: MoreFilenames = None, recursive: Recursive = False) -> None:
+    """Print CronJobs as ScheduledJobs that behave the same. What still differs goes to standard error."""
+    migrate_files([*filenames, *(more or ())], recursive)
+
+
+def migrate_files(filenames: list[str], recursive: bool) -> None:
+    with _refusing_bad_input():
+        manifests = read_manifests(filenames, recursive)
+    cron_jobs = [manifest for manifest in manifests if manifest.kind == CRON_JOBS.kind]
+    if cron_jobs and len(cron_jobs) < len(manifests):
+        _tell(f"note: left out {_count(len(manifests) - len(cron_jobs), 'object')} of other kinds")
+    _migrate(cron_jobs)
+
+
+def print_migrations(cron_jobs: Iterable[Json]) -> None:
+    """For CronJobs as the API server lists them."""
+    _migrate([Manifest("", {"kind": CRON_JOBS.kind, **body}) for body in cron_jobs])
+
+
+def _migrate(cron_jobs: list[Manifest]) -> None:
+    """Prints all that can be converted, and exits 1 unless that is all."""
+    if not cron_jobs:
+        _tell("error: found no CronJob")
+        raise typer.Exit(1)
+    converted, problems, now = [], [], int(time.time())
+    differences: dict[str, list[str]] = {}
+    for source in cron_jobs:
+        problems += [Problem(source, Flaw("", warning, warning=True)) for warning in source.warnings]
+        try:
+            migration = migrate(source.body, now)
+        except InputError as error:
+            problems.append(Problem(source, Flaw("", f"not converted: {error}")))
+            continue
+        converted.append(migration.manifest)
+        for difference in migration.differences:
+            differences.setdefault(difference, []).append(source.subject.removeprefix(f"{CRON_JOBS.kind} "))
+    typer.echo(write_documents(converted), nl=False)
+    if converted:
+        _tell("What differs from the CronJobs:")
+        for difference, names in differences.items():
+            is_general = len(names) == len(converted) > _SHOWN_NAMES
+            _tell(f"- {'all' if is_general else ', '.join(names)}: {difference}")
+        _tell("Suspend or delete each CronJob as you apply its ScheduledJob, or both will run.")
+    _print_problems(problems)
+    raise typer.Exit(int(len(converted) < len(cron_jobs)))
+
+
+@contextmanager
+def _refusing_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _tell(f"error: {error}")
+        raise typer.Exit(1) from None
+
+
+def _tell(line: str) -> None:
+    typer.echo(line, err=True)
+
+
+def _print_problems(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        _tell(f"{'warning' if problem.flaw.warning else 'error'}: {problem}")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _clock(zone: str) -> Clock:
+    try:
+        return clock_for(zone)
+    except ScheduleError as error:
+        raise InputError(f"--time-zone: {error}") from None
+
+
+def _instant(option: str, text: str, clock: Clock) -> int:
+    try:
+        moment = datetime.fromisoformat(text.upper())
+        if moment.tzinfo is not None:
+            return parse_instant(text)
+        return clock.instant_of(parse_instant(moment.replace(tzinfo=UTC).isoformat()))
+    except ValueError:
+        raise InputError(
+            f"{option}: {shown(text)} is no time in the years 1900 to 9000: "
+            "write it like 2026-03-01, '2026-03-01 06:30' or 2026-03-01T06:30:00Z"
+        ) from None

@@ -1,0 +1,110 @@
+"""A plan as a table for people and as JSON for programs."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from rondo.api.base import format_instant
+from rondo.api.dependency import OnMissing, Require
+from rondo.api.names import Key
+from rondo.inspection import plan
+from rondo.inspection.errors import InputError
+from rondo.inspection.plan import Outlook, PlannedInstance, Verdict, Wait
+
+MAX_JSON_LINKS = 2_000_000
+
+_LISTED_TIMES = 3
+_DATE_WIDTH = len("2026-03-01 ")
+_REASONS = {
+    plan.NOT_SCHEDULED: "{} is not scheduled for all that is picked",
+    plan.NOTHING_PICKED: "Traditional picks nothing of {}",
+    plan.UPSTREAM_SKIPPED: "an instance of {} will not run",
+    plan.UPSTREAM_HELD: "an instance of {} is held",
+    plan.UNUSABLE: "{} cannot be depended on",
+    plan.PAST_DEADLINE: "it cannot start within startingDeadlineSeconds",
+}
+_utc = lru_cache(maxsize=65536)(format_instant)
+
+
+def plan_json(instances: list[PlannedInstance]) -> Iterator[str]:
+    """The lines of one JSON array, an instance on each."""
+    links = sum(wait.upstream.timeline.count(*_awaited(wait)) for each in instances for wait in each.waits)
+    if links > MAX_JSON_LINKS:
+        raise InputError(f"the JSON would list more than {MAX_JSON_LINKS:,} upstream instances: plan a shorter range")
+    yield "["
+    for position, (job, time, waits, verdict) in enumerate(instances, 1):
+        awaited = dict.fromkeys(
+            (wait.upstream.key, each) for wait in waits for each in wait.upstream.timeline.times(*_awaited(wait))
+        )
+        entry = {
+            **_identity(job.key, time),
+            "skipped": verdict.outlook is Outlook.SKIPPED,
+            "outlook": verdict.outlook,
+            "reason": verdict.reason,
+            "earliestStart": None if verdict.earliest_start is None else _utc(verdict.earliest_start),
+            "dependsOn": [_identity(*each) for each in awaited],
+        }
+        yield json.dumps(entry) + ("," if position < len(instances) else "")
+    yield "]"
+
+
+def plan_table(instances: list[PlannedInstance], zone: ZoneInfo) -> Iterator[str]:
+    qualified = len({each.job.key.namespace for each in instances}) > 1
+    rows = [(f"PLANNED ({zone.key})", "JOB", "EARLIEST START", "WAITS FOR")]
+    for job, time, waits, verdict in instances:
+        planned = _local(time, zone)
+        parts = [_describe_wait(wait, job.key, planned, zone) for wait in waits]
+        if job.spec.depends_on_previous:
+            parts.append("its previous instance")
+        if verdict.earliest_start is None:
+            start = verdict.outlook.lower()
+        else:
+            start = "on time" if verdict.earliest_start == time else _beside(planned, verdict.earliest_start, zone)
+        name = str(job.key) if qualified else job.key.name
+        rows.append((planned, name, start, ("; ".join(parts) or "-") + _explanation(verdict, job.key)))
+    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    for *cells, last in rows:
+        yield "   ".join([*(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)), last])
+
+
+def _identity(key: Key, time: int) -> dict[str, str]:
+    return {"namespace": key.namespace, "job": key.name, "plannedTime": _utc(time)}
+
+
+def _awaited(wait: Wait) -> tuple[int, int]:
+    return wait.upstream.alive(*wait.span) if wait.dependency.on_missing is OnMissing.IGNORE else wait.span
+
+
+def _name(key: Key, seen_from: Key) -> str:
+    return key.name if key.namespace == seen_from.namespace else str(key)
+
+
+@lru_cache(maxsize=65536)
+def _local(time: int, zone: ZoneInfo) -> str:
+    moment = datetime.fromtimestamp(time, zone)
+    is_repeated = moment.replace(fold=1 - moment.fold).utcoffset() != moment.utcoffset()
+    return f"{moment:%Y-%m-%d %H:%M}" + (f"{moment:%z}" if is_repeated else "")
+
+
+def _beside(other: str, time: int, zone: ZoneInfo) -> str:
+    """A time without its date, if that is the other's."""
+    return _local(time, zone).removeprefix(other[:_DATE_WIDTH])
+
+
+def _describe_wait(wait: Wait, job: Key, planned: str, zone: ZoneInfo) -> str:
+    timeline, (start, end) = wait.upstream.timeline, _awaited(wait)
+    times, name = timeline.times(start, end, limit=_LISTED_TIMES + 1), _name(wait.upstream.key, job)
+    if not times:
+        return f"nothing of {name}"
+    is_range = len(times) > _LISTED_TIMES
+    texts = [_local(time, zone) for time in ([times[0], timeline.before(end) or 0] if is_range else times)]
+    if all(text[:_DATE_WIDTH] == planned[:_DATE_WIDTH] for text in texts):
+        texts = [text[_DATE_WIDTH:] for text in texts]
+    text = f"{' to '.join(texts)} ({timeline.count(start, end):,})" if is_range else ", ".join(texts)
+    return f"any of {name} {text}" if wait.dependency.require is Require.ANY and times[1:] else f"{name} {text}"
+
+
+def _explanation(verdict: Verdict, job: Key) -> str:
+    return f" [{_REASONS[verdict.reason].format(_name(verdict.cause or job, job))}]" if verdict.reason else ""

@@ -1,0 +1,1 @@
+"""Answers about manifests and jobs, shared by the command line and the dashboard."""
