@@ -184,7 +184,8 @@ class ChartOperator(Operator):
             self.send_signal(signal.SIGSTOP)
         self._scale(0)
         if not gracefully:
-            eventually(lambda: self._pod()["metadata"]["deletionTimestamp"])
+            # Only once the kubelet has taken in the deletion: until then it would restart the container.
+            eventually(lambda: self.home.events("pod", self._pod()["metadata"]["name"], "Killing"))
             self.send_signal(signal.SIGKILL)
         eventually(lambda: self.home.list("pods"), equals=[])
         return log
