@@ -19,7 +19,7 @@ from rondo.inspection.manifests import Manifest, Problem, read_manifests
 from rondo.inspection.migration import migrate
 from rondo.inspection.plan import PlanJob, plan
 from rondo.inspection.surprises import surprises
-from rondo.inspection.validation import validate
+from rondo.inspection.validation import creation_problems, validate
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.zones import DAY, Clock, clock_for
 
@@ -92,6 +92,7 @@ def validate_command(
         if not report.checked and not report.errors:
             _print_problems(report.problems)
             raise InputError("the input has no ScheduledJob, ContinuousJob or Backfill")
+    report.problems += creation_problems(report, int(time.time()))
     _print_problems(report.problems)
     errors, warnings = len(report.errors), len(report.problems) - len(report.errors)
     others = f", {report.passed_over} of other kinds passed over" if report.passed_over else ""

@@ -7,37 +7,40 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from rondo.api.base import format_instant
-from rondo.api.dependency import OnMissing, Require
+from rondo.api.dependency import Require
+from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
-from rondo.inspection import plan
+from rondo.inspection import outlook
 from rondo.inspection.errors import InputError
-from rondo.inspection.plan import Outlook, PlannedInstance, Verdict, Wait
+from rondo.inspection.outlook import Outlook, Verdict, Wait
+from rondo.inspection.plan import PlannedInstance
+from rondo.scheduled.verdicts import UPSTREAM_FAILED, UPSTREAM_NOT_SCHEDULED
 
 MAX_JSON_LINKS = 2_000_000
 
 _LISTED_TIMES = 3
 _DATE_WIDTH = len("2026-03-01 ")
 _REASONS = {
-    plan.NOT_SCHEDULED: "{} is not scheduled for all that is picked",
-    plan.NOTHING_PICKED: "Traditional picks nothing of {}",
-    plan.UPSTREAM_SKIPPED: "an instance of {} will not run",
-    plan.UPSTREAM_HELD: "an instance of {} is held",
-    plan.UNUSABLE: "{} cannot be depended on",
-    plan.PAST_DEADLINE: "it cannot start within startingDeadlineSeconds",
+    UPSTREAM_NOT_SCHEDULED: "some of {} is never scheduled",
+    outlook.UPSTREAM_MISSING: "some of {} must be backfilled first",
+    UPSTREAM_FAILED: "an instance of {} will not run",
+    outlook.UPSTREAM_HELD: "an instance of {} is held",
+    outlook.NOTHING_PICKED: "Traditional picks nothing of {}",
+    outlook.TOO_MANY_PICKS: f"with {{}}, the rules pick more than {MAX_PICKS:,} instances",
+    outlook.UNUSABLE: "{} cannot be depended on",
+    outlook.PAST_DEADLINE: "it cannot start within startingDeadlineSeconds",
 }
 _utc = lru_cache(maxsize=65536)(format_instant)
 
 
 def plan_json(instances: list[PlannedInstance]) -> Iterator[str]:
     """The lines of one JSON array, an instance on each."""
-    links = sum(wait.upstream.timeline.count(*_awaited(wait)) for each in instances for wait in each.waits)
+    links = sum(wait.size for each in instances for wait in each.waits)
     if links > MAX_JSON_LINKS:
         raise InputError(f"the JSON would list more than {MAX_JSON_LINKS:,} upstream instances: plan a shorter range")
     yield "["
     for position, (job, time, waits, verdict) in enumerate(instances, 1):
-        awaited = dict.fromkeys(
-            (wait.upstream.key, each) for wait in waits for each in wait.upstream.timeline.times(*_awaited(wait))
-        )
+        awaited = dict.fromkeys((wait.upstream.key, each) for wait in waits for each in wait.times)
         entry = {
             **_identity(job.key, time),
             "skipped": verdict.outlook is Outlook.SKIPPED,
@@ -73,10 +76,6 @@ def _identity(key: Key, time: int) -> dict[str, str]:
     return {"namespace": key.namespace, "job": key.name, "plannedTime": _utc(time)}
 
 
-def _awaited(wait: Wait) -> tuple[int, int]:
-    return wait.upstream.alive(*wait.span) if wait.dependency.on_missing is OnMissing.IGNORE else wait.span
-
-
 def _name(key: Key, seen_from: Key) -> str:
     return key.name if key.namespace == seen_from.namespace else str(key)
 
@@ -94,16 +93,15 @@ def _beside(other: str, time: int, zone: ZoneInfo) -> str:
 
 
 def _describe_wait(wait: Wait, job: Key, planned: str, zone: ZoneInfo) -> str:
-    timeline, (start, end) = wait.upstream.timeline, _awaited(wait)
-    times, name = timeline.times(start, end, limit=_LISTED_TIMES + 1), _name(wait.upstream.key, job)
-    if not times:
+    size, name = wait.size, _name(wait.upstream.key, job)
+    if not size:
         return f"nothing of {name}"
-    is_range = len(times) > _LISTED_TIMES
-    texts = [_local(time, zone) for time in ([times[0], timeline.before(end) or 0] if is_range else times)]
+    is_range = size > _LISTED_TIMES
+    texts = [_local(time, zone) for time in ((wait.span.start, wait.span.end - 1) if is_range else wait.times)]
     if all(text[:_DATE_WIDTH] == planned[:_DATE_WIDTH] for text in texts):
         texts = [text[_DATE_WIDTH:] for text in texts]
-    text = f"{' to '.join(texts)} ({timeline.count(start, end):,})" if is_range else ", ".join(texts)
-    return f"any of {name} {text}" if wait.dependency.require is Require.ANY and times[1:] else f"{name} {text}"
+    text = f"{' to '.join(texts)} ({size:,})" if is_range else ", ".join(texts)
+    return f"any of {name} {text}" if wait.dependency.require is Require.ANY and size > 1 else f"{name} {text}"
 
 
 def _explanation(verdict: Verdict, job: Key) -> str:

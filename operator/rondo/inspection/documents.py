@@ -52,6 +52,8 @@ def read_documents(data: bytes, source: str) -> list[Document]:
         mark = error.problem_mark
         place = f"{source}:{mark.line + 1}:{mark.column + 1}" if mark else source
         problem = " ".join(filter(None, (error.problem, error.context)))
+        if "nesting depth" in problem:  # the parser looks ahead, and may meet its own limit before we meet ours
+            raise InputError(f"{place}: {_TOO_DEEP}") from None
         raise InputError(f"{place}: not valid YAML: {problem}{_syntax_cure(problem)}") from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1

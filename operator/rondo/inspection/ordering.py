@@ -2,14 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from rondo.api.dependency import Dependency
 from rondo.api.names import Key
 
 _SHOWN_MEMBERS = 8
-
-
-def upstream_key(job: Key, dependency: Dependency) -> Key:
-    return Key(dependency.namespace or job.namespace, dependency.name)
 
 
 def upstream_first(upstreams: Mapping[Key, Iterable[Key]]) -> tuple[list[Key], list[list[Key]]]:

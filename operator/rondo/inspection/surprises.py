@@ -7,7 +7,8 @@ from datetime import datetime
 from rondo.api.dependency import Rule
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import Period
-from rondo.inspection.plan import PlanJob, PlannedInstance, Wait
+from rondo.inspection.outlook import PlanJob, Wait
+from rondo.inspection.plan import PlannedInstance
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import pick
 from rondo.schedule.zones import date_of
@@ -22,8 +23,8 @@ def surprises(instances: Iterable[PlannedInstance]) -> list[str]:
     picks: dict[tuple[Key, int], _Picks] = defaultdict(list)
     for job, time, waits, _ in instances:
         jobs[job.key] = job
-        for wait in waits:
-            picks[job.key, id(wait.dependency)].append((time, wait))
+        for index, wait in enumerate(waits):
+            picks[job.key, index].append((time, wait))
     return [
         warning
         for (key, _), found in picks.items()
@@ -37,7 +38,7 @@ def _local(job: PlanJob, time: int) -> str:
 
 
 def _waits_for_later(job: PlanJob, picks: _Picks) -> Iterator[str]:
-    later = [(time, wait) for time, wait in picks if wait.span.end - 1 > time]
+    later = [(time, wait) for time, wait in picks if wait.span.end > max(wait.span.start, time + 1)]
     if later:
         time, wait = later[0]
         more = f", and {len(later) - 1:,} more of its instances wait likewise" if len(later) > 1 else ""
@@ -49,7 +50,7 @@ def _waits_for_later(job: PlanJob, picks: _Picks) -> Iterator[str]:
 
 
 def _empty_on_some_days(job: PlanJob, picks: _Picks) -> Iterator[str]:
-    upstream, dependency, _ = picks[0][1]
+    upstream, dependency, *_ = picks[0][1]
 
     def picks_any(times: Iterable[int | None]) -> bool:
         try:

@@ -13,12 +13,15 @@ from rondo.api.schema import KINDS
 from rondo.inspection.admission import admission_flaws, name_of
 from rondo.inspection.errors import Flaw, InputError, did_you_mean, shown
 from rondo.inspection.manifests import Manifest, Problem
-from rondo.inspection.ordering import describe_cycle, upstream_first, upstream_key
+from rondo.inspection.ordering import describe_cycle, upstream_first
 from rondo.inspection.templates import job_template_flaws, pod_template_flaws
 from rondo.schedule.calendar import END, Calendar, calendar_for
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import check_dependency, check_pair
 from rondo.schedule.timeline import Timeline, epoch_for, timeline_for
+from rondo.scheduled.checks import catch_up_problem
+from rondo.scheduled.graph import permits
+from rondo.scheduled.upstreams import upstream_key
 
 _MAX_SUGGESTIONS = 20  # each compares one name with all the others
 
@@ -28,6 +31,8 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     jobs: dict[Key, ScheduledJob] = field(default_factory=dict)
     """The ScheduledJobs whose specs are sound, without their status."""
+    sources: dict[Key, Manifest] = field(default_factory=dict)
+    """Where each ScheduledJob is defined."""
     checked: int = 0
     passed_over: int = 0
     """Objects of other kinds."""
@@ -42,7 +47,7 @@ def validate(
 ) -> Report:
     """`partial` allows upstreams that are not in the input. `schedules_only` passes over templates and other kinds."""
     report = Report()
-    sources: dict[str, dict[Key, Manifest]] = {kind: {} for kind in KINDS}
+    sources = {kind: dict[Key, Manifest]() for kind in KINDS} | {SCHEDULED_JOBS.kind: report.sources}
     backfills: list[tuple[Manifest, Key, BackfillSpec]] = []
     for manifest in manifests:
         flaws = [Flaw("", warning, warning=True) for warning in manifest.warnings] + list(_type_flaws(manifest))
@@ -75,7 +80,7 @@ def validate(
                 flaws += job_template_flaws(spec.job_template, "spec.jobTemplate")
         report.problems += (Problem(manifest, flaw) for flaw in flaws)
 
-    report.problems += _graph_problems(report.jobs, sources[SCHEDULED_JOBS.kind], partial)
+    report.problems += _graph_problems(report.jobs, report.sources, partial)
     for manifest, key, backfill in backfills:
         if job := report.jobs.get(Key(key.namespace, backfill.scheduled_job)):
             report.problems += (Problem(manifest, flaw) for flaw in _backfill_flaws(backfill, job.spec))
@@ -88,6 +93,16 @@ def load_jobs(manifests: Iterable[Manifest], namespace: str = "default", partial
     if report.errors:
         raise InputError("\n".join(map(str, report.errors)))
     return list(report.jobs.values())
+
+
+def creation_problems(report: Report, now: int) -> Iterator[Problem]:
+    """What the operator would refuse in a job created now. One that exists already is not affected: hence warnings."""
+    for key, job in report.jobs.items():
+        spec = job.spec
+        if not spec.catch_up or spec.start_at is None:
+            continue
+        if finding := catch_up_problem(timeline_of(spec), spec.start_at, min(now, spec.end_at or now)):
+            yield Problem(report.sources[key], Flaw("", finding.message, warning=True))
 
 
 def timeline_of(spec: ScheduledJobSpec) -> Timeline:
@@ -141,7 +156,7 @@ def _graph_problems(jobs: dict[Key, ScheduledJob], sources: dict[Key, Manifest],
             if wanted not in jobs:
                 continue
             theirs = jobs[wanted].spec
-            if wanted.namespace != key.namespace and not {"*", key.namespace} & set(theirs.allow_dependents_from):
+            if not permits(wanted, theirs.allow_dependents_from, key):
                 message = f"{wanted} does not allow it: add {key.namespace} to that job's allowDependentsFrom"
                 yield Problem(sources[key], Flaw(f"{here}.namespace", message))
             try:

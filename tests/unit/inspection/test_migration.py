@@ -1,0 +1,73 @@
+import copy
+
+import pytest
+
+from rondo.inspection.errors import InputError
+from rondo.inspection.migration import migrate
+from tests.unit.inspection.builders import job
+from tests.unit.schedule.support import at
+
+NOW = at("2026-06-01")
+
+
+def cron_job(schedule="0 3 * * *", metadata=None, **spec):
+    body = job("a", schedule, **spec) | {"apiVersion": "batch/v1", "kind": "CronJob"}
+    return body | {"metadata": {"name": "a", **(metadata or {})}}
+
+
+def test_keeps_what_the_author_wrote_and_drops_what_the_cluster_added():
+    written = {"namespace": "x", "labels": {"team": "data"}}
+    added = {"uid": "1", "resourceVersion": "7", "generation": 2, "finalizers": ["a.b/c"], "managedFields": [{}]}
+    annotations = {"kubectl.kubernetes.io/last-applied-configuration": "{}"}
+    spec = {"timeZone": "UTC", "suspend": True, "startingDeadlineSeconds": 0, "failedJobsHistoryLimit": 0}
+    source = cron_job(metadata=written | added | {"annotations": annotations}, **spec) | {"status": {"active": []}}
+    untouched = copy.deepcopy(source)
+    expected = job("a", "0 3 * * *", concurrencyPolicy="Allow", **spec) | {"metadata": {"name": "a", **written}}
+    assert migrate(source, NOW).manifest == expected
+    assert source == untouched
+
+
+@pytest.mark.parametrize(
+    ("source", "fields"),
+    [
+        (cron_job(concurrencyPolicy="Forbid"), {"concurrencyPolicy": "Forbid"}),
+        (cron_job("CRON_TZ=Asia/Tokyo 0 3 * * *"), {"schedule": "0 3 * * *", "timeZone": "Asia/Tokyo"}),
+        (cron_job("TZ=Asia/Tokyo @daily", timeZone="UTC"), {"schedule": "@daily", "timeZone": "Asia/Tokyo"}),
+        (cron_job("@every 15m"), {"schedule": "*/15 * * * *"}),
+        (cron_job("@every 6h0m0s"), {"schedule": "0 */6 * * *"}),
+        (cron_job("@every 24h"), {"schedule": "0 0 * * *"}),
+    ],
+)
+def test_spells_the_spec_as_rondo_needs_it(source, fields):
+    assert migrate(source, NOW).manifest["spec"].items() >= fields.items()
+
+
+@pytest.mark.parametrize(
+    ("words", "differs", "same"),
+    [
+        ("now in UTC", cron_job(), cron_job(timeZone="UTC")),
+        ("runs overlap", cron_job(), cron_job(concurrencyPolicy="Forbid")),
+        ("counts from midnight", cron_job("@every 1h"), cron_job("@hourly")),
+        ("clocks change", *(cron_job(each, timeZone="Europe/Berlin") for each in ("30 2 * * *", "30 3 * * *"))),
+        ("clocks change", *(cron_job(each, timeZone="Europe/Berlin") for each in ("0 0-23 * * *", "0 * * * *"))),
+        ("Helm manages", cron_job(metadata={"annotations": {"meta.helm.sh/release-name": "r"}}), cron_job()),
+    ],
+)
+def test_lists_a_difference_only_where_it_applies(words, differs, same):
+    assert words in " ".join(migrate(differs, NOW).differences)
+    assert words not in " ".join(migrate(same, NOW).differences)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        (cron_job("@every 7m"), "write a cron expression"),
+        (cron_job("@every 90s"), "write a cron expression"),
+        (cron_job("0 0 31 2 *"), "spec.schedule: .* never fires"),
+        (cron_job(timezone="UTC"), "did you mean timeZone"),
+        ({"kind": "CronJob", "metadata": {"name": "a"}}, "needs both"),
+    ],
+)
+def test_refuses_what_it_cannot_keep(source, words):
+    with pytest.raises(InputError, match=words):
+        migrate(source, NOW)
