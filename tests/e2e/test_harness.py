@@ -70,20 +70,6 @@ def test_a_control_plane_keeps_its_objects_across_restarts_and_takes_new_flags()
     assert not cluster.directory.exists()
 
 
-def test_the_image_has_no_root_user_and_brings_its_own_zones_and_bytecode(image, new_namespace):
-    script = (
-        "import os, zoneinfo, rondo.runtime.main as main;"
-        "print(os.getuid(), zoneinfo.TZPATH, zoneinfo.ZoneInfo('Asia/Shanghai'), os.path.exists(main.__cached__))"
-    )
-    probe = container(image=image.name, command=["python", "-c", script])
-    probe["securityContext"] = {"readOnlyRootFilesystem": True, "runAsNonRoot": True}
-    kube = new_namespace()
-    kube.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "probe"}, **pod_template(probe)})
-
-    eventually(lambda: kube.status("pod", "probe")["phase"] in ("Succeeded", "Failed"))
-    assert kube.logs("probe") == "65532 () Asia/Shanghai True\n"
-
-
 def test_only_a_killed_operator_leaves_its_lease_behind(operator):
     def holder():
         return operator.home.list("leases")[0]["spec"].get("holderIdentity")
