@@ -88,6 +88,10 @@ class Outcomes:
         """Bytes that the pages take in a status."""
         return sum(map(len, self.weeks.values())) + _PAGE_OVERHEAD * len(self.weeks)
 
+    def recorded_range(self) -> tuple[int, int] | None:
+        """The weeks from the first page to the last."""
+        return (_week_named(min(self.weeks)), _week_named(max(self.weeks)) + WEEK) if self.weeks else None
+
     def page(self, week: int) -> str | None:
         return self.weeks.get(_name(week))
 

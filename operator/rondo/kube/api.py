@@ -1,15 +1,32 @@
 """What reconcilers need of the Kubernetes API. This module does not import the client."""
 
+from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource
+from rondo.kube.errors import ApiError
 
 
 class Listing(NamedTuple):
     items: list[Json]
     resource_version: str
+
+
+class ChangeType(StrEnum):
+    LISTED = "LISTED"  # all that there is
+    CHANGED = "CHANGED"
+    DELETED = "DELETED"
+    LOST = "LOST"  # the connection, until the next listing
+
+
+class Change(NamedTuple):
+    """One step of `rondo.kube.streams.watch`."""
+
+    type: ChangeType
+    items: list[Json]
+    error: ApiError | None = None
 
 
 class Api(Protocol):

@@ -49,7 +49,7 @@ def describe_pick(downstream: Timeline, t: int, upstream: Timeline, dependency: 
     """Such as "Natural, Day on Hour: all of the same day"."""
     _, _, words = _choose(downstream, t, upstream, dependency)
     if dependency.window is not None:
-        text = f"{dependency.rule}: {_describe_window(dependency.window)}"
+        text = f"{dependency.rule}: {describe_window(dependency.window)}"
     else:
         text = f"{dependency.rule}, {downstream.calendar_at(t).period} on {upstream.calendar_at(t).period}: {words}"
     suffixes = {Require.ALL: "", Require.ANY: "; any one will do", Require.LAST: "; only the last counts"}
@@ -161,7 +161,7 @@ def _window(clock: Clock, t: int, window: Window) -> tuple[int, int]:
     return clock.instant_of(days[0] * DAY + shift), clock.instant_of(days[1] * DAY + shift)
 
 
-def _describe_window(window: Window) -> str:
+def describe_window(window: Window) -> str:
     unit = window.unit.lower()
     if window.count == 1:
         nearby = {0: f"the same {unit}", -1: f"the {unit} before"}

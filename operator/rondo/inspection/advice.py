@@ -1,0 +1,80 @@
+"""The commands that an explanation offers, ready for a shell."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from rondo.api.names import Key
+from rondo.api.scheduledjob_status import Trigger
+from rondo.inspection.instances import BACKFILL_SUSPENDED, Instances, InstanceView, Status
+from rondo.scheduled.upstreams import UPSTREAM_UPDATING
+
+_ONE_BY_ONE = 3
+
+
+class Command(NamedTuple):
+    purpose: str
+    line: str
+
+
+def rfc3339(instant: int, zone: ZoneInfo) -> str:
+    return datetime.fromtimestamp(instant, zone).isoformat().replace("+00:00", "Z")
+
+
+def rondo(purpose: str, verb: str, key: Key, *arguments: str, kind: str = "") -> Command:
+    return Command(purpose, shlex.join(["rondo", verb, kind + key.name, *arguments, "-n", key.namespace]))
+
+
+def kubectl(purpose: str, namespace: str, *arguments: str) -> Command:
+    return Command(purpose, shlex.join(["kubectl", *arguments, "-n", namespace]))
+
+
+def _run_again(purpose: str, key: Key, times: Sequence[int], zone: ZoneInfo, reprocess: str) -> list[Command]:
+    if len(times) <= _ONE_BY_ONE:
+        return [rondo(purpose, "rerun", key, rfc3339(time, zone)) for time in times]
+    span = "--from", rfc3339(times[0], zone), "--to", rfc3339(times[-1] + 60, zone)
+    return [rondo(purpose, "backfill", key, *span, "--reprocess", reprocess)]
+
+
+def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -> Iterator[Command]:
+    """For instances that stand alike."""
+    first, key, zone = members[0], instances.key, instances.zone
+    times, when = [each.planned for each in members], rfc3339(members[0].planned, instances.zone)
+    kind = "sj/" if instances.world.continuous(key) else ""
+    manual = first.trigger == Trigger.MANUAL
+    unstarted = first.state in (Status.WAITING, Status.QUEUED, Status.PLANNED)
+    if instances.job.spec.suspend and unstarted and first.trigger in (None, Trigger.SCHEDULE):
+        yield rondo("Resume the job", "resume", key, kind=kind)
+    match first.state:
+        case Status.FAILED if manual:
+            yield rondo("Read its output", "logs", key, when, kind=kind)
+            yield rondo("Once the cause is mended, run it again", "run-now", key, kind=kind)
+        case Status.FAILED:
+            yield rondo("Read its output", "logs", key, when, kind=kind)
+            yield from _run_again("Once the cause is mended, run it again", key, times, zone, "Failed")
+            if len(times) == 1:
+                yield rondo("Or go on without it", "mark-succeeded", key, when)
+        case Status.CANCELLED | Status.SKIPPED if not manual:
+            reprocess = "Failed" if first.state == Status.CANCELLED else "Missing"
+            yield from _run_again("Run it after all", key, times, zone, reprocess)
+        case Status.NOT_SCHEDULED:
+            yield from _run_again("Run what was never scheduled", key, times, zone, "Missing")
+        case Status.UNKNOWN:
+            yield from _run_again("Run it again, for an outcome on record", key, times, zone, "All")
+            if len(times) == 1:
+                yield rondo("Or vouch for it", "mark-succeeded", key, when)
+        case Status.RUNNING | Status.QUEUED if "exceeded quota" in first.message:
+            yield kubectl("See what uses up the quota, then free or raise it", key.namespace, "describe", "quota")
+        case Status.RUNNING if first.reason == "Started":
+            yield rondo("Follow its output", "logs", key, when, "-f", kind=kind)
+        case Status.RUNNING:
+            yield kubectl("See why it does not start", key.namespace, "describe", f"job/{first.job}")
+            yield rondo("Or give it up", "cancel", key, when)
+        case Status.QUEUED if first.reason == BACKFILL_SUSPENDED:
+            yield rondo("Resume the Backfill", "resume", Key(key.namespace, first.backfill or ""), kind="backfill/")
+        case Status.QUEUED if first.reason.startswith("Invalid"):
+            yield kubectl("Mend the job", key.namespace, "edit", f"sj/{key.name}")
+        case Status.WAITING if is_root and (hold := instances.links.hold) and hold.reason != UPSTREAM_UPDATING:
+            yield kubectl("Mend its dependencies", key.namespace, "edit", f"sj/{key.name}")

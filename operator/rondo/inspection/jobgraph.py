@@ -1,0 +1,84 @@
+"""Who depends on whom, for drawing."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rondo.api.dependency import Dependency, OnFailure, OnMissing, Require
+from rondo.api.names import Key
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.inspection.ordering import upstream_first
+from rondo.inspection.world import World
+from rondo.schedule.rules import describe_window
+from rondo.scheduled.upstreams import UPSTREAM_UPDATING, upstream_key
+
+
+class Node(NamedTuple):
+    key: Key
+    schedule: str = ""
+    time_zone: str = ""
+    period: str = ""
+    problem: str = ""
+    level: int = 0
+    """One more than the highest level among its upstreams."""
+
+
+class Edge(NamedTuple):
+    upstream: Key
+    downstream: Key
+    rule: str
+
+
+class JobGraph(NamedTuple):
+    nodes: list[Node]  # upstream first
+    edges: list[Edge]
+
+
+def job_graph(world: World, around: Key | None = None) -> JobGraph:
+    """All ScheduledJobs, or one with all that it waits for and all that waits for it."""
+    if around:
+        keys = reachable(around, world.upstreams) | reachable(around, world.dependents)
+    else:
+        keys = {each for key in world.keys(SCHEDULED_JOBS) for each in (key, *world.upstreams(key))}
+    order, _ = upstream_first({key: world.upstreams(key) for key in sorted(keys)})
+    nodes: dict[Key, Node] = {}
+    edges = []
+    for key in order:
+        level = max((nodes[up].level + 1 for up in world.upstreams(key) if up in nodes), default=0)
+        nodes[key] = _node(world, key)._replace(level=level)
+        view = world.scheduled(key)
+        for dependency in view.dependencies if view else ():
+            if upstream_key(key, dependency) in keys:
+                edges.append(Edge(upstream_key(key, dependency), key, _label(dependency)))
+    return JobGraph(list(nodes.values()), edges)
+
+
+def reachable(start: Key, neighbours: Callable[[Key], list[Key]]) -> set[Key]:
+    found, frontier = {start}, [start]
+    while frontier:
+        fresh = set(neighbours(frontier.pop())) - found
+        found |= fresh
+        frontier += fresh
+    return found
+
+
+def _node(world: World, key: Key) -> Node:
+    view = world.scheduled(key)
+    if view is None:
+        return Node(key, problem="Hidden" if world.is_hidden(key) else "NotFound")
+    spec, fault = view.body["spec"], view.fault or world.links(key).hold
+    period = view.record.timeline.epochs[-1].period if view.record else ""
+    problem = fault.reason if fault and fault.reason != UPSTREAM_UPDATING else ""
+    return Node(key, spec.get("schedule", ""), spec.get("timeZone", "UTC"), period, problem)
+
+
+def _label(dependency: Dependency) -> str:
+    """The rule, and whatever else is not the default."""
+    parts = [f"Window: {describe_window(dependency.window)}" if dependency.window else dependency.rule.value]
+    for name, value, default in (
+        ("require", dependency.require, Require.ALL),
+        ("onFailure", dependency.on_failure, OnFailure.WAIT),
+        ("onMissing", dependency.on_missing, OnMissing.SKIP),
+    ):
+        if value != default:
+            parts.append(f"{name} {value}")
+    return ", ".join(parts)

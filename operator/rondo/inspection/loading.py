@@ -1,0 +1,89 @@
+"""Fills a World from a cluster, with no more rights than the user has."""
+
+import asyncio
+from contextlib import suppress
+
+from rondo.api.base import Json, format_instant
+from rondo.api.names import (
+    ATTEMPT_ANNOTATION,
+    CONTINUOUS_JOB_LABEL,
+    PLANNED_TIME_ANNOTATION,
+    SCHEDULED_JOB_LABEL,
+    TRIGGER_ANNOTATION,
+    Key,
+)
+from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of
+from rondo.api.scheduledjob_status import Trigger
+from rondo.inspection.instances import InstanceView
+from rondo.inspection.world import KINDS, World
+from rondo.kube.api import Api
+from rondo.kube.errors import Forbidden
+
+
+async def load_world(api: Api, namespace: str | None, kinds: tuple[Resource, ...] = KINDS) -> World:
+    world = World()
+    for resource in kinds:
+        world.replace(resource, namespace, (await api.list(resource, namespace)).items)
+    return world
+
+
+async def fetch_upstreams(api: Api, world: World) -> None:
+    """Add the upstreams in other namespaces, and theirs in turn. Those that the user may not read stay hidden."""
+
+    async def fetch(key: Key) -> None:
+        async with turns:
+            with suppress(Forbidden):
+                if body := await api.get(SCHEDULED_JOBS, key):
+                    world.put(SCHEDULED_JOBS, body)
+                else:
+                    world.remove(SCHEDULED_JOBS, key)
+
+    turns = asyncio.Semaphore(8)
+    asked: set[Key] = set()
+    wanted = world.unread_upstreams()
+    while wanted:
+        asked |= wanted
+        await asyncio.gather(*map(fetch, wanted))
+        wanted = {up for key in wanted for up in world.upstreams(key) if world.is_hidden(up)} - asked
+
+
+def pod_selector(resource: Resource, key: Key) -> str:
+    return f"{CONTINUOUS_JOB_LABEL if resource == CONTINUOUS_JOBS else SCHEDULED_JOB_LABEL}={key.name}"
+
+
+async def pods_of(api: Api, world: World, resource: Resource, key: Key, instance: InstanceView | None) -> list[Json]:
+    """The pods that are left of a ContinuousJob, or of an instance's latest run, oldest first."""
+    pods = (await api.list(PODS, key.namespace, pod_selector(resource, key))).items
+    return choose_pods(pods, instance) if instance or not (body := world.body(resource, key)) else _owned(pods, body)
+
+
+def choose_pods(pods: list[Json], instance: InstanceView | None) -> list[Json]:
+    pods = sorted(pods, key=_age)
+    if instance is None:
+        return pods
+    if instance.job:
+        return [pod for pod in pods if _owner(pod).get("name") == instance.job]
+    pods = [pod for pod in pods if _is_of(pod["metadata"].get("annotations", {}), instance)]
+    return [pod for pod in pods if _owner(pod) == _owner(pods[-1])]
+
+
+def _owned(pods: list[Json], owner: Json) -> list[Json]:
+    mine = [pod for pod in pods if _owner(pod).get("uid") == owner["metadata"]["uid"]]
+    return sorted(mine or pods, key=_age)
+
+
+def _is_of(annotations: dict[str, str], instance: InstanceView) -> bool:
+    if annotations.get(PLANNED_TIME_ANNOTATION) != format_instant(instance.planned):
+        return False
+    if instance.trigger == Trigger.MANUAL:
+        return annotations.get(ATTEMPT_ANNOTATION) == instance.attempt
+    return annotations.get(TRIGGER_ANNOTATION) != Trigger.MANUAL
+
+
+def _owner(pod: Json) -> Json:
+    return controller_of(pod) or {}
+
+
+def _age(pod: Json) -> tuple[str, int, str]:
+    # Within a second, a ContinuousJob's pods are in the order of the number that ends their names.
+    return pod["metadata"]["creationTimestamp"], len(pod["metadata"]["name"]), pod["metadata"]["name"]
