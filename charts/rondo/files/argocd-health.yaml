@@ -47,7 +47,7 @@ data:
       return {status = "Progressing", message = "Waiting for the operator"}
     end
     for _, condition in ipairs(status.conditions or {}) do
-      if condition.type == "Stalled" and condition.status == "True" then
+      if condition.type == "Ready" and condition.status ~= "True" then
         return {status = "Degraded", message = condition.message}
       end
     end

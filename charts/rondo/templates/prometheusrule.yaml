@@ -18,7 +18,7 @@ spec:
     {{- range .rules }}
     {{- if not (has .alert $settings.disabledAlerts) }}
     {{- $_ := set . "expr" (replace "job=\"rondo\"" $selector .expr) }}
-    {{- $_ := set . "labels" (merge dict $settings.alertLabels .labels) }}
+    {{- $_ := set . "labels" (merge (dict "rondo_release" (include "rondo.scrapeJob" $)) $settings.alertLabels .labels) }}
     {{- $rules = append $rules . }}
     {{- end }}
     {{- end }}
