@@ -61,7 +61,9 @@ def read_documents(data: bytes, source: str) -> list[Document]:
 
 
 def write_documents(documents: list[Json]) -> str:
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, explicit_start=True, width=2**20)
+    return yaml.dump_all(
+        documents, Dumper=_Dumper, sort_keys=False, explicit_start=True, width=2**20, allow_unicode=True
+    )
 
 
 def _syntax_cure(problem: str) -> str:
@@ -254,7 +256,10 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in text else None if isinstance(_plain_value(text), str) else '"'
+        style = "|" if "\n" in text else None
+        # Unusual line breaks survive only as escapes. A schedule is quoted so that it stays valid when edited to */5.
+        if not text.replace("\n", "").isprintable() or (not style and (" *" in text or _plain_value(text) != text)):
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 

@@ -117,6 +117,11 @@ def test_a_missing_file_an_empty_folder_and_a_huge_file_are_refused(tmp_path):
         read_manifests([tmp_path])
 
 
+def test_what_is_written_stays_readable():
+    written = write_documents([{"schedule": "30 2 * * *", "script": "echo café\ndate\n"}])
+    assert written == '---\nschedule: "30 2 * * *"\nscript: |\n  echo café\n  date\n'
+
+
 tricky = st.sampled_from(["y", "N", "08", "1e3", "0o7", "", "~", "<<", "1_0", "a\n b\n"]) | st.text(
     "a1 .:#-'\"\\\n\t\x85é😀", max_size=6
 )
