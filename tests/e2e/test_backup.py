@@ -1,0 +1,78 @@
+"""Runs the commands of docs/backup.md as they stand there."""
+
+import os
+import time
+from pathlib import Path
+
+from tests.cluster.programs import ROOT, program, run
+from tests.e2e.support import backfill, continuous_job, eventually, scheduled_job
+
+FIRST, SECOND, THIRD = (f"2026-03-0{day}T00:00:00Z" for day in (1, 2, 3))
+LOG = "echo $RONDO_JOB $RONDO_TRIGGER $RONDO_PLANNED_TIME >> /shared/$RONDO_JOB"
+
+
+def follow_the_manual(kube, directory, *openings):
+    """Runs the manual's commands that begin with these words."""
+    manual = (ROOT / "docs" / "backup.md").read_text().replace("team-a", kube.namespace)
+    commands = [line.strip() for line in manual.replace("\\\n", "").splitlines()]
+    tools = [str(Path(path).parent) for path in (kube.cluster.kubectl_path, program("jq"))]
+    environment = kube.cluster.environment | {"PATH": os.pathsep.join([*tools, os.environ["PATH"]])}
+    for opening in openings:
+        (command,) = [command for command in commands if command.startswith(opening)]
+        run("sh", "-ec", f'cd "$0"; {command}', directory, env=environment)
+
+
+def lose_everything(kube):
+    for kind in ("backfills", "sj", "conj", "jobs", "pods"):
+        kube.delete(kind, grace_seconds=0)
+
+
+def test_a_restore_with_status_goes_on_and_one_without_begins_again(kube, operator, volume, tmp_path):
+    def logged(name, schedule, script=LOG, **spec):
+        return scheduled_job(name, schedule, script, volume=volume, **spec)
+
+    def minutes():
+        return [line.split()[-1][:16] for line in volume.lines("minutely")]
+
+    kube.apply(
+        logged("daily", "@daily", catchUp=True, startAt=SECOND, endAt=THIRD),
+        logged("busy", "@daily", f"{LOG}; sleep 3600", catchUp=True, startAt=SECOND, endAt=THIRD),
+        logged("minutely", "* * * * *"),
+        backfill("earlier", "daily", FIRST, SECOND),
+        continuous_job(
+            "crash", "exit 1", taskRetry={"limit": 0}, backoff={"failureThreshold": 0, "initialSeconds": 600}
+        ),
+    )
+    kube.run_now("sj", "daily")
+    eventually(lambda: [each["state"] for each in kube.status("sj", "daily")["recent"]], equals=["Succeeded"] * 3)
+    eventually(lambda: kube.status("backfill", "earlier")["phase"] == "Complete" and volume.lines("busy"))
+    next_start = eventually(lambda: kube.status("conj", "crash")["nextStartTime"])
+
+    operator.stop()
+    follow_the_manual(kube, tmp_path, "kubectl get", "jq")
+    lose_everything(kube)
+    missed = (int(time.time()) // 60 + 1) * 60
+    eventually(lambda: time.time() > missed + 1)
+    missed_minute = time.strftime("%Y-%m-%dT%H:%M", time.gmtime(missed))
+
+    follow_the_manual(kube, tmp_path, "kubectl create", "kubectl replace")
+    operator.start()
+    # That minute came before the restored object's own creation.
+    eventually(lambda: missed_minute in minutes())
+    (lost,) = eventually(lambda: kube.status("sj", "busy")["recent"])
+    assert (lost["state"], lost["reason"]) == ("Failed", "JobLost")
+    kube.apply(
+        scheduled_job("reader", "@daily", dependsOn=[{"name": "daily"}], catchUp=True, startAt=FIRST, endAt=THIRD)
+    )
+    eventually(lambda: [each["state"] for each in kube.status("sj", "reader")["recent"]], equals=["Succeeded"] * 2)
+    assert (len(volume.lines("daily")), len(volume.lines("busy")), kube.jobs("daily")) == (3, 1, [])
+    assert (kube.status("conj", "crash")["nextStartTime"], kube.pods("crash")) == (next_start, [])
+
+    lose_everything(kube)
+    follow_the_manual(kube, tmp_path, "kubectl create")
+    triggers = sorted(["schedule", "backfill", "manual"] * 2)
+    eventually(lambda: sorted(line.split()[1] for line in volume.lines("daily")), equals=triggers)
+    eventually(lambda: len(volume.lines("busy")) == 2 and kube.pods("crash"))
+    minutely = kube.get("sj", "minutely")
+    assert minutely["status"]["history"]["createdAt"] == minutely["metadata"]["creationTimestamp"]
+    assert minutes().count(missed_minute) == 1
