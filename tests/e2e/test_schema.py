@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 
 from rondo.inspection.manifests import parse_manifests
+from rondo.inspection.migration import migrate
 from rondo.inspection.validation import validate
+from rondo.schedule.calendar import calendar_for
+from rondo.schedule.errors import ScheduleError
 from tests.e2e.support import ApiError
 from tests.unit.inspection.builders import ACCEPTED, APRIL, REFUSED, backfill, job, parsed, stream
+from tests.unit.inspection.test_migration import NOW, cron_job
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,6 +35,29 @@ def test_the_api_server_and_validate_agree(new_namespace):
     assert {case for case in cases if by_validate[case]} == set(REFUSED)
     for case, (_, field, _) in REFUSED.items():
         assert field.rpartition(".")[2].partition("[")[0] in by_server[case] or "metadata" in field, case
+
+
+def test_rondo_takes_the_schedules_that_a_cronjob_takes(new_namespace):
+    def is_taken(schedule):
+        try:
+            return calendar_for(schedule, "UTC") is not None
+        except ScheduleError:
+            return False
+
+    kube = new_namespace()
+    weekdays = "0 6 7 0-7 sun Mon-FRI FRI-MON MONDAY ? */2 1/2 ?/3 *-3 1,,2 +1 -1 1- 1/ */0 */99 1-2-3 1/2/3 5L 1#2 01"
+    schedules = [f"0 0 * * {field}" for field in weekdays.split()]
+    schedules += ["@annually", "@midnight", "@DAILY", "@reboot", " 0\t0 * * * ", "0 0 * *", "0 0 0 * * *", "0 0 1W * *"]
+    schedules += ["59 23 31 12 *", "60 * * * *", "0 24 * * *", "0 0 0 * *", "0 0 32 * *", "0 0 * 13 *", "0 0 * 0 *"]
+    by_kubernetes = {schedule: refusal(kube, cron_job(schedule)) is None for schedule in schedules}
+    assert {schedule: is_taken(schedule) for schedule in schedules} == by_kubernetes
+
+
+def test_a_cronjob_as_the_cluster_holds_it_migrates(new_namespace):
+    kube = new_namespace()
+    stored = kube.create(cron_job(suspend=True, timeZone="Asia/Tokyo"))
+    migrated = kube.create(migrate(stored, NOW).manifest)
+    assert migrated["spec"].items() >= stored["spec"].items()
 
 
 def test_kubectl_reads_yaml_as_rondo_does(cluster):

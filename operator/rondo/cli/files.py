@@ -111,8 +111,8 @@ def migrate_files(filenames: list[str], recursive: bool) -> None:
     with _refusing_bad_input():
         manifests = read_manifests(filenames, recursive)
     cron_jobs = [manifest for manifest in manifests if manifest.kind == CRON_JOBS.kind]
-    if cron_jobs and len(cron_jobs) < len(manifests):
-        _tell(f"note: left out {_count(len(manifests) - len(cron_jobs), 'object')} of other kinds")
+    if others := sorted({shown(manifest.kind) for manifest in manifests if manifest.kind != CRON_JOBS.kind}):
+        _tell(f"note: left out what is not a CronJob: {', '.join(others)}")
     _migrate(cron_jobs)
 
 

@@ -54,7 +54,7 @@ def read_documents(data: bytes, source: str) -> list[Document]:
         problem = " ".join(filter(None, (error.problem, error.context)))
         if "nesting depth" in problem:  # the parser looks ahead, and may meet its own limit before we meet ours
             raise InputError(f"{place}: {_TOO_DEEP}") from None
-        raise InputError(f"{place}: not valid YAML: {problem}{_syntax_cure(problem)}") from None
+        raise InputError(f"{place}: not valid YAML: {problem}{_syntax_cure(problem, data)}") from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         raise InputError(f"{source}:{line}: {error.reason}: save the file as plain UTF-8 text") from None
@@ -66,11 +66,14 @@ def write_documents(documents: list[Json]) -> str:
     )
 
 
-def _syntax_cure(problem: str) -> str:
+def _syntax_cure(problem: str, data: bytes) -> str:
     if "alias" in problem:
         return ". Put quotes around a value that begins with *, such as a schedule"
     if "cannot start any token" in problem or "tab character" in problem:
         return ". Indent with spaces, not tabs, and put quotes around a value that begins with @, % or `"
+    if (position := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
+        line = data.count(b"\n", 0, position) + 1
+        return f". Line {line} has a no-break space, as pasted text often does: replace it with a plain one"
     return ""
 
 

@@ -10,6 +10,7 @@ from rondo.api.limits import MAX_RUNNING
 from rondo.api.names import API_VERSION, PLANNED_TIME_ANNOTATION
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJobSpec
+from rondo.inspection.documents import read_documents
 from rondo.inspection.errors import InputError
 from rondo.inspection.manifests import Manifest
 from rondo.inspection.validation import validate
@@ -31,7 +32,9 @@ class Migration(NamedTuple):
 
 def migrate(cron_job: Json, now: int) -> Migration:
     """Takes a CronJob from a file or a cluster. Raises InputError, naming the fields, if it cannot be converted."""
-    metadata, spec = cron_job.get("metadata", {}), cron_job.get("spec")
+    # Reading it as a file would be read drops the nulls that some API servers put in templates.
+    body = read_documents(json.dumps(cron_job).encode(), "CronJob")[0].value
+    metadata, spec = body.get("metadata", {}), body.get("spec")
     if not isinstance(metadata, dict) or not isinstance(spec, dict):
         raise InputError("metadata, spec: a CronJob needs both, each an object of fields")
     differences: list[str] = []

@@ -79,7 +79,7 @@ def test_the_table_tells_the_two_passes_of_a_repeated_hour_apart():
         (["plan", "-ojson"], [job("a", "* * * * *", "b", period="Day"), job("b", "* * * * *")], "more than 2,000,000"),
         (["validate"], "", "has no ScheduledJob"),
         (["validate"], "a: [", "<stdin>:2:1: not valid YAML"),
-        (["migrate"], PAIR, "found no CronJob"),
+        (["migrate"], "", "found no CronJob"),
     ],
 )
 def test_bad_input_gives_one_line_and_no_output(arguments, given, words):
@@ -106,6 +106,7 @@ def test_migrate_prints_what_it_can_convert_and_names_the_rest():
     result = rondo("migrate", "-f", "-", given=[cron_job(), stubborn, {"kind": "Secret"}])
     assert result.exit_code == 1
     assert "<stdin>:2: CronJob stubborn: not converted" in result.stderr
+    assert "left out what is not a CronJob: 'Secret'" in result.stderr
     assert "- a: the schedule is now in UTC" in result.stderr
     assert rondo("validate", "-f", "-", given=result.stdout).stdout == "1 object checked: 0 errors, 0 warnings\n"
 

@@ -78,6 +78,7 @@ TOWER = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range
         pytest.param("kind: A\nschedule: */5 * * * *", "f:2:12: .*quotes around a value that begins with", id="star"),
         pytest.param("kind: A\nschedule: @daily", "f:2:11: .*begins with @", id="macro"),
         pytest.param("kind: A\nspec:\n\ta: 1", "f:3:1: .*not tabs", id="tab"),
+        pytest.param("a:\xa0v1\nkind: A", "Line 1 has a no-break space", id="pasted"),
         pytest.param("kind: A\nname: {{ .Name }}", "f:2: .*render it first", id="Helm template"),
         pytest.param(b"kind: A\n# caf\xe9 noir\n", "f:2: .*UTF-8", id="Latin-1"),
         pytest.param('{"kind": "A", "spec": ', "not valid YAML", id="cut short"),

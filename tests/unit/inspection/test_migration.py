@@ -27,6 +27,12 @@ def test_keeps_what_the_author_wrote_and_drops_what_the_cluster_added():
     assert source == untouched
 
 
+def test_takes_the_null_timestamps_that_api_servers_put_in_templates():
+    source = cron_job()
+    source["spec"]["jobTemplate"]["metadata"] = {"creationTimestamp": None}
+    assert migrate(source, NOW).manifest["spec"]["jobTemplate"]["metadata"] == {}
+
+
 @pytest.mark.parametrize(
     ("source", "fields"),
     [
