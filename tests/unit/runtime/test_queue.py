@@ -1,0 +1,71 @@
+import asyncio
+import time
+
+from rondo.api.names import Key
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.controllers.context import Item
+from rondo.runtime.queue import WorkQueue
+
+
+def item(path):
+    return Item(SCHEDULED_JOBS, Key(*path.split("/")))
+
+
+async def work(queue, paths, reconcile, log, length):
+    for path in paths:
+        queue.add(item(path))
+    running = asyncio.create_task(queue.run(reconcile))
+    async with asyncio.timeout(60):
+        while len(log) < length:  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+    running.cancel()
+    return log
+
+
+async def test_creates_go_before_status_writes_and_namespaces_take_turns():
+    queue, log = WorkQueue(1), []
+
+    async def reconcile(one):
+        log.append(f"create {one.key}")
+        await queue.defer()
+        log.append(f"status {one.key}")
+
+    await work(queue, ["burst/a", "burst/b", "burst/c", "quiet/x"], reconcile, log, 8)
+    assert log[:2] == ["create burst/a", "create quiet/x"]
+    assert log.index("status quiet/x") < log.index("create burst/c") < log.index("status burst/a")
+
+
+async def test_an_item_added_during_its_pass_gets_one_more_and_never_two_at_once():
+    queue, log = WorkQueue(4), []
+
+    async def reconcile(one):
+        log.append("begin")
+        if len(log) == 1:
+            queue.add(one)
+            queue.add(one)
+        await asyncio.sleep(0.01)
+        log.append("end")
+
+    assert await work(queue, ["n/a", "n/a"], reconcile, log, 4) == ["begin", "end", "begin", "end"]
+    assert queue.depth == 0
+
+
+async def test_a_pass_comes_again_when_it_asked_and_not_before():
+    queue, log, due = WorkQueue(1), [], time.time() + 0.05
+
+    async def reconcile(_):
+        log.append(time.time())
+        return due if len(log) == 1 else None
+
+    assert (await work(queue, ["n/a"], reconcile, log, 2))[1] >= due
+
+
+async def test_a_failing_item_is_retried_and_disturbs_no_other():
+    queue, log = WorkQueue(1), []
+
+    async def reconcile(one):
+        log.append(one.key.name)
+        if log == ["bad"]:
+            raise ValueError("a bug")
+
+    assert await work(queue, ["n/bad", "n/good"], reconcile, log, 3) == ["bad", "good", "bad"]

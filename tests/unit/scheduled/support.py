@@ -1,0 +1,185 @@
+"""A ScheduledJob on paper: applies each decision to plain dicts, the way the reconciler applies it to a cluster."""
+
+from dataclasses import replace
+
+from rondo.api.backfill import Backfill
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.conditions import find_condition
+from rondo.api.names import PLANNED_TIME_ANNOTATION, REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
+from rondo.api.scheduledjob_status import Request
+from rondo.history.outcomes import Outcome
+from rondo.scheduled.children import Children
+from rondo.scheduled.decide import decide
+from rondo.scheduled.reading import read_job
+from rondo.scheduled.record import Record
+from rondo.scheduled.snapshot import Memory, Snapshot
+from rondo.scheduled.upstreams import Upstream
+
+TEMPLATE = {"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "busybox"}]}}}}
+
+
+def at(text):
+    """A UTC time. "02:00" lies on Tuesday 2026-03-03, and "03-05 02:00" in that year."""
+    if len(text) <= 8:
+        text = f"03-03 {text}"
+    if text[2] == "-":
+        text = f"2026-{text}"
+    return parse_instant(text + "Z")
+
+
+def short(instant):
+    return format_instant(instant)[5:16].replace("T", " ").removeprefix("03-03 ")
+
+
+class Paper:
+    def __init__(self, schedule, *, name="job", namespace="default", created="00:00", on=None, **spec):
+        """`on` is the upstream, or a pair of it and the further fields of the dependency."""
+        self.upstreams = []
+        if on:
+            upstream, fields = on if isinstance(on, tuple) else (on, {})
+            self.upstreams = [upstream]
+            spec["dependsOn"] = [{"name": upstream.key.name, "namespace": upstream.key.namespace, **fields}]
+        self.key = Key(namespace, name)
+        self.now = at(created)
+        self.metadata = {
+            "name": name,
+            "namespace": namespace,
+            "uid": f"uid-{name}",
+            "generation": 1,
+            "resourceVersion": "1",
+            "creationTimestamp": format_instant(self.now),
+            "annotations": {},
+        }
+        self.spec = {"schedule": schedule, "jobTemplate": TEMPLATE, **spec}
+        self.stored = {}
+        self.jobs, self.pods, self.backfills = [], [], []
+        self.started, self.stopped, self.events, self.asked = [], [], [], []
+        self.answers = {}
+        self.memory = Memory()
+        self.writes = self.passes = 0
+        self.settle()
+
+    @property
+    def body(self):
+        return {"metadata": self.metadata, "spec": self.spec, "status": self.stored}
+
+    @property
+    def status(self):
+        return read_job(self.body).status
+
+    def condition(self, type_):
+        return find_condition(self.status.conditions, type_)
+
+    def outcome(self, time):
+        return Outcome(Record.of(read_job(self.body)).standings([at(time)])[0])
+
+    def decide(self, refusal=None):
+        job = read_job(self.body)
+        snapshot = Snapshot(
+            job,
+            Children(job.metadata, self.jobs, self.pods),
+            {upstream.key: Upstream.of(upstream.body) for upstream in self.upstreams},
+            backfills=self.backfills,
+            refusal=refusal,
+            memory=self.memory,
+        )
+        while (decision := decide(snapshot, self.now)).questions:
+            self.asked += decision.questions
+            answers = {question: self.answers.get(question.topic) for question in decision.questions}
+            snapshot = replace(snapshot, answers={**snapshot.answers, **answers})
+        return decision
+
+    def step(self, *, crash_before_status=False, refusal=None):
+        decision = self.decide(refusal)
+        self.passes += 1
+        for start in decision.starts:
+            assert all(job["metadata"]["name"] != start.body["metadata"]["name"] for job in self.jobs)
+            made = {"uid": start.body["metadata"]["name"], "creationTimestamp": format_instant(int(self.now))}
+            self.jobs.append({"metadata": start.body["metadata"] | made, "spec": start.body["spec"], "status": {}})
+            self.started.append(_planned(start.body))
+        if crash_before_status:
+            self.memory = Memory()
+            return decision
+        if decision.status != self.status:
+            self.writes += 1
+            self.stored = decision.status.to_json()
+            self.metadata["resourceVersion"] = str(self.writes + 1)
+        self.memory = decision.memory
+        self.events += decision.events
+        for child in decision.stops:
+            child.body["metadata"]["deletionTimestamp"] = format_instant(int(self.now))
+            self.stopped.append(_planned(child.body))
+        self.jobs = [job for job in self.jobs if not any(job is child.body for child in decision.deletes)]
+        return decision
+
+    def settle(self, time=None):
+        """Pass after pass until nothing is due. Returns the planned times that started."""
+        self.now = self.now if time is None else at(time)
+        before = len(self.started)
+        for _ in range(2000):
+            self.wake_at = self.step().wake_at
+            if self.wake_at is None or self.wake_at > self.now:
+                return self.started[before:]
+        raise AssertionError("it never comes to rest")
+
+    def job(self, time):
+        return [job for job in self.jobs if _planned(job) == time][-1]
+
+    def finish(self, *times, ok=True):
+        for time in times:
+            ending = {"type": "Complete" if ok else "Failed", "status": "True"}
+            self.job(time)["status"]["conditions"] = [ending | {"lastTransitionTime": format_instant(int(self.now))}]
+        return self.settle()
+
+    def drain(self, time=None, failing=()):
+        """Finish every Job that starts, until none does."""
+        before = len(self.started)
+        self.settle(time)
+        while running := [instance for instance in self.status.active if instance.state == "Running"]:
+            planned = short(running[0].planned_time)
+            self.finish(planned, ok=planned not in failing)
+        return self.started[before:]
+
+    def remove(self, time):
+        self.jobs.remove(self.job(time))
+        return self.settle()
+
+    def edit(self, **spec):
+        self.spec = {name: value for name, value in (self.spec | spec).items() if value is not None}
+        self.metadata["generation"] += 1
+        return self.settle()
+
+    def run_now(self, value):
+        self.metadata["annotations"][RUN_NOW_ANNOTATION] = value
+        return self.settle()
+
+    def request(self, action, time, **fields):
+        request = Request(id=f"r{self.writes}", action=action, planned_time=at(time), **fields)
+        self.metadata["annotations"][REQUEST_ANNOTATION] = request.model_dump_json(by_alias=True)
+        self.settle()
+        return self.status.requests[0]
+
+    def backfill(self, start, end, name="fill", **spec):
+        metadata = {"name": name, "uid": f"uid-{name}", "creationTimestamp": int(self.now)}
+        spec = {"scheduledJob": self.key.name, "from": at(start), "to": at(end), **spec}
+        self.backfills.append(Backfill.model_validate({"metadata": metadata, "spec": spec}))
+        return self.settle()
+
+    def add_pod(self, time, status, settle=True, **spec):
+        owner = {"apiVersion": "batch/v1", "kind": "Job", "name": self.job(time)["metadata"]["name"], "uid": "u"}
+        metadata = {
+            "name": "pod",
+            "creationTimestamp": int(self.now),
+            "ownerReferences": [owner | {"controller": True}],
+        }
+        self.pods.append({"metadata": metadata, "spec": spec, "status": status})
+        if settle:
+            self.settle()
+        return self.pods[-1]
+
+    def reasons(self):
+        return [event.reason for event in self.events]
+
+
+def _planned(job):
+    return short(parse_instant(job["metadata"]["annotations"][PLANNED_TIME_ANNOTATION]))
