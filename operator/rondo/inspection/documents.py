@@ -74,7 +74,7 @@ def _syntax_cure(problem: str, data: bytes) -> str:
     if (position := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
         line = data.count(b"\n", 0, position) + 1
         return f". Line {line} has a no-break space, as pasted text often does: replace it with a plain one"
-    return ""
+    return ". If this is JSON, look for a comment or a missing comma or bracket" if data.lstrip()[:1] == b"{" else ""
 
 
 def _plain_value(text: str) -> Any:
