@@ -90,8 +90,10 @@ def test_a_pod_that_loses_a_label_gets_it_back_and_is_not_replaced(label):
     assert label in world.pod["metadata"]["labels"]
 
 
-def test_absence_from_the_cache_is_no_proof():
-    world = running()
+@pytest.mark.parametrize("last_run", [False, True])
+def test_absence_from_the_cache_is_no_proof(last_run):
+    world = running(suspendPolicy="Finish")
+    world.edit(suspend=last_run)
     world.cache.remove(PODS, KEY._replace(name=world.status.pod_name), world.server.version)
     world.one_pass()
     assert (len(world.pods), world.position) == (1, ("Running", 1, 1))
