@@ -10,6 +10,11 @@
   series: {}
   alerts:
     RondoNoLeader: {quiet: [1], firing: [3]}
+- name: a namespace has lost its Role
+  series:
+    rondo_refusing_namespaces{job="system/rondo"}: 0 1 0 1x10
+  alerts:
+    RondoNamespaceRefused: {quiet: [1, 6], firing: [9]}
 - name: lost races and tenants' quotas are no API trouble
   series:
     rondo_api_errors_total{job="system/rondo", code="409"}: 0+60x60

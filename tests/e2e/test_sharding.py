@@ -44,6 +44,30 @@ def test_two_shards_each_serve_their_own_namespace_with_roles_alone(request, ima
     assert (second.holder(), second.is_settled()) == (holder, True)
 
 
+def test_a_namespace_that_denies_access_does_not_stop_the_rest_of_its_shard(request, image, new_namespace):
+    home, closed, team = new_namespace("system"), new_namespace(), new_namespace()
+    release = Release(home, image)
+    request.addfinalizer(release.uninstall)
+    values = {"watchNamespaces": [closed.namespace, team.namespace], "crds": {"enabled": False}}
+    release.install(**values, replicaCount=0)
+    closed.delete("rolebindings")
+    eventually(lambda: not may(closed, release.account, "list", "pods"))
+    for kube in (closed, team):
+        kube.apply(scheduled_job("report", "@daily", **ONCE))
+
+    home.patch("deployment", release.name, {"spec": {"replicas": 1}}, subresource="scale")
+    release.settle()
+    eventually(lambda: team.status("sj", "report")["lastResult"], equals="Succeeded")
+    assert series(release.http(release.leader(), "/metrics"), "rondo_refusing_namespaces") == [1]
+    assert closed.list("jobs") == []
+
+    holder = release.holder()
+    release.install(**values, replicaCount=1)
+    eventually(lambda: closed.status("sj", "report")["lastResult"], equals="Succeeded")
+    assert series(release.http(release.leader(), "/metrics"), "rondo_refusing_namespaces") == [0]
+    assert release.holder() == holder
+
+
 def refusal(call):
     try:
         call()

@@ -10,6 +10,13 @@ groups:
         annotations:
           summary: No replica of Rondo leads, so nothing starts.
           description: Look at the operator's pods, their logs and the Lease.
+      - alert: RondoNamespaceRefused
+        expr: max by (job) (rondo_refusing_namespaces{job="rondo"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Rondo may not watch one of its namespaces, so nothing starts there.
+          description: The operator's log names it. Upgrade the release to restore its Role, or drop it from watchNamespaces.
       - alert: RondoApiErrors
         # Other codes are lost races, or refusals of one job's objects.
         expr: sum by (job) (rate(rondo_api_errors_total{job="rondo", code=~"0|401|429|5.."}[5m])) > 0.05

@@ -113,10 +113,12 @@ class Context:
             return refusal_of(error)
         return None
 
-    async def save_status(self, resource: Resource, metadata: ObjectMeta, status: Json) -> None:
+    async def save_status(self, resource: Resource, metadata: ObjectMeta, status: Json) -> Json:
         """Write the status unless the object has changed. The reply is cached, so no later pass sees an older one."""
         key = Key(metadata.namespace, metadata.name)
-        self.cache.put(resource, await self.api.put_status(resource, key, metadata.resource_version, status), own=True)
+        saved = await self.api.put_status(resource, key, metadata.resource_version, status)
+        self.cache.put(resource, saved, own=True)
+        return saved
 
     async def emit(self, resource: Resource, metadata: ObjectMeta, events: Iterable[Event]) -> None:
         """Send Events, after the status that they tell of is saved. One that cannot be sent is only logged."""

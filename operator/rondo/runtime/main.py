@@ -7,17 +7,17 @@ import secrets
 import signal
 import socket
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from typing import Any
 
 from rondo.api.names import Key
-from rondo.controllers.context import Context
+from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.kube.client import Kube, path_of
 from rondo.kube.connection import Connection
-from rondo.kube.errors import ApiError, ConfigError, NotFound
+from rondo.kube.errors import ApiError, ConfigError, Forbidden, NotFound
 from rondo.kube.lease import Lease
 from rondo.runtime.cache import Cache
 from rondo.runtime.logs import configure_logging
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 _UNREADY_AFTER_SECONDS = 75
 _DEAD_AFTER_SECONDS = 300
+_SET_ASIDE_SECONDS = 3
 
 
 def run(settings: Settings) -> int:
@@ -68,12 +69,18 @@ async def _run(settings: Settings) -> int:
 
 async def _check_access(kube: Kube, settings: Settings) -> None:
     """Kopf would wait in silence for a kind that is not served."""
-    for namespace in settings.namespaces[:1] or [None]:
-        for resource in WATCHED:
-            try:
+    scopes: Sequence[str | None] = settings.namespaces or [None]
+    for namespace in scopes:
+        try:
+            for resource in WATCHED:
                 await kube.connection.call("GET", path_of(resource, namespace), {"limit": "1"})
-            except NotFound:
-                raise ConfigError(f"the cluster does not know {resource.kind}: apply Rondo's CRDs first") from None
+        except NotFound:
+            raise ConfigError(f"the cluster does not know {resource.kind}: apply Rondo's CRDs first") from None
+        except Forbidden:
+            if namespace == scopes[-1]:
+                raise  # one namespace may have been deleted, but here nothing is allowed
+        else:
+            return
 
 
 class _Operator:
@@ -95,7 +102,7 @@ class _Operator:
     def why_unready(self) -> str | None:
         if self._watches is None:
             return None if self._lease.standing_by else "cannot read the Lease"
-        return self._trouble(_UNREADY_AFTER_SECONDS) if self._watches.listed.is_set() else "still listing"
+        return self._trouble(_UNREADY_AFTER_SECONDS) if self._watches.health.listed.is_set() else "still listing"
 
     async def run(self) -> int:
         self._handle_signals()
@@ -112,6 +119,7 @@ class _Operator:
         # Listing only now means that the cache holds everything that the last leader wrote.
         logger.info("leading; listing")
         self._watches = self._new_watches()
+        self.metrics.watching(self._watches.health)
         kept, worked = _spawn("lease", self._lease.keep()), _spawn("queue", self._work(self._watches))
         watched = _spawn("watches", self._watches.run(self._stop))
         done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
@@ -135,11 +143,17 @@ class _Operator:
         return 0
 
     async def _work(self, watches: Watches) -> None:
-        await watches.listed.wait()
+        await watches.health.listed.wait()
         self._handle_signals()  # kopf has replaced them, and would take seconds to stop
         gc.freeze()  # modules and schemas never die, and full collections would walk them in every burst
         logger.info("operator is ready")
-        await self._queue.run(self._dispatcher.reconcile)
+
+        async def reconcile(item: Item) -> float | None:
+            if not watches.health.serves(item.key.namespace):
+                return time.time() + _SET_ASIDE_SECONDS
+            return await self._dispatcher.reconcile(item)
+
+        await self._queue.run(reconcile)
 
     def _handle_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -148,7 +162,7 @@ class _Operator:
     def _trouble(self, patience: float) -> str | None:
         if self._watches is None:
             return None
-        silence, watch = self._watches.silence()
+        silence, watch = self._watches.health.silence()
         if silence > patience:
             return f"the watch of {watch} has been down for {silence:.0f} s"
         if self._queue.stalled_seconds > patience:

@@ -26,6 +26,7 @@ from rondo.kube.errors import ApiError
 from rondo.kube.lease import Lease
 from rondo.runtime.job_series import ATTEMPTS, CONTINUOUS_GAUGES, INSTANCES, SCHEDULED_GAUGES, JobSeries
 from rondo.runtime.queue import WorkQueue
+from rondo.runtime.watch_health import WatchHealth
 
 _DELAY_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 
@@ -51,6 +52,9 @@ class Metrics(Observer):
         Gauge("rondo_queue_depth", "Jobs that wait for the operator's attention.", registry=registry).set_function(
             lambda: queue.depth
         )
+        self._refusing = Gauge(
+            "rondo_refusing_namespaces", "Namespaces that should be watched but deny access.", registry=registry
+        )
         self._api_errors = Counter(
             "rondo_api_errors", "Failed calls to the API server; code 0 is no answer.", ["code"], registry=registry
         )
@@ -66,6 +70,9 @@ class Metrics(Observer):
         }
         for series in self._series.values():
             registry.register(series)
+
+    def watching(self, health: WatchHealth) -> None:
+        self._refusing.set_function(lambda: health.refusing_namespaces)
 
     def changed(self, change: Change) -> None:
         if series := self._series.get(change.resource):

@@ -27,7 +27,10 @@ def trimmed(resource: Resource, body: Json) -> Json:
         metadata[field] = {name: value for name, value in given.items() if name.startswith(f"{GROUP}/")}
     spec, status = body.get("spec") or {}, body.get("status") or {}
     if resource == JOBS:
-        spec, status = _only(spec, ("suspend",)), _only(status, ("conditions", "startTime", "active", "succeeded", "failed"))
+        spec, status = (
+            _only(spec, ("suspend",)),
+            _only(status, ("conditions", "startTime", "active", "succeeded", "failed")),
+        )
     elif resource == PODS:
         spec = _only(spec, _POD_SPEC) | _each(spec, ("containers", "initContainers"), ("name", "restartPolicy"))
         status = _only(status, _POD_STATUS) | _each(

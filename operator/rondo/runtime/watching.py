@@ -8,8 +8,8 @@ the cache, and hands kopf an empty one of the same resource version: kopf then w
 import asyncio
 import itertools
 import logging
-import time
 from collections.abc import Sequence
+from http import HTTPStatus
 from typing import Any, cast
 
 import aiohttp
@@ -21,6 +21,7 @@ from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULE
 from rondo.kube.client import Kube, path_of
 from rondo.kube.errors import ApiError
 from rondo.runtime.cache import Cache
+from rondo.runtime.watch_health import Scope, WatchHealth
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +32,6 @@ _LABELS = dict.fromkeys((JOBS, PODS), f"{MANAGED_LABEL}=true")
 _WATCH_SECONDS = 50
 _WATCH_GRACE_SECONDS = 10
 
-Scope = tuple[Resource, str | None]
-
 
 class Watches:
     def __init__(self, kube: Kube, cache: Cache, namespaces: Sequence[str]) -> None:
@@ -41,15 +40,7 @@ class Watches:
         self._namespaces = namespaces
         scopes: Sequence[str | None] = namespaces or [None]
         self._scopes = {path_of(resource, scope): (resource, scope) for resource in WATCHED for scope in scopes}
-        self._unlisted = set(self._scopes.values())
-        self._heard_at = dict.fromkeys(self._scopes.values(), time.monotonic())
-        self.listed = asyncio.Event()
-        """Set once every kind has been listed."""
-
-    def silence(self) -> tuple[float, str]:
-        """For how long the quietest watch has not been renewed, and which it is."""
-        (resource, namespace), heard_at = min(self._heard_at.items(), key=lambda pair: pair[1])
-        return time.monotonic() - heard_at, f"{resource.plural} in {namespace or 'all namespaces'}"
+        self.health = WatchHealth(self._scopes.values())
 
     async def run(self, stop: asyncio.Event) -> None:
         """Kopf takes over SIGINT and SIGTERM, and returns on either."""
@@ -95,7 +86,9 @@ class Watches:
             ).with_query(nothing)
         response = await handler(request)
         if scope and response.ok:
-            self._heard_at[scope] = time.monotonic()
+            self.health.heard(scope)
+        elif scope and response.status == HTTPStatus.FORBIDDEN:
+            self.health.refused(scope)
         return response
 
     async def _list(self, scope: Scope) -> str:
@@ -107,11 +100,11 @@ class Watches:
                     self._cache.put(resource, body)
                     present.add(key_of(body))
         except ApiError as error:
+            if error.status == HTTPStatus.FORBIDDEN:
+                self.health.refused(scope)
             raise aiohttp.ClientConnectionError(f"cannot list {resource.plural}: {error}") from error
         self._cache.listed(resource, namespace, present, int(page.resource_version))
-        self._unlisted.discard(scope)
-        if not self._unlisted:
-            self.listed.set()
+        self.health.heard(scope)
         return page.resource_version
 
 

@@ -1,0 +1,69 @@
+"""Which watches work, and so in which namespaces the cache can be trusted.
+
+A shard loses its Role in a namespace when that is deleted. That must not stop the shard's other namespaces, so one that
+refuses access is set aside until it answers again. Only when all refuse is the operator itself unwell.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection
+
+from rondo.api.resources import Resource
+
+logger = logging.getLogger(__name__)
+
+Scope = tuple[Resource, str | None]
+"""A kind, in one namespace or in all."""
+
+
+class WatchHealth:
+    def __init__(self, scopes: Collection[Scope], clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._heard_at = dict.fromkeys(scopes, clock())
+        self._unheard = {namespace: {kind for kind, _ in scopes} for _, namespace in scopes}
+        self._refused: dict[str | None, set[Resource]] = {}
+        self.listed = asyncio.Event()
+        """Set once every kind has been listed wherever that is allowed."""
+
+    @property
+    def refusing_namespaces(self) -> int:
+        return len(self._refused)
+
+    def heard(self, scope: Scope) -> None:
+        """A listing is in the cache, or the watch that follows it has been renewed."""
+        kind, namespace = scope
+        self._heard_at[scope] = self._clock()
+        self._unheard[namespace].discard(kind)
+        if refused := self._refused.get(namespace):
+            refused.discard(kind)
+            if not refused:
+                del self._refused[namespace]
+                logger.info("access to %s is back", _name(namespace))
+        self._note_listed()
+
+    def refused(self, scope: Scope) -> None:
+        kind, namespace = scope
+        if namespace not in self._refused:
+            logger.error("may not watch %s in %s: nothing starts there until it may", kind.plural, _name(namespace))
+        self._refused.setdefault(namespace, set()).add(kind)
+        self._note_listed()
+
+    def serves(self, namespace: str) -> bool:
+        watched = namespace if namespace in self._unheard else None
+        return self._unheard.get(watched) == set() and watched not in self._refused
+
+    def silence(self) -> tuple[float, str]:
+        """For how long the quietest watch has not been renewed, and which it is."""
+        counted = [scope for scope in self._heard_at if scope[1] not in self._refused] or list(self._heard_at)
+        kind, namespace = quietest = min(counted, key=self._heard_at.__getitem__)
+        return self._clock() - self._heard_at[quietest], f"{kind.plural} in {_name(namespace)}"
+
+    def _note_listed(self) -> None:
+        allowed = [kinds for namespace, kinds in self._unheard.items() if namespace not in self._refused]
+        if allowed and not any(allowed):
+            self.listed.set()
+
+
+def _name(namespace: str | None) -> str:
+    return namespace or "all namespaces"

@@ -1,0 +1,83 @@
+"""What the probes make of the watches, the queue and the Lease."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from rondo.api.resources import JOBS, PODS
+from rondo.runtime.main import _Operator
+from rondo.runtime.settings import Settings
+from rondo.runtime.watch_health import WatchHealth
+
+
+class Watched:
+    def __init__(self, *namespaces):
+        self.now = 0
+        self.health = WatchHealth([(kind, each) for kind in (JOBS, PODS) for each in namespaces], lambda: self.now)
+
+    def hear(self, namespace):
+        for kind in (JOBS, PODS):
+            self.health.heard((kind, namespace))
+
+
+def operator_with(watched=None, stalled_seconds=0, standing_by=False):
+    kube, lease = SimpleNamespace(connection=SimpleNamespace()), SimpleNamespace(check=None, standing_by=standing_by)
+    operator = _Operator(Settings(), kube, lease)
+    operator._watches, operator._queue = watched, SimpleNamespace(stalled_seconds=stalled_seconds)
+    return operator
+
+
+def verdicts(operator):
+    return operator.why_unready(), operator.why_dead()
+
+
+def test_a_standby_is_ready_while_it_can_use_the_lease():
+    assert verdicts(operator_with(standing_by=True)) == (None, None)
+    assert verdicts(operator_with()) == ("cannot read the Lease", None)
+
+
+def test_a_leader_serves_and_is_ready_once_every_kind_is_listed():
+    watched = Watched(None)
+    watched.health.heard((JOBS, None))
+    assert (watched.health.serves("any"), *verdicts(operator_with(watched))) == (False, "still listing", None)
+    watched.health.heard((PODS, None))
+    assert (watched.health.serves("any"), *verdicts(operator_with(watched))) == (True, None, None)
+
+
+@pytest.mark.parametrize(("seconds", "failing"), [(70, 0), (80, 1), (301, 2)])
+def test_a_silent_watch_or_a_stuck_queue_fails_readiness_and_then_liveness(seconds, failing):
+    def expected(problem):
+        return (*[problem] * failing, *[None] * (2 - failing))
+
+    watched = Watched("a")
+    watched.hear("a")
+    assert verdicts(operator_with(watched, seconds)) == expected(f"the work queue has not moved for {seconds} s")
+    watched.now = seconds
+    watched.health.heard((JOBS, "a"))
+    assert verdicts(operator_with(watched)) == expected(f"the watch of pods in a has been down for {seconds} s")
+
+
+def test_a_refusing_namespace_is_set_aside_until_all_of_it_is_listed():
+    watched = Watched("a", "b")
+    health = watched.health
+    health.refused((JOBS, "b"))
+    assert not health.listed.is_set()
+    watched.now = 1000
+    watched.hear("a")
+    assert verdicts(operator_with(watched)) == (None, None)
+    assert (health.serves("a"), health.serves("b"), health.refusing_namespaces) == (True, False, 1)
+    health.heard((JOBS, "b"))
+    assert not health.serves("b")
+    health.heard((PODS, "b"))
+    assert (health.serves("b"), health.refusing_namespaces) == (True, 0)
+
+
+def test_an_operator_that_is_refused_everywhere_is_unwell():
+    watched = Watched(None)
+    watched.health.refused((JOBS, None))
+    assert not watched.health.listed.is_set()
+    watched.hear(None)
+    watched.health.refused((JOBS, None))
+    watched.now = 301
+    assert not watched.health.serves("any")
+    assert all(verdicts(operator_with(watched)))
