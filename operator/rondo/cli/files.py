@@ -4,14 +4,14 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from rondo.api.base import Json, parse_instant
+from rondo.api.base import Json
 from rondo.api.resources import CRON_JOBS
+from rondo.cli.output import count
 from rondo.cli.plan_output import plan_json, plan_table
 from rondo.inspection.documents import write_documents
 from rondo.inspection.errors import Flaw, InputError, shown
@@ -19,6 +19,7 @@ from rondo.inspection.manifests import Manifest, Problem, read_manifests
 from rondo.inspection.migration import migrate
 from rondo.inspection.plan import PlanJob, plan
 from rondo.inspection.surprises import surprises
+from rondo.inspection.times import parse_time
 from rondo.inspection.validation import creation_problems, validate
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.zones import DAY, Clock, clock_for
@@ -68,8 +69,8 @@ def plan_command(
             raise InputError("the input has no ScheduledJob. To convert CronJobs, use rondo migrate")
         zones = {job.spec.time_zone for job in report.jobs.values()}
         clock = _clock(time_zone or (zones.pop() if len(zones) == 1 else "UTC"))
-        first = int(time.time()) if start is None else _instant("--from", start, clock)
-        beyond = first + DAY if end is None else _instant("--to", end, clock)
+        first = int(time.time()) if start is None else parse_time("--from", start, clock)
+        beyond = first + DAY if end is None else parse_time("--to", end, clock)
         instances = plan(map(PlanJob.from_manifest, report.jobs.values()), first, beyond)
         lines = plan_json(instances) if output is PlanFormat.JSON else plan_table(instances, clock.zone)
         sys.stdout.writelines(f"{line}\n" for line in lines)
@@ -97,14 +98,9 @@ def validate_command(
     errors, warnings = len(report.errors), len(report.problems) - len(report.errors)
     others = f", {report.passed_over} of other kinds passed over" if report.passed_over else ""
     typer.echo(
-        f"{_count(report.checked, 'object')} checked{others}: {_count(errors, 'error')}, {_count(warnings, 'warning')}"
+        f"{count(report.checked, 'object')} checked{others}: {count(errors, 'error')}, {count(warnings, 'warning')}"
     )
     raise typer.Exit(1 if errors or (strict and warnings) else 0)
-
-
-def migrate_command(filenames: Filenames, more: MoreFilenames = None, recursive: Recursive = False) -> None:
-    """Print CronJobs as ScheduledJobs that behave the same. What still differs goes to standard error."""
-    migrate_files([*filenames, *(more or ())], recursive)
 
 
 def migrate_files(filenames: list[str], recursive: bool) -> None:
@@ -167,25 +163,8 @@ def _print_problems(problems: Iterable[Problem]) -> None:
         _tell(f"{'warning' if problem.flaw.warning else 'error'}: {problem}")
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _clock(zone: str) -> Clock:
     try:
         return clock_for(zone)
     except ScheduleError as error:
         raise InputError(f"--time-zone: {error}") from None
-
-
-def _instant(option: str, text: str, clock: Clock) -> int:
-    try:
-        moment = datetime.fromisoformat(text.upper())
-        if moment.tzinfo is not None:
-            return parse_instant(text)
-        return clock.instant_of(parse_instant(moment.replace(tzinfo=UTC).isoformat()))
-    except ValueError:
-        raise InputError(
-            f"{option}: {shown(text)} is no time in the years 1900 to 9000: "
-            "write it like 2026-03-01, '2026-03-01 06:30' or 2026-03-01T06:30:00Z"
-        ) from None

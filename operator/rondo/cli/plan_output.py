@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -14,6 +13,7 @@ from rondo.inspection import outlook
 from rondo.inspection.errors import InputError
 from rondo.inspection.outlook import Outlook, Verdict, Wait
 from rondo.inspection.plan import PlannedInstance
+from rondo.inspection.times import local
 from rondo.scheduled.verdicts import UPSTREAM_FAILED, UPSTREAM_NOT_SCHEDULED
 
 MAX_JSON_LINKS = 2_000_000
@@ -57,7 +57,7 @@ def plan_table(instances: list[PlannedInstance], zone: ZoneInfo) -> Iterator[str
     qualified = len({each.job.key.namespace for each in instances}) > 1
     rows = [(f"PLANNED ({zone.key})", "JOB", "EARLIEST START", "WAITS FOR")]
     for job, time, waits, verdict in instances:
-        planned = _local(time, zone)
+        planned = local(time, zone)
         parts = [_describe_wait(wait, job.key, planned, zone) for wait in waits]
         if job.spec.depends_on_previous:
             parts.append("its previous instance")
@@ -80,16 +80,9 @@ def _name(key: Key, seen_from: Key) -> str:
     return key.name if key.namespace == seen_from.namespace else str(key)
 
 
-@lru_cache(maxsize=65536)
-def _local(time: int, zone: ZoneInfo) -> str:
-    moment = datetime.fromtimestamp(time, zone)
-    is_repeated = moment.replace(fold=1 - moment.fold).utcoffset() != moment.utcoffset()
-    return f"{moment:%Y-%m-%d %H:%M}" + (f"{moment:%z}" if is_repeated else "")
-
-
 def _beside(other: str, time: int, zone: ZoneInfo) -> str:
     """A time without its date, if that is the other's."""
-    return _local(time, zone).removeprefix(other[:_DATE_WIDTH])
+    return local(time, zone).removeprefix(other[:_DATE_WIDTH])
 
 
 def _describe_wait(wait: Wait, job: Key, planned: str, zone: ZoneInfo) -> str:
@@ -97,7 +90,7 @@ def _describe_wait(wait: Wait, job: Key, planned: str, zone: ZoneInfo) -> str:
     if not size:
         return f"nothing of {name}"
     is_range = size > _LISTED_TIMES
-    texts = [_local(time, zone) for time in ((wait.span.start, wait.span.end - 1) if is_range else wait.times)]
+    texts = [local(time, zone) for time in ((wait.span.start, wait.span.end - 1) if is_range else wait.times)]
     if all(text[:_DATE_WIDTH] == planned[:_DATE_WIDTH] for text in texts):
         texts = [text[_DATE_WIDTH:] for text in texts]
     text = f"{' to '.join(texts)} ({size:,})" if is_range else ", ".join(texts)

@@ -1,0 +1,149 @@
+"""`graph`."""
+
+import json
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.cli.options import AllNamespaces, Target, cluster_command, job_argument
+from rondo.cli.output import Format, paint, show, show_data, tell, tree
+from rondo.inspection.errors import InputError
+from rondo.inspection.jobgraph import Edge, JobGraph, Node, job_graph
+from rondo.inspection.loading import fetch_upstreams
+from rondo.inspection.manifests import read_manifests
+from rondo.inspection.validation import load_jobs
+from rondo.inspection.world import World
+
+_Namer = Callable[[Key], str]
+
+
+class GraphFormat(StrEnum):
+    TREE = "tree"
+    MERMAID = "mermaid"
+    DOT = "dot"
+    JSON = "json"
+    YAML = "yaml"
+
+
+@cluster_command
+async def graph_command(
+    target: Target,
+    names: Annotated[
+        list[str] | None, job_argument("Only what leads to it and from it.", SCHEDULED_JOBS, metavar="[JOB]")
+    ] = None,
+    filenames: Annotated[
+        list[str] | None,
+        typer.Option("--filename", "-f", metavar="FILE...", help="Draw these manifests, with no cluster."),
+    ] = None,
+    recursive: Annotated[bool, typer.Option("--recursive", "-R", help="Read subfolders too.")] = False,
+    all_namespaces: AllNamespaces = False,
+    output: Annotated[GraphFormat, typer.Option("--output", "-o", help="How to draw it.")] = GraphFormat.TREE,
+) -> None:
+    """Draw who depends on whom, from the cluster or from files."""
+    around = None
+    if filenames:
+        # The shell turns `-f *.yaml` into one option and further arguments.
+        manifests = read_manifests([*filenames, *(names or ())], recursive)
+        world = World.from_manifests(load_jobs(manifests, target.namespace or "default", partial=True))
+        if not world.keys(SCHEDULED_JOBS):
+            raise InputError("the input has no ScheduledJob")
+    elif names and names[1:]:
+        raise typer.BadParameter("name one job, or none for all")
+    else:
+        async with target.connect() as session:
+            world = session.world
+            if names:
+                _, around = await session.find(names[0], SCHEDULED_JOBS)
+                await session.load_dependents(around)
+            else:
+                await session.load(SCHEDULED_JOBS, None if all_namespaces else session.namespace)
+            await fetch_upstreams(session.kube, world)
+    graph = job_graph(world, around)
+    if output in (GraphFormat.JSON, GraphFormat.YAML):
+        show_data(_data(graph), Format(output))
+    elif output == GraphFormat.TREE and not graph.nodes:
+        tell("No ScheduledJobs to draw.")
+    else:
+        show(draw(graph, output))
+
+
+def draw(graph: JobGraph, output: GraphFormat) -> Iterator[str]:
+    qualified = len({node.key.namespace for node in graph.nodes}) > 1
+    painters = {GraphFormat.TREE: _tree, GraphFormat.MERMAID: _mermaid, GraphFormat.DOT: _dot}
+    return painters[output](graph, lambda key: str(key) if qualified else key.name)
+
+
+def _timing(node: Node) -> str:
+    return " ".join(node.schedule.split()) + (f" ({node.time_zone})" if node.time_zone not in ("", "UTC") else "")
+
+
+def _tree(graph: JobGraph, name: _Namer) -> Iterator[str]:
+    """Each job under those that it waits for. One that is reached again is named, and not unfolded again."""
+    nodes = {node.key: node for node in graph.nodes}
+    below: dict[Key, list[Edge]] = {}
+    for edge in graph.edges:
+        below.setdefault(edge.upstream, []).append(edge)
+    rows: list[tuple[int, list[str]]] = []
+    seen: set[Key] = set()
+    for root in nodes:
+        stack = [] if root in seen else [(0, root, "")]
+        while stack:
+            depth, key, rule = stack.pop()
+            node, again = nodes[key], key in seen
+            parts = (
+                paint(name(key), bold=True),
+                paint(_timing(node)),
+                rule and paint(f"[{rule}]", dim=True),
+                node.problem and paint(node.problem, "Hidden" if node.problem == "Hidden" else "Invalid"),
+                paint("(see above)", dim=True) if again and key in below else "",
+            )
+            rows.append((depth, ["  ".join(filter(None, parts))]))
+            seen.add(key)
+            stack += [] if again else [(depth + 1, each.downstream, each.rule) for each in below.get(key, [])[::-1]]
+    return tree(rows)
+
+
+def _labels(node: Node, name: _Namer) -> list[str]:
+    return [paint(part) for part in (name(node.key), _timing(node), node.problem) if part]
+
+
+def _mermaid(graph: JobGraph, name: _Namer) -> Iterator[str]:
+    def escaped(text: str) -> str:
+        # Mermaid reads labels as Markdown and HTML, in which a schedule's stars would be emphasis.
+        return "".join(each if each.isalnum() or each in " -.,/():" else f"#{ord(each)};" for each in text)
+
+    ids = {node.key: f"job{number}" for number, node in enumerate(graph.nodes)}
+    yield "flowchart LR"
+    for node in graph.nodes:
+        yield f'    {ids[node.key]}["{"<br>".join(map(escaped, _labels(node, name)))}"]'
+    for upstream, downstream, rule in graph.edges:
+        yield f'    {ids[upstream]} -->|"{escaped(rule)}"| {ids[downstream]}'
+
+
+def _dot(graph: JobGraph, name: _Namer) -> Iterator[str]:
+    def quoted(*lines: str) -> str:
+        return json.dumps("\n".join(lines), ensure_ascii=False)
+
+    yield "digraph rondo {"
+    yield "    rankdir=LR;"
+    yield "    node [shape=box, style=rounded];"
+    for node in graph.nodes:
+        style = ', style="rounded,dashed"' if node.problem else ""
+        yield f"    {quoted(name(node.key))} [label={quoted(*_labels(node, name))}{style}];"
+    for upstream, downstream, rule in graph.edges:
+        yield f"    {quoted(name(upstream))} -> {quoted(name(downstream))} [label={quoted(paint(rule))}];"
+    yield "}"
+
+
+def _data(graph: JobGraph) -> Json:
+    nodes = [
+        {**key._asdict(), "schedule": schedule, "timeZone": zone, "period": period, "problem": problem or None}
+        for key, schedule, zone, period, problem, _ in graph.nodes
+    ]
+    edges = [{"upstream": str(up), "downstream": str(down), "rule": rule} for up, down, rule in graph.edges]
+    return {"jobs": nodes, "dependencies": edges}

@@ -1,0 +1,124 @@
+"""`why`."""
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import typer
+
+from rondo.api.base import Json
+from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.api.scheduledjob_status import Trigger
+from rondo.cli.options import BOTH_KINDS, TIME_HELP, Job, Output, Target, cluster_command
+from rondo.cli.output import Format, count, paint, show, show_data, tree, utc
+from rondo.inspection.advice import Command
+from rondo.inspection.errors import InputError
+from rondo.inspection.instances import Instances, Status
+from rondo.inspection.times import find_instance, local, span
+from rondo.inspection.why import Answer, Step, why, why_continuous
+from rondo.inspection.world import World
+from rondo.schedule.zones import clock_for
+
+_SHOWN_STEPS = 40
+_SHOWN_COMMANDS = 12
+_LISTED_TIMES = 3
+
+
+@cluster_command
+async def why_command(
+    target: Target,
+    job: Job,
+    when: Annotated[
+        str | None, typer.Argument(metavar="[TIME]", help=TIME_HELP, show_default="the oldest unfinished, or the last")
+    ] = None,
+    output: Output = Format.TEXT,
+) -> None:
+    """Follow a wait, a failure or a backoff to its root cause, and print the commands that mend it."""
+    async with target.connect() as session:
+        kind, key = await session.find(job, *BOTH_KINDS)
+        if kind == SCHEDULED_JOBS:
+            await session.load_context()
+    world, now = session.world, int(time.time())
+    session.warn_of_neglect(kind, world.keys(kind))
+    view = world.scheduled(key)
+    if kind == CONTINUOUS_JOBS:
+        if when:
+            raise InputError(f"{key.name} is a ContinuousJob, which has no planned times: leave out TIME")
+        answer = why_continuous(world, key, now)
+    elif when and view and view.record:
+        found = find_instance(Instances(world, key, now), when)
+        answer = why(world, key, found.planned, now, found.attempt if found.trigger == Trigger.MANUAL else None)
+    else:
+        answer = why(world, key, None, now)
+    flags = f" {shlex.join(target.flags)}" if target.flags else ""
+    answer = answer._replace(commands=[Command(purpose, line + flags) for purpose, line in answer.commands])
+    if output == Format.TEXT:
+        show(answer_lines(answer, world, now))
+    else:
+        commands = [{"purpose": purpose, "command": line} for purpose, line in answer.commands]
+        show_data({"steps": [_step_data(step) for step in answer.steps], "commands": commands}, output)
+
+
+def answer_lines(answer: Answer, world: World, now: int) -> Iterator[str]:
+    top = answer.steps[0]
+    yield from tree([(step.depth, _step_lines(step, top, world, now)) for step in answer.steps[:_SHOWN_STEPS]])
+    if rest := answer.steps[_SHOWN_STEPS:]:
+        roots = sorted((step for step in rest if step.root), key=lambda step: step.state != Status.FAILED)
+        among = f", among them {count(len(roots), 'root cause')}" if roots else ""
+        yield f"\n{count(len(rest), 'more step')} (see -o json){among}{':' if roots else '.'}"
+        yield from tree([(0, _step_lines(step, top, world, now)) for step in roots[:_SHOWN_COMMANDS]])
+    for purpose, commands in groupby(answer.commands[:_SHOWN_COMMANDS], key=lambda command: command.purpose):
+        yield f"\n{purpose}:"
+        yield from (f"  {paint(command.line, bold=True)}" for command in commands)
+    if more := answer.commands[_SHOWN_COMMANDS:]:
+        yield f"\n{count(len(more), 'more command')}: see -o json."
+
+
+def _step_lines(step: Step, top: Step, world: World, now: int) -> list[str]:
+    zone, home = _zone_of(step, world), _zone_of(top, world)
+    name = step.key.name if step.key.namespace == top.key.namespace else str(step.key)
+    when = _times(step.times, zone) + (f" ({zone.key})" if step.times and (step is top or zone != home) else "")
+    mark = "(explained above)" if step.repeated else "<- root cause" if step.root and step.depth else ""
+    parts = (paint(name, bold=True), when, paint(step.state, step.state, bold=True), mark and paint(mark, dim=True))
+    message = step.message
+    if step.state == Status.PLANNED and step.times:
+        message = f"{'the last is ' if step.times[1:] else ''}due in {span(step.times[-1] - now)}: {message}"
+    elif step.reason and message and step.state != Status.RUNNING:
+        message = f"{message} [{step.reason}]"
+    elif step.reason and not message and step.state != Status.WAITING:
+        message = step.reason
+    details = (step.rule and paint(step.rule, dim=True), message and paint(message))
+    return ["  ".join(filter(None, parts)), *filter(None, details)]
+
+
+def _zone_of(step: Step, world: World) -> ZoneInfo:
+    view = world.scheduled(step.key)
+    return view.zone if view else clock_for("UTC").zone
+
+
+def _times(times: Sequence[int], zone: ZoneInfo) -> str:
+    if not times:
+        return ""
+    first = local(times[0], zone)
+    date = first[: len("2026-03-01 ")]
+    if len(times) <= _LISTED_TIMES:
+        return ", ".join([first, *(local(each, zone).removeprefix(date) for each in times[1:])])
+    return f"{first} .. {local(times[-1], zone).removeprefix(date)} ({len(times):,} instances)"
+
+
+def _step_data(step: Step) -> Json:
+    return {
+        "depth": step.depth,
+        "namespace": step.key.namespace,
+        "job": step.key.name,
+        "plannedTimes": [utc(each) for each in step.times],
+        "state": step.state,
+        "reason": step.reason or None,
+        "message": step.message or None,
+        "rule": step.rule or None,
+        "rootCause": step.root,
+        "repeated": step.repeated,
+    }

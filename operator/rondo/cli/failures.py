@@ -1,0 +1,63 @@
+"""How a command ends badly: with one line on standard error, and an exit code that says what kind of trouble it was."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from http import HTTPStatus
+
+import typer
+
+from rondo.cli.output import tell
+from rondo.inspection.errors import InputError
+from rondo.kube.errors import ApiError, ConfigError
+
+OPERATOR_HINT = "is the operator running, and does it watch this namespace?"
+
+
+class ExitCode(IntEnum):
+    FAILED = 1
+    USAGE = 2
+    NO_CLUSTER = 3
+    FORBIDDEN = 4
+    NO_OPERATOR = 5
+    TIMED_OUT = 6
+    INTERRUPTED = 130
+
+
+class Failure(Exception):
+    def __init__(self, message: str, code: ExitCode = ExitCode.FAILED) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    try:
+        yield
+    except (Failure, InputError, ConfigError, ApiError) as error:
+        failure = _as_failure(error)
+        for line in str(failure).splitlines() if isinstance(error, InputError) else [str(failure)]:
+            tell(line, "error")
+        raise typer.Exit(failure.code) from None
+    except KeyboardInterrupt:
+        raise typer.Exit(ExitCode.INTERRUPTED) from None
+
+
+def _as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    if not isinstance(error, ApiError):
+        return Failure(str(error), ExitCode.NO_CLUSTER if isinstance(error, ConfigError) else ExitCode.FAILED)
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        return Failure("the cluster does not accept your credentials: log in again", ExitCode.FORBIDDEN)
+    if error.status == HTTPStatus.FORBIDDEN:
+        return Failure(error.message, ExitCode.FORBIDDEN)
+    # For an object that is missing, the server names it; for a kind that it does not serve, it cannot.
+    if error.status == HTTPStatus.NOT_FOUND and not error.message.endswith('" not found'):
+        return Failure(
+            "this cluster does not have Rondo's CRDs: install the chart, or apply crds/", ExitCode.NO_CLUSTER
+        )
+    if error.uncertain or error.status == HTTPStatus.TOO_MANY_REQUESTS:
+        prefix = f"the cluster answers {error.status}: " if error.status else ""
+        return Failure(prefix + error.message, ExitCode.NO_CLUSTER)
+    return Failure(error.message)

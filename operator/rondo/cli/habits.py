@@ -1,0 +1,65 @@
+"""What kubectl's users expect of the command as a whole: flags before the subcommand, and completion."""
+
+import os
+import shlex
+import sys
+from contextlib import suppress
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+_WITH_VALUE = ("-n", "--namespace", "--context", "--kubeconfig", "--request-timeout", "-o", "--output")
+_SWITCHES = ("-A", "--all-namespaces")
+_COMPLETE = "_RONDO_COMPLETE"
+_NO_FILES = ":4"  # kubectl's directive not to offer file names
+_FILE_FLAGS = ("-f", "--filename", "--kubeconfig")
+
+
+def subcommand_first(arguments: list[str]) -> list[str]:
+    index = 0
+    while index < len(arguments):
+        word = arguments[index]
+        if word in _WITH_VALUE:
+            index += 2
+        elif word in _SWITCHES or word.partition("=")[0] in _WITH_VALUE or word[:2] in _WITH_VALUE:
+            index += 1
+        else:
+            break
+    # kubectl reads -n=prod as -n prod.
+    words = [*arguments[index : index + 1], *arguments[:index], *arguments[index + 1 :]]
+    words = [word[:2] + word[3:] if word[:3] in ("-n=", "-o=", "-f=", "-c=") else word for word in words]
+    return words if index < len(arguments) else []
+
+
+class KubectlGroup(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, subcommand_first(args))
+
+
+class Shell(StrEnum):
+    BASH = "bash"
+    ZSH = "zsh"
+    FISH = "fish"
+    POWERSHELL = "powershell"
+
+
+def completion_command(shell: Annotated[Shell, typer.Argument(show_default=False)]) -> None:
+    """Print the script that completes commands and job names: `source <(rondo completion bash)`."""
+    from typer.completion import get_completion_script  # type: ignore[attr-defined]
+
+    typer.echo(get_completion_script(prog_name="rondo", complete_var=_COMPLETE, shell=shell.value))
+
+
+def complete_for_kubectl(app: typer.Typer) -> None:
+    """kubectl passes the words typed so far, the last being the unfinished one, and reads a candidate a line."""
+    words = sys.argv[1:] or [""]
+    if words[-2:-1] and words[-2] in _FILE_FLAGS and words[0] != "logs":
+        return
+    os.environ.update(
+        {_COMPLETE: "complete_bash", "COMP_WORDS": shlex.join(["rondo", *words]), "COMP_CWORD": str(len(words))}
+    )
+    with suppress(SystemExit):
+        app(args=[], prog_name="rondo")
+    typer.echo(_NO_FILES)

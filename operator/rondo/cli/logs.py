@@ -1,0 +1,193 @@
+"""`logs`."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.pods import Pod
+from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
+from rondo.cli.failures import Failure
+from rondo.cli.options import BOTH_KINDS, TIME_HELP, Job, Target, cluster_command
+from rondo.cli.output import tell
+from rondo.inspection.errors import InputError, shown
+from rondo.inspection.instances import UNFINISHED, Instances, InstanceView, Status
+from rondo.inspection.loading import choose_pods, pod_selector, pods_of
+from rondo.inspection.times import find_instance, local
+from rondo.kube.errors import ApiError, Forbidden
+from rondo.scheduled.children import job_name
+
+if TYPE_CHECKING:
+    from rondo.cli.session import Session
+
+_LONGEST_LINE = 1 << 20
+
+
+@cluster_command
+async def logs_command(
+    target: Target,
+    job: Job,
+    when: Annotated[str | None, typer.Argument(metavar="[TIME]", help=TIME_HELP, show_default="the latest run")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for the pod, and stream its output.")] = False,
+    container: Annotated[
+        str | None, typer.Option("--container", "-c", metavar="NAME", help="Only this one.", show_default="all")
+    ] = None,
+    tail: Annotated[int | None, typer.Option(min=0, metavar="N", help="Only the last so many lines.")] = None,
+    previous: Annotated[bool, typer.Option("--previous", "-p", help="The pod before the latest one.")] = False,
+) -> None:
+    """Print the output of an instance's pods, or of a ContinuousJob's latest pod."""
+    if previous and follow:
+        raise typer.BadParameter("give --previous or --follow, not both")
+    async with target.connect() as session:
+        kind, key = await session.find(job, *BOTH_KINDS)
+        if when and kind == CONTINUOUS_JOBS:
+            raise InputError(f"{key.name} is a ContinuousJob, which has no planned times: leave out TIME")
+        instance, subject = None, key.name
+        if kind == SCHEDULED_JOBS:
+            await session.load_context()
+            instances = Instances(session.world, key, time.time())
+            instance = find_instance(instances, when) if when else _latest_run(instances, follow)
+            if instance:
+                subject = f"{key.name} {local(instance.planned, instances.zone)}"
+            if follow and instance and instance.state in UNFINISHED:
+                instance = instance._replace(job=job_name(instances.job.metadata, (instance.planned, instance.attempt)))
+
+        pods = await pods_of(session.kube, session.world, kind, key, instance)
+        if kind == SCHEDULED_JOBS:
+            pods = [pod for pod in pods if controller_of(pod) == controller_of(pods[-1])]
+        if previous and not pods[1:]:
+            raise Failure(f"{subject} has no pod before its latest")
+        pods = pods[-2:-1] if previous else pods[-1:] if kind == CONTINUOUS_JOBS else pods
+        printer = _Printer(session, container, tail)
+        if follow and (kind == CONTINUOUS_JOBS or (instance and instance.state in UNFINISHED)):
+            if not pods:
+                tell(
+                    f"Waiting for a pod of {subject}"
+                    + (f": {instance.message}" if instance and instance.message else "")
+                )
+            await printer.follow(kind, key, instance, pods)
+        elif not pods:
+            raise Failure(_no_pod(subject, instance))
+        else:
+            await printer.dump(pods)
+
+
+def _latest_run(instances: Instances, follow: bool) -> InstanceView | None:
+    """With None, the newest pod that is left decides."""
+    active = sorted(instances.job.status.active, key=lambda each: each.started_at or 0)
+    if active and (follow or active[-1].started_at is not None):
+        return instances.detailed(active[-1])
+    unstarted = instances.job.status.unstarted
+    return instances.at(unstarted[0].planned_time) if follow and unstarted else None
+
+
+def _no_pod(subject: str, instance: InstanceView | None) -> str:
+    if instance is None:
+        return f"{subject} has no pod: see rondo why {subject}"
+    cause = f": {instance.message}" if instance.message else ""
+    if instance.state in (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN):
+        limit = f"{'failed' if instance.state == Status.FAILED else 'successful'}JobsHistoryLimit"
+        return f"no pod is left of {subject} ({instance.state}{cause}); {limit} says how many Jobs are kept"
+    return f"{subject} has no pod ({instance.state}{cause})"
+
+
+class _Printer:
+    def __init__(self, session: "Session", container: str | None, tail: int | None) -> None:
+        self._session, self._container, self._tail = session, container, tail
+
+    async def dump(self, pods: list[Json]) -> None:
+        sources = [(pod, name) for pod in pods for name in self._started(pod)]
+        if not sources:
+            pod = Pod.model_validate(pods[-1])
+            cause = pod.pending_cause() or pod.failure()
+            raise Failure(f"pod {pod.metadata.name} has not started" + (f": {cause.message}" if cause else ""))
+        for body, name in sources:
+            if sources[1:]:
+                tell(f"==> {key_of(body).name}, container {name} <==")
+            await self._copy(key_of(body), name, "", follow=False)
+
+    async def follow(self, kind: Resource, key: Key, instance: InstanceView | None, pods: list[Json]) -> None:
+        """Streams each container from when it starts: until an instance has ended, and a ContinuousJob's for ever."""
+        session, streams = self._session, dict[tuple[Key, str], asyncio.Task[None]]()
+        async with session.watch(PODS, [key.namespace], pod_selector(kind, key)) as watcher:
+            wanted = {key_of(pod) for pod in pods}
+            earlier = set() if instance or not pods else _older(watcher.bodies, pods[-1]) - wanted
+
+            def start_streams() -> bool:
+                current = choose_pods([pod for name, pod in watcher.bodies.items() if name not in earlier], instance)
+                for pod in current:
+                    for name in self._started(pod):
+                        if (key_of(pod), name) not in streams:
+                            label = self._label(pod, name, instance is not None and len(current) > 1)
+                            if streams and key_of(pod) not in {each for each, _ in streams}:
+                                tell(f"==> {key_of(pod).name} <==")
+                            streams[key_of(pod), name] = asyncio.create_task(self._stream(key_of(pod), name, label))
+                for task in streams.values():
+                    if task.done():
+                        task.result()
+                ended = all(pod["status"].get("phase") in ("Succeeded", "Failed") for pod in current)
+                return instance is not None and ended and bool(current or streams)
+
+            try:
+                while not await watcher.until(start_streams):
+                    await session.check_operator(kind, key)
+                    if instance and not streams and not await self._is_unfinished(instance):
+                        raise Failure("the instance has ended before any container started")
+                await asyncio.gather(*streams.values())
+            finally:
+                for task in streams.values():
+                    task.cancel()
+                await asyncio.gather(*streams.values(), return_exceptions=True)
+
+    async def _is_unfinished(self, instance: InstanceView) -> bool:
+        await self._session.find(f"sj/{instance.key.name}", SCHEDULED_JOBS)
+        now = Instances(self._session.world, instance.key, time.time())
+        return any(each.state in UNFINISHED for each in now.between(instance.planned, instance.planned + 1))
+
+    def _started(self, pod: Json) -> Iterator[str]:
+        names = [each["name"] for each in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])]
+        if self._container and self._container not in names:
+            raise InputError(f"there is no container {shown(self._container)}: choose from {', '.join(names)}")
+        status = pod["status"]
+        for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
+            if each.get("containerID") and self._container in (None, each["name"]):
+                yield each["name"]
+
+    def _label(self, pod: Json, container: str, several_pods: bool) -> str:
+        several = (
+            not self._container and len(pod["spec"].get("initContainers", ())) + len(pod["spec"]["containers"]) > 1
+        )
+        parts = [key_of(pod).name] * several_pods + [container] * several
+        return f"[{'/'.join(parts)}] " if parts else ""
+
+    async def _stream(self, pod: Key, container: str, label: str) -> None:
+        try:
+            await self._copy(pod, container, label, follow=True)
+        except Forbidden:
+            raise
+        except ApiError as error:
+            tell(f"the output of {pod.name} broke off: {error.message}", "warning")
+
+    async def _copy(self, pod: Key, container: str, label: str, follow: bool) -> None:
+        rest = b""
+        async with aclosing(self._session.log(pod, container, follow, self._tail)) as chunks:
+            async for chunk in chunks:
+                if not label:
+                    typer.echo(chunk, nl=False)
+                    continue
+                *lines, rest = (rest + chunk).split(b"\n")
+                if len(rest) > _LONGEST_LINE:
+                    lines, rest = [*lines, rest], b""
+                typer.echo(b"".join(label.encode() + line + b"\n" for line in lines), nl=False)
+        if rest:
+            typer.echo(label.encode() + rest)
+
+
+def _older(pods: dict[Key, Json], than: Json) -> set[Key]:
+    created = than["metadata"]["creationTimestamp"]
+    return {key for key, pod in pods.items() if pod["metadata"]["creationTimestamp"] <= created}

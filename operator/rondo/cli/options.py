@@ -1,0 +1,155 @@
+"""The options that commands share, spelled as kubectl spells them, and the frame of a command that needs a cluster."""
+
+import asyncio
+import inspect
+import re
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate
+
+import typer
+
+from rondo.api.dependency import NAMESPACE_PATTERN
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, SCHEDULED_JOBS, Resource
+from rondo.cli.failures import reporting_failures
+from rondo.cli.output import Format
+from rondo.inspection.errors import InputError, shown
+from rondo.inspection.times import parse_duration
+from rondo.kube.errors import ApiError, ConfigError
+
+if TYPE_CHECKING:
+    from rondo.cli.session import Session
+
+PREFIXES = {SCHEDULED_JOBS: "sj", CONTINUOUS_JOBS: "conj", BACKFILLS: "backfill"}
+BOTH_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS)
+
+_COMPLETION_SECONDS = 3
+_PANEL = "Cluster"
+
+
+@dataclass(frozen=True)
+class Target:
+    namespace: str | None = None
+    context: str | None = None
+    kubeconfig: Path | None = None
+    patience: int = 30
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator["Session"]:
+        from rondo.cli.session import Session
+
+        session = await Session.open(self)
+        try:
+            yield session
+        finally:
+            await session.close()
+
+    @property
+    def flags(self) -> list[str]:
+        """What a suggested command needs to reach the same cluster."""
+        given = (("--kubeconfig", self.kubeconfig), ("--context", self.context))
+        return [word for flag, value in given if value for word in (flag, str(value))]
+
+
+def duration(text: str | int) -> int:
+    try:
+        seconds = int(text) if str(text).isdecimal() else parse_duration(str(text))
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+    if not 0 < seconds < 2**31:
+        raise typer.BadParameter("it must be at least 1s, and less than 68 years")
+    return seconds
+
+
+def _namespace(text: str) -> str:
+    if not re.fullmatch(NAMESPACE_PATTERN, text):
+        raise typer.BadParameter(f"{shown(text)} is no name of a namespace")
+    return text
+
+
+def _completer(*kinds: Resource) -> Callable[[typer.Context, str], list[str]]:
+    def complete(ctx: typer.Context, incomplete: str) -> list[str]:
+        async def names() -> list[str]:
+            given = (ctx.params.get(name) for name in ("namespace", "context", "kubeconfig"))
+            async with Target(*given, patience=_COMPLETION_SECONDS).connect() as session:  # type: ignore[misc,arg-type]
+                found = [(kind, name) for kind in kinds for name in await session.names(kind)]
+            if "/" in incomplete:
+                return [f"{PREFIXES[kind]}/{name}" for kind, name in found]
+            return sorted({name for kind, name in found if kind != BACKFILLS})
+
+        try:
+            return [name for name in asyncio.run(names()) if name.startswith(incomplete)]
+        except (ApiError, ConfigError):
+            return []
+
+    return complete
+
+
+def job_argument(text: str, *kinds: Resource, metavar: str = "JOB") -> Any:
+    return typer.Argument(metavar=metavar, help=text, autocompletion=_completer(*kinds), show_default=False)
+
+
+TIME_HELP = "RFC 3339, a local time in the job's zone, a date with one instance, or `last`."
+
+Job = Annotated[str, job_argument("A name, sj/NAME or conj/NAME.", *BOTH_KINDS)]
+ScheduledJobName = Annotated[str, job_argument("A ScheduledJob.", SCHEDULED_JOBS)]
+Time = Annotated[str, typer.Argument(metavar="TIME", help=TIME_HELP, show_default=False)]
+Output = Annotated[Format, typer.Option("--output", "-o", help="JSON and YAML have times in UTC.")]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")]
+Timeout = Annotated[
+    int | None,
+    typer.Option(
+        "--timeout", parser=duration, metavar="DURATION", help="Give up --wait after this long.", show_default="never"
+    ),
+]
+Namespace = Annotated[
+    str | None,
+    typer.Option(
+        "--namespace",
+        "-n",
+        parser=_namespace,
+        metavar="NAME",
+        help="The namespace.",
+        show_default="the context's",
+        rich_help_panel=_PANEL,
+    ),
+]
+Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context.", rich_help_panel=_PANEL)]
+Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="The kubeconfig file.", rich_help_panel=_PANEL)]
+RequestTimeout = Annotated[
+    int,
+    typer.Option(
+        parser=duration,
+        metavar="DURATION",
+        help="How long the cluster, or the operator, may take to answer.",
+        show_default=f"{Target.patience}s",
+        rich_help_panel=_PANEL,
+    ),
+]
+
+_SHARED = [
+    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+    for name, annotation, default in (
+        ("namespace", Namespace, None),
+        ("context", Context, None),
+        ("kubeconfig", Kubeconfig, None),
+        ("request_timeout", RequestTimeout, Target.patience),
+    )
+]
+
+
+def cluster_command(body: Callable[Concatenate[Target, ...], Coroutine[Any, Any, None]]) -> Callable[..., None]:
+    """Makes a command of a coroutine whose first argument is the Target that the shared options describe."""
+
+    def command(**arguments: Any) -> None:
+        target = Target(*(arguments.pop(shared.name) for shared in _SHARED))
+        with reporting_failures():
+            asyncio.run(body(target, **arguments))
+
+    parameters = [*list(inspect.signature(body).parameters.values())[1:], *_SHARED]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__doc__ = body.__doc__
+    return command

@@ -1,0 +1,99 @@
+"""Tables, trees and colours. Text from the cluster passes through `paint`, so that it cannot steer the terminal."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import typer
+import yaml
+
+from rondo.api.base import format_instant
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+_DEEPEST_INDENT = 24
+_COLOURS = {
+    "green": ("Succeeded", "Complete"),
+    "cyan": ("Running", "Starting", "Stopping"),
+    "yellow": ("Waiting", "Queued", "Pending", "Suspended", "Late", "Backoff", "Stuck", "Unseen", "warning"),
+    "magenta": ("Cancelled", "Skipped", "Unknown", "NotScheduled", "Hidden"),
+    "red": ("Failed", "Blocked", "NotReady", "Invalid", "Unreadable", "error"),
+}
+_COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    YAML = "yaml"
+
+
+class Cell(NamedTuple):
+    """A table's cell that takes the colour of a state."""
+
+    state: str
+
+
+def paint(text: str, state: str = "", *, bold: bool = False, dim: bool = False) -> str:
+    """One line of text. The colours are taken off again if the output is no terminal."""
+    text, colour = _UNPRINTABLE.sub(" ", text), _COLOUR_OF.get(state)
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not (colour or bold or dim):
+        return text
+    return typer.style(text, fg=colour, bold=bold or None, dim=dim or None)
+
+
+def tell(message: str, level: str = "") -> None:
+    """A remark, which goes to standard error so that it stays out of pipes."""
+    typer.echo((paint(f"{level}: ", level, bold=True) if level else "") + paint(message), err=True)
+
+
+def show(lines: Iterable[str]) -> None:
+    typer.echo("".join(f"{line}\n" for line in lines), nl=False)
+
+
+def show_data(data: Any, output: Format) -> None:
+    text = json.dumps(data, indent=2)
+    # The round trip turns enums and tuples into the plain values that YAML knows.
+    typer.echo(text if output == Format.JSON else yaml.safe_dump(json.loads(text), sort_keys=False).rstrip("\n"))
+
+
+def utc(instant: int | None) -> str | None:
+    return None if instant is None else format_instant(instant)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str | Cell]]) -> Iterator[str]:
+    """Aligned like kubectl's, and never wrapped, so that grep and awk work on it."""
+    cells = [[(name, "") for name in header]]
+    cells += [[(c.state or "-", c.state) if isinstance(c, Cell) else (c or "-", "") for c in row] for row in rows]
+    widths = [max(len(row[column][0]) for row in cells) for column in range(len(header) - 1)] + [0]
+    for number, row in enumerate(cells):
+        padded = (
+            paint(text, state, bold=number == 0) + " " * (width - len(text))
+            for (text, state), width in zip(row, widths, strict=True)
+        )
+        yield "   ".join(padded)
+
+
+def tree(nodes: Sequence[tuple[int, Sequence[str]]]) -> Iterator[str]:
+    """Draws nodes given in preorder, each as its depth and its lines."""
+    has_sibling, open_depths = [], list[int]()
+    for depth, _ in reversed(nodes):
+        while open_depths and open_depths[-1] > depth:
+            open_depths.pop()
+        has_sibling.append(bool(open_depths) and open_depths[-1] == depth)
+        open_depths += [] if has_sibling[-1] else [depth]
+    rails: list[str] = []
+    for index, ((depth, lines), more) in enumerate(zip(nodes, reversed(has_sibling), strict=True)):
+        del rails[max(depth - 1, 0) :]
+        indent = "".join(rails[-_DEEPEST_INDENT:])
+        branch, rail = ("", "") if depth == 0 else ("├─ ", "│  ") if more else ("└─ ", "   ")
+        has_child = index + 1 < len(nodes) and nodes[index + 1][0] > depth
+        yield paint(indent + branch, dim=bool(depth)) + lines[0]
+        yield from (paint(indent + rail + ("│  " if has_child else "   "), dim=True) + line for line in lines[1:])
+        rails += [rail] if depth else []

@@ -1,0 +1,127 @@
+"""Following the Backfills of one repair: to their acceptance, and with a progress bar, to their end."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from rondo.api.backfill import ACCEPTED, BackfillStatus, Phase
+from rondo.api.conditions import READY, holds
+from rondo.api.names import Key
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure
+from rondo.cli.output import count, paint, tell
+from rondo.cli.waiting import Watcher
+
+if TYPE_CHECKING:
+    from rondo.cli.session import Session
+
+_ENDED = (Phase.COMPLETE, Phase.FAILED)
+
+
+class Launched(NamedTuple):
+    key: Key
+    job: Key
+
+
+class _Tally(NamedTuple):
+    finished: int
+    total: int
+    note: str
+
+
+def _status(watcher: Watcher, backfill: Launched) -> BackfillStatus:
+    if backfill.key not in watcher.bodies:
+        raise Failure(f"Backfill {backfill.key.name} has been deleted")
+    return BackfillStatus.model_validate(watcher.bodies[backfill.key].get("status", {}))
+
+
+async def await_acceptance(session: "Session", watcher: Watcher, backfill: Launched) -> None:
+    def is_seen() -> bool:
+        return backfill.key in watcher.bodies and _status(watcher, backfill).phase is not None
+
+    def is_accepted() -> bool:
+        status = _status(watcher, backfill)
+        if not holds(status.conditions, ACCEPTED) and not holds(status.conditions, READY):
+            raise Failure(f"Backfill {backfill.key.name} was not accepted: {status.message}")
+        return holds(status.conditions, ACCEPTED)
+
+    if not await watcher.until(is_seen):
+        message = f"Backfill {backfill.key.name} is saved, but has had no answer in {session.patience} s"
+        raise Failure(f"{message}: {OPERATOR_HINT}", ExitCode.NO_OPERATOR)
+    if not await watcher.until(is_accepted):
+        tell(f"Waiting for Backfill {backfill.key.name}: {_status(watcher, backfill).message}")
+        await watcher.until_checking(is_accepted, lambda: session.check_operator(SCHEDULED_JOBS, backfill.job))
+
+
+async def await_completion(session: "Session", watcher: Watcher, backfills: Sequence[Launched]) -> None:
+    """Stops at the first Backfill that fails, since those that read it may wait for ever."""
+
+    def statuses() -> list[BackfillStatus]:
+        return [_status(watcher, each) for each in backfills]
+
+    def is_over() -> bool:
+        by_job: dict[Key, list[BackfillStatus]] = {}
+        for backfill, status in zip(backfills, latest := statuses(), strict=True):
+            by_job.setdefault(backfill.job, []).append(status)
+        for job, mine in by_job.items():
+            draw(job, _tally(mine))
+        return all(each.phase in _ENDED for each in latest) or any(each.phase == Phase.FAILED for each in latest)
+
+    async def check() -> None:
+        unended = (each for each, status in zip(backfills, statuses(), strict=True) if status.phase not in _ENDED)
+        await session.check_operator(SCHEDULED_JOBS, next(unended).job)
+
+    with _bars() if sys.stderr.isatty() else _lines() as draw:
+        await watcher.until_checking(is_over, check)
+    final = statuses()
+    for backfill, status in zip(backfills, final, strict=True):
+        if status.phase == Phase.FAILED:
+            rest = "; the other Backfills carry on, or wait" if any(each.phase not in _ENDED for each in final) else ""
+            look = f"rondo instances {backfill.job.name} --state Failed,Cancelled -n {backfill.job.namespace}"
+            raise Failure(f"{backfill.job.name}: {status.message}{rest}. See {look}")
+    skipped = sum(each.skipped for each in final)
+    succeeded = count(sum(each.succeeded for each in final), "instance")
+    tell(f"{succeeded} succeeded" + (f", {skipped:,} skipped." if skipped else "."))
+
+
+def _tally(statuses: list[BackfillStatus]) -> _Tally:
+    counts = {name: sum(getattr(each, name) for each in statuses) for name in ("running", "failed", "skipped")}
+    notes = [f"{number:,} {name}" for name, number in counts.items() if number]
+    unended = [each for each in statuses if each.phase not in _ENDED]
+    notes += ["suspended"] if any(each.phase == Phase.SUSPENDED for each in unended) else []
+    notes += [each.message for each in unended if each.message][:1]
+    return _Tally(sum(each.finished for each in statuses), sum(each.total for each in statuses), ", ".join(notes))
+
+
+@contextmanager
+def _lines() -> Iterator[Callable[[Key, _Tally], None]]:
+    """For a log: a line when something has changed."""
+    told: dict[Key, _Tally] = {}
+
+    def draw(job: Key, tally: _Tally) -> None:
+        if told.get(job) != tally:
+            told[job] = tally
+            tell(f"{job.name} {tally.finished:,}/{tally.total:,} {tally.note}".rstrip())
+
+    yield draw
+
+
+@contextmanager
+def _bars() -> Iterator[Callable[[Key, _Tally], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+    from rich.table import Column
+
+    name = TextColumn("{task.description}", style="bold", markup=False)
+    note = TextColumn("{task.fields[note]}", markup=False, table_column=Column(ratio=1, overflow="fold"))
+    columns = name, BarColumn(bar_width=24), MofNCompleteColumn(), TimeElapsedColumn(), note
+    tasks: dict[Key, TaskID] = {}
+
+    def draw(job: Key, tally: _Tally) -> None:
+        if job not in tasks:
+            tasks[job] = progress.add_task(job.name, note="")
+        progress.update(tasks[job], completed=tally.finished, total=tally.total, note=paint(tally.note))
+
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, expand=True) as progress:
+        yield draw

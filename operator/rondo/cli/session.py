@@ -1,0 +1,151 @@
+"""A command's connection to the cluster. Importing this module imports the Kubernetes client."""
+
+import logging
+import re
+import time
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import suppress
+from typing import Self
+
+from rondo.api.base import Json
+from rondo.api.dependency import NAME_PATTERN
+from rondo.api.names import GROUP, Key
+from rondo.api.resources import BACKFILLS, JOBS, SCHEDULED_JOBS, Resource, key_of
+from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure
+from rondo.cli.options import BOTH_KINDS, PREFIXES, Target
+from rondo.cli.output import tell
+from rondo.cli.waiting import Watcher
+from rondo.inspection.errors import InputError, did_you_mean, shown
+from rondo.inspection.jobgraph import reachable
+from rondo.inspection.liveness import neglect
+from rondo.inspection.loading import fetch_upstreams, pod_selector
+from rondo.inspection.world import World
+from rondo.kube.client import Kube
+from rondo.kube.connection import Connection
+from rondo.kube.errors import Forbidden
+from rondo.kube.streams import pod_log, watch
+
+_SPELLINGS = {
+    spelling: resource
+    for resource, prefix in PREFIXES.items()
+    for name in (resource.kind.lower(), resource.plural)
+    for spelling in (prefix, name, f"{name}.{GROUP}")
+}
+
+
+class Session:
+    def __init__(self, connection: Connection, target: Target) -> None:
+        self.kube = Kube(connection)
+        self.namespace = target.namespace or connection.namespace
+        self.patience = target.patience
+        self.world = World()
+
+    @classmethod
+    async def open(cls, target: Target) -> Self:
+        # The client logs what it also raises, or what the server's 401 will say anyway.
+        logging.basicConfig(handlers=[logging.NullHandler()])
+        return cls(await Connection.open(target.kubeconfig, target.context, target.patience), target)
+
+    async def close(self) -> None:
+        await self.kube.connection.close()
+
+    async def names(self, resource: Resource) -> list[str]:
+        return [key_of(body).name for body in (await self.kube.list(resource, self.namespace)).items]
+
+    async def find(self, text: str, *kinds: Resource) -> tuple[Resource, Key]:
+        """Reads the object that JOB names into the world."""
+        prefix, _, name = text.rpartition("/")
+        if prefix and prefix.lower() not in _SPELLINGS:
+            raise InputError(f"{shown(prefix)} is no kind: write NAME, sj/NAME or conj/NAME, and a namespace with -n")
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise InputError(f"{shown(name)} is no valid name")
+        key, bare = Key(self.namespace, name), [kind for kind in kinds if kind != BACKFILLS]
+        if prefix:
+            found = await self._holders(key, [_SPELLINGS[prefix.lower()]])
+        else:
+            found = await self._holders(key, bare)
+        if not found and not prefix:
+            with suppress(Forbidden):
+                found = await self._holders(key, [kind for kind in BOTH_KINDS if kind not in bare])
+        if not found:
+            searched = [_SPELLINGS[prefix.lower()]] if prefix else bare
+            hint = did_you_mean(name, [each for kind in searched for each in await self.names(kind)])
+            what = " or ".join(kind.kind for kind in searched)
+            raise InputError(f"namespace {key.namespace} has no {what} {name}: {hint or 'see rondo list -A'}")
+        if found[0] not in kinds:
+            raise InputError(f"{name} is a {found[0].kind}, and this command is for a {kinds[0].kind}")
+        if found[1:]:
+            raise InputError(f"{name} is both a ScheduledJob and a ContinuousJob: write sj/{name} or conj/{name}")
+        return found[0], key
+
+    async def _holders(self, key: Key, kinds: Iterable[Resource]) -> list[Resource]:
+        """A listing by name, unlike a get, tells a missing object from a missing CRD."""
+        found, refusal = [], None
+        for kind in kinds:
+            try:
+                items = (await self.kube.list(kind, key.namespace, fields=f"metadata.name={key.name}")).items
+            except Forbidden as error:
+                items, refusal = [], refusal or error
+            for body in items:
+                self.world.put(kind, body)
+                found.append(kind)
+        if refusal and not found:
+            raise refusal
+        return found
+
+    async def load(self, resource: Resource, namespace: str | None) -> None:
+        self.world.replace(resource, namespace, (await self.kube.list(resource, namespace)).items)
+
+    async def load_context(self) -> None:
+        """Adds what it takes to judge the waits of the jobs that have been read."""
+        await fetch_upstreams(self.kube, self.world)
+        keys = self.world.keys(SCHEDULED_JOBS)
+        busy = (key for key in keys if (self.world.body(SCHEDULED_JOBS, key) or {}).get("status", {}).get("backfills"))
+        for namespace in {self.namespace, *(key.namespace for key in busy)}:
+            with suppress(Forbidden):
+                await self.load(BACKFILLS, namespace)
+
+    async def load_dependents(self, key: Key) -> None:
+        """Adds every namespace in which a job may depend on this one, however indirectly."""
+        listed: set[str | None] = set()
+        wanted: set[str | None] = {key.namespace}
+        while wanted:
+            for namespace in wanted:
+                try:
+                    await self.load(SCHEDULED_JOBS, namespace)
+                except Forbidden:
+                    where = f"namespace {namespace}" if namespace else "other namespaces"
+                    tell(f"you may not list the jobs of {where}: dependents there are left out", "warning")
+            listed |= wanted
+            bodies = filter(
+                None, (self.world.body(SCHEDULED_JOBS, each) for each in reachable(key, self.world.dependents))
+            )
+            allowed = {each for body in bodies for each in body["spec"].get("allowDependentsFrom", ())}
+            wanted = {None if each == "*" else each for each in allowed} - listed
+
+    def warn_of_neglect(self, resource: Resource, keys: Iterable[Key]) -> bool:
+        bodies = filter(None, (self.world.body(resource, key) for key in keys))
+        if sign := next(filter(None, (neglect(body, time.time(), self.patience) for body in bodies)), None):
+            tell(f"{sign}, so this may be out of date: {OPERATOR_HINT}", "warning")
+        return bool(sign)
+
+    async def check_operator(self, resource: Resource, key: Key) -> None:
+        """For a wait that has gone quiet: fails if that is because the job or the operator has gone."""
+        if (body := await self.kube.get(resource, key)) is None:
+            raise Failure(f"{resource.kind} {key.name} has been deleted")
+        jobs: list[Json] = []
+        if resource == SCHEDULED_JOBS:
+            with suppress(Forbidden):
+                jobs = (await self.kube.list(JOBS, key.namespace, pod_selector(resource, key))).items
+        if sign := neglect(body, time.time(), self.patience, jobs):
+            raise Failure(f"{sign}: {OPERATOR_HINT}", ExitCode.NO_OPERATOR)
+
+    def watch(self, resource: Resource, namespaces: Iterable[str], labels: str = "", fields: str = "") -> Watcher:
+        streams = {each: watch(self.kube, resource, each, labels, fields) for each in namespaces}
+        return Watcher(streams, self.patience)
+
+    def watch_one(self, resource: Resource, key: Key) -> Watcher:
+        return self.watch(resource, [key.namespace], fields=f"metadata.name={key.name}")
+
+    def log(self, pod: Key, container: str, follow: bool, tail: int | None) -> AsyncGenerator[bytes, None]:
+        return pod_log(self.kube, pod, container, follow, tail)

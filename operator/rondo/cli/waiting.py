@@ -1,0 +1,94 @@
+"""Waiting on watches, in a way that cannot hang: silence is a result, and a cluster that stays away is an error."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Self
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.resources import key_of
+from rondo.cli.failures import ExitCode, Failure
+from rondo.inspection.times import span
+from rondo.kube.api import Change, ChangeType
+from rondo.kube.errors import ApiError
+
+
+class Watcher:
+    """The objects of one watch for each namespace. They change only when asked, so `until` sees every state."""
+
+    def __init__(self, streams: Mapping[str, AsyncGenerator[Change, None]], patience: float) -> None:
+        self.bodies: dict[Key, Json] = {}
+        self._streams, self._patience = streams, patience
+        self._changes: asyncio.Queue[tuple[str, Change | ApiError]] = asyncio.Queue()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._lost: dict[str, tuple[float, ApiError]] = {}
+
+    async def __aenter__(self) -> Self:
+        for namespace, stream in self._streams.items():
+            self._apply(namespace, await anext(stream))
+        self._tasks = [asyncio.create_task(self._pump(*each)) for each in self._streams.items()]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def until(self, holds: Callable[[], object]) -> bool:
+        """Whether it came to hold within the session's patience."""
+        deadline = time.monotonic() + self._patience
+        while not holds():
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    namespace, change = await self._changes.get()
+            except TimeoutError:
+                if self._lost:
+                    raise next(iter(self._lost.values()))[1] from None
+                return False
+            self._apply(namespace, change)
+            if self._lost:
+                # An API server that restarts has as long to come back as it would have to answer.
+                deadline = min(since for since, _ in self._lost.values()) + self._patience
+        return True
+
+    async def until_checking(self, holds: Callable[[], object], check: Callable[[], Awaitable[None]]) -> None:
+        """For as long as it takes, while `check` finds nothing wrong."""
+        while not await self.until(holds):
+            await check()
+
+    def catch_up(self) -> None:
+        """Skip to the latest state that has arrived."""
+        while not self._changes.empty():
+            self._apply(*self._changes.get_nowait())
+
+    async def _pump(self, namespace: str, stream: AsyncGenerator[Change, None]) -> None:
+        async with aclosing(stream):
+            try:
+                async for change in stream:
+                    self._changes.put_nowait((namespace, change))
+            except ApiError as error:
+                self._changes.put_nowait((namespace, error))
+
+    def _apply(self, namespace: str, change: Change | ApiError) -> None:
+        if isinstance(change, ApiError):
+            raise change
+        if change.error:
+            self._lost.setdefault(namespace, (time.monotonic(), change.error))
+        elif change.type == ChangeType.DELETED:
+            self.bodies.pop(key_of(change.items[0]), None)
+        else:
+            if change.type == ChangeType.LISTED:
+                self._lost.pop(namespace, None)
+                self.bodies = {key: body for key, body in self.bodies.items() if key.namespace != namespace}
+            self.bodies |= {key_of(body): body for body in change.items}
+
+
+@asynccontextmanager
+async def time_limit(seconds: int | None) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise Failure(f"not finished after {span(seconds or 0)}; it carries on", ExitCode.TIMED_OUT) from None
