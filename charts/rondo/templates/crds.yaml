@@ -1224,7 +1224,7 @@ spec:
                 type: string
                 format: date-time
               to:
-                description: The range ends just before this time.
+                description: The range ends just before this time, at most 3,660 days after `from`.
                 type: string
                 format: date-time
               reprocess:
@@ -1261,6 +1261,8 @@ spec:
             x-kubernetes-validations:
             - message: to must be after from
               rule: self.from < self.to
+            - message: 'the range is longer than 3,660 days: split it into several Backfills'
+              rule: self.to <= self.from + duration('87840h')
             - message: 'scheduledJob is immutable: create a new Backfill'
               rule: self.scheduledJob == oldSelf.scheduledJob
             - message: 'from is immutable: create a new Backfill'

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 
 from rondo.api.base import Conditions, Instant, Model, ObjectMeta, cel
 from rondo.api.dependency import NAME_PATTERN
-from rondo.api.limits import MAX_NAME_LENGTH, MAX_RUNNING
+from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_NAME_LENGTH, MAX_RUNNING
 from rondo.api.resources import Column
 
 ACCEPTED = "Accepted"
@@ -33,6 +33,8 @@ class Phase(StrEnum):
     FAILED = "Failed"
 
 
+SPAN_TOO_LONG = f"the range is longer than {MAX_BACKFILL_DAYS:,} days: split it into several Backfills"
+
 _IMMUTABLE = ("scheduledJob", "from", "to", "reprocess", "order", "ignoreDependencies")
 
 
@@ -40,6 +42,7 @@ class BackfillSpec(Model):
     model_config = ConfigDict(
         json_schema_extra=cel(
             ("self.from < self.to", "to must be after from"),
+            (f"self.to <= self.from + duration('{MAX_BACKFILL_DAYS * 24}h')", SPAN_TOO_LONG),
             *((f"self.{name} == oldSelf.{name}", f"{name} is immutable: create a new Backfill") for name in _IMMUTABLE),
         )
     )
@@ -49,7 +52,7 @@ class BackfillSpec(Model):
     from_: Instant = Field(alias="from")
     """The first planned time to cover. It may lie outside the job's lifetime."""
     to: Instant
-    """The range ends just before this time."""
+    """The range ends just before this time, at most 3,660 days after `from`."""
     reprocess: Reprocess = Reprocess.MISSING
     """Missing runs instances that never ran or were skipped. Failed adds failed and cancelled ones. All runs every
     one."""

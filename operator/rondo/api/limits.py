@@ -13,6 +13,8 @@ MAX_SHIFT_MINUTES = 31 * 1440
 
 # Instances that a catch-up or a Backfill may cover, and unstarted ones that a job weighs at a time.
 MAX_INSTANCES = 100_000
+# A sparse schedule has few instances in a range of millennia, but finding them takes seconds.
+MAX_BACKFILL_DAYS = 3660
 # Upstream instances that one instance may wait for, over all its dependencies.
 MAX_PICKS = 1_000_000
 

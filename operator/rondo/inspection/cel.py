@@ -49,6 +49,10 @@ def _evaluate(node: ast.expr, this: Any) -> Any:
             return (all if isinstance(joiner, ast.And) else any)(_evaluate(operand, this) for operand in operands)
         case ast.Compare(left, [comparison], [right]):
             return _COMPARISONS[type(comparison)](_evaluate(left, this), _evaluate(right, this))
+        case ast.BinOp(left, ast.Add(), right):
+            return _evaluate(left, this) + _evaluate(right, this)
+        case ast.Call(ast.Name("duration"), [ast.Constant(str(hours))]):
+            return int(hours.removesuffix("h")) * 3600
         case ast.Call(ast.Name("has"), [ast.Attribute(owner, name)]):
             return name[1:] in _evaluate(owner, this)
         case ast.Call(ast.Name("size"), [argument]):

@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from itertools import compress
 
-from rondo.api.backfill import Backfill, BackfillSpec, Order, Progress
+from rondo.api.backfill import SPAN_TOO_LONG, Backfill, BackfillSpec, Order, Progress
 from rondo.api.base import format_instant
 from rondo.api.conditions import Finding, clip
-from rondo.api.limits import MAX_INSTANCES, MAX_OPEN_BACKFILLS, MAX_RUNNING
+from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_INSTANCES, MAX_OPEN_BACKFILLS, MAX_RUNNING
 from rondo.api.scheduledjob import ScheduledJobSpec
 from rondo.api.scheduledjob_status import BackfillLedger, State, Trigger
 from rondo.history.packing import pack_times
+from rondo.schedule.zones import DAY
 from rondo.scheduled.draft import STARTED, Draft
 from rondo.scheduled.ledger import REPROCESSED, Ledger
 from rondo.scheduled.live import end_by_verdict
@@ -26,6 +27,8 @@ def backfill_problem(spec: BackfillSpec, job: ScheduledJobSpec, record: Record) 
     if spec.order == Order.NEWEST_FIRST and job.depends_on_previous:
         message = f"spec.order: {spec.scheduled_job} has dependsOnPrevious: create the Backfill with OldestFirst"
         return Finding("InvalidOrder", message)
+    if spec.to - spec.from_ > MAX_BACKFILL_DAYS * DAY:
+        return Finding("RangeTooLarge", f"spec.to: {SPAN_TOO_LONG}")
     if len(record.timeline.times(spec.from_, spec.to, MAX_INSTANCES + 1)) > MAX_INSTANCES:
         message = f"spec.to: the range holds more than {MAX_INSTANCES:,} instances: split it into several Backfills"
         return Finding("RangeTooLarge", message)

@@ -58,6 +58,7 @@ ACCEPTED = {
     "plain stream": stream(),
     "fractional factor": stream(backoff={"factor": 1.5}),
     "plain backfill": backfill(),
+    "longest backfill": backfill(to="2036-03-08T00:00:00Z"),
     "generated name": backfill() | {"metadata": {"generateName": "a" * 70}},
 }
 
@@ -111,5 +112,7 @@ REFUSED = {
     "first delay above the default cap": (stream(backoff={"initialSeconds": 601}), "spec.backoff", "the cap"),
     "retry delay above the default cap": (stream(taskRetry={"initialSeconds": 601}), "spec", "the cap"),
     "backwards backfill": (backfill(to="2026-02-01T00:00:00Z"), "spec", "to must be after from"),
+    "backfill a second too long": (backfill(to="2036-03-08T00:00:01Z"), "spec", "longer than 3,660 days"),
+    "backfill of millennia": (backfill(to="9000-01-01T00:00:00Z"), "spec", "longer than 3,660 days"),
     "unknown reprocess": (backfill(reprocess="Some"), "spec.reprocess", "Missing, Failed, All"),
 }
