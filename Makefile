@@ -3,7 +3,7 @@ VENV ?= .venv
 RUN := $(VENV)/bin/python
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help test test-unit test-e2e lint demo generate image pins
+.PHONY: help test test-unit test-e2e chaos lint demo generate image pins
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,6 +16,9 @@ test-unit: $(INSTALLED) ## Run the tests that need no cluster and no other progr
 
 test-e2e: $(INSTALLED) ## Run all the other tests
 	@$(RUN) -m tests.suite e2e exclusive
+
+chaos: $(INSTALLED) ## Run over 500 instances through over 50 faults, on a cluster that it starts; SEED=N repeats the faults
+	@$(RUN) -m tests.chaos $(if $(SEED),--seed $(SEED))
 
 lint: $(INSTALLED) ## Check style, types, layers and generated files
 	@$(RUN) -m tests.suite lint

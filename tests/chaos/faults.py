@@ -1,0 +1,171 @@
+"""The faults. Each returns the evidence that it took effect, or None, and then it does not count."""
+
+import signal
+import time
+from contextlib import suppress
+
+from tests.chaos.workload import DECOY, STREAM
+from tests.cluster import ApiError
+from tests.e2e.support import eventually
+
+_WATCHED = ("scheduledjobs", "continuousjobs", "backfills", "jobs", "pods")
+_BUSY = ("scheduledjobs", "jobs", "pods")
+_WRITES = (("POST", "jobs"), ("POST", "pods"), ("PUT", "scheduledjobs"), ("PUT", "continuousjobs"))
+_PATIENCE = 30
+_RECOVERY = 180
+
+
+class Faults:
+    """`release` lets new work in. Each fault calls it once, at the moment when that does the most harm."""
+
+    def __init__(self, kube, proxy, replicas, workload, release):
+        self._kube, self._proxy, self._replicas, self._workload = kube, proxy, replicas, workload
+        self._release = release
+
+    def kill_leader(self, random):
+        victim, call = self._strike_after_a_write(random, lambda replica: replica.kill())
+        if victim:
+            eventually(lambda: self._replicas.leader(other_than=victim), timeout=_RECOVERY)
+        return victim and victim.process.wait() == -signal.SIGKILL and f"between {call} and its reply"
+
+    def freeze_leader(self, random):
+        victim, call = self._strike_after_a_write(random, lambda replica: replica.process.send_signal(signal.SIGSTOP))
+        if not victim:
+            return None
+        try:
+            eventually(lambda: self._replicas.leader(other_than=victim), timeout=_RECOVERY)
+            time.sleep(random.uniform(0, 3))
+            was_frozen = victim.is_alive
+        finally:
+            victim.process.send_signal(signal.SIGCONT)
+        eventually(lambda: not victim.is_alive, timeout=_RECOVERY)
+        return was_frozen and f"between {call} and its reply, until another led"
+
+    def restart_api_server(self, random):
+        self._strike_after_a_write(random, lambda replica: None)
+        before = self._proxy.seen["unreachable"]
+        self._kube.cluster.restart_api_server()
+        broken = self._proxy.seen["unreachable"] - before
+        return broken and f"{broken} calls and watches broke"
+
+    def stall_watch(self, random):
+        return self._stall(random.choice(_BUSY), random.uniform(2, 6))
+
+    def silence_watch(self, random):
+        """A stall that never ends: the operator must give the watch up by itself."""
+        return self._stall(random.choice(_BUSY), None)
+
+    def answer_429(self, random):
+        return self._refuse(429, random.randint(3, 8))
+
+    def answer_500(self, random):
+        return self._refuse(500, random.randint(3, 8))
+
+    def drop_reply(self, random):
+        wanted, dropped = random.sample(_WRITES, 2), []
+
+        def drop(call):
+            if is_wanted := (call.method, call.plural) in wanted:
+                wanted.remove((call.method, call.plural))
+                dropped.append(f"{call.method} {call.plural}")
+            return is_wanted
+
+        self._hooked("after_write", drop, until=lambda: not wanted)
+        return dropped and f"to {' and '.join(dropped)}, which had been made"
+
+    def force_410(self, random):
+        self._workload.add_decoy()
+        eventually(lambda: self._kube.status("sj", DECOY)["waitingCount"], timeout=_RECOVERY)
+        watches = eventually(lambda: self._watches(*_WATCHED), timeout=_RECOVERY)
+        before = self._proxy.seen.copy()
+        for watch in watches:
+            watch.is_held = True
+        deleted = self._delete_things()
+        random.shuffle(watches)
+        for watch in watches:
+            self._proxy.expire(watch)
+
+        def expired():
+            return [plural for plural in _WATCHED if self._proxy.seen[410, plural] > before[410, plural]]
+
+        _wait(lambda: len(expired()) == len(_WATCHED))
+        # The decoy must have been seen to be gone before anything would set it off.
+        eventually(lambda: self._watches(*_WATCHED), timeout=_RECOVERY)
+        self._release()
+        return "scheduledjobs" in expired() and f"on {len(expired())} watches, with {deleted} objects deleted unseen"
+
+    def _delete_things(self):
+        doomed = [("sj", DECOY)]
+        doomed += [("pods", pod["metadata"]["name"]) for pod in self._kube.pods(STREAM)]
+        # Only Jobs whose outcome is on record: any other would rightly count as lost.
+        doomed += [("jobs", one["job"]) for one in self._kube.status("sj", "clean").get("recent", [])[:2]]
+        deleted = 0
+        for kind, name in doomed:
+            try:
+                self._kube.delete(kind, name)
+                deleted += 1
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+        return deleted
+
+    def _strike_after_a_write(self, random, strike):
+        """The worst moment for a writer to stop: its write is made, and it does not know."""
+        wanted, struck = random.choice(_WRITES), []
+
+        def watch_for_it(call):
+            if not struck and (call.method, call.plural) == wanted:
+                struck.append(self._replicas.named(call.client))
+                strike(struck[0])
+
+        self._hooked("after_write", watch_for_it, until=lambda: struck)
+        return struck[0] if struck else None, " ".join(wanted)
+
+    def _refuse(self, status, count):
+        refused = []
+
+        def refuse(call):
+            if len(refused) >= count:
+                return None
+            if call.plural == "leases":
+                # Only as long as the other calls fare no better.
+                return status if refused else None
+            refused.append(call)
+            return status
+
+        self._hooked("refuse", refuse, until=lambda: len(refused) >= count)
+        return refused and f"to {len(refused)} calls"
+
+    def _stall(self, plural, seconds):
+        (watch,) = eventually(lambda: self._watches(plural), timeout=_RECOVERY)
+        watch.is_held = True
+        self._release()
+        _wait(lambda: watch.held_events or watch not in self._proxy.watches)
+        began = time.monotonic()
+        if seconds is None:
+            eventually(lambda: watch not in self._proxy.watches, timeout=_RECOVERY)
+        else:
+            time.sleep(seconds)
+        watch.is_held = False
+        return watch.held_events and f"of {plural}, with events held back for {time.monotonic() - began:.0f} s"
+
+    def _watches(self, *plurals):
+        """The leader's current watches of these kinds, if it has them all."""
+        leader = self._replicas.leader()
+        mine = [watch for watch in list(self._proxy.watches) if leader and watch.client == leader.token]
+        found = {watch.plural: watch for watch in mine if watch.plural in plurals and not watch.is_cut}
+        return list(found.values()) if len(found) == len(plurals) else None
+
+    def _hooked(self, name, hook, until):
+        harmless = getattr(self._proxy, name)
+        setattr(self._proxy, name, hook)
+        try:
+            self._release()
+            _wait(until)
+        finally:
+            setattr(self._proxy, name, harmless)
+
+
+def _wait(condition):
+    with suppress(AssertionError):
+        eventually(condition, timeout=_PATIENCE)

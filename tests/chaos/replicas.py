@@ -1,0 +1,81 @@
+"""Two operator processes that compete for one Lease. One that ends is replaced, as a Deployment's would be."""
+
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from tests.e2e.support.operators import READY_LINE
+
+LEASE_SECONDS = 6
+_REPLICAS = 2
+# The ends that the operator is meant to have: without its Lease, or without an API server to start against.
+_FAIR_ENDS = ("lost the Lease", "cannot reach the cluster")
+
+
+class Replica:
+    def __init__(self, proxy, environment, namespace, stem):
+        self.token, kubeconfig = proxy.admit()
+        self.was_killed = False
+        self.log_path, config_path = stem.with_suffix(".log"), stem.with_suffix(".kubeconfig")
+        config_path.touch(mode=0o600)
+        config_path.write_text(kubeconfig)
+        command = [
+            *(("setpriv", "--pdeathsig=KILL") if shutil.which("setpriv") else ()),
+            *(Path(sys.executable).with_name("rondo"), "operator", f"--kubeconfig={config_path}"),
+            *(f"--lease-namespace={namespace}", f"--lease-seconds={LEASE_SECONDS}"),
+        ]
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+
+    @property
+    def is_alive(self):
+        return self.process.poll() is None
+
+    @property
+    def has_led(self):
+        return READY_LINE in self.log_path.read_text()
+
+    def kill(self):
+        self.was_killed = True
+        self.process.kill()
+
+    def mishap(self):
+        """The end of its log, if that shows a bug or it ended for no good reason."""
+        log = self.log_path.read_text()
+        if "Traceback" in log:
+            return log[max(log.index("Traceback") - 300, 0) :][:4000]
+        # One that never got to the Lease only met a refusal at its start, which it reports and leaves to a restart.
+        is_fair = self.was_killed or any(end in log for end in _FAIR_ENDS) or "waiting for the Lease" not in log
+        return None if self.is_alive or is_fair else log[-2000:]
+
+
+class Replicas:
+    def __init__(self, proxy, cluster, namespace, folder):
+        self.all = []
+        self._start = lambda: Replica(proxy, cluster.environment, namespace, folder / f"operator-{len(self.all):03}")
+        self._over = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, daemon=True)
+
+    def __enter__(self):
+        self._keeper.start()
+        return self
+
+    def __exit__(self, *_):
+        self._over.set()
+        self._keeper.join()
+
+    def named(self, token):
+        return next(replica for replica in self.all if replica.token == token)
+
+    def leader(self, other_than=None):
+        return next((one for one in reversed(self.all) if one is not other_than and one.is_alive and one.has_led), None)
+
+    def _keep(self):
+        while not self._over.wait(0.2):
+            if sum(replica.is_alive for replica in self.all) < _REPLICAS:
+                self.all.append(self._start())
+        for replica in (replica for replica in self.all if replica.is_alive):
+            replica.kill()
+            replica.process.wait()

@@ -1,0 +1,131 @@
+"""The jobs of a chaos run, and what must come of them.
+
+What each instance waits for is written out here, so that the operator's own rules are not their own judge.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tests.e2e.support import backfill, container, continuous_job, pod_template, rfc3339, scheduled_job
+
+MINUTE, HOUR = 60, 3600
+START = int(datetime(2026, 3, 1, tzinfo=UTC).timestamp())
+STREAM, BACKFILL, DECOY = "stream", "history", "decoy"
+
+# One short append is atomic, so the order of the lines is the order of events.
+_INSTANCE = """
+me="$RONDO_JOB $RONDO_PLANNED_TIME $HOSTNAME"
+echo "start $me $(date +%s)" >> /shared/log
+sleep 1
+case "$me" in "report "*T00:*|"report "*T12:*) echo "fail $me $(date +%s)" >> /shared/log; exit 3;; esac
+echo "end $me $(date +%s)" >> /shared/log
+"""
+# Slow to stop, which is when a second pod would be tempting.
+_STREAM = """
+note() { echo "$1 $RONDO_JOB - $HOSTNAME $(date +%s)" >> /shared/log; }
+trap 'sleep 3; note end; exit 0' TERM
+note start
+sleep 6 & wait
+trap '' TERM
+note end
+"""
+
+
+class Expected(NamedTuple):
+    limit: int
+    """How many may run at a time."""
+    instances: dict[int, list[tuple[str, int]]]
+    """For each planned time, the instances that must have succeeded first."""
+
+
+class _Stage(NamedTuple):
+    schedule: str
+    step: int
+    needs: Callable[[int], list[tuple[str, int]]]
+    spec: dict
+
+
+_TWO_HOURS = {"rule": "Window", "window": {"unit": "Hour", "count": 2}}
+# Upstream first. Jobs go as soon as they are recorded, so that no name stands in the way of a repeat.
+_PIPELINE = {
+    "source": _Stage("*/30 * * * *", HOUR // 2, lambda t: [], {"maxConcurrent": 3, "successfulJobsHistoryLimit": 0}),
+    "clean": _Stage(
+        "0 * * * *",
+        HOUR,
+        lambda t: [("source", each) for each in (t - HOUR // 2, t) if each >= START],
+        {"maxConcurrent": 2, "dependsOn": [{"name": "source", "onMissing": "Ignore"}]},
+    ),
+    "ledger": _Stage(
+        "0 * * * *",
+        HOUR,
+        lambda t: [("clean", t), *([("ledger", t - HOUR)] if t > START else [])],
+        {"dependsOnPrevious": True, "dependsOn": [{"name": "clean"}], "job": {"ttlSecondsAfterFinished": 0}},
+    ),
+    "report": _Stage(
+        "0 */2 * * *",
+        2 * HOUR,
+        lambda t: [("ledger", each) for each in (t - HOUR, t) if each >= START],
+        {"dependsOn": [{"name": "ledger", "onMissing": "Ignore", **_TWO_HOURS}]},
+    ),
+}
+_BACKFILL_LIMIT = 2
+
+
+class Workload:
+    """A pipeline over past hours that are let in a few at a time, so that every fault meets work in progress."""
+
+    def __init__(self, kube, volume, hours, now):
+        self._kube, self._volume = kube, volume
+        self._end = START + hours * HOUR
+        self._clock_from = self._clock_to = int(now)
+        self.released = START
+
+    def begin(self):
+        template = pod_template(container(_STREAM), volume=self._volume, terminationGracePeriodSeconds=120)
+        archive = {"suspend": True, "startAt": "2100-01-01T00:00:00Z", "dependsOn": [{"name": "clean"}]}
+        self._kube.apply(
+            continuous_job(STREAM, template=template),
+            self._clock(),
+            self._job("archive", "0 * * * *", **archive),
+            backfill(BACKFILL, "archive", rfc3339(START), rfc3339(self._end), maxConcurrent=_BACKFILL_LIMIT),
+        )
+
+    def release(self, hours):
+        self.released = min(self.released + hours * HOUR, self._end)
+        for name, stage in _PIPELINE.items():
+            self._kube.apply(self._job(name, stage.schedule, **_lifetime(START, self.released), **stage.spec))
+
+    def add_decoy(self):
+        """A job that the next release would set off, if it were still there."""
+        waits = [{"name": "source", "rule": "Nearest", "onMissing": "Wait"}]
+        self._kube.apply(self._job(DECOY, "0 * * * *", dependsOn=waits, **_lifetime(self.released, self._end + HOUR)))
+
+    def finish(self, now):
+        """Lets the rest in, and ends the job that follows the real clock."""
+        self.release((self._end - self.released) // HOUR)
+        self._clock_to = int(now) + 5
+        self._kube.apply(self._clock(endAt=rfc3339(self._clock_to)))
+
+    def expected(self):
+        jobs = {
+            name: Expected(
+                stage.spec.get("maxConcurrent", 1), {t: stage.needs(t) for t in range(START, self._end, stage.step)}
+            )
+            for name, stage in _PIPELINE.items()
+        }
+        minutes = [t for t in range(self._clock_from, self._clock_to) if t % MINUTE == 0]
+        return jobs | {
+            "archive": Expected(_BACKFILL_LIMIT, {t: [("clean", t)] for t in range(START, self._end, HOUR)}),
+            "clock": Expected(1, {t: [] for t in minutes}),
+        }
+
+    def _clock(self, **spec):
+        return self._job("clock", "* * * * *", catchUp=True, startAt=rfc3339(self._clock_from), **spec)
+
+    def _job(self, name, schedule, **spec):
+        return scheduled_job(name, schedule, _INSTANCE, volume=self._volume, **spec)
+
+
+def _lifetime(start, end):
+    return {"catchUp": True, "startAt": rfc3339(start), "endAt": rfc3339(end)}
