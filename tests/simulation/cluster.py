@@ -1,0 +1,181 @@
+"""The API server and the garbage collector. A stored object is never changed in place."""
+
+import asyncio
+from typing import NamedTuple
+
+from rondo.api.base import format_instant
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, EVENTS, JOBS, PODS, SCHEDULED_JOBS, controller_of, key_of
+from rondo.kube.api import Listing
+from rondo.kube.errors import AlreadyExists, Conflict, Invalid, NotFound
+
+KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, JOBS, PODS)
+MISSPELT_FIELD = "restartPolicyy"
+USER = "user"
+DENIED = 'Error creating: pods is forbidden: serviceaccount "absent" not found'
+
+
+class Pass(NamedTuple):
+    """The pass that a write comes from, and the least that it can have known."""
+
+    started: float
+    version: int  # the cluster's, when the pass began
+    watched: int  # how far the watches of Rondo's own kinds had come by then
+    late: bool = False  # the write landed after its sender had given up or lost the Lease
+
+
+class Write(NamedTuple):
+    resource: object
+    key: object
+    old: dict | None
+    new: dict | None
+    version: int
+    by: Pass | str | None  # an operator's pass, USER, or None for Kubernetes itself
+
+
+def ended(pod):
+    return pod["status"].get("phase") in ("Succeeded", "Failed")
+
+
+def deleting(body):
+    return "deletionTimestamp" in body["metadata"]
+
+
+def result_of(job):
+    return next((condition["type"] for condition in job["status"].get("conditions", ())), None)
+
+
+def uid_of(body):
+    return body["metadata"]["uid"]
+
+
+class Cluster:
+    def __init__(self, rng):
+        self.version = 1
+        self.objects = {resource: {} for resource in KINDS}
+        self.listeners = []
+        self.pod_refusals = {}
+        self._rng = rng
+        self._loop = asyncio.get_running_loop()
+        self._present = {}
+
+    def stamp(self, ahead=0):
+        return format_instant(int(self._loop.time()) + ahead)
+
+    def get(self, resource, key):
+        return self.objects[resource].get(key)
+
+    def by_uid(self, uid):
+        return self.get(*self._present[uid]) if uid in self._present else None
+
+    def list(self, resource, namespace=None, labels="", fields=""):
+        labels, fields = (dict(term.split("=") for term in text.split(",") if term) for text in (labels, fields))
+        if resource == EVENTS:
+            message = self.pod_refusals.get(fields["involvedObject.uid"])
+            return Listing([{"message": message}] if message else [], str(self.version))
+        items = [
+            body
+            for key, body in sorted(self.objects[resource].items())
+            if namespace in (None, key.namespace)
+            and fields.get("metadata.name") in (None, key.name)
+            and labels.items() <= body["metadata"].get("labels", {}).items()
+        ]
+        return Listing(items, str(self.version))
+
+    def create(self, resource, body, by=None, dry_run=False):
+        if resource == EVENTS:
+            return body
+        key = key_of(body)
+        if resource in (JOBS, PODS) and MISSPELT_FIELD in body["spec"].get("template", body)["spec"]:
+            raise Invalid(400, f'strict decoding error: unknown field "{MISSPELT_FIELD}"')
+        if self.get(resource, key):
+            raise AlreadyExists(409, f"{key} already exists")
+        if dry_run:
+            return body
+        uid = f"uid-{self.version + 1}"
+        self._present[uid] = resource, key
+        metadata = body["metadata"] | {"uid": uid, "generation": 1, "creationTimestamp": self.stamp()}
+        status = {"phase": "Pending"} if resource == PODS else {}
+        owner = controller_of(body)
+        if owner and (not (found := self.by_uid(owner["uid"])) or deleting(found)):
+            self._soon(self._collect, owner["uid"])
+        return self._commit(resource, key, {"metadata": metadata, "spec": body["spec"], "status": status}, by)
+
+    def update(self, resource, key, by=None, *, metadata=None, spec=None, status=None):
+        """Replace the spec or the status, or merge into the metadata. As in Kubernetes, no change is no write."""
+        old = self.get(resource, key)
+        new = {
+            "metadata": old["metadata"] | (metadata or {}),
+            "spec": old["spec"] if spec is None else spec,
+            "status": old["status"] if status is None else status,
+        }
+        if new == old:
+            return old
+        if new["spec"] != old["spec"] or deleting(new) != deleting(old):
+            new["metadata"]["generation"] += 1
+        return self._commit(resource, key, new, by)
+
+    def put_status(self, resource, key, version, status, by):
+        if self._existing(resource, key)["metadata"]["resourceVersion"] != version:
+            raise Conflict(409, f"{key} has been modified")
+        return self.update(resource, key, by, status=status)
+
+    def patch(self, resource, key, patch, by):
+        old = self._existing(resource, key)
+        if patch["metadata"]["uid"] != uid_of(old):
+            raise Conflict(409, f"{key} has another UID")
+        labels = old["metadata"]["labels"] | patch["metadata"].get("labels", {})
+        return self.update(resource, key, by, metadata={"labels": labels}, spec=old["spec"] | patch["spec"])
+
+    def delete(self, resource, key, uid, by=None, foreground=False):
+        body = self.get(resource, key)
+        if body is None or uid_of(body) != uid or deleting(body):
+            return
+        if resource == PODS and not ended(body):
+            self.update(resource, key, by, metadata={"deletionTimestamp": self.stamp(30)})
+        elif foreground:
+            self.update(resource, key, by, metadata={"deletionTimestamp": self.stamp()})
+            self._soon(self._collect, uid)
+        else:
+            self.remove(resource, key, by)
+
+    def remove(self, resource, key, by=None):
+        body = self.get(resource, key)
+        del self._present[uid_of(body)]
+        self._commit(resource, key, None, by)
+        if resource != PODS:
+            self._soon(self._collect, uid_of(body))
+        if (owner := controller_of(body)) and (found := self.by_uid(owner["uid"])) and deleting(found):
+            self._soon(self._collect, owner["uid"])
+
+    def _collect(self, uid):
+        """Delete the dependents of an owner that has gone or is going, and the owner once it has none."""
+        dependents = [
+            (resource, key, uid_of(body))
+            for resource in (JOBS, PODS)
+            for key, body in self.objects[resource].items()
+            if (owner := controller_of(body)) and owner["uid"] == uid
+        ]
+        going = self.by_uid(uid) is not None
+        for dependent in dependents:
+            self.delete(*dependent, foreground=going)
+        if going and not dependents:
+            self.remove(*self._present[uid])
+
+    def _existing(self, resource, key):
+        if (body := self.get(resource, key)) is None:
+            raise NotFound(404, f"{key} not found")
+        return body
+
+    def _soon(self, action, *arguments):
+        self._loop.call_later(self._rng.choice((0.02, 0.1, 0.5, 5)), action, *arguments)
+
+    def _commit(self, resource, key, new, by):
+        self.version += 1
+        old = self.objects[resource].pop(key, None)
+        if new is not None:
+            new["metadata"]["resourceVersion"] = str(self.version)
+            self.objects[resource][key] = new
+        write = Write(resource, key, old, new, self.version, by)
+        for listener in self.listeners:
+            listener(write)
+        return new

@@ -1,0 +1,146 @@
+"""What the cluster saw: every Job with its pods, and every version of the objects that decide about them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.names import ATTEMPT_ANNOTATION, PLANNED_TIME_ANNOTATION, TRIGGER_ANNOTATION, digest
+from rondo.api.resources import BACKFILLS, JOBS, PODS, SCHEDULED_JOBS, controller_of
+from tests.simulation.cluster import DENIED, USER, deleting, ended, result_of, uid_of
+from tests.simulation.views import View, rule_on, upstream_of
+
+
+class Violation(Exception):
+    def __init__(self, invariant, message):
+        super().__init__(f"{invariant}: {message}")
+        self.invariant = invariant
+
+
+@dataclass(eq=False)
+class Run:
+    """One Kubernetes Job."""
+
+    name: str
+    owner: str
+    planned: int
+    attempt: str | None
+    trigger: str
+    late: bool
+    open: bool = True  # it may yet create pods
+    failed: bool = False
+    ended_at: int | None = None  # the resource version at which it completed or failed
+    succeeded: bool = False  # one of its pods did
+    deleted_by_hand: bool = False
+    recorded: bool = False
+    concluded: bool = False
+    pods: dict = field(default_factory=dict)  # the unended ones, and since when each has been pending
+    longest_pending: float = 0
+
+    def __str__(self):
+        return f"Job {self.name} ({self.trigger}, {format_instant(self.planned)})"
+
+    @property
+    def id(self):
+        return self.planned, self.attempt
+
+    @property
+    def alive(self):
+        return self.open or bool(self.pods)
+
+    @property
+    def never_known(self):
+        """The operator cannot be blamed for a Job that a user deleted between its creation and its record."""
+        return self.deleted_by_hand and not self.recorded
+
+    def pending_seconds(self, now):
+        return max([self.longest_pending, *(now - since for since in self.pods.values() if since)])
+
+
+class Evidence:
+    def __init__(self, now, pod_refusals):
+        self.now = now
+        self._pod_refusals = pod_refusals
+        self.runs = {}
+        self.runs_of = defaultdict(list)  # by owner and planned time
+        self.backfills = {}  # by the attempt that its Jobs carry
+        self._alive = []
+        self._versions = defaultdict(lambda: [(0, None)])
+
+    def versions(self, resource, key, since):
+        """Each state that an object has been in from that resource version on, newest first."""
+        for version, state in reversed(self._versions[resource, key]):
+            yield state
+            if version <= since:
+                return
+
+    def view(self, key):
+        return self._versions[SCHEDULED_JOBS, key][-1][1]
+
+    def alive(self, owner):
+        self._alive = [run for run in self._alive if run.alive]
+        return [run for run in self._alive if run.owner == owner]
+
+    def denied(self, run):
+        """Whether its pods are refused for a cause that will not pass."""
+        return any(self.runs[uid] is run for uid, message in self._pod_refusals.items() if message == DENIED)
+
+    def rulings(self, view, planned, since, backfill):
+        """For each dependency, all that it can have said about an instance from that resource version on."""
+        return [
+            {
+                rule_on(view, planned, dependency, upstream, backfill).word
+                for upstream in self.versions(SCHEDULED_JOBS, upstream_of(dependency), since)
+            }
+            for dependency in view.spec["dependsOn"]
+        ]
+
+    def released(self, view, planned, since, backfill=False):
+        return all("Start" in words for words in self.rulings(view, planned, since, backfill))
+
+    def forget_before(self, version):
+        for versions in self._versions.values():
+            while len(versions) > 1 and versions[1][0] <= version:
+                del versions[0]
+
+    def note(self, write):
+        body = write.new or write.old
+        if write.resource == SCHEDULED_JOBS:
+            self._versions[write.resource, write.key].append((write.version, write.new and View(body)))
+        elif write.resource == BACKFILLS:
+            self._versions[write.resource, write.key].append((write.version, write.new))
+            self.backfills[digest(uid_of(body))] = body
+        elif write.resource == JOBS:
+            self._note_job(write, body)
+        elif write.resource == PODS and (run := self.runs.get(controller_of(body)["uid"])):
+            self._note_pod(write, body, run)
+
+    def _note_job(self, write, job):
+        if write.old is None:
+            annotations = job["metadata"]["annotations"]
+            run = self.runs[uid_of(job)] = Run(
+                write.key.name,
+                controller_of(job)["uid"],
+                parse_instant(annotations[PLANNED_TIME_ANNOTATION]),
+                annotations.get(ATTEMPT_ANNOTATION),
+                annotations[TRIGGER_ANNOTATION],
+                write.by.late,
+            )
+            self.runs_of[run.owner, run.planned].append(run)
+            self._alive.append(run)
+        run = self.runs[uid_of(job)]
+        run.open = write.new is not None and not deleting(job) and not result_of(job)
+        run.failed = result_of(job) == "Failed"
+        if result_of(job) and write.new:
+            run.ended_at = run.ended_at or write.version
+        run.deleted_by_hand |= write.by == USER
+
+    def _note_pod(self, write, pod, run):
+        phase = pod["status"]["phase"]
+        run.longest_pending = run.pending_seconds(self.now())
+        run.succeeded |= phase == "Succeeded"
+        if write.old is None:
+            run.pods[write.key] = self.now()
+        elif ended(pod):
+            run.pods.pop(write.key, None)
+        elif phase == "Running":
+            run.pods[write.key] = None

@@ -1,0 +1,208 @@
+"""Holds the operator to its invariants: at every write, whenever it is at rest, and at the end."""
+
+import traceback
+from collections import Counter
+
+import orjson
+
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
+from tests.simulation.cluster import Pass, deleting, ended, uid_of
+from tests.simulation.evidence import Evidence, Violation
+from tests.simulation.records import COUNTS, Records
+from tests.simulation.starts import check_start
+from tests.simulation.views import rule_on, upstream_of
+
+INVARIANTS = {
+    "lost": "every instance that is due and free to start does start, and all end once everything is repaired",
+    "outcome": "an outcome is recorded or changed only for a cause that the cluster saw",
+    "twice": "no instance gets a second Job unless a Backfill asks for it, and never two at once",
+    "early": "nothing starts before its time, at an unplanned time, or while suspended",
+    "dependencies": "nothing starts before its dependencies hold",
+    "deadline": "nothing starts after its starting deadline",
+    "order": "Queue starts the oldest first",
+    "concurrency": "policies and maxConcurrent hold, counting pods that are still stopping",
+    "two pods": "a ContinuousJob never has two unended pods",
+    "no pod": "a ContinuousJob that is not suspended or backing off has a pod",
+    "stray": "a Job or pod that should not run is being stopped",
+    "counts": "a Backfill takes on the right instances, and its counts add up",
+    "size": "a status stays under 64 KiB",
+    "quiet": "passes and writes end when nothing happens",
+    "exception": "no pass fails for anything but the API's answer",
+}
+
+_MOST_IDLE_PASSES = 200
+
+
+class Oracle:
+    def __init__(self, world):
+        self._world, self._cluster = world, world.cluster
+        self._evidence = Evidence(world.now, world.cluster.pod_refusals)
+        self._records = Records(self._evidence)
+        self._idle_passes = Counter()
+        self._late_pods = set()
+        self.view = self._evidence.view
+        world.cluster.listeners.append(self._written)
+
+    def passed(self, item):
+        self._world.figures["passes"] += 1
+        self._idle_passes[item, self._world.now() // 60] += 1
+        if self._idle_passes[item, self._world.now() // 60] > _MOST_IDLE_PASSES:
+            self._world.fail(Violation("quiet", f"{item.key} has pass after pass while nothing else happens"))
+
+    def broke(self, item, error):
+        self._world.fail(Violation("exception", f"{item.key}: {''.join(traceback.format_exception(error))}"))
+
+    def _written(self, write):
+        old = self.view(write.key) if write.resource == SCHEDULED_JOBS else None
+        self._evidence.note(write)
+        if not isinstance(write.by, Pass):
+            self._idle_passes.clear()
+            return
+        self._world.figures["writes"] += 1
+        try:
+            self._judge(write, old)
+        except Exception as error:  # raised here, it would pass for a failed call
+            self._world.fail(error)
+
+    def _judge(self, write, old):
+        if write.resource in (JOBS, PODS):
+            if write.old is None:
+                self._judge_child(write)
+            return
+        size = len(orjson.dumps(write.new["status"]))
+        if size >= 64 * 1024:
+            raise Violation("size", f"the status of {write.key} has {size} bytes")
+        if write.resource == SCHEDULED_JOBS:
+            new = self.view(write.key)
+            self._records.check(old, new, write.by)
+            self._world.figures["instances"] += len(new.outcomes.keys() - old.outcomes.keys())
+        elif write.resource == BACKFILLS:
+            self._judge_backfill(write.new)
+
+    def _judge_child(self, write):
+        labels, figures = write.new["metadata"]["labels"], self._world.figures
+        figures["Jobs" if write.resource == JOBS else "ContinuousJob pods"] += 1
+        figures["late creates"] += write.by.late
+        try:
+            if write.resource == JOBS:
+                key = Key(write.key.namespace, labels[SCHEDULED_JOB_LABEL])
+                check_start(self._evidence, self._evidence.runs[uid_of(write.new)], key, write.by)
+            else:
+                self._judge_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
+        except Violation as violation:
+            # Kubernetes cannot make a create depend on the Lease, so nothing can refuse one that is already on its
+            # way. What can be asked is that its child is adopted or stopped, and `check_at_rest` asks that.
+            if not write.by.late:
+                raise
+            figures[f"late creates that broke '{violation.invariant}'"] += 1
+
+    def _judge_pod(self, write, key):
+        if write.by.late:
+            self._late_pods.add(uid_of(write.new))
+        pods = self._unended_pods(key)
+        if len(pods) > 1:
+            # A late pod can land between the live listing and the create.
+            unseen = [pod for pod in pods if uid_of(pod) in self._late_pods and _born(pod) > write.by.version]
+            if write.by.late or len(pods) - len(unseen) > 1:
+                raise Violation("two pods", ", ".join(pod["metadata"]["name"] for pod in pods))
+            self._world.figures["late creates that broke 'two pods'"] += 1
+
+    def _judge_backfill(self, backfill):
+        status, name = backfill["status"], backfill["metadata"]["name"]
+        if status["phase"] in ("Complete", "Failed") and "progress" in status:
+            if tuple(status[count] for count in COUNTS) not in self._records.final_counts[uid_of(backfill)]:
+                raise Violation("counts", f"Backfill {name} ended with counts that its job never had: {status}")
+            if status["running"] or (status["phase"] == "Failed") != (status["failed"] > 0):
+                raise Violation("counts", f"Backfill {name} is {status['phase']} against its counts: {status}")
+
+    def _unended_pods(self, key):
+        pods = self._cluster.list(PODS, key.namespace, f"{CONTINUOUS_JOB_LABEL}={key.name}").items
+        return [pod for pod in pods if not ended(pod)]
+
+    def check_at_rest(self):
+        """The operator has heard of everything and has nothing in hand, so nothing may be left for it to do."""
+        self._world.figures["checks at rest"] += 1
+        for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS):
+            for key, body in self._cluster.objects[resource].items():
+                if deleting(body):
+                    continue
+                if body["status"].get("observedGeneration") != body["metadata"]["generation"]:
+                    raise Violation("lost", f"the latest spec of {key} was never taken in")
+                if resource == CONTINUOUS_JOBS:
+                    self._check_stream(key, body)
+                elif resource == SCHEDULED_JOBS and self.view(key).history:
+                    self._check_runs(self.view(key))
+                    self._check_progress(self.view(key))
+        if not self._world.in_flight:
+            self._evidence.forget_before(self._cluster.version)
+
+    def _check_stream(self, key, body):
+        pods, status = self._unended_pods(key), body["status"]
+        waits = "nextStartTime" in status and parse_instant(status["nextStartTime"]) > self._world.now() - 1
+        refused = any(one["reason"] == "PodRefused" or one["type"] == "Blocked" for one in status["conditions"])
+        if not (pods or waits or refused or body["spec"].get("suspend")):
+            raise Violation("no pod", f"{key} has no pod and no reason: {status}")
+        owned = [pod for pod in pods if pod["metadata"]["ownerReferences"][0]["uid"] == uid_of(body)]
+        if sum(not deleting(pod) for pod in owned) > 1:
+            raise Violation("stray", f"{key} has two pods, and neither is being deleted")
+
+    def _check_runs(self, view):
+        running = {run for run, one in view.active.items() if one["state"] == "Running"}
+        for run in self._evidence.alive(view.uid):
+            if run.open and run.id not in running:
+                raise Violation("stray", f"{run} is neither on record nor being stopped")
+        for planned, attempt in running:
+            name = view.active[planned, attempt]["job"]
+            job = self._cluster.get(JOBS, Key(view.key.namespace, name))
+            if job is None or job["status"].get("conditions"):
+                raise Violation("lost", f"Job {name} has ended, and its outcome is not on record")
+        asked = view.body["metadata"].get("annotations", {}).get(RUN_NOW_ANNOTATION)
+        unanswered = asked and echo(asked) != view.status.get("lastHandledRunNow") and len(view.active) < 10
+        if unanswered or view.request != view.status.get("lastHandledRequest"):
+            raise Violation("lost", f"{view.key} has not answered a run-now or a request")
+
+    def _check_progress(self, view):
+        if view.condition("Ready")["status"] != "True":
+            return
+        # A place is free once the Job has gone too, which is a moment after its pods.
+        held = [one for one in view.active.values() if one["state"] != "Queued" and self._present(view, one)]
+        live = sum(one["trigger"] != "backfill" for one in held)
+        room = live < {"Queue": view.spec["maxConcurrent"], "Allow": 50}.get(view.policy, 1)
+        if room and any(one["state"] == "Queued" for one in view.active.values()):
+            raise Violation("lost", f"a manual instance of {view.key} could start, and does not")
+        now = self._world.now() - 1
+        for planned in view.unfinished(now):
+            if planned + view.spec.get("startingDeadlineSeconds", 2**40) < now - 1:
+                raise Violation("lost", f"{view.key} at {format_instant(planned)} outlives its deadline")
+            if not view.spec.get("suspend"):
+                self._check_held(view, planned, room, backfill=False)
+        occupied = {parse_instant(one["plannedTime"]) for one in held if one["trigger"] != "manual"}
+        for uid, owed in view.owed.items():
+            if (backfill := self._cluster.by_uid(uid)) is None or deleting(backfill):
+                raise Violation("lost", f"{view.key} still works for a Backfill that has gone")
+            spec = backfill["spec"]
+            if not spec["suspend"] and sum(one.get("attempt") == digest(uid) for one in held) < spec["maxConcurrent"]:
+                for planned in sorted(planned for planned in owed - occupied if planned <= now):
+                    self._check_held(view, planned, True, backfill=True, heed=not spec["ignoreDependencies"])
+
+    def _present(self, view, instance):
+        alive = any(run.name == instance["job"] for run in self._evidence.alive(view.uid))
+        return alive or self._cluster.get(JOBS, Key(view.key.namespace, instance["job"])) is not None
+
+    def _check_held(self, view, planned, room, *, backfill, heed=True):
+        words = {ruling.word for _, ruling in self.rulings(view, planned, backfill)} if heed else set()
+        ready = words <= {"Start"} and not (heed and view.previous(planned))
+        if (ready and room) or ("Hold" not in words and words - {"Start", "Wait"}):
+            raise Violation("lost", f"{view.key} at {format_instant(planned)} is left, though its rules say {words}")
+
+    def rulings(self, view, planned, backfill):
+        return [
+            (dependency, rule_on(view, planned, dependency, self.view(upstream_of(dependency)), backfill))
+            for dependency in view.spec["dependsOn"]
+        ]
+
+
+def _born(body):
+    return int(uid_of(body).removeprefix("uid-"))

@@ -1,0 +1,198 @@
+"""Judges each status that a ScheduledJob is given: whatever it newly says must have a cause that the cluster saw."""
+
+import json
+from collections import defaultdict
+
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.names import RUN_NOW_ANNOTATION, digest
+from tests.simulation.evidence import Violation
+from tests.simulation.views import RERUN_BY
+
+COUNTS = ("total", "succeeded", "failed", "skipped")
+
+_KEPT_SECONDS = 35 * 86400
+_ASKED = {"Cancel": "Cancelled", "MarkSucceeded": "Succeeded"}
+
+
+def _check_not_overtaken(run, view, by):
+    """Cancelling cannot be undone, so a watch that is behind is no excuse for cancelling what has ended."""
+    cancelled = any(one.get("job") == run.name and one["state"] == "Cancelled" for one in view.status["recent"])
+    if cancelled and run.ended_at and run.ended_at <= by.version and not (run.deleted_by_hand or run.late):
+        raise Violation("outcome", f"{run} had ended before the pass that records it as cancelled")
+
+
+class Records:
+    def __init__(self, evidence):
+        self._evidence = evidence
+        self._seen_waiting = defaultdict(set)
+        self._run_nows = set()
+        self.final_counts = defaultdict(set)  # by Backfill; its job may be deleted and created again
+
+    def check(self, old, new, by):
+        if not new.history:
+            if old.history:
+                raise Violation("outcome", f"{new.key} lost its history")
+            return
+        self._check_schedules(old, new, by)
+        request = self._answered(old, new)
+        self._check_manual(old, new, request)
+        concluded = self._follow_runs(old, new)
+        struck = self._check_ledgers(old, new)
+        changed = {planned for planned, _ in old.outcomes.items() ^ new.outcomes.items()}
+        changed |= {run.planned for run in concluded if run.trigger != "manual"} | struck
+        if request and not request["manual"]:
+            changed.add(request["plannedTime"])
+        for planned in sorted(changed):
+            self._check_outcome(old, new, planned, request, planned in struck, by)
+        for run in concluded:
+            _check_not_overtaken(run, new, by)
+            run.concluded = True
+        self._note_waiting(new)
+
+    def _check_schedules(self, old, new, by):
+        """An edit changes only what is still to come."""
+        if old.history and old.history["schedules"] != new.history["schedules"]:
+            start, end = max(int(by.started) - _KEPT_SECONDS // 5, new.forgotten.stop), int(by.started) + 1
+            if old.timeline.times(start, end) != new.timeline.times(start, end):
+                raise Violation("early", f"an edit of {new.key} changed planned times in the past")
+        taken_in = all(new.history["schedules"][-1][field] == new.spec[field] for field in ("schedule", "timeZone"))
+        if not taken_in and new.condition("Ready")["status"] == "True":
+            raise Violation("lost", f"{new.key} is Ready, but plans by an older schedule")
+
+    def _answered(self, old, new):
+        if old.status.get("lastHandledRequest") == new.status.get("lastHandledRequest"):
+            return None
+        request = json.loads(new.request)
+        request["plannedTime"] = parse_instant(request["plannedTime"])
+        return request if new.status["requests"][0]["accepted"] else None
+
+    def _check_manual(self, old, new, request):
+        """Each run-now value adds one instance, and that runs unless the policy, the deadline or a request ends it."""
+        added = [run for run, one in new.active.items() if one["state"] == "Queued" and run not in old.active]
+        if added:
+            asked = new.uid, digest(new.body["metadata"]["annotations"][RUN_NOW_ANNOTATION])
+            if len(added) > 1 or asked in self._run_nows:
+                raise Violation("twice", f"one run-now of {new.key} added a second instance")
+            self._run_nows.add(asked)
+        may_drop = new.policy == "Replace" or "startingDeadlineSeconds" in new.spec or request
+        if not added and not may_drop and old.status.get("lastHandledRunNow") != new.status.get("lastHandledRunNow"):
+            raise Violation("lost", f"a run-now of {new.key} was echoed and added no instance")
+        for planned, attempt in old.active.keys() - new.active.keys():
+            ran = any(run.attempt == attempt for run in self._evidence.runs_of[new.uid, planned])
+            if not ran and not may_drop:
+                raise Violation("lost", f"the manual instance {format_instant(planned)} of {new.key} never ran")
+
+    def _follow_runs(self, old, new):
+        """The Jobs on which this status is the first to give a verdict."""
+        fresh = [one for one in new.status["recent"] if one not in old.status.get("recent", ()) and "startedAt" in one]
+        running = [run for run, one in (*old.active.items(), *new.active.items()) if one["state"] == "Running"]
+        concluded = []
+        for planned, attempt in {*running, *((parse_instant(one["plannedTime"]), one.get("attempt")) for one in fresh)}:
+            runs = [run for run in self._evidence.runs_of[new.uid, planned] if run.attempt == attempt]
+            if not runs:
+                raise Violation("outcome", f"{new.key} records a Job for {format_instant(planned)} that never was")
+            for run in runs:
+                run.recorded = True
+                if new.active.get(run.id, {}).get("state") != "Running":
+                    concluded.append(run)
+        return concluded
+
+    def _check_ledgers(self, old, new):
+        """Returns the planned times that Backfills have newly finished with."""
+        struck = set()
+        for uid, ledger in new.ledgers.items():
+            total, *finished = counts = tuple(ledger["progress"][name] for name in COUNTS)
+            if total != len(new.owed[uid]) + sum(finished):
+                raise Violation("counts", f"Backfill {ledger['name']} owes {len(new.owed[uid])}: {ledger['progress']}")
+            if not new.owed[uid]:
+                self.final_counts[uid].add(counts)
+            if uid not in old.ledgers:
+                self._check_taken(old, new, uid)
+                continue
+            gone = {planned for planned in old.owed[uid] - new.owed[uid] if new.timeline.contains(planned)}
+            gained = ledger["progress"]["succeeded"] - old.ledgers[uid]["progress"]["succeeded"]
+            most = sum(new.outcome(planned) == "Succeeded" or self._has_succeeded(new, planned) for planned in gone)
+            if new.owed[uid] - old.owed[uid] or not 0 <= gained <= most:
+                raise Violation("counts", f"Backfill {ledger['name']} grew, or counts successes that never were")
+            struck |= gone
+        return struck
+
+    def _check_taken(self, old, new, uid):
+        spec = self._evidence.backfills[digest(uid)]["spec"]
+        times = new.timeline.times(parse_instant(spec["from"]), parse_instant(spec["to"]))
+        wanted = {planned for planned in times if new.outcome(planned) in RERUN_BY[spec["reprocess"]]}
+        # The same pass may already have given some an outcome, which can even be the one that they had.
+        settled = sum(new.ledgers[uid]["progress"][name] for name in COUNTS[1:])
+        if new.owed[uid] - wanted or len(wanted - new.owed[uid]) > settled:
+            raise Violation("counts", f"Backfill {new.ledgers[uid]['name']} took on the wrong instances")
+
+    def _open_runs(self, view, planned):
+        return [
+            run for run in self._evidence.runs_of[view.uid, planned] if run.trigger != "manual" and not run.concluded
+        ]
+
+    def _has_succeeded(self, view, planned):
+        return any(run.succeeded for run in self._open_runs(view, planned))
+
+    def _check_outcome(self, old, new, planned, request, backfilled, by):
+        evidence, outcome = self._evidence, new.outcome(planned)
+        if (
+            request
+            and not request["manual"]
+            and (request["plannedTime"], _ASKED[request["action"]]) == (planned, outcome)
+        ):
+            return
+        runs, now = self._open_runs(new, planned), evidence.now()
+        first = planned not in old.outcomes
+        backfilled = backfilled or bool(new.ledgers.keys() - old.ledgers.keys())
+        # What cannot be undone must rest on a live read, so the watches are no excuse here.
+        rulings = evidence.rulings(new, planned, by.version, backfilled and outcome != "Missing")
+        ruled = (first or backfilled) and planned <= now and any(outcome in words for words in rulings)
+        match outcome:
+            case "Succeeded":
+                right = any(run.succeeded for run in runs)
+            case "Failed":
+                timeout = new.spec["pendingTimeoutSeconds"] - 1
+                right = any(run.failed or run.deleted_by_hand or run.pending_seconds(now) >= timeout for run in runs)
+                right = right or any(map(evidence.denied, runs))
+            case "Cancelled":
+                right = ruled or (bool(runs) and new.policy == "Replace" and self._displaced(old, new, planned, by))
+            case "Skipped":
+                expired = planned + new.spec.get("startingDeadlineSeconds", 2**40) < now
+                right = ruled or (first and (expired or self._superseded(old, new, planned, by)))
+            case "Missing":
+                right = ruled and first
+            case _:
+                right = outcome == "Unknown" and planned < now - _KEPT_SECONDS
+        if not right:
+            was = old.outcomes.get(planned, "None")
+            raise Violation(
+                "outcome", f"{new.key} at {format_instant(planned)} went from {was} to {outcome} for no cause"
+            )
+        for run in runs:
+            if not run.late and not run.recorded and not run.deleted_by_hand and not ruled and outcome == "Skipped":
+                raise Violation("outcome", f"{run} exists, but its instance is recorded as skipped")
+
+    def _superseded(self, old, new, planned, by):
+        if new.policy == "Queue" or new.spec.get("suspend") or not self._evidence.released(new, planned, by.watched):
+            return False
+        if new.policy == "Allow" and planned in self._seen_waiting[new.uid]:
+            return False  # under Allow, all that dependencies release do start
+        return self._displaced(old, new, planned, by)
+
+    def _displaced(self, old, new, planned, by):
+        """Whether a later instance was ready."""
+        manual = any(one["trigger"] == "manual" and run[0] >= planned for run, one in (old.active | new.active).items())
+        later = new.timeline.times(planned + 1, min(int(self._evidence.now()) + 1, new.lifetime[1]))
+        ready = (time not in old.outcomes and self._evidence.released(new, time, by.watched) for time in later)
+        return (manual and new.policy == "Replace") or any(ready)
+
+    def _note_waiting(self, view):
+        if view.policy != "Allow":
+            self._seen_waiting.pop(view.uid, None)
+        elif not view.spec.get("suspend") and view.condition("Ready")["status"] == "True":
+            self._seen_waiting[view.uid] |= {
+                parse_instant(one["plannedTime"])
+                for one in view.status["unstarted"]
+                if one["state"] == "Waiting" and one["reason"] != "UpstreamUpdating"
+            }

@@ -1,0 +1,111 @@
+"""After the faults: mend every spec, end every lifetime, and repair what instances wait for until none is left."""
+
+import asyncio
+from collections import defaultdict
+
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
+from tests.simulation.cluster import deleting, ended, result_of
+from tests.simulation.evidence import Violation
+from tests.simulation.users import NEVER
+from tests.simulation.views import upstream_of
+
+_MOST_REPAIRS = 8  # of one upstream; beyond that its dependents stop insisting
+_PATIENCE = 3000  # looks at a cluster that does not come to rest
+
+
+async def repair(world):
+    users, cluster = world.users, world.cluster
+    for key in users.streams:
+        users.edit(CONTINUOUS_JOBS, key, suspend=True, suspendPolicy="Stop")
+    await _rest(world)
+    users.create_missing()
+    end = int(world.now())
+    for key in users.jobs:
+        _mend(world, key, end)
+    for key in users.streams:
+        users.edit(CONTINUOUS_JOBS, key, suspend=True, suspendPolicy="Stop")
+    for key, backfill in list(cluster.objects[BACKFILLS].items()):
+        if parse_instant(backfill["spec"]["to"]) > end and backfill["status"].get("phase") != "Complete":
+            users.delete(BACKFILLS, key)
+        else:
+            users.edit(BACKFILLS, key, suspend=False)
+    while True:
+        await _rest(world)
+        version = cluster.version
+        left = [found for key in users.jobs for found in _unblock(world, world.oracle.view(key))]
+        if cluster.version == version:
+            break
+    left += [
+        key for key, one in cluster.objects[BACKFILLS].items() if one["status"]["phase"] not in ("Complete", "Failed")
+    ]
+    if left:
+        raise Violation("lost", f"nothing is left to repair, but these never ended: {', '.join(map(str, left[:5]))}")
+
+
+async def _rest(world):
+    """Wait until nothing runs and the operator has nothing in hand."""
+    objects = world.cluster.objects
+    for look in range(_PATIENCE):
+        await asyncio.sleep(min(1.07**look, world.scenario.tick / 4) if look < 300 else world.scenario.tick / 4)
+        going = any(deleting(body) for bodies in objects.values() for body in bodies.values())
+        busy = going or not all(map(result_of, objects[JOBS].values())) or not all(map(ended, objects[PODS].values()))
+        if world.calm and not world.in_flight:
+            if not busy or look % 20 == 19:
+                world.oracle.check_at_rest()
+            if not busy:
+                return
+    raise Violation("quiet", "the cluster does not come to rest")
+
+
+def _mend(world, key, end):
+    users, spec = world.users, world.oracle.view(key).spec
+    earlier = users.jobs[: users.jobs.index(key)]
+    started = "startAt" in spec and parse_instant(spec["startAt"]) < end
+    users.edit(
+        SCHEDULED_JOBS,
+        key,
+        **(world.scenario.timing() if spec["schedule"] == NEVER else {}),
+        **({} if started else {"startAt": None}),
+        endAt=min(format_instant(end), spec.get("endAt", "9")),
+        suspend=False,
+        allowDependentsFrom=["*"],
+        dependsOn=[dependency for dependency in spec["dependsOn"] if upstream_of(dependency) in earlier],
+        jobTemplate=world.scenario.job_template(),
+    )
+
+
+def _unblock(world, view):
+    """Repair what a job's instances wait for. Returns the instances that have not ended."""
+    waiting = [(planned, False) for planned in view.unfinished(world.now())]
+    waiting += [(planned, True) for owed in view.owed.values() for planned in sorted(owed)]
+    repairs, held = defaultdict(set), view.condition("Ready")["status"] != "True"
+    for planned, backfill in waiting:
+        for dependency, ruling in world.oracle.rulings(view, planned, backfill):
+            held |= ruling.word == "Hold"
+            repairs[upstream_of(dependency)].update(ruling.to_repair)
+        if (before := view.previous(planned)) and view.standing(before) != "None":
+            repairs[view.key].add(before)
+
+    dependencies = view.spec["dependsOn"]
+    if held:
+        # All that can still be wrong is a pair of periods that Traditional does not define.
+        dependencies = [one | {"rule": "Natural"} if one["rule"] == "Traditional" else one for one in dependencies]
+    for key, times in repairs.items():
+        if len(times) > _MOST_REPAIRS and key != view.key:
+            lenient = {"onMissing": "Ignore", "onFailure": "Continue"}
+            dependencies = [one | lenient if upstream_of(one) == key else one for one in dependencies]
+        elif times:
+            _rerun_or_mark(world, key, min(times))
+    world.users.edit(SCHEDULED_JOBS, view.key, dependsOn=dependencies)
+    return [f"{view.key} at {format_instant(planned)}" for planned, _ in waiting]
+
+
+def _rerun_or_mark(world, key, planned):
+    world.figures["repairs"] += 1
+    if planned > world.now() or world.rng.random() < 0.5:
+        world.users.request(key, "MarkSucceeded", planned)
+        return
+    rerun = {"from": format_instant(planned), "to": format_instant(planned + 1), "reprocess": "All", "suspend": False}
+    options = {"order": "OldestFirst", "ignoreDependencies": True}
+    world.users.create_backfill(key, world.scenario.backfill(world.now(), key.name) | rerun | options)

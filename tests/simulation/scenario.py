@@ -1,0 +1,171 @@
+"""What a seed decides before anything runs: the pace, the date, which faults can strike, and the specs."""
+
+import random
+from typing import NamedTuple
+
+from rondo.api.base import format_instant, parse_instant
+
+HOUR, DAY = 3600, 86400
+
+
+class Pace(NamedTuple):
+    tick: int  # the usual gap between planned times
+    schedules: tuple[str, ...]
+    units: tuple[str, ...]
+
+
+PACES = (
+    Pace(180, ("*/2 * * * *", "*/3 * * * *", "*/7 * * * *", "5,35 * * * *", "0 * * * *"), ("Hour",)),
+    Pace(
+        2 * HOUR,
+        ("0 * * * *", "30 */2 * * *", "0 */8 * * *", "0 2,5,15 * * *", "30 1,2,22 * * *", "30 2 * * *", "@daily"),
+        ("Hour", "Day"),
+    ),
+    Pace(
+        DAY,
+        ("30 2 * * *", "@daily", "45 23 * * *", "0 3,15 * * *", "0 1 * * 1-5", "0 6 * * 0,3", "0 0 1,L * *"),
+        ("Day", "Week", "Month"),
+    ),
+)
+
+# Each run takes in one of these clock changes. Lord Howe moves by half an hour, and Santiago at midnight.
+CLOCK_CHANGES = (
+    ("Europe/Berlin", "2026-03-29T01:00:00Z"),
+    ("Europe/Berlin", "2026-10-25T01:00:00Z"),
+    ("America/New_York", "2026-03-08T07:00:00Z"),
+    ("America/New_York", "2026-11-01T06:00:00Z"),
+    ("Australia/Lord_Howe", "2026-10-03T15:30:00Z"),
+    ("America/Santiago", "2026-09-06T04:00:00Z"),
+    ("America/Santiago", "2026-04-05T03:00:00Z"),
+)
+
+# The chance at each call that could meet it.
+CALL_FAULTS = {
+    "crash before a write": 0.006,
+    "crash after a write": 0.01,
+    "lost reply": 0.03,
+    "refused write": 0.03,
+    "refused read": 0.05,
+    "slow call": 0.01,
+    "racing user": 0.03,
+    "frozen leader": 0.006,
+    "write after its timeout": 0.006,
+}
+TIMED_FAULTS = ("stalled watch", "expired watch", "API server down", "full quota", "crash at rest")
+
+
+class Scenario:
+    """Each seed leaves out some faults and options, so that the rest meet each other more often."""
+
+    def __init__(self, seed, ticks):
+        self._seed = seed
+        self._rng = rng = self.dice("specs")
+        self._pace = PACES[seed % len(PACES)]
+        self.tick = self._pace.tick
+        self.span = ticks * self.tick
+        zone, change = rng.choice(CLOCK_CHANGES)
+        self._zones = (zone, zone, zone, "UTC", "Asia/Kathmandu")
+        self.start = parse_instant(change) - rng.uniform(0.2, 0.7) * self.span
+        harshness = rng.choice((0.3, 1, 2))
+        self.chances = {name: chance * harshness for name, chance in CALL_FAULTS.items() if rng.random() < 0.7}
+        self.timed_faults = [name for name in TIMED_FAULTS if rng.random() < 0.7]
+        self.lags = rng.choice(((0.02,), (0.02, 0.02, 2), (0.02, 3, 40)))
+        self.failure_rate = rng.choice((0.03, 0.15, 0.4))
+        # Shrunk at times, so that a small run meets what otherwise takes thousands of instances.
+        self.judging_budget = rng.choice((1, 1500, 100_000))
+        self.history_bytes = rng.choice((1200, 32_000))
+
+    def dice(self, purpose):
+        """Each party has its own, so that one more call by the operator leaves the others' choices much as they were."""
+        return random.Random(f"{self._seed} {purpose}")
+
+    def _some(self, chance, **options):
+        """Each of the fields with this chance, set to one of its options."""
+        return {name: self._rng.choice(values) for name, values in options.items() if self._rng.random() < chance}
+
+    def timing(self):
+        period = self._some(0.08, period=("Minute", "Hour", "DiscreteHours", "Day"))
+        schedule, zone = self._rng.choice(self._pace.schedules), self._rng.choice(self._zones)
+        return {"schedule": schedule, "timeZone": zone, "period": None} | period
+
+    def policies(self):
+        policy = self._rng.choice(("Queue", "Queue", "Queue", "Allow", "Forbid", "Replace"))
+        return {
+            "concurrencyPolicy": policy,
+            "maxConcurrent": self._rng.choice((1, 1, 2, 3)),
+            "dependsOnPrevious": policy == "Queue" and self._rng.random() < 0.2,
+            "startingDeadlineSeconds": self._rng.choice((None,) * 9 + (0, 30, 3 * self.tick)),
+            "dueAfterSeconds": self._rng.choice((None, None, None, self.tick)),
+            "pendingTimeoutSeconds": self._rng.choice((20, 120, 900)),
+            "successfulJobsHistoryLimit": self._rng.choice((0, 1, 3)),
+            "failedJobsHistoryLimit": self._rng.choice((0, 1)),
+        }
+
+    def lifetime(self, now):
+        start = int(now + self._rng.uniform(-8, 3) * self.tick) if self._rng.random() < 0.5 else None
+        end = int(now + self._rng.uniform(4, 30) * self.tick) if self._rng.random() < 0.15 else None
+        return {
+            "startAt": start and format_instant(start),
+            "endAt": end and format_instant(end),
+            "catchUp": start is not None and self._rng.random() < 0.7,
+        }
+
+    def dependencies(self, candidates):
+        count = min(self._rng.choice((0, 1, 1, 1, 2, 3)), len(candidates))
+        return [self._dependency(key) for key in self._rng.sample(candidates, count)]
+
+    def _dependency(self, key):
+        rng = self._rng
+        rule = rng.choice(("Natural", "Natural", "Natural", "Nearest", "Nearest", "Window", "Window", "Traditional"))
+        dependency = {
+            "name": key.name,
+            "namespace": key.namespace,
+            "rule": rule,
+            "require": rng.choice(("All", "All", "Any", "Last")),
+            "onFailure": rng.choice(("Wait", "Continue", "Cancel")),
+            "onMissing": rng.choice(("Skip", "Wait", "Ignore", "Ignore")),
+        }
+        if rule == "Window":
+            extras = self._some(0.25, count=(2, 3), shiftMinutes=(1, -30), timeZone=self._zones)
+            dependency["window"] = {"unit": rng.choice(self._pace.units), "offset": rng.choice((0, -1, -1)), **extras}
+        return dependency
+
+    def pod_template(self, tasks=1):
+        image = f"busybox:{self._rng.randrange(1000)}"
+        return {"spec": {"containers": [{"name": f"task-{index}", "image": image} for index in range(tasks)]}}
+
+    def job_template(self):
+        ttl = self._some(0.3, ttlSecondsAfterFinished=(0, 0, 100))
+        return {"spec": {"backoffLimit": self._rng.choice((0, 0, 1)), "template": self.pod_template(), **ttl}}
+
+    def scheduled_job(self, now, candidates):
+        return {
+            **self.timing(),
+            **self.policies(),
+            **self.lifetime(now),
+            "dependsOn": self.dependencies(candidates),
+            "allowDependentsFrom": self._rng.choice((["*"], ["*"], ["*"], ["north", "south"], [])),
+            "jobTemplate": self.job_template(),
+        }
+
+    def continuous_job(self):
+        return {
+            "template": self.pod_template(tasks=self._rng.choice((1, 2))),
+            "updatePolicy": self._rng.choice(("NextPod", "Restart")),
+            "suspendPolicy": self._rng.choice(("Stop", "Finish")),
+            "taskRetry": {"limit": self._rng.choice((0, 1, 3))},
+            "pendingTimeoutSeconds": self._rng.choice((20, 900)),
+        }
+
+    def backfill(self, now, job):
+        start = int(now - self._rng.uniform(-1, 12) * self.tick)
+        return {
+            "scheduledJob": job,
+            "from": format_instant(start),
+            "to": format_instant(start + int(self._rng.uniform(1, 8) * self.tick)),
+            "reprocess": self._rng.choice(("Missing", "Failed", "All")),
+            "maxConcurrent": self._rng.choice((1, 1, 3)),
+            "order": self._rng.choice(("OldestFirst", "OldestFirst", "NewestFirst")),
+            "ignoreDependencies": self._rng.random() < 0.3,
+            "suspend": self._rng.random() < 0.1,
+        }

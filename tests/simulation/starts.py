@@ -1,0 +1,107 @@
+"""Judges each Job at the moment it is created.
+
+A pass cannot know what its watches have yet to deliver. So a start is right if it is right by any version of the spec,
+of the upstreams and of the Backfill from where those watches stood when the pass began. Jobs and pods get no such
+allowance: they count as they really are.
+"""
+
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS, key_of
+from tests.simulation.cluster import uid_of
+from tests.simulation.evidence import Violation
+from tests.simulation.views import RERUN_BY
+
+
+def check_start(evidence, run, key, by):
+    if evidence.now() < run.planned:
+        raise Violation("early", f"{run} was created before its time")
+    versions = evidence.versions(SCHEDULED_JOBS, key, by.watched)
+    views = [view for view in versions if view and view.uid == run.owner and view.history]
+    others = [other for other in evidence.runs_of[run.owner, run.planned] if other is not run and not other.never_known]
+    if any(other.attempt == run.attempt for other in others):
+        raise Violation("twice", f"{run} has had a Job before")
+    _by_any(views, run, lambda view: _check_against(evidence, run, view, by))
+
+
+def _by_any(versions, run, check):
+    violations = []
+    for version in versions:
+        try:
+            return check(version)
+        except Violation as violation:
+            violations.append(violation)
+    raise violations[0] if violations else Violation("twice", f"nothing on record asks for {run}")
+
+
+def _check_against(evidence, run, view, by):
+    # A write that landed late may not have reached the cache, so its Job counts only once it is on record.
+    beside = [
+        other
+        for other in evidence.alive(run.owner)
+        if other is not run and not other.never_known and (not other.late or other.id in view.active)
+    ]
+    if run.trigger == "manual":
+        if run.id not in view.active:
+            raise Violation("twice", f"no run-now on record asks for {run}")
+    else:
+        if not view.timeline.contains(run.planned):
+            raise Violation("early", f"{run} is not for a planned time")
+        if twin := next((one for one in beside if one.planned == run.planned and one.trigger != "manual"), None):
+            raise Violation("twice", f"{run} runs at the same time as {twin}")
+    if run.trigger == "backfill":
+        latest = evidence.backfills[run.attempt]
+        versions = filter(None, evidence.versions(BACKFILLS, key_of(latest), by.watched))
+        _by_any(versions, run, lambda backfill: _check_backfill(evidence, run, view, backfill, beside, by))
+        return
+    if run.trigger == "schedule":
+        _check_scheduled(evidence, run, view, by)
+    live = [other for other in beside if other.trigger != "backfill"]
+    if len(live) >= {"Queue": view.spec["maxConcurrent"], "Allow": 50}.get(view.policy, 1):
+        raise Violation("concurrency", f"{run} started under {view.policy} beside {', '.join(map(str, live))}")
+
+
+def _check_scheduled(evidence, run, view, by):
+    if view.standing(run.planned) != "None" or run.planned in view.claimed:
+        raise Violation("twice", f"{run} is for an instance that is {view.outcome(run.planned)} or a Backfill's")
+    if view.spec.get("suspend"):
+        raise Violation("early", f"{run} started while its job was suspended")
+    if run.planned + view.spec.get("startingDeadlineSeconds", 2**40) < int(by.started):
+        raise Violation("deadline", f"{run} started after its deadline")
+    _check_dependencies(evidence, run, view, by)
+    if view.policy == "Queue" and not view.spec["dependsOn"] and not view.spec["dependsOnPrevious"]:
+        expired = evidence.now() - view.spec.get("startingDeadlineSeconds", 2**40)
+        for older in view.unfinished(run.planned - 1):
+            if older >= expired and not evidence.runs_of[run.owner, older]:
+                raise Violation("order", f"{run} started before the instance of {format_instant(older)}")
+
+
+def _check_backfill(evidence, run, view, backfill, beside, by):
+    spec = backfill["spec"]
+    in_range = parse_instant(spec["from"]) <= run.planned < parse_instant(spec["to"])
+    if not in_range or run.planned not in view.owed.get(uid_of(backfill), ()):
+        raise Violation("twice", f"{run} is not one that its Backfill has taken on")
+    just_succeeded = any(
+        other.succeeded and view.active.get(other.id, {}).get("state") == "Running" and not other.deleted_by_hand
+        for other in evidence.runs_of[run.owner, run.planned]
+        if other.trigger != "manual"
+    )
+    outcome = "Succeeded" if just_succeeded else view.outcome(run.planned)
+    if outcome not in RERUN_BY[spec["reprocess"]] and outcome != "Unknown":
+        raise Violation("twice", f"{run} repeats a {outcome} instance under reprocess: {spec['reprocess']}")
+    if spec["suspend"]:
+        raise Violation("early", f"{run} started while its Backfill was suspended")
+    if sum(other.attempt == run.attempt for other in beside) >= spec["maxConcurrent"]:
+        raise Violation("concurrency", f"{run} is more than its Backfill's maxConcurrent")
+    if not spec["ignoreDependencies"]:
+        _check_dependencies(evidence, run, view, by)
+
+
+def _check_dependencies(evidence, run, view, by):
+    rulings = evidence.rulings(view, run.planned, by.watched, run.trigger == "backfill")
+    for dependency, words in zip(view.spec["dependsOn"], rulings, strict=True):
+        if "Start" not in words:
+            raise Violation("dependencies", f"{run} started although {dependency} said {sorted(words)}")
+    # One pass may see the previous instance succeed and start the next.
+    before = view.previous(run.planned)
+    if before and not any(other.succeeded and not other.concluded for other in evidence.runs_of[run.owner, before]):
+        raise Violation("dependencies", f"{run} started before its previous instance had succeeded")

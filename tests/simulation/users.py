@@ -1,0 +1,178 @@
+"""What people do to their objects, at any moment."""
+
+import json
+from itertools import count
+
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
+from tests.simulation.cluster import MISSPELT_FIELD, USER, deleting, uid_of
+
+NEVER = "0 0 31 2 *"
+
+
+class Users:
+    def __init__(self, world):
+        self._world, self._cluster, self._scenario = world, world.cluster, world.scenario
+        self._rng = rng = world.scenario.dice("users")
+        self.jobs = [Key(rng.choice(("north", "north", "south")), name) for name in "abcde"[: rng.randint(2, 5)]]
+        self.streams = [Key("north", "stream")] if rng.random() < 0.5 else []
+        self._serial = count(1)
+        weights = {
+            self._edit_timing: 2,
+            self._edit_policies: 2,
+            self._edit_lifetime: 1,
+            self._edit_dependencies: 1,
+            self._edit_template: 1,
+            self._make_a_mistake: 1,
+            self._suspend: 2,
+            self._run_now: 3,
+            self._backfill: 5,
+            self._steer_backfill: 2,
+            self._ask: 4,
+            self._delete_child: 2,
+            self._recreate: 0.5,
+            self._steer_stream: 6 * len(self.streams),
+        }
+        self._habits = {self._touch: 1} | {habit: weight for habit, weight in weights.items() if rng.random() < 0.75}
+
+    def create_missing(self):
+        for key in self._rng.sample(self.jobs, len(self.jobs)):
+            if not self._cluster.get(SCHEDULED_JOBS, key):
+                earlier = self.jobs[: self.jobs.index(key)]
+                self.create(SCHEDULED_JOBS, key, self._scenario.scheduled_job(self._world.now(), earlier))
+        for key in self.streams:
+            if not self._cluster.get(CONTINUOUS_JOBS, key):
+                self.create(CONTINUOUS_JOBS, key, self._scenario.continuous_job())
+
+    def act(self, key=None):
+        (habit,) = self._rng.choices(list(self._habits), list(self._habits.values()))
+        self._world.figures["user actions"] += 1
+        key = key or self._rng.choice(self.jobs)
+        if self._cluster.get(SCHEDULED_JOBS, key):
+            habit(key)
+        else:
+            self.create_missing()
+
+    def create(self, resource, key, spec):
+        self._cluster.create(resource, {"metadata": key._asdict(), "spec": _without_nulls(spec)}, USER)
+
+    def create_backfill(self, job, spec):
+        self.create(BACKFILLS, Key(job.namespace, f"backfill-{next(self._serial)}"), spec)
+
+    def edit(self, resource, key, **fields):
+        if body := self._cluster.get(resource, key):
+            self._cluster.update(resource, key, USER, spec=_without_nulls(body["spec"] | fields))
+
+    def delete(self, resource, key):
+        if body := self._cluster.get(resource, key):
+            self._cluster.delete(resource, key, uid_of(body), USER, foreground=self._rng.random() < 0.3)
+
+    def request(self, key, action, planned, manual=False):
+        """As the command line does: never over a request that is still unhandled."""
+        body = self._cluster.get(SCHEDULED_JOBS, key)
+        if body["metadata"].get("annotations", {}).get(REQUEST_ANNOTATION) == body["status"].get("lastHandledRequest"):
+            request = {"id": str(next(self._serial)), "action": action, "plannedTime": format_instant(planned)}
+            self._annotate(SCHEDULED_JOBS, key, REQUEST_ANNOTATION, json.dumps(request | {"manual": manual}))
+
+    def _annotate(self, resource, key, name, value):
+        annotations = self._cluster.get(resource, key)["metadata"].get("annotations", {})
+        self._cluster.update(resource, key, USER, metadata={"annotations": annotations | {name: value}})
+
+    def _for_a_while(self, resource, key, **fields):
+        if not (body := self._cluster.get(resource, key)):
+            return
+        before = {name: body["spec"].get(name) for name in fields}
+        self.edit(resource, key, **fields)
+        seconds = self._rng.choice((0.05, 5, self._scenario.tick, 6 * self._scenario.tick)) * self._rng.random()
+        self._world.loop.call_later(seconds, lambda: self._world.stormy and self.edit(resource, key, **before))
+
+    def _touch(self, key):
+        self._annotate(SCHEDULED_JOBS, key, "example.com/synced", str(next(self._serial)))
+
+    def _edit_timing(self, key):
+        self.edit(SCHEDULED_JOBS, key, **self._scenario.timing())
+
+    def _edit_policies(self, key):
+        self.edit(SCHEDULED_JOBS, key, **self._scenario.policies())
+
+    def _edit_lifetime(self, key):
+        self.edit(SCHEDULED_JOBS, key, **self._scenario.lifetime(self._world.now()))
+
+    def _edit_dependencies(self, key):
+        self.edit(SCHEDULED_JOBS, key, dependsOn=self._scenario.dependencies(self.jobs[: self.jobs.index(key)]))
+
+    def _edit_template(self, key):
+        self.edit(SCHEDULED_JOBS, key, jobTemplate=self._scenario.job_template())
+
+    def _make_a_mistake(self, key):
+        misspelt = self._scenario.job_template()
+        misspelt["spec"]["template"]["spec"][MISSPELT_FIELD] = "Never"
+        cycle_or_absent = self._scenario.dependencies([*self.jobs, Key(key.namespace, "absent")])
+        mistakes = ({"schedule": NEVER}, {"jobTemplate": misspelt}, {"dependsOn": cycle_or_absent})
+        self._for_a_while(SCHEDULED_JOBS, key, **self._rng.choice(mistakes))
+
+    def _suspend(self, key):
+        if not self._cluster.get(SCHEDULED_JOBS, key)["spec"].get("suspend"):
+            self._for_a_while(SCHEDULED_JOBS, key, suspend=True)
+
+    def _run_now(self, key, resource=SCHEDULED_JOBS):
+        # Annotations may be four times as large as a whole status.
+        padding = "x" * 70_000 if self._rng.random() < 0.1 else ""
+        self._annotate(resource, key, RUN_NOW_ANNOTATION, f"{next(self._serial)}{padding}")
+
+    def _backfill(self, key):
+        for _ in range(self._rng.choice((1, 1, 1, 2, 3))):
+            self.create_backfill(key, self._scenario.backfill(self._world.now(), key.name))
+
+    def _steer_backfill(self, _):
+        if latest := list(self._cluster.objects[BACKFILLS])[-3:]:
+            key = self._rng.choice(latest)
+            if self._rng.random() < 0.5:
+                self.delete(BACKFILLS, key)
+            else:
+                self.edit(BACKFILLS, key, suspend=self._rng.random() < 0.4, maxConcurrent=self._rng.choice((1, 2)))
+
+    def _ask(self, key):
+        view, rng = self._world.oracle.view(key), self._rng
+        action = rng.choice(("Cancel", "MarkSucceeded"))
+        shown = [one for part in ("active", "unstarted") for one in view.status.get(part, ())]
+        if shown and rng.random() < 0.6:
+            instance = rng.choice(shown)
+            self.request(key, action, parse_instant(instance["plannedTime"]), instance["trigger"] == "manual")
+        elif view.timeline:
+            planned = view.timeline.after(int(self._world.now() + rng.uniform(-6, 1) * self._scenario.tick))
+            self.request(key, action, planned + rng.choice((0, 0, 0, 0, 60)))
+
+    def _delete_child(self, _):
+        resource = self._rng.choice((JOBS, JOBS, PODS))
+        if latest := list(self._cluster.objects[resource])[-3:]:
+            self.delete(resource, self._rng.choice(latest))
+
+    def _recreate(self, key, resource=SCHEDULED_JOBS):
+        self.delete(resource, key)
+        seconds = self._rng.choice((0.01, 10, self._scenario.tick))
+        self._world.loop.call_later(seconds, lambda: self._world.stormy and self.create_missing())
+
+    def _steer_stream(self, _):
+        (key,) = self.streams
+        if not (body := self._cluster.get(CONTINUOUS_JOBS, key)) or deleting(body):
+            self.create_missing()
+            return
+        pods = self._cluster.list(PODS, labels=f"rondo.dev/continuous-job={key.name}").items
+        match self._rng.randrange(5):
+            case 0:
+                self.edit(CONTINUOUS_JOBS, key, **self._scenario.continuous_job())
+            case 1:
+                self._for_a_while(CONTINUOUS_JOBS, key, suspend=not body["spec"].get("suspend"))
+            case 2:
+                self._run_now(key, CONTINUOUS_JOBS)
+            case 3:
+                self._recreate(key, CONTINUOUS_JOBS)
+            case _:
+                for pod in pods:
+                    self.delete(PODS, Key(key.namespace, pod["metadata"]["name"]))
+
+
+def _without_nulls(spec):
+    return {name: value for name, value in spec.items() if value is not None}

@@ -1,0 +1,179 @@
+"""The oracle's own reading of a ScheduledJob and of the dependency rules.
+
+Of the operator it uses only `rondo.schedule`, for planned times and picks, which has oracles of its own.
+"""
+
+import base64
+import json
+import struct
+import zlib
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from rondo.api.base import parse_instant
+from rondo.api.dependency import Dependency
+from rondo.api.names import REQUEST_ANNOTATION, Key
+from rondo.api.scheduledjob_status import ScheduleEpoch
+from rondo.schedule.errors import ScheduleError
+from rondo.schedule.rules import pick
+from rondo.schedule.timeline import timeline_for
+from tests.simulation.cluster import deleting, uid_of
+
+STORED = ("None", "Succeeded", "Failed", "Cancelled", "Skipped", "Missing", "Unknown")
+NEVER_RAN = {"None", "Outside", "Skipped", "Missing"}
+RERUN_BY = {"Missing": NEVER_RAN, "Failed": NEVER_RAN | {"Failed", "Cancelled"}, "All": {*STORED, "Outside"}}
+UNSUCCESSFUL = {"Failed", "Cancelled", "Skipped"}
+ABSENT = {"Missing", "Outside"}
+
+
+@lru_cache(maxsize=512)
+def _page(monday, text):
+    start = parse_instant(f"{monday}T00:00:00Z")
+    slots = zlib.decompress(base64.b64decode(text))
+    found = {}
+    for code in range(1, len(STORED)):
+        minute = -1
+        while (minute := slots.find(code, minute + 1)) >= 0:
+            found[start + 60 * minute] = STORED[code]
+    return found
+
+
+def _times(text):
+    data = zlib.decompress(base64.b64decode(text)) if text else b""
+    return frozenset(accumulate(gap for (gap,) in struct.iter_unpack("<q", data)))
+
+
+@lru_cache(maxsize=256)
+def _timeline(epochs):
+    return timeline_for(tuple(map(ScheduleEpoch.model_validate, json.loads(epochs))))
+
+
+@lru_cache(maxsize=256)
+def _rule(dependency):
+    return Dependency.model_validate(json.loads(dependency) | {"require": "All"})
+
+
+class View:
+    """One version of a ScheduledJob."""
+
+    def __init__(self, body):
+        self.body, self.spec, self.status, self.uid = body, body["spec"], body["status"], uid_of(body)
+        self.key = Key(body["metadata"]["namespace"], body["metadata"]["name"])
+        self.history = self.status.get("history", {})
+        self.ledgers = {ledger["uid"]: ledger for ledger in self.status.get("backfills", ())}
+        self.policy = self.spec["concurrencyPolicy"]
+
+    @cached_property
+    def timeline(self):
+        return _timeline(json.dumps(self.history["schedules"])) if self.history else None
+
+    @cached_property
+    def lifetime(self):
+        created = parse_instant(self.history["createdAt"])
+        start = parse_instant(self.spec["startAt"]) if "startAt" in self.spec else created
+        end = parse_instant(self.spec["endAt"]) if "endAt" in self.spec else 2**40
+        return start if self.spec["catchUp"] else max(start, created), end
+
+    @cached_property
+    def outcomes(self):
+        found = {}
+        for monday, text in self.history.get("weeks", {}).items():
+            found |= _page(monday, text)
+        return found
+
+    @cached_property
+    def forgotten(self):
+        ends = [parse_instant(self.history[end]) for end in ("forgottenFrom", "forgottenBefore") if end in self.history]
+        return range(*ends or [0])
+
+    @cached_property
+    def owed(self):
+        """The planned times that each Backfill has yet to finish."""
+        return {uid: _times(ledger["pending"]) for uid, ledger in self.ledgers.items()}
+
+    @cached_property
+    def active(self):
+        return {(parse_instant(one["plannedTime"]), one.get("attempt")): one for one in self.status.get("active", ())}
+
+    @cached_property
+    def claimed(self):
+        running = (
+            run[0] for run, one in self.active.items() if one["state"] == "Running" and one["trigger"] != "manual"
+        )
+        return frozenset(running).union(*self.owed.values())
+
+    @property
+    def observed(self):
+        return self.status.get("observedGeneration") == self.body["metadata"]["generation"] and not deleting(self.body)
+
+    @property
+    def request(self):
+        return self.body["metadata"].get("annotations", {}).get(REQUEST_ANNOTATION)
+
+    def condition(self, type_):
+        return next((one for one in self.status.get("conditions", ()) if one["type"] == type_), {})
+
+    def outcome(self, planned):
+        if planned in self.outcomes or planned in self.forgotten:
+            return self.outcomes.get(planned, "Unknown")
+        return "None" if self.lifetime[0] <= planned < self.lifetime[1] else "Outside"
+
+    def standing(self, planned):
+        return "None" if planned in self.claimed else self.outcome(planned)
+
+    def unfinished(self, now):
+        """The lifetime's instances that are due, have no outcome, and are neither running nor a Backfill's."""
+        times = self.timeline.times(self.lifetime[0], min(self.lifetime[1], int(now) + 1))
+        return [planned for planned in times if planned not in self.claimed and self.outcome(planned) == "None"]
+
+    def previous(self, planned):
+        """The instance that `dependsOnPrevious` holds this one back for."""
+        if self.spec["dependsOnPrevious"]:
+            before = self.timeline.before(planned)
+            return None if self.standing(before) in ("Succeeded", "Outside") else before
+        return None
+
+
+class Ruling(NamedTuple):
+    word: str  # Start, Wait, Hold for a mistake in the configuration, or the outcome that the instance gets
+    to_repair: tuple[int, ...] = ()
+
+
+def upstream_of(dependency):
+    return Key(dependency["namespace"], dependency["name"])
+
+
+def rule_on(view, planned, dependency, upstream, backfill):
+    """What one dependency says about one instance."""
+    if upstream is None or not upstream.observed or upstream.condition("Stalled"):
+        return Ruling("Hold")
+    if upstream.key.namespace != view.key.namespace and not {"*", view.key.namespace} & {
+        *upstream.spec["allowDependentsFrom"]
+    }:
+        return Ruling("Hold")
+    try:
+        times = upstream.timeline.times(*pick(view.timeline, planned, upstream.timeline, _rule(json.dumps(dependency))))
+    except ScheduleError:
+        return Ruling("Hold")
+    if not times and dependency["rule"] == "Traditional":
+        return Ruling("Skipped")
+    if dependency["onMissing"] == "Ignore":
+        times = [time for time in times if upstream.standing(time) not in ABSENT]
+    standings = {time: upstream.standing(time) for time in (times[-1:] if dependency["require"] == "Last" else times)}
+    return _weigh(standings, dependency, backfill)
+
+
+def _weigh(standings, dependency, backfill):
+    def among(kinds):
+        return tuple(time for time, standing in standings.items() if standing in kinds)
+
+    if among(ABSENT):
+        return Ruling("Missing" if dependency["onMissing"] == "Skip" and not backfill else "Wait", among(ABSENT))
+    good, open_, bad = among({"Succeeded"}), among({"None"}), among(UNSUCCESSFUL)
+    any_will_do = dependency["require"] == "Any"
+    if len(good) == len(standings) or (any_will_do and good) or (dependency["onFailure"] == "Continue" and not open_):
+        return Ruling("Start")
+    if dependency["onFailure"] == "Cancel" and bad and not (any_will_do and open_):
+        return Ruling("Cancelled")
+    return Ruling("Wait", () if dependency["onFailure"] == "Continue" else bad + among({"Unknown"}))

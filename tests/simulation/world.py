@@ -1,0 +1,218 @@
+"""One simulated run: a storm of faults and edits, then repairs, then silence."""
+
+import asyncio
+import hashlib
+import logging
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
+from unittest.mock import patch
+
+from rondo.api.base import format_instant
+from rondo.kube.errors import ApiError
+from rondo.runtime import queue
+from rondo.scheduled import sorting, status
+from tests.simulation.cluster import KINDS, Cluster
+from tests.simulation.evidence import Violation
+from tests.simulation.nodes import Nodes
+from tests.simulation.oracle import Oracle
+from tests.simulation.process import LEASE_SECONDS, Process
+from tests.simulation.repair import repair
+from tests.simulation.scenario import DAY, HOUR, Scenario
+from tests.simulation.tracing import describe
+from tests.simulation.users import Users
+from tests.unit.kube.virtual_time import VirtualLoop
+
+
+class Report(NamedTuple):
+    violation: Violation | None
+    figures: Counter
+    faults: Counter
+    fingerprint: str  # of every write and its time
+
+
+def simulate(seed, ticks, trace=None):
+    """Run one seed for about `ticks` planned times a job. `trace` is called with a line for all that happens."""
+    scenario = Scenario(seed, ticks)
+
+    def new_loop():
+        loop = VirtualLoop()
+        loop.freeze(scenario.start)
+        loop._clock_resolution = 1e-5  # a float cannot tell nanoseconds apart this far from 1970
+        return loop
+
+    async def run():
+        return await World(scenario, trace).run()
+
+    logging.disable(logging.CRITICAL)
+    try:
+        with (
+            # The queue looks at the clock every few seconds in case it has stepped, and this one never does.
+            patch.multiple(queue, random=scenario.dice("retries"), _LONGEST_SLEEP_SECONDS=DAY),
+            patch.object(sorting, "_BUDGET", scenario.judging_budget),
+            patch.object(status, "_HISTORY_BYTES", scenario.history_bytes),
+            asyncio.Runner(loop_factory=new_loop) as runner,
+        ):
+            return runner.run(run())
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def replay_command(seed, ticks):
+    return f"python -m tests.simulation --replay {seed} --ticks {ticks}"
+
+
+class World:
+    def __init__(self, scenario, trace):
+        self.rng, self.scenario, self._trace = scenario.dice("faults"), scenario, trace
+        self.loop = asyncio.get_running_loop()
+        self.now = self.loop.time
+        self.figures, self.faults = Counter(), Counter()
+        self.stormy = True
+        self.api_down_until = self.quota_full_until = 0
+        self.in_flight = 0
+        self._fingerprint = hashlib.sha256()
+        self._ended = self.loop.create_future()
+        self.loop.set_exception_handler(lambda _, context: self.fail(context.get("exception") or OSError(context)))
+
+        self.cluster = Cluster(scenario.dice("collector"))
+        self.cluster.listeners.append(self._written)
+        self.oracle = Oracle(self)
+        self._nodes = Nodes(self.cluster, scenario)
+        self.users = Users(self)
+        self._processes = []
+        self._leader = None
+        self._lead()
+
+    async def run(self):
+        self.spawn(self._live())
+        error = await self._ended
+        for process in self._processes:
+            process.kill()
+        if error and not isinstance(error, Violation):
+            raise error
+        return Report(error, self.figures, self.faults, self._fingerprint.hexdigest())
+
+    @property
+    def calm(self):
+        return self._leader is not None and self._leader.calm
+
+    def spawn(self, work):
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: not task.cancelled() and task.exception() and self.fail(task.exception()))
+        return task
+
+    def fail(self, error):
+        if not self._ended.done():
+            self._say(f"FAILED {error}")
+            self._ended.set_result(error)
+            for process in self._processes:
+                process.kill()
+
+    def strikes(self, fault):
+        if not self.stormy or self.rng.random() >= self.scenario.chances.get(fault, 0):
+            return False
+        self._count(fault)
+        return True
+
+    def crash(self):
+        if process := self._leader:
+            process.kill()
+            self.succeed(process, self.rng.choice((1, 1, LEASE_SECONDS, LEASE_SECONDS, 60, self._a_while())))
+
+    def succeed(self, process, seconds):
+        if self._leader is process:
+            self._leader = None
+            self.loop.call_later(seconds, self._lead)
+
+    def land_late(self, seconds, write):
+        def land():
+            self.in_flight -= 1
+            with suppress(ApiError):
+                write()
+
+        self.in_flight += 1
+        self.loop.call_later(seconds, land)
+
+    def _lead(self):
+        self._say("a new leader lists")
+        self._leader = Process(self)
+        self._processes = [*(process for process in self._processes if not process.dead), self._leader]
+
+    async def _live(self):
+        self.users.create_missing()
+        storms = [self.spawn(self._every(1, self._visit)), self.spawn(self._every(0.7, self._inspect))]
+        if self.scenario.timed_faults:
+            storms.append(self.spawn(self._every(2, self._disturb)))
+        await asyncio.sleep(self.scenario.span)
+        for task in storms:
+            task.cancel()
+        self._say("the faults stop")
+        self.stormy, self._nodes.healthy = False, True
+        self.figures["seconds"] = self.scenario.span
+        await repair(self)
+
+        await asyncio.sleep(HOUR + 3 * self.scenario.tick)  # for timers that were set before
+        passes, version = self.figures["passes"], self.cluster.version
+        await asyncio.sleep(30 * DAY)
+        if (passes, version) != (self.figures["passes"], self.cluster.version):
+            raise Violation("quiet", f"{self.figures['passes'] - passes} passes after everything had ended")
+        self._ended.set_result(None)
+
+    async def _every(self, ticks, action):
+        """Do something at random times, and often just as a job is due: at any other time there is little to upset."""
+        rng = self.scenario.dice(action.__name__)
+        while True:
+            await asyncio.sleep(rng.expovariate(1 / (ticks * self.scenario.tick)))
+            key = rng.choice(self.users.jobs)
+            if (view := self.oracle.view(key)) and view.timeline and rng.random() < 0.6:
+                wait = view.timeline.after(int(self.now())) - self.now()
+                if wait < self.scenario.tick:
+                    await asyncio.sleep(wait + rng.choice((-5, -0.1, 0.05, 1, 5, 20)) * rng.random())
+            await action(key, rng)
+
+    async def _visit(self, key, rng):
+        for _ in range(rng.choice((1, 1, 2, 4))):
+            self.users.act(key)
+            await asyncio.sleep(rng.choice((0.05, 1, 10)) * rng.random())
+
+    async def _inspect(self, *_):
+        if self.calm:
+            self.oracle.check_at_rest()
+
+    async def _disturb(self, _, rng):
+        if self._leader is None:
+            return
+        fault = rng.choice(self.scenario.timed_faults)
+        self._count(fault)
+        watch = self._leader.watches[rng.choice(KINDS)]
+        match fault:
+            case "stalled watch":
+                watch.stall(self._a_while())
+            case "expired watch":
+                watch.expire(self._a_while())
+            case "API server down":
+                self.api_down_until = self.now() + min(self._a_while(), 600)
+            case "full quota":
+                self.quota_full_until = self.now() + min(self._a_while(), 600)
+            case _:
+                self.crash()
+
+    def _a_while(self):
+        return self.rng.choice((10, 60, 60, self.scenario.tick, 5 * self.scenario.tick)) * self.rng.random()
+
+    def _count(self, fault):
+        self.faults[fault] += 1
+        self._say(f"FAULT {fault}")
+
+    def _written(self, write):
+        self._fingerprint.update(f"{self.now()} {write.key} {write.version}".encode())
+        if self._trace:
+            self._say(describe(write))
+        for process in self._processes:
+            if not process.dead:
+                process.watches[write.resource].written(write)
+
+    def _say(self, line):
+        if self._trace and not self._ended.done():
+            self._trace(f"{format_instant(int(self.now()))[:-1]}.{int(self.now() % 1 * 1000):03} {line}")
