@@ -3,7 +3,7 @@ VENV ?= .venv
 RUN := $(VENV)/bin/python
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help test test-unit test-e2e chaos lint demo generate image pins
+.PHONY: help test test-unit test-e2e chaos lint demo bench generate image pins
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -26,6 +26,10 @@ lint: $(INSTALLED) ## Check style, types, layers and generated files
 demo: $(INSTALLED) ## Start a cluster, install Rondo and watch an example run; KEEP=1 keeps it up afterwards
 	@$(RUN) -m tests.demo $(if $(KEEP),--keep)
 
+bench: $(INSTALLED) ## Measure against the targets, in half an hour on an idle machine; PARTS="chain passes" runs some
+	@$(RUN) -m pip install --quiet --disable-pip-version-check --requirement requirements/bench.txt
+	@$(RUN) -m benchmarks $(PARTS)
+
 generate: $(INSTALLED) ## Write the CRDs and the field reference from the models
 	$(RUN) -m rondo.api.generate
 
@@ -36,6 +40,7 @@ PIN := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --
 pins: ## Bring requirements/ in line with pyproject.toml (needs uv); UPGRADE=1 takes the newest releases
 	$(PIN) $(if $(UPGRADE),--upgrade) pyproject.toml --extra dev --output-file requirements/dev.txt
 	$(PIN) pyproject.toml --constraint requirements/dev.txt --output-file requirements/runtime.txt
+	echo matplotlib | $(PIN) - --constraint requirements/dev.txt --output-file requirements/bench.txt
 	echo hatchling | $(PIN) - --constraint requirements/dev.txt --output-file requirements/build.txt
 
 $(INSTALLED): pyproject.toml requirements/dev.txt

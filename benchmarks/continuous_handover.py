@@ -1,11 +1,10 @@
-"""How long a ContinuousJob goes without a pod when no backoff applies: `python -m benchmarks.continuous_handover`.
+"""How long a ContinuousJob goes without a pod when no backoff applies.
 
 Real pods succeed one after another, and a watch times each gap. Kubernetes' own Job controller, told to run its pods
 one at a time, is then timed in the same way for comparison.
 """
 
 import json
-import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,12 +13,11 @@ from typing import Any, NamedTuple
 
 import urllib3
 
-from tests.cluster import Cluster, HarnessError, start_cluster
-from tests.cluster.install import install_crds
+from tests.cluster import Cluster, HarnessError
 from tests.e2e.support import Kube, Volume, container, continuous_job, pod_template
 from tests.e2e.support.operators import ProcessOperator
 
-HANDOVERS = 20
+HANDOVERS = 10
 # Long enough that the second between two runs' starts has passed when the pod ends.
 _SCRIPT = "sleep 2; touch /shared/$(hostname)"
 _SECONDS_PER_POD = 30
@@ -81,19 +79,3 @@ def _watch_pods(kube: Kube, version: str, seconds: int) -> Iterator[tuple[float,
         with response:
             for line in response:
                 yield time.time(), json.loads(line)["object"]
-
-
-def main() -> None:
-    with start_cluster() as cluster:
-        install_crds(cluster)
-        results = measure(cluster)
-    print(f"Seconds until the next pod exists, over {HANDOVERS} handovers (median, longest)")
-    for name, result in results.items():
-        figures = (f"{statistics.median(gaps):.3f}, {max(gaps):.3f}" for gaps in result)
-        print("{:15} from the pod's end: {}   from the container's exit: {}".format(name, *figures))
-    ours, theirs = (statistics.median(result.from_pod_end) for result in results.values())
-    print(f"ContinuousJob / Job controller, by the median from the pod's end: {ours / theirs:.2f}")
-
-
-if __name__ == "__main__":
-    main()

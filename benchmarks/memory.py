@@ -1,0 +1,70 @@
+"""What does not make the operator grow: other people's objects, and time."""
+
+import time
+
+from benchmarks.client import Sightings
+from benchmarks.process import Operator
+from benchmarks.stage import Stage
+from benchmarks.workloads import completing, install, job, overdue
+from rondo.api.base import Json
+from rondo.api.names import MANAGED_LABEL, SCHEDULED_JOB_LABEL
+from rondo.api.resources import EVENTS, JOBS, PODS, SCHEDULED_JOBS
+from tests.cluster import HarnessError
+
+_CHURNING_JOBS = 100
+_KEPT_JOBS = 3  # the default of successfulJobsHistoryLimit
+
+
+async def strangers(stage: Stage) -> None:
+    """Fewer of the same objects with Rondo's labels come last, to show that this would notice."""
+    async with stage.namespace("strangers", tidy=False) as namespace:
+        await stage.client.send("POST", f"/api/v1/namespaces/{namespace}/serviceaccounts", _named("default", {}))
+        await _resident(stage, namespace, "no strangers: MiB")
+        await _create_pairs(stage, namespace, "theirs", stage.size(10_000), {})
+        await _resident(stage, namespace, "20,000 strangers: MiB")
+        ours = {MANAGED_LABEL: "true", SCHEDULED_JOB_LABEL: "absent"}
+        await _create_pairs(stage, namespace, "ours", stage.size(1000), ours)
+        await _resident(stage, namespace, "2,000 with Rondo's labels: MiB")
+
+
+async def churn(stage: Stage) -> None:
+    """One round, sampled as it goes: each instance is created, completed, recorded, announced and cleaned up."""
+    client, each = stage.client, stage.size(200)
+    total, told = each * _CHURNING_JOBS, Sightings()
+    async with (
+        stage.namespace("churn", tidy=False) as namespace,
+        Operator(stage.cluster, [namespace]) as operator,
+        completing(client, namespace, "job") as created,
+        client.watching(EVENTS, namespace, told),
+    ):
+        began, cpu = time.time(), operator.cpu_seconds
+        await install(client, namespace, [overdue(f"job-{number}", each) for number in range(_CHURNING_JOBS)])
+        for tenth in range(1, 11):
+            await created.reach(total * tenth // 10)
+            stage.figures.add("churn: MiB at each tenth", operator.resident_mib)
+        stage.figures.add("churn: instances a second", total / ((await told.reach(total))[-1] - began))
+        await operator.settle()
+        stage.figures.add("churn: CPU, ms an instance", 1000 * (operator.cpu_seconds - cpu) / total)
+        left = len((await client.list(JOBS, namespace))["items"])
+        stage.figures.add("churn: Jobs not cleaned up", left - min(each, _KEPT_JOBS) * _CHURNING_JOBS)
+        statuses = [body["status"] for body in (await client.list(SCHEDULED_JOBS, namespace))["items"]]
+        if len(created.times) != total or any(status["runningCount"] or status["queuedCount"] for status in statuses):
+            raise HarnessError(f"{total} instances got {len(created.times)} Jobs, or are not all on record")
+
+
+async def _resident(stage: Stage, namespace: str, name: str) -> None:
+    for _ in range(stage.rounds):
+        async with Operator(stage.cluster, [namespace]) as operator:
+            await operator.settle()
+            stage.figures.add(name, operator.resident_mib)
+
+
+async def _create_pairs(stage: Stage, namespace: str, prefix: str, count: int, labels: dict[str, str]) -> None:
+    spec = job("", "")["spec"]["jobTemplate"]["spec"]
+    for resource, its_spec in ((JOBS, spec), (PODS, spec["template"]["spec"])):
+        bodies = (_named(f"{prefix}-{number}", labels) | {"spec": its_spec} for number in range(count))
+        await stage.client.create(resource, namespace, bodies)
+
+
+def _named(name: str, labels: dict[str, str]) -> Json:
+    return {"metadata": {"name": name, "labels": labels}}

@@ -1,0 +1,89 @@
+"""The figures, and the targets that they are held against."""
+
+import statistics
+from collections.abc import Callable
+from typing import NamedTuple
+
+from benchmarks.figures import Figures
+
+Reading = Callable[[Figures], float]
+
+# "No more" and "flat" have to allow for the allocator, whose use differs from one start to the next.
+_NOISE_MIB = 2
+
+
+class Target(NamedTuple):
+    title: str
+    read: Reading
+    most: float
+
+
+def _median(name: str) -> Reading:
+    return lambda figures: figures.median(name)
+
+
+def _worst(name: str) -> Reading:
+    return lambda figures: figures.worst(name)
+
+
+def _ratio(ours: str, theirs: str) -> Reading:
+    return lambda figures: figures.median(ours) / figures.median(theirs)
+
+
+def _strangers(figures: Figures) -> float:
+    return figures.median("20,000 strangers: MiB") - figures.median("no strangers: MiB")
+
+
+def _churn(figures: Figures) -> float:
+    """The trend over the whole run, judged by its second half: in the first, bounded caches are still filling."""
+    samples = figures.rounds["churn: MiB at each tenth"][4:]
+    return 10 * statistics.linear_regression(range(len(samples)), samples).slope
+
+
+TARGETS = (
+    Target("1,000 due: p99 / tuned CronJob's", _ratio("1,000: p99 s", "tuned CronJob: p99 s"), 0.75),
+    Target("1,000 due: p99 / the limit's", _ratio("1,000: p99 s", "limit: p99 s"), 1.5),
+    Target("10,000 due: p99 / that of 1,000", _ratio("10,000: p99 s", "1,000: p99 s"), 11),
+    Target("one job due among 10,000: worst s", _worst("10,000: one job due, s"), 0.1),
+    Target("one run-now among 10,000: p99 s", _median("10,000: one run-now, p99 s"), 0.1),
+    Target("one dependent: p99 s", _median("one dependent: p99 s"), 0.2),
+    Target("1,000 dependents: p99 / the limit's", _ratio("1,000 dependents: p99 s", "limit: p99 s"), 2),
+    Target("writes for an instance", _worst("an instance: writes"), 5),
+    Target("10,000 idle: MiB", _worst("10,000: idle, MiB"), 300),
+    Target("10,000 idle: % of a core", _median("10,000: idle, % of a core"), 1),
+    Target("10,000 idle: calls other than watches", _worst("10,000: idle, calls other than watches"), 0),
+    Target("restart with 10,000: s", _median("10,000: restart s"), 20),
+    Target("restart with 10,000: statuses rewritten", _worst("10,000: restart, other statuses written"), 0),
+    Target("per-minute job: worst pass, ms", _median("minutely pass: worst ms"), 20),
+    Target("monthly job: worst pass, ms", _median("monthly pass: worst ms"), 20),
+    Target("per-minute job: status KiB", _worst("minutely status: KiB"), 64),
+    Target("20,000 strangers: MiB more", _strangers, _NOISE_MIB),
+    Target("churn: MiB more in 20,000 instances", _churn, _NOISE_MIB),
+    Target("churn: Jobs not cleaned up", _worst("churn: Jobs not cleaned up"), 0),
+    Target("beside 10,000 due: a job due too, s", _worst("10,000: neighbour due in the same second, s"), 1),
+    Target("beside 10,000 due: a run-now, s", _worst("10,000: neighbour's run-now, worst s"), 1),
+    Target("beside a backlog: a run-now, s", _worst("beside a backlog: run-now, worst s"), 1),
+    Target("429: calls before Retry-After was over", _worst("429: calls before Retry-After was over"), 0),
+    Target("429: Events lost", _worst("429: Events lost"), 0),
+    Target("ContinuousJob handover: s", _worst("ContinuousJob: next pod after a pod's end, worst s"), 1),
+    Target("takeover on a rolling restart: s", _median("takeover: rolling restart, s"), 3),
+    Target("takeover after kill -9: s", _median("takeover: kill -9, s"), 20),
+)
+
+
+def report(figures: Figures) -> tuple[str, bool]:
+    """The text, and whether any target was missed."""
+    lines = [f"{'figure':66}{'median':>9}   rounds"]
+    for name, rounds in figures.rounds.items():
+        lines.append(f"{name:66}{figures.median(name):9.4g}   {' '.join(f'{value:.4g}' for value in rounds)}")
+    lines += ["", f"{'target':48}{'at most':>9}{'measured':>10}"]
+    missed = False
+    for title, read, most in TARGETS:
+        try:
+            value = read(figures)
+        except (KeyError, statistics.StatisticsError):
+            lines.append(f"{title:48}{most:9g}{'':10}   not measured")
+            continue
+        missed |= value > most
+        lines.append(f"{title:48}{most:9g}{value:10.3g}   {'MISSED' if value > most else 'met'}")
+    return "\n".join(lines), missed
