@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rondo.cli import drawing, explaining, files, habits, logs, looking, migrating, operator, repairing, steering
+from rondo.cli import drawing, explaining, files, habits, logs, looking, migrating, operator, repairing, steering, ui
 
 app = typer.Typer(
     cls=habits.KubectlGroup,
@@ -34,6 +34,7 @@ app.command("instances", rich_help_panel="Look")(looking.instances_command)
 app.command("why", rich_help_panel="Look")(explaining.why_command)
 app.command("logs", rich_help_panel="Look")(logs.logs_command)
 app.command("graph", rich_help_panel="Look")(drawing.graph_command)
+app.command("ui", rich_help_panel="Look")(ui.ui_command)
 app.command("run-now", rich_help_panel="Steer")(steering.run_now_command)
 app.command("suspend", rich_help_panel="Steer")(steering.suspend_command)
 app.command("resume", rich_help_panel="Steer")(steering.resume_command)

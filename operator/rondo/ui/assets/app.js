@@ -1,0 +1,164 @@
+// Shows the view of the present address, and shows it again whenever the server reports a change.
+
+import { h, update } from "./dom.js";
+import { button, callout, empty } from "./parts.js";
+import { address, go, parameters } from "./route.js";
+import { TABS, showShell } from "./shell.js";
+import { now, relative } from "./time.js";
+import * as backfills from "./views/backfills.js";
+import * as continuous from "./views/continuous.js";
+import * as graph from "./views/graph.js";
+import * as instance from "./views/instance.js";
+import * as job from "./views/job.js";
+import * as overview from "./views/overview.js";
+import * as timeline from "./views/timeline.js";
+
+const ROUTES = [
+  [/^\/$/, overview],
+  [/^\/timeline$/, timeline],
+  [/^\/graph$/, graph],
+  [/^\/backfills$/, backfills],
+  [/^\/jobs\/[^/]+\/[^/]+$/, job],
+  [/^\/jobs\/[^/]+\/[^/]+\/[^/]+$/, instance],
+  [/^\/continuous\/[^/]+\/[^/]+$/, continuous],
+];
+// The server speaks at least every six seconds.
+const SILENCE_MS = 20000;
+const LOGS_GAP_MS = 2000;
+const RECONNECT_MS = 2000;
+
+const main = document.getElementById("view");
+let server = { problems: [], loaded: false };
+let lostAt = null;
+let shown = null; // the path, view, data and logs on screen
+let loading = null;
+let isOutdated = false;
+let fetchingLogsOf = null;
+
+const sourceOf = (view) => address(`/api${location.pathname}`, { ...parameters(), ...view.extraParameters?.() });
+
+async function ask(path, signal) {
+  const response = await fetch(path, { signal });
+  if (response.headers.get("Content-Type")?.startsWith("application/json")) return response.json();
+  return { error: { title: "The dashboard has failed", message: await response.text(), cure: "The terminal in which rondo ui runs says more." } };
+}
+
+function draw() {
+  showShell(server, lostAt, draw);
+  if (!shown) return update(main, h("p", { class: "hint muted" }, "Reading the jobs…"));
+  const { view, data, logs } = shown;
+  const { error, warning } = data;
+  document.title = `${error ? error.title : view.title(data)} · Rondo`;
+  if (error) return update(main, empty(error.title, h("p", null, error.message), error.cure && h("p", null, error.cure), button("Go to the overview", "/")));
+  update(main, h("div", null, warning && callout(warning)), view.render(data, { logs, isPlan: server.mode === "plan" }));
+}
+
+async function load() {
+  loading?.abort();
+  loading = null;
+  if (!server.loaded) return draw();
+  const path = location.pathname;
+  const [, view] = ROUTES.find(([pattern]) => pattern.test(path)) ?? [];
+  const mine = (loading = new AbortController());
+  isOutdated = false;
+  try {
+    const missing = { error: { title: "No such page", message: "The dashboard has nothing at this address." } };
+    const data = view ? await ask(sourceOf(view), mine.signal).catch(() => null) : missing;
+    // Overtaken by another address, or the server has gone, which the event stream reports.
+    if (!data || mine.signal.aborted) return;
+    const isNewPage = shown?.path !== path;
+    if (isNewPage) {
+      main.replaceChildren();
+      fetchingLogsOf = null;
+    }
+    if (isNewPage && shown) {
+      main.focus({ preventScroll: true });
+      scrollTo(0, 0);
+    }
+    shown = { path, view, data, logs: isNewPage ? null : shown.logs };
+    draw();
+    if (data.hasLogs) loadLogs(path, view.logsSource(data));
+  } finally {
+    if (loading === mine) {
+      loading = null;
+      if (isOutdated) refresh();
+    }
+  }
+}
+
+async function loadLogs(path, source) {
+  if (fetchingLogsOf === path) return;
+  fetchingLogsOf = path;
+  const logs = await ask(source).catch(() => null);
+  setTimeout(() => fetchingLogsOf === path && (fetchingLogsOf = null), LOGS_GAP_MS);
+  if (logs && shown.path === path) {
+    shown.logs = logs.error ? { problem: logs.error.message } : logs;
+    draw();
+  }
+}
+
+/** Unlike `load`, never overtakes an answer that is on its way: under constant change none would arrive. */
+function refresh() {
+  if (loading) isOutdated = true;
+  else load();
+}
+
+let events = null;
+let timer = null; // for reconnecting, or for giving up on a silent connection
+
+function later(action, delay) {
+  clearTimeout(timer);
+  timer = action && setTimeout(action, delay);
+}
+
+function lose() {
+  events.close();
+  lostAt ??= now();
+  showShell(server, lostAt, draw);
+  later(listen, RECONNECT_MS);
+}
+
+function listen() {
+  events?.close();
+  // Browsers allow six connections to a host, so tabs in the background must not hold one each.
+  if (document.hidden) return later(null);
+  later(lose, SILENCE_MS);
+  events = new EventSource("/api/events");
+  events.onerror = lose;
+  events.onmessage = (event) => {
+    later(lose, SILENCE_MS);
+    server = JSON.parse(event.data);
+    lostAt = null;
+    showShell(server, lostAt, draw);
+    refresh();
+  };
+}
+
+document.addEventListener("click", (event) => {
+  const href = event.target.closest("a")?.getAttribute("href");
+  if (!href?.startsWith("/") || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go(href);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  const search = document.getElementById("search");
+  if (event.key === "/" && search) {
+    event.preventDefault();
+    search.focus();
+  } else if (/^[1-4]$/.test(event.key)) {
+    document.getElementById(`tab-${TABS[event.key - 1][0]}`)?.click();
+  }
+});
+
+addEventListener("navigated", load);
+addEventListener("popstate", load);
+addEventListener("resize", refresh);
+document.addEventListener("visibilitychange", listen);
+setInterval(() => {
+  for (const element of document.querySelectorAll("time[data-instant]")) element.textContent = relative(Number(element.dataset.instant));
+}, 1000);
+
+draw();
+listen();

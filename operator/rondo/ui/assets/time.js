@@ -1,0 +1,100 @@
+// Instants are seconds since the epoch. A wall time is what a zone's clock shows, counted in the same way.
+
+export const MINUTE = 60;
+export const HOUR = 3600;
+export const DAY = 86400;
+
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const now = () => Math.floor(Date.now() / 1000);
+
+export const rfc3339 = (instant) => new Date(instant * 1000).toISOString().replace(".000", "");
+
+const formats = new Map();
+
+function formatFor(zone) {
+  if (!formats.has(zone)) formats.set(zone, new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" }));
+  return formats.get(zone);
+}
+
+/** The zone in which to show a job's times. A zone that this browser does not know gives way to UTC. */
+export function zoneFor(jobZone) {
+  const zone = { viewer: viewerZone, utc: "UTC" }[localStorage.zone] ?? jobZone ?? viewerZone;
+  try {
+    formatFor(zone);
+    return zone;
+  } catch {
+    return "UTC";
+  }
+}
+
+export function wallOf(instant, zone) {
+  const [, sign, hours = 0, minutes = 0] = formatFor(zone).format(instant * 1000).match(/GMT(?:([+-])(\d+):(\d+))?/);
+  return instant + (sign === "-" ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+}
+
+export function instantOf(wall, zone) {
+  const guess = 2 * wall - wallOf(wall, zone);
+  return guess + wall - wallOf(guess, zone);
+}
+
+const wallDate = (instant, zone) => new Date(wallOf(instant, zone) * 1000);
+
+export const clock = (instant, zone, seconds = false) => wallDate(instant, zone).toISOString().slice(11, seconds ? 19 : 16);
+
+export function day(instant, zone) {
+  const date = wallDate(instant, zone);
+  const year = date.getUTCFullYear() === new Date().getFullYear() ? "" : ` ${date.getUTCFullYear()}`;
+  return `${WEEKDAYS[date.getUTCDay()]} ${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}${year}`;
+}
+
+export const moment = (instant, zone, seconds = false) => `${day(instant, zone)}, ${clock(instant, zone, seconds)}`;
+
+export function span(first, last, zone) {
+  if (first === last) return moment(first, zone);
+  const end = day(first, zone) === day(last, zone) ? clock(last, zone) : moment(last, zone);
+  return `${moment(first, zone)} – ${end}`;
+}
+
+export function duration(seconds) {
+  const [large, small] =
+    seconds >= DAY ? [[DAY, "d"], [HOUR, "h"]] : seconds >= HOUR ? [[HOUR, "h"], [MINUTE, "min"]] : [[MINUTE, "min"], [1, "s"]];
+  const parts = [[Math.floor(seconds / large[0]), large[1]], [Math.floor((seconds % large[0]) / small[0]), small[1]]];
+  return parts.filter(([count]) => count).map((part) => part.join(" ")).join(" ") || "0 s";
+}
+
+export const took = (start, end) => start && end && duration(Math.max(end - start, 0));
+
+export function relative(instant) {
+  const ahead = instant - now();
+  const distance = Math.abs(ahead);
+  const text = duration(distance >= 10 * MINUTE ? distance - (distance % MINUTE) : distance);
+  return ahead === 0 ? "now" : ahead > 0 ? `in ${text}` : `${text} ago`;
+}
+
+/** The operator writes UTC. A message with a command in it stays as it is, so that the command still works. */
+export function localised(message, zone) {
+  if (!message || /\b(rondo|kubectl) /.test(message)) return message;
+  return message.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
+    const instant = Date.parse(text) / 1000;
+    return Number.isNaN(instant) ? text : moment(instant, zone, instant % MINUTE !== 0);
+  });
+}
+
+const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080, 20160, 40320, 80640].map((n) => n * MINUTE);
+const FIRST_MONDAY = 4 * DAY;
+
+/** At most `room` round wall times in [from, to), each with whether it begins a day. */
+export function ticks(from, to, zone, room) {
+  const step = STEPS.find((each) => (to - from) / each <= room) ?? STEPS.at(-1);
+  const found = new Map();
+  const first = Math.ceil((wallOf(from, zone) - FIRST_MONDAY) / step) * step + FIRST_MONDAY;
+  for (let wall = first; wall < wallOf(to, zone); wall += step) {
+    const instant = instantOf(wall, zone);
+    if (wallOf(instant, zone) === wall || wall % DAY === 0) found.set(instant, { instant, midnight: wall % DAY === 0 });
+  }
+  return { step, ticks: [...found.values()] };
+}

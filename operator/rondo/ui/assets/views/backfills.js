@@ -1,0 +1,51 @@
+import { h, svg } from "../dom.js";
+import { command, filters, heading, nothingHere, pager, table, ticking } from "../parts.js";
+import { address, jobAddress, keyOf } from "../route.js";
+import { badge, icon, stateClass } from "../states.js";
+import { DAY, localised, rfc3339, span, zoneFor } from "../time.js";
+
+const PARTS = ["Succeeded", "Failed", "Skipped", "Running"];
+
+export const title = () => "Backfills";
+
+export const render = (data) => [
+  heading("Backfills", "Ranges of instances that run for the first time or again. Open ones come first.", filters(data)),
+  data.rows.length
+    ? h("div", { class: "card flush" }, table(["Backfill", "State", "Job and range", "Progress", "Created"], data.rows.map(row), "backfills"))
+    : nothingHere("Backfills", h("p", null, "A Backfill runs a job’s instances over a range of time."), command({ command: "rondo backfill JOB --from 2026-03-01 --to 2026-04-01" })),
+  pager(data),
+];
+
+function progress({ counts, total, name }) {
+  const finished = counts.Succeeded + counts.Failed + counts.Skipped;
+  let before = 0;
+  function part(state) {
+    const share = (100 * counts[state]) / (total || 1);
+    return svg("rect", { class: stateClass(state), x: `${(before += share) - share}%`, width: `${share}%`, height: 8 });
+  }
+  return [
+    svg("svg", { class: "progress", role: "progressbar", "aria-label": name, "aria-valuenow": finished, "aria-valuemax": total }, PARTS.map(part)),
+    h(
+      "small",
+      { class: "line" },
+      `${finished.toLocaleString("en")} of ${total.toLocaleString("en")}`,
+      PARTS.filter((state) => counts[state]).map((state) => h("span", null, icon(state), ` ${counts[state].toLocaleString("en")} ${state.toLowerCase()}`)),
+    ),
+  ];
+}
+
+function row(backfill) {
+  const zone = zoneFor(backfill.zone);
+  const job = { namespace: backfill.namespace, name: backfill.job };
+  const end = Math.min(Math.max(backfill.to, backfill.from + 600), backfill.from + 400 * DAY);
+  const range = address("/timeline", { focus: keyOf(job), from: rfc3339(backfill.from), to: rfc3339(end) });
+  return h(
+    "tr",
+    { id: `Backfill/${keyOf(backfill)}` },
+    h("td", null, h("span", { class: "name" }, backfill.name), h("small", null, backfill.namespace)),
+    h("td", null, badge(backfill.state), h("small", { class: "clamped", title: backfill.message }, localised(backfill.message, zone))),
+    h("td", null, h("a", { class: "name", href: jobAddress(job) }, job.name), h("small", null, h("a", { class: "quiet", href: range }, span(backfill.from, backfill.to, zone)), ` ${zone}`)),
+    h("td", null, progress(backfill)),
+    h("td", { class: "nowrap muted" }, backfill.createdAt && ticking(backfill.createdAt)),
+  );
+}

@@ -1,0 +1,56 @@
+import { h } from "../dom.js";
+import { card, command, crumbs, facts, heading, logs, table, ticking, when } from "../parts.js";
+import { address, logsAddress } from "../route.js";
+import { badge, jobBadge } from "../states.js";
+import { duration, localised, moment, took, zoneFor } from "../time.js";
+
+export const title = (job) => job.name;
+export const logsSource = logsAddress;
+
+export function render(job, context) {
+  const zone = zoneFor(job.zone);
+  const tile = (label, value, note) => h("div", { class: "tile" }, h("span", null, label), h("strong", null, value), h("small", null, note));
+  const failure = job.lastFailure;
+  return [
+    crumbs(["Overview", "/"], [job.namespace, address("/", { namespace: job.namespace })]),
+    heading([job.name, " ", jobBadge(job)], `ContinuousJob · times in ${zone}`),
+    h(
+      "div",
+      { class: "tiles" },
+      job.next
+        ? tile("Next start", ticking(job.next), `after a delay of ${duration(job.backoffSeconds)}`)
+        : tile("This run began", job.runStartedAt ? ticking(job.runStartedAt) : "–", job.podName),
+      tile("Run", job.run, `attempt ${job.attempt}, ${job.retries} of ${job.retryLimit} retries used`),
+      tile("Failed runs in a row", job.consecutiveFailures, `resets after ${duration(job.healthyAfterSeconds)} of running`),
+    ),
+    h(
+      "div",
+      { class: "columns" },
+      h(
+        "div",
+        null,
+        card("Runs", job.runs.length ? table(["Run", "Outcome", "Began", "Took", "Attempts", "Cause"], job.runs.map((run) => row(run, zone))) : h("p", { class: "muted" }, "No run has ended yet.")),
+        card("Logs", logs(context.logs)),
+      ),
+      h(
+        "div",
+        null,
+        card("Now", h("p", null, localised(job.message, zone) ?? "Nothing to report.")),
+        h("div", null, failure && card("Last failure", facts(["When", when(failure.time, zone)], ["Reason", failure.reason], ["Container", failure.container], ["Exit code", failure.exitCode], ["Message", failure.message]))),
+        job.commands.length > 0 && card("Commands", job.commands.map(command)),
+      ),
+    ),
+  ];
+}
+
+const row = (run, zone) =>
+  h(
+    "tr",
+    null,
+    h("td", null, run.run),
+    h("td", null, badge(run.outcome)),
+    h("td", { class: "nowrap" }, moment(run.startedAt, zone, true)),
+    h("td", { class: "nowrap muted" }, took(run.startedAt, run.time)),
+    h("td", { class: "muted" }, run.attempts),
+    h("td", { class: "muted" }, run.message || run.reason),
+  );

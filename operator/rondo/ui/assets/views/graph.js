@@ -1,0 +1,73 @@
+import { h, plural, shorten, svg } from "../dom.js";
+import { filters, heading, noJobs, pager } from "../parts.js";
+import { jobAddress, keyOf } from "../route.js";
+import { shape, stateClass, stateName } from "../states.js";
+
+const SINGLE = { x: 2, y: 30, width: 176, height: 56 };
+const LINE_HEIGHT = 14;
+// A drawing shrinks to fit, but only for as long as it can be read.
+const SMALLEST_SCALE = 0.75;
+
+export const title = () => "Graph";
+
+export function render(data) {
+  return [
+    heading("Graph", "An arrow leads from a job to one that waits for it, and bears the rule that picks the instances.", filters(data)),
+    data.pipelines.map(pipeline),
+    data.singles.length > 0 && h("section", { class: "card" }, h("h2", null, "Without dependencies"), h("div", { class: "singles" }, data.singles.map(single))),
+    !data.pipelines.length && !data.singles.length && noJobs("ScheduledJobs"),
+    pager(data),
+  ];
+}
+
+const single = (job) => svg("svg", { class: "graph", width: SINGLE.width + 4, height: SINGLE.height + 4 }, box({ ...job, ...SINGLE }));
+
+function pipeline({ nodes, edges, width, height, leftOut, centre }) {
+  const scale = Math.max(Math.min((document.getElementById("view").clientWidth - 60) / width, 1), SMALLEST_SCALE);
+  return h(
+    "div",
+    { class: "card flush scrolls" },
+    leftOut > 0 && h("p", { class: "toolbar muted" }, `These are the ${nodes.length} jobs nearest to ${centre}. For the ${plural(leftOut, "other")}, search for one.`),
+    svg("svg", { class: "graph", width: Math.floor(width * scale), height: Math.ceil(height * scale), viewBox: `0 0 ${width} ${height}` }, edges.map(arrow), nodes.map(box)),
+  );
+}
+
+function box(job) {
+  const { x, width, height, absent } = job;
+  const top = job.y - height / 2;
+  const state = stateName(job.state);
+  return svg(
+    absent ? "g" : "a",
+    { class: `node ${absent ? "absent" : job.group} ${stateClass(job.shape)}`, href: !absent && jobAddress(job), "aria-label": `${keyOf(job)}: ${absent ?? state}` },
+    svg("title", null, [keyOf(job), job.schedule, job.message].filter(Boolean).join("\n")),
+    svg("rect", { x, y: top, width, height, rx: 9 }),
+    shape(job.shape, x + 20, top + 20, 15),
+    svg("text", { class: "title", x: x + 34, y: top + 25 }, shorten(job.name, 19)),
+    svg("text", { class: "note", x: x + 13, y: top + 44 }, shorten(absent ?? [state, job.period && stateName(job.period)].filter(Boolean).join(" · "), 27)),
+  );
+}
+
+/** `route` is the upstream's box, those that the line passes straight through, the rule's, and the dependent's. */
+function arrow({ route, lines, rule, upstream, downstream, isBroken }) {
+  const [label, target] = route.slice(-2);
+  // Arrows that end at one job keep their order from top to bottom.
+  const endY = target.y + 18 * Math.tanh((label.y - target.y) / 70);
+  let [x, y] = [route[0].x + route[0].width, route[0].y];
+  let d = `M${x} ${y}`;
+  for (const next of [...route.slice(1, -1), { x: target.x - 7, y: endY, width: 0 }]) {
+    const [pull, lift] = next.x > x ? [(next.x - x) / 2, 0] : [90, 60];
+    d += `C${x + pull} ${y - lift} ${next.x - pull} ${next.y - lift} ${next.x} ${next.y}H${next.x + next.width}`;
+    [x, y] = [next.x + next.width, next.y];
+  }
+  const description = `${downstream} waits for ${upstream}. ${rule}`;
+  const top = label.y - label.height / 2;
+  return svg(
+    "g",
+    { class: isBroken ? "edge broken" : "edge", role: "img", "aria-label": description },
+    svg("title", null, description),
+    svg("path", { d }),
+    svg("path", { class: "head", d: `M${target.x - 1} ${endY}l-7-3.5v7Z` }),
+    svg("rect", { x: label.x, y: top, width: label.width, height: label.height, rx: 7 }),
+    lines.map((text, index) => svg("text", { class: index > 0 && "note", x: label.x + label.width / 2, y: top + 15 + index * LINE_HEIGHT }, text)),
+  );
+}

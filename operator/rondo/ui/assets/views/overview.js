@@ -1,0 +1,59 @@
+import { h, plural } from "../dom.js";
+import { filters, heading, noJobs, pager, strip, table, ticking } from "../parts.js";
+import { changed, jobAddress, parameter } from "../route.js";
+import { icon, jobBadge, stateName } from "../states.js";
+import { localised, moment, zoneFor } from "../time.js";
+
+const GROUPS = [
+  ["trouble", "Need attention", "Problem"],
+  ["waiting", "Waiting", "Waiting"],
+  ["running", "Running", "Running"],
+  ["idle", "Idle", "Succeeded"],
+  ["suspended", "Suspended", "Suspended"],
+];
+
+export const title = () => "Overview";
+
+export function render(data, { isPlan }) {
+  const total = Object.values(data.groups).reduce((sum, count) => sum + count, 0);
+  const troubled = data.groups.trouble ?? 0;
+  const verdict = troubled ? `${troubled.toLocaleString("en")} ${troubled === 1 ? "needs" : "need"} attention` : "none needs attention";
+  const note = isPlan ? `${plural(total, "job")} in the manifests` : total ? `${plural(total, "job")}, ${verdict}` : "";
+  const columns = ["Job", "State", "Schedule", isPlan ? "Upcoming" : "Recent", "Next"];
+  return [
+    heading("Overview", note, filters(data)),
+    h("div", { class: "tiles" }, !isPlan && total > 0 && GROUPS.map((group) => tile(group, data.groups))),
+    data.rows.length ? h("div", { class: "card flush" }, table(columns, data.rows.map(row), "jobs")) : noJobs(),
+    pager(data),
+  ];
+}
+
+function tile([group, label, state], counts) {
+  const isChosen = parameter("show") === group;
+  return h(
+    "a",
+    { class: `tile ${counts[group] ? group : "zero"}`, href: changed({ show: isChosen ? "" : group, page: "" }), "aria-current": isChosen && "true" },
+    h("span", null, icon(state), label),
+    h("strong", null, (counts[group] ?? 0).toLocaleString("en")),
+  );
+}
+
+function row(job) {
+  const zone = zoneFor(job.zone);
+  const isContinuous = job.kind === "ContinuousJob";
+  const runs = () => h("span", { class: "strip" }, job.strip.map(({ run, state }) => h("span", { role: "img", title: `Run ${run}: ${state}`, "aria-label": `Run ${run}: ${stateName(state)}` }, icon(state))));
+  return h(
+    "tr",
+    { id: `${job.kind}/${job.namespace}/${job.name}` },
+    h("td", null, h("a", { class: "name", href: jobAddress(job) }, job.name), h("small", null, job.namespace)),
+    h(
+      "td",
+      null,
+      jobBadge(job),
+      h("small", { class: "clamped", title: job.message }, localised(job.message, zone)),
+    ),
+    h("td", null, isContinuous ? "Continuous" : h("code", null, job.schedule), h("small", null, job.zone)),
+    h("td", null, isContinuous ? runs() : strip(job, job.strip, zone)),
+    h("td", { class: "nowrap" }, job.next ? [ticking(job.next), h("small", null, moment(job.next, zone))] : h("span", { class: "muted" }, "–")),
+  );
+}

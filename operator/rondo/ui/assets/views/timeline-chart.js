@@ -1,0 +1,168 @@
+// Draws the rows of the timeline, and the lines of the selected instance.
+
+import { shorten, svg } from "../dom.js";
+import { jobAddress, keyOf } from "../route.js";
+import { shape, stateClass, stateName, tally } from "../states.js";
+import { DAY, clock, day, moment, now, span, ticks } from "../time.js";
+
+const LABELS = 216;
+const MARGIN = 22;
+const AXIS = 48;
+const ROW = 52;
+const LARGEST = 16;
+// Closer than this, shapes blur; ordinary marks then become bars, and the rest keep their shapes.
+const SMALLEST = 8;
+const ORDINARY = new Set(["Succeeded", "Planned", "NotScheduled"]);
+const BAR_HEIGHTS = { Planned: 6, NotScheduled: 2 };
+const PIXELS_PER_TICK = 64;
+
+function chartWidth() {
+  const view = document.getElementById("view");
+  return Math.max(view.clientWidth - 2 * parseFloat(getComputedStyle(view).paddingLeft) - 2, 640);
+}
+
+export const plotWidth = () => chartWidth() - LABELS - 2 * MARGIN;
+
+export function chart({ from, to, rows, selected }, zone, actions) {
+  const [width, height] = [chartWidth(), AXIS + rows.length * ROW];
+  const scale = plotWidth() / (to - from);
+  const rowIndex = new Map(rows.map((row, index) => [keyOf(row), index]));
+  const frame = {
+    from,
+    to,
+    zone,
+    width,
+    height,
+    x: (time) => Math.round((LABELS + MARGIN + (time - from) * scale) * 10) / 10,
+    y: (job) => AXIS + (rowIndex.get(keyOf(job)) + 0.5) * ROW,
+    has: (job) => rowIndex.has(keyOf(job)),
+  };
+  const isConnected = connectedTo(selected);
+  const showsNamespaces = new Set(rows.map((row) => row.namespace)).size > 1;
+  return svg(
+    "svg",
+    { class: `timeline${selected ? " has-selection" : ""}`, width, height },
+    svg("g", null, rows.map((row) => label(row, frame, selected, showsNamespaces))),
+    axis(frame),
+    svg("g", null, selected && ["upstream", "downstream"].map((side) => selected[side].filter(frame.has).map((link) => lines(link, side, selected, frame)))),
+    svg("g", null, rows.map((row) => marks(row, frame, isConnected, actions))),
+    selected && selected.time >= from && selected.time < to && ring(selected, frame),
+  );
+}
+
+function connectedTo(selected) {
+  const links = selected ? [...selected.upstream, ...selected.downstream, { ...selected, first: selected.time, last: selected.time }] : [];
+  return (row, mark) => links.some((link) => keyOf(link) === keyOf(row) && link.count !== 0 && mark.time <= link.last && (mark.last ?? mark.time) >= link.first);
+}
+
+function label(row, frame, selected, showsNamespaces) {
+  const y = frame.y(row);
+  const note = showsNamespaces ? `${row.namespace} · ${row.schedule}` : row.schedule;
+  return svg(
+    "g",
+    null,
+    svg("rect", { class: selected && keyOf(selected) === keyOf(row) ? "band chosen" : "band", y: y - ROW / 2, width: frame.width, height: ROW }),
+    svg("path", { class: "rule", d: `M0 ${y - ROW / 2 + 0.5}H${frame.width}` }),
+    svg(
+      "a",
+      { href: jobAddress(row), tabindex: -1 },
+      svg("title", null, [keyOf(row), `${row.schedule} (${row.zone})`, row.problem].filter(Boolean).join("\n")),
+      svg("text", { class: "title", x: 18, y: y - 2 }, shorten(row.name, 23)),
+      svg("text", { class: "note", x: 18, y: y + 14 }, shorten(note, 31)),
+    ),
+    row.problem && shape("Problem", LABELS - 14, y - 6, 13),
+  );
+}
+
+function axis({ from, to, zone, height, width, x }) {
+  const { step, ticks: found } = ticks(from, to, zone, plotWidth() / (to - from > 8 * DAY ? 1.5 : 1) / PIXELS_PER_TICK);
+  const firstDay = found.find((tick) => tick.midnight);
+  const dayLabel = (instant) => svg("text", { class: "day", x: x(instant) + 6, y: step < DAY ? 19 : 30 }, day(instant, zone));
+  const present = now();
+  return svg(
+    "g",
+    { "aria-hidden": "true" },
+    svg("path", { class: "rule", d: `M${LABELS + 0.5} 0V${height}` }),
+    present < to && svg("rect", { class: "future", x: Math.max(x(present), LABELS), y: AXIS, width: width - Math.max(x(present), LABELS), height: height - AXIS }),
+    step < DAY && (!firstDay || x(firstDay.instant) - x(from) > 110) && dayLabel(from),
+    found.map(({ instant, midnight }) => [
+      svg("path", { class: midnight && step < DAY ? "grid midnight" : "grid", d: `M${Math.round(x(instant)) + 0.5} ${midnight ? 8 : 28}V${height}` }),
+      midnight && x(instant) < width - 80 && dayLabel(instant),
+      step < DAY && x(instant) < width - 42 && svg("text", { class: "note", x: x(instant) + 6, y: 39 }, clock(instant, zone)),
+    ]),
+    present >= from && present < to && [svg("path", { class: "now", d: `M${x(present)} ${AXIS}V${height}` }), svg("text", { class: "now", x: x(present) + 5, y: height - 6 }, "now")],
+  );
+}
+
+function marks(row, frame, isConnected, actions) {
+  const y = frame.y(row);
+  const places = row.marks.map((mark) => frame.x((mark.time + (mark.last ?? mark.time)) / 2));
+  const gap = Math.min(Infinity, ...places.slice(1).map((place, index) => place - places[index]));
+  const size = Math.min(gap - 1, LARGEST);
+  const reach = Math.min(gap, 28);
+  function draw(mark, index) {
+    const x = places[index];
+    const isBar = size < SMALLEST || mark.counts;
+    const breadth = Math.max(Math.min(size - 0.5, 6), 1.5);
+    const tall = BAR_HEIGHTS[mark.state] ?? 14;
+    const bar = isBar && svg("rect", { class: `bar ${stateClass(mark.state)}`, x: x - breadth / 2, y: y - tall / 2, width: breadth, height: tall, rx: 1 });
+    // A run of equal bars needs its shape only now and then.
+    const isSigned = !ORDINARY.has(mark.state) && (row.marks[index - 1]?.state !== mark.state || index % 12 === 0);
+    return svg(
+      "g",
+      {
+        class: isConnected(row, mark) ? "mark connected" : "mark",
+        "data-time": mark.time,
+        "data-state": mark.state,
+        onclick: () => (mark.counts ? actions.show((mark.time + mark.last) / 2, (mark.last - mark.time) * 3) : actions.select(row, mark.time)),
+        // Formatting thousands of dates that nobody reads would be most of the drawing time.
+        onpointerenter: ({ currentTarget }) => currentTarget.querySelector("title") || currentTarget.append(svg("title", null, describe(mark, frame.zone))),
+      },
+      svg("rect", { class: "target", x: x - reach / 2, y: y - 20, width: reach, height: 40 }),
+      isBar ? [bar, isSigned && shape(mark.state, x, y - 15, 11)] : shape(mark.state, x, y, size),
+    );
+  }
+  const note = row.note ?? (row.next ? `next: ${moment(row.next, frame.zone)}` : (row.problem ?? "no instances in this range"));
+  return svg("g", { "data-job": keyOf(row) }, row.marks.length ? row.marks.map(draw) : svg("text", { class: "note", x: LABELS + MARGIN + 6, y: y + 4 }, shorten(note, 120)));
+}
+
+const describe = (mark, zone) =>
+  mark.counts ? `${span(mark.time, mark.last, zone)}: ${tally(mark.counts)}. Select to zoom in.` : `${moment(mark.time, zone)}: ${stateName(mark.state)}`;
+
+const ring = (selected, frame) => {
+  const [x, y] = [frame.x(selected.time), frame.y(selected)];
+  return svg("g", { class: "selection-ring" }, svg("circle", { cx: x, cy: y, r: 13 }), shape(selected.state, x, y));
+};
+
+/** One line for each instance in view; a band when there are too many; a count at the edge for those out of view. */
+function lines(link, side, selected, frame) {
+  if (!link.count) return null;
+  const left = LABELS + 10;
+  const right = frame.width - 10;
+  const place = (time) => (time < frame.from ? left : time >= frame.to ? right : frame.x(time));
+  const [x0, row0, row1] = [place(selected.time), frame.y(selected), frame.y(link)];
+  const direction = Math.sign(row1 - row0) || -1;
+  const [y0, y1] = [row0 + direction * 13, row1 - (row1 === row0 ? 9 : direction * 9)];
+  const bend = row1 === row0 ? row0 - ROW / 2 : (y0 + y1) / 2;
+  const curve = (x) => `C${x0} ${bend} ${x} ${bend} ${x} ${y1}`;
+  const line = (x, attributes) => svg("path", { d: `M${x0} ${y0}${curve(x)}`, ...attributes });
+  const [low, high] = [place(link.first), place(link.last)];
+  const isListed = link.instances.length === link.count;
+  function beyond(isOutside, x, anchor, word) {
+    const times = isListed ? link.instances.map(({ time }) => time) : [link.first, link.last];
+    const outside = times.filter(isOutside);
+    if (!outside.length) return null;
+    const text = link.count === 1 ? moment(link.first, frame.zone) : `${isListed ? outside.length : "more"} ${word}`;
+    return [line(x, { class: "link" }), svg("text", { x, y: row1 + 21, "text-anchor": anchor }, anchor === "start" ? `‹ ${text}` : `${text} ›`)];
+  }
+  const visible = link.instances.filter(({ time }) => time >= frame.from && time < frame.to);
+  return svg(
+    "g",
+    { class: `lines ${side}${visible.length > 6 ? " many" : ""}`, "data-job": keyOf(link) },
+    !isListed
+      ? svg("path", { class: "fan", d: `M${x0} ${y0}${curve(low)}H${high}C${high} ${bend} ${x0} ${bend} ${x0} ${y0}Z` })
+      : visible.map(({ time, state }) => line(frame.x(time), { class: ["Succeeded", "Planned"].includes(state) || side === "downstream" ? "link" : `link unmet ${stateClass(state)}`, "data-time": time })),
+    beyond((time) => time < frame.from, left, "start", "earlier"),
+    beyond((time) => time >= frame.to, right, "end", "later"),
+  );
+}

@@ -1,0 +1,130 @@
+import { announce, h } from "../dom.js";
+import { button, connections, filters, heading, noJobs, pager } from "../parts.js";
+import { changed, go, instanceAddress, keyOf, parameter } from "../route.js";
+import { LEGEND, badge, icon, stateName } from "../states.js";
+import { DAY, HOUR, MINUTE, localised, moment, now, rfc3339, span, zoneFor } from "../time.js";
+import { chart, plotWidth } from "./timeline-chart.js";
+
+const SPANS = [["1 h", HOUR], ["6 h", 6 * HOUR], ["Day", DAY], ["2 days", 2 * DAY], ["Week", 7 * DAY], ["Month", 31 * DAY]];
+const PIXELS_PER_COLUMN = 4;
+const SHORTEST = 10 * MINUTE;
+const LONGEST = 400 * DAY;
+
+let announced = "";
+
+export const title = () => "Timeline";
+export const extraParameters = () => ({ columns: Math.round(plotWidth() / PIXELS_PER_COLUMN) });
+
+function range(from, length) {
+  const start = Math.round(from / MINUTE) * MINUTE;
+  return { from: rfc3339(start), to: rfc3339(start + Math.round(length / MINUTE) * MINUTE), span: "" };
+}
+
+/** What the buttons, the keys and the pointer can do. */
+function actionsFor({ from, to, selected }) {
+  const length = to - from;
+  const isVisible = (time) => time >= from && time < to;
+  const centre = selected && isVisible(selected.time) ? selected.time : (from + to) / 2;
+  const show = (middle, wanted) => {
+    const bounded = Math.min(Math.max(wanted, SHORTEST), LONGEST);
+    go(changed(range(middle - bounded / 2, bounded)));
+  };
+  return {
+    show,
+    pan: (direction) => go(changed(range(from + (direction * length) / 2, length))),
+    zoom: (factor) => show(centre, length * factor),
+    // Without a range in the address, the view follows the clock.
+    resize: (wanted) => (parameter("from") ? show(centre, wanted) : go(changed({ span: wanted }))),
+    follow: () => go(changed({ from: "", to: "", span: length, job: "", at: "" })),
+    select(job, time) {
+      const view = range(isVisible(time) ? from : time - length / 2, length);
+      go(changed({ ...view, job: keyOf(job), at: rfc3339(time) }), { replace: Boolean(selected) });
+    },
+    clear: () => selected && go(changed({ ...range(from, length), job: "", at: "" })),
+  };
+}
+
+function onKey(event, { rows, selected }, actions) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  function across(direction) {
+    const here = selected ? rows.findIndex((row) => keyOf(row) === keyOf(selected)) : -1;
+    const candidates = direction > 0 || !selected ? rows.slice(here + 1) : rows.slice(0, here).reverse();
+    const row = candidates.find((each) => each.marks.length);
+    const distance = (mark) => Math.abs(mark.time - (selected?.time ?? now()));
+    if (row) actions.select(row, row.marks.reduce((best, mark) => (distance(mark) < distance(best) ? mark : best)).time);
+  }
+  const along = (side) => (selected ? selected[side] && actions.select(selected, selected[side]) : across(1));
+  const action = {
+    ArrowLeft: () => along("previous"),
+    ArrowRight: () => along("next"),
+    ArrowUp: () => across(-1),
+    ArrowDown: () => across(1),
+    Enter: () => selected && go(instanceAddress(selected, selected.time)),
+    Escape: actions.clear,
+    "+": () => actions.zoom(0.5),
+    "=": () => actions.zoom(0.5),
+    "-": () => actions.zoom(2),
+    "[": () => actions.pan(-1),
+    "]": () => actions.pan(1),
+  }[event.key];
+  if (!action) return;
+  event.preventDefault();
+  action();
+}
+
+export function render(data) {
+  const { selected } = data;
+  const zone = zoneFor(data.zone);
+  const actions = actionsFor(data);
+  const words = selected ? `${selected.name}, ${moment(selected.time, zone)}: ${stateName(selected.state)}` : "";
+  if (words !== announced) {
+    announce((announced = words));
+    requestAnimationFrame(() => document.querySelector(".selection-ring")?.scrollIntoView({ block: "nearest" }));
+  }
+  const help = "Timeline. Arrow keys select an instance, Enter opens it, plus and minus zoom, square brackets move in time.";
+  const plot = { id: "plot", tabindex: 0, role: "application", "aria-label": help, onkeydown: (event) => onKey(event, data, actions) };
+  return [
+    heading("Timeline", `${span(data.from, data.to, zone)} · ${zone}`, filters(data)),
+    data.rows.length ? h("div", { class: "card flush" }, toolbar(data, actions), h("div", plot, chart(data, zone, actions))) : noJobs("ScheduledJobs"),
+    h("div", null, pager(data)),
+    data.rows.length > 0 && (selected ? selection(selected, zone, actions) : hint()),
+  ];
+}
+
+function toolbar({ from, to, rows }, actions) {
+  const press = (text, label, onclick) => h("button", { "aria-label": label, title: label, onclick }, text);
+  const present = new Set(rows.flatMap((row) => row.marks.map((mark) => mark.state)));
+  const preset = ([text, length]) => h("button", { "aria-pressed": String(to - from === length), onclick: () => actions.resize(length) }, text);
+  return h(
+    "div",
+    { class: "toolbar" },
+    h("div", { class: "segments" }, press("‹", "Earlier", () => actions.pan(-1)), h("button", { onclick: actions.follow }, "Now"), press("›", "Later", () => actions.pan(1))),
+    h("div", { class: "segments" }, SPANS.map(preset)),
+    h("div", { class: "segments" }, press("−", "Zoom out", () => actions.zoom(2)), press("+", "Zoom in", () => actions.zoom(0.5))),
+    h("ul", { class: "legend" }, LEGEND.filter((state) => present.has(state)).map((state) => h("li", null, icon(state), stateName(state)))),
+  );
+}
+
+const key = (text) => h("kbd", null, text);
+
+const hint = () =>
+  h("p", { class: "hint muted" }, "Select an instance to see what it waits for and what waits for it. In the chart, ", ["←", "→", "↑", "↓"].map(key), " select, ", key("Enter"), " opens, ", key("+"), key("−"), " zoom and ", key("["), key("]"), " move in time.");
+
+function selection(instance, zone, actions) {
+  const side = (kind, text, links, none) =>
+    h("div", { class: kind }, h("h2", null, h("span", { class: "swatch" }), text), connections(links, instance.namespace, zone, none));
+  return h(
+    "section",
+    { id: "selection", class: "card", "aria-label": "Selected instance" },
+    h(
+      "div",
+      { class: "subject" },
+      h("h2", null, instance.name, " ", badge(instance.state)),
+      h("p", null, moment(instance.time, zone)),
+      h("p", { class: "muted" }, localised(instance.message, zone)),
+      h("div", { class: "tools" }, button("Why, logs and repair", instanceAddress(instance, instance.time)), h("button", { onclick: actions.clear }, "Clear")),
+    ),
+    side("upstream", "Waits for", instance.upstream, "Nothing but its time."),
+    side("downstream", "Waited for by", instance.downstream, "No instance waits for it."),
+  );
+}

@@ -1,0 +1,60 @@
+"""The end of what a job's pods have logged."""
+
+import asyncio
+import re
+from contextlib import aclosing
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.pods import Pod
+from rondo.api.resources import Resource, key_of
+from rondo.inspection.instances import InstanceView
+from rondo.inspection.loading import pods_of
+from rondo.inspection.world import World
+from rondo.kube.client import Kube
+from rondo.kube.errors import ApiError, Forbidden
+from rondo.kube.streams import pod_log
+
+_PODS = 2  # the latest, and the failure that it may be a retry of
+_LINES = 500
+_KEPT_BYTES = 200_000
+_READ_BYTES = 5_000_000
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+async def read_logs(kube: Kube, world: World, resource: Resource, key: Key, instance: InstanceView | None) -> Json:
+    """Newest pod first."""
+    try:
+        pods = (await pods_of(kube, world, resource, key, instance))[::-1][:_PODS]
+    except ApiError as error:
+        return {"problem": _explain(error)}
+    if not pods:
+        kept = "successfulJobsHistoryLimit and failedJobsHistoryLimit say how many are kept."
+        return {"problem": f"It has no pod, or none is left: {kept}" if instance else "It has no pod."}
+    return {"logs": [log for logs in await asyncio.gather(*(_of_pod(kube, pod) for pod in pods)) for log in logs]}
+
+
+async def _of_pod(kube: Kube, body: Json) -> list[Json]:
+    status = body["status"]
+    statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+    if started := [each["name"] for each in statuses if each.get("containerID")]:
+        return [await _of_container(kube, key_of(body), name) for name in started]
+    pod = Pod.model_validate(body)
+    cause = pod.pending_cause() or pod.failure()
+    return [{"pod": pod.metadata.name, "problem": f"It has not started: {cause.message}" if cause else "Starting."}]
+
+
+async def _of_container(kube: Kube, pod: Key, container: str) -> Json:
+    source = {"pod": pod.name, "container": container}
+    try:
+        async with aclosing(pod_log(kube, pod, container, tail=_LINES, limit_bytes=_READ_BYTES)) as chunks:
+            data = b"".join([chunk async for chunk in chunks])
+    except ApiError as error:
+        return source | {"problem": _explain(error)}
+    text = _TERMINAL_CODES.sub("", data[-_KEPT_BYTES:].decode(errors="replace"))
+    return source | {"text": text, "isPartial": len(data) > _KEPT_BYTES or data.count(b"\n") >= _LINES}
+
+
+def _explain(error: ApiError) -> str:
+    cure = ". To see logs, ask for the rights to list pods and get pods/log." if isinstance(error, Forbidden) else ""
+    return error.message + cure

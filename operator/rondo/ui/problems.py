@@ -1,0 +1,50 @@
+"""What the dashboard says when it cannot show something."""
+
+from http import HTTPStatus
+from typing import NamedTuple
+
+from rondo.api.names import GROUP, Key
+from rondo.api.resources import Resource
+from rondo.inspection.world import World
+from rondo.kube.errors import ApiError
+
+
+class Problem(NamedTuple):
+    title: str
+    message: str
+    cure: str = ""
+
+
+class Refusal(Exception):
+    """A page that cannot be shown."""
+
+    def __init__(self, status: HTTPStatus, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.status, self.problem = status, problem
+
+
+def no_such(world: World, resource: Resource, key: Key) -> Refusal:
+    if world.is_hidden(key) and not world.from_files:
+        message = f"The dashboard does not read namespace {key.namespace}, or you may not."
+        cure = f"Try rondo ui -n {key.namespace}, or ask the owners of that namespace."
+        return Refusal(HTTPStatus.FORBIDDEN, Problem(f"{key.name} is out of sight", message, cure))
+    cure = "Add its file to -f." if world.from_files else "If it is created, it appears here."
+    message = f"Namespace {key.namespace} has no {resource.kind} {key.name}."
+    return Refusal(HTTPStatus.NOT_FOUND, Problem("No such job", message, cure))
+
+
+def of_watch(error: ApiError, resource: Resource) -> Problem:
+    match error.status:
+        case HTTPStatus.UNAUTHORIZED:
+            return Problem("The cluster does not accept your credentials", error.message, "Log in again.")
+        case HTTPStatus.FORBIDDEN:
+            cure = (
+                "Start rondo ui with -n and a namespace of yours, "
+                f"or ask for the rights to list and watch {resource.plural}.{GROUP}."
+            )
+            return Problem(f"You may not read {resource.kind}s", error.message, cure)
+        case HTTPStatus.NOT_FOUND:
+            cure = "Install the chart, or choose another cluster with --context."
+            return Problem("Rondo is not installed", "This cluster does not have Rondo's CRDs.", cure)
+    cure = "What you see may be out of date. The dashboard keeps trying, and catches up by itself."
+    return Problem("No connection to the cluster", error.message, cure)

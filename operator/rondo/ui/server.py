@@ -1,0 +1,133 @@
+"""Serves the page, the JSON of each view, and a stream that tells the page when to ask again. It only reads."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from http import HTTPStatus
+from pathlib import Path
+
+import orjson
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from rondo.api.base import Json
+from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.inspection.errors import InputError
+from rondo.ui.guards import add_headers, refuse_strangers
+from rondo.ui.logs import read_logs
+from rondo.ui.problems import Problem, Refusal
+from rondo.ui.sources import Source
+from rondo.ui.views.backfills import backfills
+from rondo.ui.views.graph import graph
+from rondo.ui.views.instance import find, instance
+from rondo.ui.views.jobs import continuous_job, scheduled_job
+from rondo.ui.views.overview import neglect_warning, overview
+from rondo.ui.views.scene import Query, Scene
+from rondo.ui.views.timeline import timeline
+
+ASSETS = Path(__file__).with_name("assets")
+
+# Each is the address of a page, and under /api that of its data.
+VIEWS: dict[str, Callable[[Scene, Query], Json]] = {
+    "/": overview,
+    "/timeline": timeline,
+    "/graph": graph,
+    "/backfills": backfills,
+    "/jobs/{namespace}/{name}": scheduled_job,
+    "/jobs/{namespace}/{name}/{time}": instance,
+    "/continuous/{namespace}/{name}": continuous_job,
+}
+
+# Time passes and logs grow without any object changing, and silence tells the page that the server has gone.
+_HEARTBEAT_SECONDS = 5
+_SHORTEST_GAP_SECONDS = 0.5
+# Some systems' tables call JavaScript text/plain, which a browser refuses to run.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
+
+
+def create_app(source: Source, clock: Callable[[], float] = time.time) -> web.Application:
+    def scene() -> Scene:
+        return Scene(source.world, int(clock()), source.namespace, source.flags)
+
+    def data_of(view: Callable[[Scene, Query], Json]) -> Handler:
+        async def answer(request: web.Request) -> web.Response:
+            warning = neglect_warning(scene()) if source.is_current else None
+            return _json(view(scene(), _query(request)) | {"warning": warning and warning._asdict()})
+
+        return answer
+
+    async def logs(request: web.Request) -> web.Response:
+        if source.kube is None:
+            raise InputError("manifests have no logs")
+        query = _query(request)
+        kind, run = (SCHEDULED_JOBS, find(scene(), query)[1]) if query.text("time") else (CONTINUOUS_JOBS, None)
+        return _json(await read_logs(source.kube, source.world, kind, query.subject, run))
+
+    async def events(request: web.Request) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            while True:
+                change = source.next_change
+                await response.write(b"data: " + orjson.dumps(source.state()) + b"\n\n")
+                await asyncio.sleep(_SHORTEST_GAP_SECONDS)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(change.wait(), _HEARTBEAT_SECONDS)
+        return response
+
+    app = web.Application(middlewares=[refuse_strangers, _explain_refusals])
+    app.on_response_prepare.append(add_headers)
+    app.router.add_get("/api/events", events, allow_head=False)
+    app.router.add_get("/api/logs/{namespace}/{name}", logs)
+    for path, view in VIEWS.items():
+        app.router.add_get(f"/api{path}", data_of(view))
+        app.router.add_get(path, _file(ASSETS / "index.html"))
+    for file in ASSETS.rglob("*"):
+        if file.suffix in _TYPES:
+            app.router.add_get(f"/assets/{file.relative_to(ASSETS).as_posix()}", _file(file))
+    app.router.add_get("/{anything:.*}", _file(ASSETS / "index.html", HTTPStatus.NOT_FOUND))
+    return app
+
+
+async def serve(source: Source, port: int, on_ready: Callable[[str], None]) -> None:
+    """Until cancelled. Port 0 is any that is free."""
+    runner = web.AppRunner(create_app(source), access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, "127.0.0.1", port).start()
+        except OSError as error:
+            raise InputError(f"cannot listen on port {port} ({error.strerror}): choose another with --port") from None
+        on_ready(f"http://127.0.0.1:{runner.addresses[0][1]}/")
+        await source.run()
+    finally:
+        await runner.cleanup()
+
+
+def _query(request: web.Request) -> Query:
+    return Query({**request.query, **request.match_info})
+
+
+def _json(data: Json, status: int = HTTPStatus.OK) -> web.Response:
+    body = orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
+    return web.Response(body=body, status=status, content_type="application/json")
+
+
+def _file(path: Path, status: int = HTTPStatus.OK) -> Callable[[web.Request], Awaitable[web.Response]]:
+    body = path.read_bytes()
+
+    async def answer(_: web.Request) -> web.Response:
+        return web.Response(body=body, status=status, content_type=_TYPES[path.suffix], charset="utf-8")
+
+    return answer
+
+
+@web.middleware
+async def _explain_refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Refusal as refusal:
+        return _json({"error": refusal.problem._asdict()}, refusal.status)
+    except InputError as error:
+        return _json({"error": Problem("This cannot be shown", str(error))._asdict()}, HTTPStatus.BAD_REQUEST)

@@ -1,0 +1,55 @@
+"""An instance, with those that it waits for and those that wait for it."""
+
+from bisect import bisect_left
+from collections import Counter
+
+from rondo.api.base import Json
+from rondo.api.scheduledjob_status import Trigger
+from rondo.inspection.instances import Instances, InstanceView
+from rondo.inspection.picks import Pick, downstream_picks, upstream_picks
+from rondo.ui.views.scene import Scene
+
+MAX_LISTED = 200
+
+
+def facts(instance: InstanceView) -> Json:
+    return {
+        **instance.key._asdict(),
+        "time": instance.planned,
+        "state": instance.state,
+        "message": instance.message or instance.reason,
+        "trigger": instance.trigger,
+        "manual": instance.attempt if instance.trigger == Trigger.MANUAL else None,
+        "backfill": instance.backfill,
+        "jobName": instance.job,
+        "startedAt": instance.started_at,
+        "finishedAt": instance.finished_at,
+    }
+
+
+def connected(scene: Scene, instances: Instances, instance: InstanceView) -> Json:
+    key, time, timeline = instance.key, instance.planned, instances.record.timeline
+    # A manual run waits for nothing, and counts for nothing.
+    counts = instance.trigger != Trigger.MANUAL
+    return facts(instance) | {
+        "zone": instances.zone.key,
+        "previous": timeline.before(time),
+        "next": timeline.after(time),
+        "upstream": [_link(scene, pick) for pick in upstream_picks(scene.world, key, time)] if counts else [],
+        "downstream": [_link(scene, pick) for pick in downstream_picks(scene.world, key, time)] if counts else [],
+    }
+
+
+def _link(scene: Scene, pick: Pick) -> Json:
+    """Beyond `MAX_LISTED` instances it gives only their range and their tally."""
+    link: Json = {**pick.key._asdict(), "rule": pick.rule, "count": len(pick.times), "instances": []}
+    instances = scene.instances(pick.key)
+    if not (instances and pick.times):
+        return link
+    first, last = pick.times[0], pick.times[-1]
+    times, states = instances.states(first, last + 1)
+    if len(times) != len(pick.times):
+        states = [states[bisect_left(times, time)] for time in pick.times]
+    if len(states) <= MAX_LISTED:
+        link["instances"] = [{"time": time, "state": state} for time, state in zip(pick.times, states, strict=True)]
+    return link | {"first": first, "last": last, "counts": Counter(states)}

@@ -1,0 +1,81 @@
+"""One instance: why it stands as it does, and what mends it."""
+
+from http import HTTPStatus
+
+from rondo.api.base import Json, format_instant
+from rondo.api.names import Key
+from rondo.inspection.instances import Instances, InstanceView, Status
+from rondo.inspection.jobgraph import reachable
+from rondo.inspection.plan import PlanJob, plan
+from rondo.inspection.why import Answer, why
+from rondo.ui.problems import Problem, Refusal
+from rondo.ui.views.connections import connected
+from rondo.ui.views.scene import Query, Scene
+
+_MOST_STEPS = 60
+_MOST_COMMANDS = 12
+_NEVER_STARTED = (Status.PLANNED, Status.WAITING, Status.QUEUED, Status.SKIPPED, Status.NOT_SCHEDULED)
+
+
+def instance(scene: Scene, query: Query) -> Json:
+    instances, found = find(scene, query)
+    data = connected(scene, instances, found)
+    if scene.world.from_files:
+        return data | {"outlook": _outlook(scene, found), "commands": []}
+    answer = why(scene.world, found.key, found.planned, scene.now, data["manual"])
+    return data | explanation(scene, answer) | {"hasLogs": found.state not in _NEVER_STARTED}
+
+
+def find(scene: Scene, query: Query) -> tuple[Instances, InstanceView]:
+    """The instance that an address names. `manual` is the attempt of a run that run-now asked for."""
+    key, time = query.subject, query.instant("time") or 0
+    if not query.text("manual"):
+        return planned_instance(scene, key, time)
+    instances = Instances(scene.world, scene.job(key).key, scene.now)
+    for run in instances.manual():
+        if (run.planned, run.attempt) == (time, query.text("manual")):
+            return instances, run
+    message = f"{key.name} no longer lists this manual run: only the latest few are kept."
+    raise Refusal(HTTPStatus.NOT_FOUND, Problem("No such run", message))
+
+
+def planned_instance(scene: Scene, key: Key, time: int) -> tuple[Instances, InstanceView]:
+    instances = Instances(scene.world, scene.job(key).key, scene.now)
+    timeline = instances.record.timeline
+    if timeline.contains(time):
+        return instances, instances.at(time)
+    nearest = " and ".join(format_instant(each) for each in (timeline.before(time), timeline.after(time)) if each)
+    message = f"{key.name} plans nothing for {format_instant(time)}."
+    raise Refusal(HTTPStatus.NOT_FOUND, Problem("No such instance", message, f"The nearest are {nearest}."))
+
+
+def explanation(scene: Scene, answer: Answer) -> Json:
+    """The steps are in preorder, each with its depth."""
+    steps = [
+        {
+            **step.key._asdict(),
+            "depth": step.depth,
+            "count": len(step.times),
+            "first": step.times[0] if step.times else None,
+            "last": step.times[-1] if step.times else None,
+            "state": step.state,
+            "message": step.message or (step.reason if step.root else ""),
+            "rule": step.rule,
+            "isRoot": step.root,
+            "isRepeated": step.repeated,
+        }
+        for step in answer.steps[:_MOST_STEPS]
+    ]
+    commands = scene.commands(answer.commands[:_MOST_COMMANDS])
+    return {"why": steps, "moreSteps": len(answer.steps) - len(steps), "commands": commands}
+
+
+def _outlook(scene: Scene, found: InstanceView) -> Json | None:
+    """As `rondo plan` judges it. None outside the job's lifetime."""
+    views = map(scene.world.scheduled, reachable(found.key, scene.world.upstreams))
+    jobs = [PlanJob.from_manifest(view.job) for view in views if view and view.job]
+    for each in plan(jobs, found.planned, found.planned + 1):
+        if each.job.key == found.key:
+            outlook, start, reason, cause = each.verdict
+            return {"verdict": outlook, "earliestStart": start, "reason": reason, "cause": cause and cause.name}
+    return None

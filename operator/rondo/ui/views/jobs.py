@@ -1,0 +1,102 @@
+"""The page of one job, of either kind."""
+
+from http import HTTPStatus
+from itertools import islice
+
+from rondo.api.base import Json
+from rondo.api.continuousjob import Verdict
+from rondo.api.names import Key
+from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS, Resource
+from rondo.inspection.errors import InputError, shown
+from rondo.inspection.instances import Instances, Status
+from rondo.inspection.jobgraph import job_graph
+from rondo.inspection.overview import summaries
+from rondo.inspection.why import why, why_continuous
+from rondo.schedule.zones import DAY
+from rondo.ui.problems import Problem, Refusal, no_such
+from rondo.ui.views.connections import facts
+from rondo.ui.views.instance import explanation
+from rondo.ui.views.overview import headline
+from rondo.ui.views.scene import Query, Scene
+
+PAGE_SIZE = 20
+
+_LOOK_BACK = 3 * 366 * DAY  # for one page
+
+
+def scheduled_job(scene: Scene, query: Query) -> Json:
+    world, key = scene.world, query.subject
+    view, instances = scene.job(key), scene.instances(key)
+    edges = job_graph(world, key).edges
+    data = _headline(scene, SCHEDULED_JOBS, key) | {
+        "upstream": [{**edge.upstream._asdict(), "rule": edge.rule} for edge in edges if edge.downstream == key],
+        "downstream": [{**edge.downstream._asdict(), "rule": edge.rule} for edge in edges if edge.upstream == key],
+        "instances": [],
+        "commands": [],
+    }
+    if view.job:
+        spec = view.job.spec
+        data |= {"policy": spec.concurrency_policy, "maxConcurrent": spec.max_concurrent}
+    if instances:
+        start, end = instances.record.lifetime
+        timeline = instances.record.timeline
+        data |= {"period": timeline.epochs[-1].period, "next": timeline.first(max(start, scene.now + 1), end)}
+        data |= _listing(instances, query)
+    if not world.from_files and data["group"] in ("trouble", "waiting", "suspended"):
+        data |= explanation(scene, why(world, key, None, scene.now))
+    return data
+
+
+def _listing(instances: Instances, query: Query) -> Json:
+    """Newest first from `before`, or for manifests, those to come."""
+    if (state := query.text("state")) not in ("", *Status):
+        raise InputError(f"state: {shown(state)} is none of {', '.join(Status)}")
+    first, beyond = instances.extent
+    if instances.world.from_files:
+        upcoming = instances.between(max(first, instances.now), beyond)
+        return {"instances": [facts(each) for each in islice(upcoming, PAGE_SIZE)]}
+    end = min(query.instant("before") or beyond, beyond, instances.now + 1)
+    start = max(first, end - _LOOK_BACK)
+    found = list(islice(instances.between(start, end, [Status(state)] if state else None, True), PAGE_SIZE + 1))
+    earlier = found[PAGE_SIZE].planned + 1 if found[PAGE_SIZE:] else start if start > first else None
+    return {"instances": [facts(each) for each in found[:PAGE_SIZE]], "earlier": earlier}
+
+
+def continuous_job(scene: Scene, query: Query) -> Json:
+    world, key = scene.world, query.subject
+    if world.body(CONTINUOUS_JOBS, key) is None:
+        raise no_such(world, CONTINUOUS_JOBS, key)
+    if (job := world.continuous(key)) is None:
+        cure = f"See kubectl get conj {key.name} -n {key.namespace} -o yaml."
+        raise Refusal(HTTPStatus.CONFLICT, Problem(f"{key.name} cannot be read", "Its status is damaged.", cure))
+    status, answer = job.status, why_continuous(world, key, scene.now)
+    runs = [
+        _verdict(run) | {"run": run.run, "attempts": run.attempts, "startedAt": run.started_at}
+        for run in status.recent_runs
+    ]
+    return _headline(scene, CONTINUOUS_JOBS, key) | {
+        "message": answer.steps[0].message,
+        "commands": scene.commands(answer.commands),
+        "podName": status.pod_name,
+        "run": status.run,
+        "runStartedAt": status.run_started_at,
+        "attempt": status.attempt,
+        "retries": status.retries,
+        "retryLimit": job.spec.task_retry.limit,
+        "consecutiveFailures": status.consecutive_failures,
+        "backoffSeconds": status.backoff_seconds,
+        "healthyAfterSeconds": job.spec.backoff.healthy_after_seconds,
+        "lastFailure": status.last_failure and _verdict(status.last_failure),
+        "runs": runs,
+        "hasLogs": True,
+    }
+
+
+def _verdict(verdict: Verdict) -> Json:
+    fields = {"outcome", "reason", "message", "container", "exit_code", "pod_name"}
+    return verdict.model_dump(by_alias=True, include=fields) | {"time": verdict.time}
+
+
+def _headline(scene: Scene, resource: Resource, key: Key) -> Json:
+    jobs = summaries(scene.world, key.namespace)
+    return headline(next(job for job in jobs if (job.kind, job.key) == (resource.kind, key)))

@@ -1,0 +1,93 @@
+"""All jobs, trouble first."""
+
+from collections import Counter
+from operator import itemgetter
+
+from rondo.api.base import Json
+from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.inspection.instances import Instances, Status
+from rondo.inspection.liveness import neglect
+from rondo.inspection.overview import Summary, summaries
+from rondo.ui.problems import Problem
+from rondo.ui.views.scene import Query, Scene
+
+PAGE_SIZE = 50
+
+_STRIP = 14
+_PATIENCE_SECONDS = 30
+_GROUPS = ("trouble", "waiting", "running", "idle", "suspended")
+_GROUP_OF = {
+    "Waiting": "waiting",
+    "Queued": "waiting",
+    "Running": "running",
+    "Starting": "running",
+    "Stopping": "running",
+    "Suspended": "suspended",
+}
+# Within a group. What has failed comes before what is only held up by it.
+_ROOT_CAUSES = ("Failed", "Backoff", "NotReady", "Unreadable", "Stuck")
+
+
+def overview(scene: Scene, query: Query) -> Json:
+    jobs = [job for job in summaries(scene.world, scene.namespace) if query.admits(job.key, job.state)]
+    chosen = [job for job in jobs if query.text("show") in ("", _group(job))]
+    chosen.sort(key=lambda job: (_GROUPS.index(_group(job)), job.state not in _ROOT_CAUSES))
+    page, paging = query.page_of(chosen, PAGE_SIZE)
+    rows = [_row(scene, job) for job in page]
+    return {"rows": rows, "groups": Counter(map(_group, jobs)), "namespaces": scene.namespaces(), **paging}
+
+
+def headline(job: Summary) -> Json:
+    """How a job stands, for any page. `shape` is the state whose sign it bears."""
+    at_rest = job.state in ("Idle", "Ended")
+    return {
+        "kind": job.kind,
+        **job.key._asdict(),
+        "state": job.state,
+        "shape": (job.last or Status.PLANNED) if at_rest else job.state,
+        "group": _group(job),
+        "message": job.message,
+        "schedule": job.schedule,
+        "zone": job.time_zone or None,
+        "next": job.next,
+    }
+
+
+def neglect_warning(scene: Scene) -> Problem | None:
+    world, kinds = scene.world, (SCHEDULED_JOBS, CONTINUOUS_JOBS)
+    bodies = (world.body(kind, key) for kind in kinds for key in world.keys(kind, scene.namespace))
+    sign = next(filter(None, (neglect(body, scene.now, _PATIENCE_SECONDS) for body in bodies if body)), None)
+    cure = "Check that it is running, and that it watches this job's namespace."
+    return Problem("The operator is not at work", sign, cure) if sign else None
+
+
+def _group(job: Summary) -> str:
+    return "trouble" if job.trouble else _GROUP_OF.get(job.state, "idle")
+
+
+def _row(scene: Scene, job: Summary) -> Json:
+    row: Json = headline(job) | {"strip": []}
+    if job.kind == CONTINUOUS_JOBS.kind and (stream := scene.world.continuous(job.key)):
+        runs = stream.status.recent_runs[:_STRIP]
+        row["strip"] = [{"run": run.run, "state": run.outcome} for run in reversed(runs)]
+    elif job.kind == SCHEDULED_JOBS.kind and (instances := scene.instances(job.key)):
+        row |= _upcoming(instances) if scene.world.from_files else {"strip": _recent(instances)}
+    return row
+
+
+def _recent(instances: Instances) -> list[Json]:
+    start = end = min(instances.now + 1, instances.record.lifetime[1])
+    for _ in range(_STRIP):
+        if (before := instances.record.timeline.last(instances.extent[0], start)) is None:
+            break
+        start = before
+    scheduled = zip(*instances.states(start, end), strict=True)
+    strip: list[Json] = [{"time": time, "state": state} for time, state in scheduled if state != Status.NOT_SCHEDULED]
+    strip += ({"time": run.planned, "state": run.state, "manual": run.attempt} for run in instances.manual())
+    return sorted(strip, key=itemgetter("time"))[-_STRIP:]
+
+
+def _upcoming(instances: Instances) -> Json:
+    start, end = instances.record.lifetime
+    times = instances.record.timeline.times(max(start, instances.now), end, _STRIP)
+    return {"strip": [{"time": time, "state": Status.PLANNED} for time in times], "next": times[0] if times else None}

@@ -1,0 +1,124 @@
+"""Instances on one time axis. However long the range, a row has no more marks than the page has room for."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.inspection.errors import InputError
+from rondo.inspection.instances import Instances, Status
+from rondo.schedule.zones import DAY, HOUR, MINUTE
+from rondo.ui.views.connections import connected
+from rondo.ui.views.instance import planned_instance
+from rondo.ui.views.pipelines import pipelines
+from rondo.ui.views.scene import Query, Scene
+
+PAGE_SIZE = 25
+MAX_ROW_INSTANCES = 100_000
+
+_SHORTEST, _LONGEST = 10 * MINUTE, 400 * DAY
+_SPANS = (HOUR, 6 * HOUR, DAY, 36 * HOUR, 2 * DAY, 3 * DAY, 10 * DAY, 40 * DAY, 62 * DAY)
+_ENOUGH = 4  # instances a row
+_MOST_CONNECTED_ROWS = 50
+# A column of many instances shows the first of these that it holds, so that one failure in a month stays in sight.
+_WORST_FIRST = (
+    *(Status.FAILED, Status.CANCELLED, Status.RUNNING, Status.WAITING, Status.QUEUED),
+    *(Status.SKIPPED, Status.UNKNOWN, Status.SUCCEEDED, Status.PLANNED, Status.NOT_SCHEDULED),
+)
+
+
+def timeline(scene: Scene, query: Query) -> Json:
+    world, subject = scene.world, query.key("job")
+    ordered = [key for members in pipelines(scene, query) for key in members if world.scheduled(key)]
+    page, paging = query.page_of([key for key in ordered if query.admits(key)], PAGE_SIZE)
+    selected, keys = None, set(page)
+    if subject and (at := query.instant("at")) is not None:
+        selected = connected(scene, *planned_instance(scene, subject, at))
+        # Whatever the filters and the page, each line has a row to end on.
+        links = [*selected["upstream"], *selected["downstream"]][:_MOST_CONNECTED_ROWS]
+        keys |= {subject, *(Key(link["namespace"], link["name"]) for link in links)}
+    jobs = {key: scene.instances(key) for key in ordered if key in keys}
+    readable = list(filter(None, jobs.values()))
+    start, end = _range(scene, query, readable, selected)
+    columns = query.number("columns", 250, 20, 2000)
+    zones = {selected["zone"]} if selected else {each.zone.key for each in readable}
+    return {
+        "from": start,
+        "to": end,
+        "zone": zones.pop() if len(zones) == 1 else None,
+        "rows": [_row(scene, key, instances, start, end, columns) for key, instances in jobs.items()],
+        "selected": selected,
+        "namespaces": scene.namespaces(),
+        **paging,
+    }
+
+
+def _range(scene: Scene, query: Query, jobs: Sequence[Instances], selected: Json | None) -> tuple[int, int]:
+    start, end = query.instant("from"), query.instant("to")
+    if start is not None and end is not None:
+        if not _SHORTEST <= end - start <= _LONGEST:
+            raise InputError(f"to must be from {_SHORTEST // MINUTE} minutes to {_LONGEST // DAY} days after from")
+        return start, end
+    if start is not None or end is not None:
+        raise InputError("give both from and to, or neither")
+    if selected:
+        return _around(selected)
+    span = query.number("span", _natural_span(jobs, scene.now), _SHORTEST, _LONGEST)
+    start = (scene.now - (span // 20 if scene.world.from_files else span * 3 // 4)) // MINUTE * MINUTE
+    return start, start + span
+
+
+def _around(selected: Json) -> tuple[int, int]:
+    """A range that holds an instance and its connections, but for far dependents, which would squeeze all else."""
+    time = selected["time"]
+    waits, dependents = (
+        [link[edge] for link in selected[side] if link["count"] for edge in ("first", "last")]
+        for side in ("upstream", "downstream")
+    )
+    times = [time, *waits, *(each for each in dependents if each < time + DAY)]
+    low, high = min(times), max(times)
+    needed = max(1.1 * (high - low), min(4 * (time - (selected["previous"] or time)), DAY))
+    span = next((each for each in _SPANS if each >= needed), _SPANS[-1])
+    start = max((low + high - span) // 2, time - span * 19 // 20) // MINUTE * MINUTE
+    return start, start + span
+
+
+def _natural_span(jobs: Sequence[Instances], now: int) -> int:
+    """A day, unless less already shows a few instances of every job."""
+    for span in (HOUR, 6 * HOUR):
+        if all(job.record.timeline.count(now - span, now) >= _ENOUGH for job in jobs):
+            return span
+    return DAY
+
+
+def _row(scene: Scene, key: Key, instances: Instances | None, start: int, end: int, columns: int) -> Json:
+    view = scene.job(key)
+    fault = view.fault or (instances.links.hold if instances else None)
+    row: Json = {
+        **key._asdict(),
+        "schedule": view.body["spec"].get("schedule", ""),
+        "zone": view.zone.key,
+        "problem": fault.message if fault else None,
+        "marks": [],
+    }
+    if instances is None:
+        return row
+    planned = instances.record.timeline
+    if planned.count(start, end) > MAX_ROW_INSTANCES:
+        return row | {"note": f"more than {MAX_ROW_INSTANCES:,} instances: zoom in"}
+    return row | {"marks": _marks(*instances.states(start, end), start, end, columns), "next": planned.after(end - 1)}
+
+
+def _marks(times: list[int], states: list[Status], start: int, end: int, columns: int) -> list[Json]:
+    if len(times) <= columns:
+        return [{"time": time, "state": state} for time, state in zip(times, states, strict=True)]
+    # Whole minutes on a fixed grid, so that columns are even and keep their places as the range moves.
+    width = -(-(end - start) // (columns * MINUTE)) * MINUTE
+    marks: list[Json] = []
+    for low, high in pairwise(bisect_left(times, edge) for edge in range(start - start % width, end + width, width)):
+        if counts := Counter(states[low:high]):
+            mark: Json = {"time": times[low], "state": next(each for each in _WORST_FIRST if each in counts)}
+            marks.append(mark | {"last": times[high - 1], "counts": counts} if high - low > 1 else mark)
+    return marks
