@@ -14,10 +14,11 @@ from rondo.scheduled.children import Child, RunId, job_name
 from rondo.scheduled.job import build_job
 from rondo.scheduled.ledger import REPROCESSED, Ledger
 from rondo.scheduled.record import Record, lifetime_of, outcomes_of, settled_before
-from rondo.scheduled.snapshot import Question, Snapshot, Start
+from rondo.scheduled.snapshot import Question, Snapshot, Start, Topic
 from rondo.scheduled.verdicts import UPSTREAM_NOT_SCHEDULED
 
 MAX_RECENT = 10
+_KEPT_FAILURES = 4
 STARTED = "Started"
 
 _OUTCOMES = {
@@ -124,7 +125,10 @@ class Draft:
 
     def end_active(self, run: RunId, state: State, finding: Finding, at: int, *, overrule: bool = False) -> None:
         """End an instance that is in `active`. One with a Job stays there, and in the way, until its pods have gone."""
-        started = self.active[run].started_at is not None
+        started, child = self.active[run].started_at is not None, self.snapshot.children.jobs.get(run)
+        if started and not (child and child.finished):
+            # The watch may be behind, and a Job that has ended by itself keeps its own outcome.
+            self.ask(Question(Topic.CHILDREN))
         instance = with_finding(self.active[run], finding, state=state, finished_at=at)
         if started:
             self.active[run] = instance
@@ -164,7 +168,7 @@ class Draft:
 
     def _announce(self, instances: Sequence[Instance], count: int) -> None:
         last = instances[-1]
-        self.recent = [*reversed(instances), *self.recent][:MAX_RECENT]
+        self.recent = _worth_keeping([*reversed(instances), *self.recent])
         self.ended[last.state] += count
         self.fields["last_result"] = last.state
         which = format_instant(last.planned_time) + (f" and {count - 1} more" if count > 1 else "")
@@ -172,3 +176,13 @@ class Draft:
         cause = f": {last.reason}: {last.message}" if last.message else ""
         message = f"{which}{trigger} {last.state.lower()}{cause}"
         self.events.append(Event(f"Instance{last.state}", message, warning=last.state != State.SUCCEEDED))
+
+
+def _worth_keeping(ended: list[Instance]) -> list[Instance]:
+    """The newest. Unrepaired failures stay longer: a daily dependent asks for their cause many successes later."""
+    latest = {
+        each.planned_time: index for index, each in reversed(list(enumerate(ended))) if each.trigger != Trigger.MANUAL
+    }
+    failures = sorted(index for index in latest.values() if ended[index].state == State.FAILED)[:_KEPT_FAILURES]
+    kept = list(dict.fromkeys([*failures, *range(len(ended))]))[:MAX_RECENT]
+    return [ended[index] for index in sorted(kept)]
