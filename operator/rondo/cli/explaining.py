@@ -81,16 +81,16 @@ def _step_lines(step: Step, top: Step, world: World, now: int) -> list[str]:
     zone, home = _zone_of(step, world), _zone_of(top, world)
     name = step.key.name if step.key.namespace == top.key.namespace else str(step.key)
     when = _times(step.times, zone) + (f" ({zone.key})" if step.times and (step is top or zone != home) else "")
-    mark = "(explained above)" if step.repeated else "<- root cause" if step.root and step.depth else ""
+    mark = "(explained elsewhere)" if step.repeated else "<- root cause" if step.root and step.depth else ""
     parts = (paint(name, bold=True), when, paint(step.state, step.state, bold=True), mark and paint(mark, dim=True))
     message = step.message
     if step.state == Status.PLANNED and step.times:
-        message = f"{'the last is ' if step.times[1:] else ''}due in {span(step.times[-1] - now)}: {message}"
-    elif step.reason and message and step.state != Status.RUNNING:
-        message = f"{message} [{step.reason}]"
-    elif step.reason and not message and step.state != Status.WAITING:
-        message = step.reason
-    details = (step.rule and paint(step.rule, dim=True), message and paint(message))
+        message = f"{message}: {'the last is ' if step.times[1:] else ''}due in {span(step.times[-1] - now)}"
+    elif step.state == Status.FAILED and step.times and not step.reason and not step.repeated:
+        message = "the status no longer holds the cause"
+    elif step.state not in (Status.RUNNING, Status.SUCCEEDED) and step.reason not in message:
+        message = "" if step.state == Status.WAITING and not message else f"{message} [{step.reason}]".lstrip()
+    details = (message and paint(message), step.rule and paint(f"({step.rule})", dim=True))
     return ["  ".join(filter(None, parts)), *filter(None, details)]
 
 

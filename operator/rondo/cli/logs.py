@@ -126,23 +126,18 @@ class _Printer:
                             label = self._label(pod, name, instance is not None and len(current) > 1)
                             if streams and key_of(pod) not in {each for each, _ in streams}:
                                 tell(f"==> {key_of(pod).name} <==")
-                            streams[key_of(pod), name] = asyncio.create_task(self._stream(key_of(pod), name, label))
-                for task in streams.values():
-                    if task.done():
-                        task.result()
+                            streams[key_of(pod), name] = group.create_task(self._stream(key_of(pod), name, label))
                 ended = all(pod["status"].get("phase") in ("Succeeded", "Failed") for pod in current)
                 return instance is not None and ended and bool(current or streams)
 
             try:
-                while not await watcher.until(start_streams):
-                    await session.check_operator(kind, key)
-                    if instance and not streams and not await self._is_unfinished(instance):
-                        raise Failure("the instance has ended before any container started")
-                await asyncio.gather(*streams.values())
-            finally:
-                for task in streams.values():
-                    task.cancel()
-                await asyncio.gather(*streams.values(), return_exceptions=True)
+                async with asyncio.TaskGroup() as group:
+                    while not await watcher.until(start_streams):
+                        await session.check_operator(kind, key)
+                        if instance and not streams and not await self._is_unfinished(instance):
+                            raise Failure("the instance has ended before any container started")
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
 
     async def _is_unfinished(self, instance: InstanceView) -> bool:
         await self._session.find(f"sj/{instance.key.name}", SCHEDULED_JOBS)

@@ -1,17 +1,23 @@
 """Following the Backfills of one repair: to their acceptance, and with a progress bar, to their end."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from rondo.api.backfill import ACCEPTED, BackfillStatus, Phase
+from rondo.api.backfill import ACCEPTED, BackfillSpec, BackfillStatus, Phase
+from rondo.api.base import Json
 from rondo.api.conditions import READY, holds
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
+from rondo.api.scheduledjob_status import Trigger
 from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure
 from rondo.cli.output import count, paint, tell
 from rondo.cli.waiting import Watcher
+from rondo.inspection.advice import rfc3339
+from rondo.inspection.instances import Instances, Status
+from rondo.inspection.times import local
 
 if TYPE_CHECKING:
     from rondo.cli.session import Session
@@ -78,11 +84,28 @@ async def await_completion(session: "Session", watcher: Watcher, backfills: Sequ
     for backfill, status in zip(backfills, final, strict=True):
         if status.phase == Phase.FAILED:
             rest = "; the other Backfills carry on, or wait" if any(each.phase not in _ENDED for each in final) else ""
-            look = f"rondo instances {backfill.job.name} --state Failed,Cancelled -n {backfill.job.namespace}"
-            raise Failure(f"{backfill.job.name}: {status.message}{rest}. See {look}")
+            raise Failure(await _failure_of(session, watcher.bodies[backfill.key], backfill.job, rest))
     skipped = sum(each.skipped for each in final)
     succeeded = count(sum(each.succeeded for each in final), "instance")
     tell(f"{succeeded} succeeded" + (f", {skipped:,} skipped." if skipped else "."))
+
+
+async def _failure_of(session: "Session", backfill: Json, job: Key, rest: str) -> str:
+    if body := await session.kube.get(SCHEDULED_JOBS, job):
+        session.world.put(SCHEDULED_JOBS, body)
+    instances, spec = Instances(session.world, job, time.time()), BackfillSpec.model_validate(backfill["spec"])
+    failed = next(instances.between(spec.from_, spec.to, (Status.FAILED, Status.CANCELLED), newest_first=True), None)
+    if failed is None or failed.trigger == Trigger.MANUAL:
+        return f"{job.name}: {backfill['status']['message']}{rest}"
+    others = backfill["status"].get("failed", 0) - 1
+    subject = f"{job.name} {local(failed.planned, instances.zone)} {failed.state.lower()}"
+    cause = (f": {failed.message}" if failed.message else "") + (
+        f", and {others:,} more did not succeed" if others > 0 else ""
+    )
+    look = session.command(
+        "rondo", "why", f"sj/{job.name}", rfc3339(failed.planned, instances.zone), "-n", job.namespace
+    )
+    return f"{subject}{cause}{rest}. See {look}"
 
 
 def _tally(statuses: list[BackfillStatus]) -> _Tally:

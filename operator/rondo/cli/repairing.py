@@ -21,7 +21,7 @@ from rondo.inspection.documents import write_documents
 from rondo.inspection.errors import InputError
 from rondo.inspection.instances import Instances, Status
 from rondo.inspection.jobgraph import reachable
-from rondo.inspection.repairs import REPAIR_LABEL, Repair, Scope, manifests, plan_repair
+from rondo.inspection.repairs import REPAIR_LABEL, Repair, Scope, manifests, plan_repair, unmet_need
 from rondo.inspection.times import find_instance, local, parse_time
 from rondo.inspection.world import World
 from rondo.schedule.zones import MINUTE, clock_for
@@ -141,8 +141,8 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
     world = session.world
     if scope.downstream:
         await session.load_dependents(key)
+    await session.load_context()
     if scope.upstream:
-        await session.load_context()
         for hidden in sorted(filter(world.is_hidden, reachable(key, world.upstreams))):
             tell(f"you may not read {hidden}: it and its upstreams are left out", "warning")
     repair = plan_repair(world, key, spec, scope, time.time())
@@ -155,11 +155,19 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
         for body in {key_of(each).namespace: each for each in bodies}.values():
             await session.kube.create(BACKFILLS, body, dry_run=True)
     _announce(world, repair, bodies, spec, manner)
+    if unmet := unmet_need(world, repair, time.time()):
+        waiter, needed = (
+            f"{each.key.name} {local(each.planned, Instances(world, each.key, 0).zone)}" for each in unmet
+        )
+        cure = "repair that too, as rondo why advises"
+        tell(f"{waiter} needs {needed}, which is {unmet[1].state} and is not run by this: {cure}", "warning")
     if manner.dry_run or not bodies:
         return
 
     launched = [Launched(key_of(body), piece.key) for body, piece in zip(bodies, repair.pieces, strict=True)]
-    watcher = session.watch(BACKFILLS, {each.key.namespace for each in launched}, f"{REPAIR_LABEL}={repair_id}")
+    namespaces, selector = {each.key.namespace for each in launched}, f"{REPAIR_LABEL}={repair_id}"
+    theirs = ("backfill", "-l", selector, *(("-A",) if len(namespaces) > 1 else ("-n", launched[0].key.namespace)))
+    watcher = session.watch(BACKFILLS, namespaces, selector)
     async with watcher as seen, time_limit(manner.timeout):
         created = 0
         try:
@@ -170,12 +178,12 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
                 await await_acceptance(session, seen, each)
         finally:
             if 0 < created < len(bodies):
-                undo = f"kubectl delete backfill -n {launched[0].key.namespace} -l {REPAIR_LABEL}={repair_id}"
+                undo = session.command("kubectl", "delete", *theirs)
                 tell(f"only {created} of {len(bodies)} Backfills were created; to take them back: {undo}", "warning")
         if manner.wait:
             await await_completion(session, seen, launched)
         else:
-            follow = f"kubectl get backfill -n {key.namespace} -l {REPAIR_LABEL}={repair_id} -w"
+            follow = session.command("kubectl", "get", *theirs, "-w")
             tell(f"{count(len(bodies), 'Backfill')} accepted. To follow: {follow}")
 
 
@@ -185,12 +193,14 @@ def _announce(world: World, repair: Repair, bodies: list[Json], spec: BackfillSp
     elif manner.output == Format.JSON:
         show_data({"apiVersion": "v1", "kind": "List", "items": bodies}, Format.JSON)
     elif bodies:
-        show(table(("JOB", "FIRST", "LAST", "ZONE", "INSTANCES", "BACKFILL"), _rows(world, repair, bodies)))
+        # A dry run's names are not those that the real one will get.
+        header = ("JOB", "FIRST", "LAST", "ZONE", "INSTANCES", *(() if manner.dry_run else ("BACKFILL",)))
+        show(table(header, (row[: len(header)] for row in _rows(world, repair, bodies))))
     if not bodies:
         hint = "" if spec.reprocess == Reprocess.ALL else f" that --reprocess {spec.reprocess} runs"
         tell(f"Nothing to do: the range holds no instance of {spec.scheduled_job}{hint}.")
     if repair.unstarted:
-        tell(f"{count(repair.unstarted, 'connected instance')} not finished yet will go on without a Backfill.")
+        tell(f"{count(repair.unstarted, 'connected instance')} had not finished, and will go on without a Backfill.")
     if manner.dry_run and bodies:
         tell(f"Dry run: {count(sum(piece.size for piece in repair.pieces), 'instance')} would run.")
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 import time
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
@@ -39,6 +40,7 @@ class Session:
         self.namespace = target.namespace or connection.namespace
         self.patience = target.patience
         self.world = World()
+        self._flags = target.flags
 
     @classmethod
     async def open(cls, target: Target) -> Self:
@@ -48,6 +50,10 @@ class Session:
 
     async def close(self) -> None:
         await self.kube.connection.close()
+
+    def command(self, *words: str) -> str:
+        """A command to suggest, aimed at the same cluster."""
+        return shlex.join([*words, *self._flags])
 
     async def names(self, resource: Resource) -> list[str]:
         return [key_of(body).name for body in (await self.kube.list(resource, self.namespace)).items]

@@ -185,16 +185,16 @@ Manual = Annotated[bool, typer.Option("--manual", help="TIME names a run that ru
 @cluster_command
 async def cancel_command(target: Target, job: ScheduledJobName, when: Time, manual: Manual = False) -> None:
     """End an unfinished instance as Cancelled, and stop its Job."""
-    await _request(target, job, when, Action.CANCEL, manual or None)
+    await request(target, job, when, Action.CANCEL, manual or None)
 
 
 @cluster_command
 async def mark_succeeded_command(target: Target, job: ScheduledJobName, when: Time) -> None:
     """Record an instance as Succeeded without running it, so that what waits for it goes on."""
-    await _request(target, job, when, Action.MARK_SUCCEEDED, manual=False)
+    await request(target, job, when, Action.MARK_SUCCEEDED, manual=False)
 
 
-async def _request(target: Target, job: str, when: str, action: Action, manual: bool | None) -> None:
+async def request(target: Target, job: str, when: str, action: Action, manual: bool | None) -> None:
     async with target.connect() as session:
         _, key = await session.find(job, SCHEDULED_JOBS)
         instances = Instances(session.world, key, time.time())
@@ -203,12 +203,12 @@ async def _request(target: Target, job: str, when: str, action: Action, manual: 
         subject = f"{key.name} {local(instance.planned, instances.zone)}{' (manual)' if is_manual else ''}"
         if action == Action.CANCEL and instance.state not in (*UNFINISHED, Status.PLANNED):
             raise InputError(f"{subject} is {instance.state}, so there is nothing to cancel")
-        request = Request(id=secrets.token_hex(8), action=action, planned_time=instance.planned, manual=is_manual)
+        asked = Request(id=secrets.token_hex(8), action=action, planned_time=instance.planned, manual=is_manual)
         async with session.watch_one(SCHEDULED_JOBS, key) as watcher:
             watched = Watched(session, watcher, SCHEDULED_JOBS, key)
-            await watched.ask(REQUEST, request.model_dump_json(by_alias=True))
+            await watched.ask(REQUEST, asked.model_dump_json(by_alias=True))
             answers = watched.body.get("status", {}).get("requests", ())
-    answer = next((each for each in answers if each["id"] == request.id), None)
+    answer = next((each for each in answers if each["id"] == asked.id), None)
     if answer is None:
         raise Failure(f"the answer is no longer in the status: see rondo instances {key.name}")
     if not answer["accepted"]:

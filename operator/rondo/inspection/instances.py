@@ -121,6 +121,8 @@ class Instances:
         manual = [each for each in self.manual() if start <= each.planned < end]
         if Status.NOT_SCHEDULED not in wanted:
             start, end = max(start, self.extent[0]), min(end, self.extent[1])
+        if not wanted & {Status.PLANNED, Status.NOT_SCHEDULED}:
+            end = min(end, max([self.now, *self._edges]) + 1)
         scheduled = self._scheduled(start, end, wanted, newest_first)
         everything = merge(scheduled, manual[:: -1 if newest_first else 1], key=_planned, reverse=newest_first)
         return (each for each in everything if each.state in wanted)
@@ -140,9 +142,13 @@ class Instances:
     def extent(self) -> tuple[int, int]:
         """A range that holds every instance: the lifetime, widened by Backfills and marks."""
         start, end = self.record.lifetime
-        weeks = self.record.outcomes.recorded_range()
-        edges = [*self.record.claimed, *(weeks or ()), *(self.record.outcomes.forgotten or ())]
-        return min([start, *edges]), max([end - 1, *edges]) + 1
+        return min([start, *self._edges]), max([end - 1, *self._edges]) + 1
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        """Times that span all that is on record."""
+        outcomes = self.record.outcomes
+        return [*self.record.claimed, *(outcomes.recorded_range() or ()), *(outcomes.forgotten or ())]
 
     @cached_property
     def links(self) -> Links:
@@ -158,13 +164,14 @@ class Instances:
     def hidden(self) -> list[Key]:
         return [key for key in self.world.upstreams(self.key) if self.world.is_hidden(key)]
 
-    def waits(self, planned: int) -> tuple[Wait, ...]:
-        """What the upstreams that can be seen have against an instance."""
+    def waits(self, planned: int, rerun: bool = False) -> tuple[Wait, ...]:
+        """What the upstreams that can be seen have against an instance, or against a rerun of it."""
         ledger = self.ledger_of(planned)
         if self._ignores_dependencies(ledger):
             return ()
         previous = self.job.spec.depends_on_previous
-        verdict = judge(self.key, self.record, self.links.links, planned, previous=previous, backfill=bool(ledger))
+        backfill = rerun or ledger is not None
+        verdict = judge(self.key, self.record, self.links.links, planned, previous=previous, backfill=backfill)
         self._spent += _COST + verdict.picks
         return verdict.waits
 

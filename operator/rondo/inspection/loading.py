@@ -1,6 +1,7 @@
 """Fills a World from a cluster, with no more rights than the user has."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
 
 from rondo.api.base import Json, format_instant
@@ -12,12 +13,15 @@ from rondo.api.names import (
     TRIGGER_ANNOTATION,
     Key,
 )
-from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of
+from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
 from rondo.api.scheduledjob_status import Trigger
 from rondo.inspection.instances import InstanceView
 from rondo.inspection.world import KINDS, World
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden
+
+# A long chain would cost a round trip for each level.
+_GETS_BEFORE_LISTING = 20
 
 
 async def load_world(api: Api, namespace: str | None, kinds: tuple[Resource, ...] = KINDS) -> World:
@@ -31,18 +35,28 @@ async def fetch_upstreams(api: Api, world: World) -> None:
     """Add the upstreams in other namespaces, and theirs in turn. Those that the user may not read stay hidden."""
 
     async def fetch(key: Key) -> None:
+        listing = listings.get(key.namespace)
         async with turns:
             with suppress(Forbidden):
-                if body := await api.get(SCHEDULED_JOBS, key):
+                if body := await api.get(SCHEDULED_JOBS, key) if listing is None else listing.get(key):
                     world.put(SCHEDULED_JOBS, body)
                 else:
                     world.remove(SCHEDULED_JOBS, key)
 
     turns = asyncio.Semaphore(8)
     asked: set[Key] = set()
+    gets: Counter[str] = Counter()
+    listings: dict[str, dict[Key, Json] | None] = {}
     wanted = world.unread_upstreams()
     while wanted:
         asked |= wanted
+        gets.update(key.namespace for key in wanted)
+        for namespace in [
+            each for each, number in gets.items() if number > _GETS_BEFORE_LISTING and each not in listings
+        ]:
+            listings[namespace] = None
+            with suppress(Forbidden):
+                listings[namespace] = {key_of(body): body for body in (await api.list(SCHEDULED_JOBS, namespace)).items}
         await asyncio.gather(*map(fetch, wanted))
         wanted = {up for key in wanted for up in world.upstreams(key) if world.is_hidden(up)} - asked
 

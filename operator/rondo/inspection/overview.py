@@ -72,7 +72,7 @@ def _scheduled(world: World, key: Key) -> Summary:
         status.waiting_count,
         status.queued_count,
         status.running_count,
-        status.next_schedule_time,
+        None if spec.suspend else status.next_schedule_time,
         _UNSEEN_MESSAGE if state == UNSEEN else status.summary or "",
     )
 

@@ -11,7 +11,8 @@ from rondo.api.names import API_VERSION, GROUP, SCHEDULED_JOB_LABEL, Key, child_
 from rondo.api.resources import BACKFILLS
 from rondo.history.outcomes import Outcome
 from rondo.inspection.errors import InputError
-from rondo.inspection.instances import Instances, Status
+from rondo.inspection.holdups import holdups
+from rondo.inspection.instances import Instances, InstanceView, Status
 from rondo.inspection.jobgraph import reachable
 from rondo.inspection.ordering import describe_cycle, upstream_first
 from rondo.inspection.picks import links_to, read_by, readers_of
@@ -22,6 +23,8 @@ from rondo.scheduled.ledger import REPROCESSED
 
 REPAIR_LABEL = f"{GROUP}/repair"
 MAX_BACKFILLS = 500
+
+_ENDS = 3
 
 
 class Scope(NamedTuple):
@@ -60,6 +63,24 @@ def plan_repair(world: World, key: Key, spec: BackfillSpec, scope: Scope, now: f
     if len(pieces) > MAX_BACKFILLS:
         raise InputError(f"this takes {len(pieces):,} Backfills, and the limit is {MAX_BACKFILLS}: repair less at once")
     return Repair(pieces, planner.unstarted)
+
+
+def unmet_need(world: World, repair: Repair, now: float) -> tuple[InstanceView, InstanceView] | None:
+    """An instance of the repair, and one that it needs which has ended badly or never ran, and which is left out.
+
+    Only the ends of each range are looked at: they are what reaches beyond it.
+    """
+    jobs = {piece.key: Instances(world, piece.key, now) for piece in repair.pieces}
+    taken = [(piece, backfill_times(piece.spec, jobs[piece.key].record)) for piece in repair.pieces]
+    covered = {(piece.key, time) for piece, times in taken for time in times}
+    for (key, spec, _), times in taken:
+        for time in () if spec.ignore_dependencies else dict.fromkeys([*times[:_ENDS], *times[-_ENDS:]]):
+            for upstream, needed, _ in holdups(jobs[key], time, rerun=True):
+                theirs = jobs[upstream] = jobs.get(upstream) or Instances(world, upstream, now)
+                for other, code in zip(needed, theirs.record.standings(needed), strict=True):
+                    if code != Outcome.NONE and (upstream, other) not in covered:
+                        return jobs[key].at(time), theirs.at(other)
+    return None
 
 
 def manifests(repair: Repair, verb: str, repair_id: str) -> list[Json]:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from rondo.api.base import format_instant
 from rondo.api.conditions import READY, find_condition
 from rondo.api.continuousjob import BLOCKED, Phase
-from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import State, Trigger
-from rondo.inspection.advice import Command, kubectl, remedies, rondo
+from rondo.inspection.advice import Command, kubectl, other_failure, remedies, rondo
 from rondo.inspection.errors import InputError
-from rondo.inspection.instances import TURN, UNFINISHED, Instances, InstanceView, Status
-from rondo.inspection.picks import PREVIOUS_RULE, rule_words
+from rondo.inspection.holdups import holdups, most_pressing, with_alike_before
+from rondo.inspection.instances import TURN, Instances, InstanceView, Status
+from rondo.inspection.picks import PREVIOUS_RULE
 from rondo.inspection.world import World
 
 MAX_STEPS = 10_000
@@ -24,8 +24,10 @@ NOT_EXAMINED = "NotExamined"
 
 _EFFORT_PER_STEP = 300_000  # in picks
 _EFFORT = 3_000_000
+_AHEAD = "its turn comes first"
 _TURNS = (TURN, "ConcurrencyLimit", "ConcurrencyForbidden", "Replacing")
 _UPSTREAMS_FAULT = (Status.CANCELLED, Status.SKIPPED)
+_NEEDS_A_RERUN = (*_UPSTREAMS_FAULT, Status.FAILED, Status.UNKNOWN, Status.NOT_SCHEDULED)
 _PASSED_DOWN = ("", "UpstreamFailed", "UpstreamNotScheduled")
 _ORDER = {
     state: rank
@@ -69,6 +71,9 @@ class _Group(NamedTuple):
     members: list[InstanceView]
 
 
+_Task = _Question | _Group | Step | Command
+
+
 def why(world: World, key: Key, planned: int | None, now: float, attempt: str | None = None) -> Answer:
     """Why an instance stands as it does; with no time, the one most in need of it. `attempt` names a manual run."""
     walk = _Walk(world, now)
@@ -78,23 +83,11 @@ def why(world: World, key: Key, planned: int | None, now: float, attempt: str | 
     instances = walk.instances(key)
     if manual := [each for each in instances.manual() if attempt and each.attempt == attempt]:
         return walk.run(_Group(0, "", manual))
-    if planned is None and (chosen := _most_pressing(instances)):
-        return walk.run(_Group(0, "", [chosen]))
+    if planned is None and (chosen := most_pressing(instances)):
+        steps, commands = walk.run(_Group(0, "", [chosen]))
+        told = {time for step in steps if step.key == key for time in step.times}
+        return Answer(steps, [*commands, *other_failure(instances, told)])
     return walk.run(_Question(0, key, () if planned is None else [planned]))
-
-
-def _most_pressing(instances: Instances) -> InstanceView | None:
-    """The oldest that is unfinished, else the last that was due, else the next."""
-    start, end = instances.extent
-    claimed = [time for time in instances.record.claimed if time <= instances.now]
-    if not instances.world.from_files:
-        if due := [*instances.record.unsettled(instances.now, 1), *claimed]:
-            return instances.at(min(due))
-        if manual := [each for each in instances.manual() if each.state in UNFINISHED]:
-            return manual[0]
-        if latest := instances.latest(manual=True):
-            return latest
-    return next(instances.between(max(start, instances.now), end), None)
 
 
 class _Walk:
@@ -104,26 +97,27 @@ class _Walk:
         self._seen: dict[Key, set[int]] = {}
         self._spent = 0
         self._steps: list[Step] = []
-        self._commands: list[tuple[int, Command]] = []
+        self._commands: list[Command] = []
 
     def instances(self, key: Key) -> Instances:
         if key not in self._jobs:
             self._jobs[key] = Instances(self._world, key, self._now)
         return self._jobs[key]
 
-    def run(self, first: _Question | _Group) -> Answer:
-        stack: list[_Question | _Group | Step] = [first]
+    def run(self, first: _Task) -> Answer:
+        stack = [first]
         while stack and len(self._steps) < MAX_STEPS:
-            item = stack.pop()
-            if isinstance(item, Step):
-                self._steps.append(item)
+            task = stack.pop()
+            if isinstance(task, Step):
+                self._steps.append(task)
+            elif isinstance(task, Command):
+                self._commands.append(task)
             else:
-                stack += reversed(list(self._sort(item) if isinstance(item, _Question) else self._explain(item)))
+                stack += reversed(list(self._sort(task) if isinstance(task, _Question) else self._explain(task)))
         if stack:
             message = f"the explanation stops after {MAX_STEPS:,} steps: ask about one of the instances above"
             self._steps.append(Step(1, self._steps[0].key, (), "", NOT_EXAMINED, message))
-        deepest_first = sorted(self._commands, key=lambda entry: -entry[0])
-        return Answer(self._steps, list(dict.fromkeys(command for _, command in deepest_first)))
+        return Answer(self._steps, list(dict.fromkeys(self._commands)))
 
     def _sort(self, question: _Question) -> Iterator[_Group | Step]:
         depth, key, times, rule = question
@@ -144,7 +138,9 @@ class _Walk:
                 unjudged.append(time)
                 continue
             each = instances.view(time, code)
+            # What their upstreams did to them is told by the next steps.
             kind = ("", "") if each.state == Status.WAITING else (each.reason, each.message)
+            kind = (each.reason, "") if each.state in _UPSTREAMS_FAULT and each.reason in _PASSED_DOWN else kind
             groups.setdefault((each.state, *kind), []).append(each)
         self._spent += instances.effort - before
         for kind_ in sorted(groups, key=lambda kind: _ORDER.get(kind[0], len(_ORDER))):
@@ -159,25 +155,27 @@ class _Walk:
             raise InputError(f"there is no ScheduledJob {key}")
         ready = find_condition(view.job.status.conditions, READY) if view.job else None
         if fault := view.fault or (ready if ready and ready.status == "False" else None):
-            self._offer(depth, kubectl("Mend the job", key.namespace, "edit", f"sj/{key.name}"))
+            self._commands.append(kubectl("Mend the job", key.namespace, "edit", f"sj/{key.name}"))
             return Step(depth, key, (), "Invalid", fault.reason, fault.message, rule, root=True)
         return Step(depth, key, (), "Idle", "NoInstances", "its lifetime holds no planned time", rule, root=True)
 
-    def _explain(self, group: _Group) -> list[_Question | _Group | Step]:
+    def _explain(self, group: _Group) -> list[_Task]:
         depth, rule, members = group
         first, times = members[0], [each.planned for each in members]
         instances = self.instances(first.key)
-        causes: list[_Question | _Group | Step] = []
-        if first.state == Status.WAITING or (first.state in _UPSTREAMS_FAULT and first.reason in _PASSED_DOWN):
+        causes: list[_Task] = []
+        if first.state == Status.WAITING or (first.state in _NEEDS_A_RERUN and first.trigger != Trigger.MANUAL):
             causes += self._upstream_causes(instances, members, depth + 1)
         elif first.state == Status.QUEUED and first.reason in _TURNS:
             causes += self._runs_ahead(instances, first, depth + 1)
-        held = first.state == Status.WAITING and instances.links.hold
-        message = first.message if held or not causes or first.state != Status.WAITING else ""
-        is_root = not causes and first.state != Status.SUCCEEDED
+        inherited = bool(causes) and (
+            first.state == Status.WAITING or (first.state in _UPSTREAMS_FAULT and first.reason in _PASSED_DOWN)
+        )
+        message = "" if inherited and not instances.links.hold else first.message
+        is_root = first.state != Status.SUCCEEDED and not (inherited or (causes and first.state == Status.QUEUED))
         self._steps.append(Step(depth, first.key, times, first.state, first.reason, message, rule, is_root))
-        self._offer(depth, *remedies(instances, members, is_root))
-        return causes
+        # A remedy follows those of its causes, so that the commands work in the order given.
+        return [*causes, *remedies(instances, members, is_root)]
 
     def _upstream_causes(
         self, instances: Instances, members: list[InstanceView], depth: int
@@ -190,15 +188,14 @@ class _Walk:
         found: dict[tuple[Key, str], set[int]] = {}
         before = instances.effort
         for member in members:
-            for wait in instances.waits(member.planned):
-                if wait.times and not (ended and wait.state == State.WAITING):
-                    rule = rule_words(instances.record, member.planned, wait.link) if wait.link else PREVIOUS_RULE
-                    found.setdefault((wait.upstream, rule), set()).update(wait.times)
-            if instances.effort - before >= _EFFORT_PER_STEP:
+            for upstream, picked, rule in holdups(instances, member.planned, rerun=ended):
+                found.setdefault((upstream, rule), set()).update(picked)
+            if instances.effort - before >= min(_EFFORT_PER_STEP, _EFFORT - self._spent):
                 break
+        self._spent += instances.effort - before
         for (upstream, rule), times in found.items():
             if rule == PREVIOUS_RULE:
-                times = _with_unfinished_before(instances, times) - {member.planned for member in members}
+                times = with_alike_before(instances, times) - {member.planned for member in members}
             if times:
                 yield _Question(depth, upstream, sorted(times), rule)
         planned = {member.planned for member in members}
@@ -209,28 +206,18 @@ class _Walk:
                 message = f"you may not read this job: ask the owners of namespace {upstream.namespace}"
                 yield Step(depth, upstream, blocker.planned_times, "Hidden", "Forbidden", message, root=True)
 
-    def _runs_ahead(self, instances: Instances, queued: InstanceView, depth: int) -> Iterator[_Group]:
+    def _runs_ahead(self, instances: Instances, queued: InstanceView, depth: int) -> Iterator[_Group | Step]:
         for active in instances.job.status.active:
             in_backfill = queued.trigger == Trigger.BACKFILL
             rival = active.attempt == queued.attempt if in_backfill else active.trigger != Trigger.BACKFILL
             seen = self._seen.setdefault(instances.key, set())
-            if rival and active.state == State.RUNNING and active.planned_time not in seen:
+            if not rival or active.state != State.RUNNING:
+                continue
+            if active.planned_time in seen:
+                yield Step(depth, instances.key, [active.planned_time], Status.RUNNING, rule=_AHEAD, repeated=True)
+            else:
                 seen.add(active.planned_time)
-                yield _Group(depth, "its turn comes first", [instances.detailed(active)])
-
-    def _offer(self, depth: int, *commands: Command) -> None:
-        self._commands += [(depth, command) for command in commands]
-
-
-def _with_unfinished_before(instances: Instances, times: set[int]) -> set[int]:
-    """A backlog under dependsOnPrevious is one chain, which is taken whole rather than a link at a time."""
-    record, earliest = instances.record, min(times)
-    unfinished = record.claimed.union(record.unsettled(earliest, MAX_INSTANCES))
-    chain = set(times)
-    while earliest in unfinished and (before := record.timeline.before(earliest)) in unfinished:
-        earliest = before or 0
-        chain.add(earliest)
-    return chain
+                yield _Group(depth, _AHEAD, [instances.detailed(active)])
 
 
 def why_continuous(world: World, key: Key, now: float) -> Answer:
@@ -262,7 +249,7 @@ def why_continuous(world: World, key: Key, now: float) -> Answer:
     else:
         runs = "1 run has" if status.consecutive_failures == 1 else f"{status.consecutive_failures} runs in a row have"
         cause = (
-            f"{runs} failed; after {backoff.failure_threshold} the delay starts at {backoff.initial_seconds} s "
+            f"{runs} failed; from failure {backoff.failure_threshold + 1} on it starts at {backoff.initial_seconds} s "
             f"and grows {backoff.factor:g}-fold, up to {backoff.max_seconds} s"
         )
     left = max(status.next_start_time - int(now), 0)

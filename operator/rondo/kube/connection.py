@@ -54,7 +54,7 @@ class Connection:
             configuration.refresh_api_key_hook = _refresher(loader)
             return cls(configuration, loader.current_context["context"].get("namespace", "default"), patience)
         except (config.ConfigException, OSError, yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
-            cause = " ".join(str(error).split())
+            cause = _plainly(" ".join(str(error).split()))
             raise ConfigError(f"cannot use the kubeconfig {file or '~/.kube/config'}: {cause}") from error
 
     async def close(self) -> None:
@@ -149,6 +149,15 @@ class Connection:
     async def _authorization(self) -> dict[str, str]:
         token = await self._configuration.get_api_key_with_prefix("BearerToken")
         return {"Authorization": token.strip()} if token else {}
+
+
+def _plainly(complaint: str) -> str:
+    """The client's words for the two usual mistakes name neither."""
+    if complaint.endswith("/contexts list"):
+        return "it has no such context: see kubectl config get-contexts"
+    if "Expected key current-context" in complaint:
+        return "it does not exist, or has no current context: use --kubeconfig or --context"
+    return complaint
 
 
 def _refresher(loader: Any) -> Callable[[Any], Awaitable[None]]:
