@@ -3,7 +3,7 @@ VENV ?= .venv
 RUN := $(VENV)/bin/python
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help test test-unit test-e2e chaos lint demo bench generate image pins
+.PHONY: help test test-unit test-e2e chaos soak lint demo bench generate image pins
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -19,6 +19,9 @@ test-e2e: $(INSTALLED) ## Run all the other tests
 
 chaos: $(INSTALLED) ## Run over 500 instances through over 50 faults, on a cluster that it starts; SEED=N repeats the faults
 	@$(RUN) -m tests.chaos $(if $(SEED),--seed $(SEED))
+
+soak: $(INSTALLED) ## Simulate years of faults on virtual time; SOAK="--first 5000 --seeds 500" takes other seeds
+	@$(RUN) -m tests.simulation $(SOAK)
 
 lint: $(INSTALLED) ## Check style, types, layers and generated files
 	@$(RUN) -m tests.suite lint
