@@ -413,7 +413,8 @@ spec:
                       type: string
                       format: date-time
                     pendingSince:
-                      description: When a queueing system released its pod, if one held it.
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
                       type: string
                       format: date-time
                     finishedAt:
@@ -476,7 +477,8 @@ spec:
                       type: string
                       format: date-time
                     pendingSince:
-                      description: When a queueing system released its pod, if one held it.
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
                       type: string
                       format: date-time
                     finishedAt:
@@ -538,7 +540,8 @@ spec:
                       type: string
                       format: date-time
                     pendingSince:
-                      description: When a queueing system released its pod, if one held it.
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
                       type: string
                       format: date-time
                     finishedAt:

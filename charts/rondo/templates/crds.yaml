@@ -420,7 +420,8 @@ spec:
                       type: string
                       format: date-time
                     pendingSince:
-                      description: When a queueing system released its pod, if one held it.
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
                       type: string
                       format: date-time
                     finishedAt:
@@ -483,7 +484,8 @@ spec:
                       type: string
                       format: date-time
                     pendingSince:
-                      description: When a queueing system released its pod, if one held it.
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
                       type: string
                       format: date-time
                     finishedAt:
@@ -545,7 +547,8 @@ spec:
                       type: string
                       format: date-time
                     pendingSince:
-                      description: When a queueing system released its pod, if one held it.
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
                       type: string
                       format: date-time
                     finishedAt:

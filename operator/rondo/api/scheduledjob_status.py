@@ -77,7 +77,7 @@ class Instance(Model):
     started_at: Instant | None = None
     """When its Job was created."""
     pending_since: Instant | None = None
-    """When a queueing system released its pod, if one held it."""
+    """When its pod was last held by a queueing system, a quota or a webhook that was down."""
     finished_at: Instant | None = None
     """When it ended."""
     waiting_for: tuple[Blocker, ...] | None = None

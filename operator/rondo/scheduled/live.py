@@ -32,11 +32,10 @@ def run_live(draft: Draft, links: Links, unsettled: list[int]) -> Memo:
     if links.hold:
         backlog = Sorted([], due, {}, 0)
     else:
-        sorter = Sorter(draft.key, draft.record(), links.links, memo, previous=spec.depends_on_previous, backfill=False)
+        record = draft.record()
+        # Whoever suspends a job to repair its upstream does not want its instances cancelled meanwhile.
+        sorter = Sorter(draft.key, record, links.links, memo, previous=spec.depends_on_previous, patient=spec.suspend)
         backlog = sorter.sort(due)
-        if spec.suspend:
-            # Whoever suspends a job to repair its upstream does not want its instances cancelled meanwhile.
-            backlog = backlog._replace(waiting=sorted([*backlog.waiting, *backlog.ended]), ended={})
         end_by_verdict(draft, backlog.ended)
     if backlog.unjudged:
         draft.wake(draft.now)
@@ -133,8 +132,8 @@ def _describe(
             draft.unstarted.append(with_finding(blank, _SUSPENDED if draft.spec.suspend else turn, state=State.QUEUED))
         elif hold:
             draft.unstarted.append(with_finding(blank, hold))
-        elif sorter:
-            draft.unstarted.append(_waiting(blank, sorter.verdict(planned)))
+        elif sorter and (verdict := sorter.explain(planned)):
+            draft.unstarted.append(_waiting(blank, verdict))
 
 
 def _waiting(instance: Instance, verdict: Verdict) -> Instance:

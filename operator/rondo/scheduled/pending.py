@@ -13,6 +13,8 @@ _GATED = "SchedulingGated"
 _REFUSED = "PodRefused"
 _QUOTA = "QuotaExceeded"
 _DELAYED = "PodDelayed"
+_PASSING = (_QUOTA, _DELAYED)
+_REFUSALS = (*_PASSING, _REFUSED)
 _FIRST_LOOK_SECONDS = 3
 _LONGEST_LOOK_SECONDS = 300
 _PASSING_MARKS = ("failed calling webhook", "Internal error", "too many requests", "Timeout", "connection refused")
@@ -45,7 +47,6 @@ def watch_start(draft: Draft, child: Child) -> None:
     if draft.now < since + timeout:
         draft.wake(since + timeout)
         return
-    draft.ask(Question(Topic.CHILDREN))
     why = f"{cause.reason}: {cause.message}" if cause else "see the pod's Events, for a volume that cannot be mounted"
     finding = Finding("PendingTimeout", f"its pod did not start within {timeout} s: {why}")
     draft.end_active(child.run, State.FAILED, finding, draft.second)
@@ -82,13 +83,18 @@ def _without_pods(draft: Draft, child: Child) -> tuple[Finding | None, int | Non
     if age < _FIRST_LOOK_SECONDS:
         draft.wake(since + _FIRST_LOOK_SECONDS)
         return None, None
-    instance = draft.active[child.run]
-    cause = (
-        Finding(instance.reason, instance.message or "") if instance.reason in (_QUOTA, _DELAYED, _REFUSED) else None
-    )
+    instance, timeout = draft.active[child.run], draft.spec.pending_timeout_seconds
+    since = max(since, instance.pending_since or 0)
+    cause = known = Finding(instance.reason, instance.message or "") if instance.reason in _REFUSALS else None
+    # A refusal that may pass can turn into one that will not, with no change to the Job.
+    may_pass, patience = instance.reason in _PASSING, max(timeout, _LONGEST_LOOK_SECONDS)
     # Only the Job's Events tell why it has no pod, and they are too many to watch.
-    if cause is None or (cause.reason == _REFUSED and age >= draft.spec.pending_timeout_seconds):
-        cause = draft.ask(Question(Topic.POD_REFUSAL, child.uid)) or cause
-    if cause is None:
-        draft.wake(draft.now + min(age, _LONGEST_LOOK_SECONDS))
-    return cause, since if cause and cause.reason == _REFUSED else None
+    if known is None or draft.now >= since + (patience if may_pass else timeout):
+        cause = draft.ask(Question(Topic.POD_REFUSAL, child.uid)) or known
+        if may_pass or (cause and cause.reason in _PASSING):
+            since = draft.second
+            draft.active[child.run] = instance.model_copy(update={"pending_since": since})
+    if cause and cause.reason == _REFUSED:
+        return cause, since
+    draft.wake(since + patience if cause else draft.now + min(age, _LONGEST_LOOK_SECONDS))
+    return cause, None

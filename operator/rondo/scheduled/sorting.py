@@ -42,32 +42,44 @@ class Sorted(NamedTuple):
 
 class Sorter:
     def __init__(
-        self, key: Key, record: Record, links: tuple[Link, ...], memo: Memo, *, previous: bool, backfill: bool
+        self,
+        key: Key,
+        record: Record,
+        links: tuple[Link, ...],
+        memo: Memo,
+        *,
+        previous: bool,
+        backfill: bool = False,
+        patient: bool = False,
     ) -> None:
+        """With `patient`, an instance that its upstreams would cancel or skip counts as waiting."""
         self._key, self._record, self._links = key, record, links
-        self._previous, self._backfill = previous, backfill
-        self._basis = (record.timeline, previous, tuple(link.dependency for link in links))
+        self._previous, self._backfill, self._patient = previous, backfill, patient
+        self._basis = (record.timeline, previous, patient, tuple(link.dependency for link in links))
         self._records = tuple(link.record for link in links) + ((record,) if previous else ())
         self._inherited = self._still_true(memo)
         self._known: dict[int, _Known] = {}
         self._fresh: dict[int, Verdict] = {}
-        self._budget = _BUDGET
+        self._budget = self._explaining_budget = _BUDGET
 
     @property
     def memo(self) -> Memo:
         return Memo(self._basis, self._records, self._known) if self._known else Memo()
-
-    @property
-    def exhausted(self) -> bool:
-        return self._budget <= 0
 
     def verdict(self, planned: int) -> Verdict:
         if planned not in self._fresh:
             self._fresh[planned] = judge(
                 self._key, self._record, self._links, planned, previous=self._previous, backfill=self._backfill
             )
-            self._budget -= self._fresh[planned].picks + _COST_OF_A_RULE * len(self._records)
         return self._fresh[planned]
+
+    def explain(self, planned: int) -> Verdict | None:
+        """The verdict, to show it, unless those shown so far have been too costly."""
+        if self._explaining_budget <= 0:
+            return None
+        verdict = self.verdict(planned)
+        self._explaining_budget -= verdict.picks
+        return verdict
 
     def sort(self, times: list[int], enough: int | None = None) -> Sorted:
         """Judge instances in the given order, until `enough` are ready or the budget is spent."""
@@ -80,13 +92,15 @@ class Sorter:
         for index, planned in enumerate(times):
             if len(ready) == enough:
                 break
-            known = inherited.get(planned)
+            known = inherited.get(planned) or kept.get(planned)
             if known is None:
-                if self.exhausted and planned not in self._fresh:
+                if self._budget <= 0:
                     self._keep(times[index:])
                     return Sorted(ready, waiting, ended, len(times) - index)
                 verdict = self.verdict(planned)
-                if verdict.state not in (State.QUEUED, State.WAITING):
+                # Only what gets the backlog further is charged, or a pass could spend all and never get further.
+                self._budget -= verdict.picks + _COST_OF_A_RULE * len(self._records)
+                if verdict.state not in (State.QUEUED, State.WAITING) and not self._patient:
                     ended[planned] = verdict
                     continue
                 known = _Known(verdict.state == State.QUEUED, verdict.start, verdict.end)

@@ -48,12 +48,14 @@ def compose(draft: Draft, conditions: Sequence[Condition], unsettled_from: int) 
         }
     )
     status = status.model_copy(update={"summary": clip(_summary(draft, status), 250)})
+    room = _LIMIT - _size(status)
     for shrink in (_fewer_instances, _fewer_words):
-        if _size(status) + min(draft.outcomes.size, _HISTORY_BYTES) <= _LIMIT:
+        if min(draft.outcomes.size, _HISTORY_BYTES) <= room:
             break
         status = shrink(status)
+        room = _LIMIT - _size(status)
 
-    outcomes = draft.outcomes.within(min(_HISTORY_BYTES, _LIMIT - _size(status)), unsettled_from)
+    outcomes = draft.outcomes.within(min(_HISTORY_BYTES, room), unsettled_from)
     start, end = outcomes.forgotten or (None, None)
     if outcomes.forgotten != draft.outcomes.forgotten and end is not None and end > unsettled_from:
         message = f"the history is full: unstarted instances before {format_instant(end)} need a Backfill to run"

@@ -48,7 +48,6 @@ def _is_unrecorded(draft: Draft, child: Child) -> bool:
 
 def _follow(draft: Draft, run: RunId, child: Child | None) -> None:
     if child is None:
-        draft.ask(Question(Topic.CHILDREN))
         lost = Finding("JobLost", f"Job {_name(draft, run)} was deleted before it finished")
         draft.end_active(run, State.FAILED, lost, draft.second)
     elif child.succeeded:

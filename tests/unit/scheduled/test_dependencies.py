@@ -144,6 +144,25 @@ def test_a_suspended_job_is_not_cancelled_by_its_upstream():
     assert job.edit(suspend=False) == ["12:00"]
 
 
+def test_a_suspended_job_with_a_long_doomed_backlog_comes_to_rest():
+    upstream = Paper("* * * * *", name="up", startAt="2027-01-01T00:00:00Z")
+    job = Paper("* * * * *", created="00:00:30", on=upstream, suspend=True)
+    job.settle("10:00")
+    assert (job.wake_at, job.status.waiting_count, job.outcome("00:01")) == (at("10:01"), 600, Outcome.NONE)
+    job.edit(suspend=False)
+    assert (job.status.waiting_count, job.outcome("00:01"), job.outcome("10:00")) == (0, *[Outcome.MISSING] * 2)
+
+
+def test_backfills_that_wait_for_much_do_not_keep_another_from_being_judged():
+    upstream = Paper("* * * * *", name="up")
+    window = {"rule": "Window", "window": {"unit": "Month", "offset": -1, "count": 3}}
+    job = Paper("0 12 * * *", on=(upstream, window))
+    job.backfill("03-01 00:00", "03-02 00:00")
+    job.backfill("03-02 00:00", "03-03 00:00", name="second")
+    assert job.wake_at == at("12:00")
+    assert ["waits for default/up" in ledger.message for ledger in job.status.backfills] == [True, True]
+
+
 def test_depends_on_previous():
     job = Paper("0 * * * *", created="00:30", dependsOnPrevious=True, maxConcurrent=5)
     assert job.drain("04:00", failing=["02:00"]) == ["01:00", "02:00"]

@@ -121,6 +121,37 @@ def test_a_refused_pod_times_out_unless_the_refusal_may_pass(message, reason):
     assert job.status.active[0].reason == reason
 
 
+@pytest.mark.parametrize("passing", ["exceeded quota: q", 'failed calling webhook "w"'])
+def test_a_passing_refusal_that_turns_into_a_lasting_one_times_out_from_then(passing):
+    job = running()
+    job.answers[Topic.POD_REFUSAL] = pod_refusal(passing)
+    job.job("02:00")["status"]["startTime"] = format_instant(at("02:00"))
+    job.settle("02:01")
+    job.settle("02:10")
+    assert (job.wake_at, sum(one.topic == Topic.POD_REFUSAL for one in job.asked)) == (at("02:16"), 1)
+    job.answers[Topic.POD_REFUSAL] = pod_refusal('admission webhook "w" denied the request')
+    job.settle("02:16")
+    assert (job.status.active[0].reason, job.wake_at) == ("PodRefused", at("02:31"))
+    job.settle("02:31")
+    assert (job.outcome("02:00"), job.status.recent[0].reason) == (Outcome.FAILED, "PendingTimeout")
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        pytest.param(lambda job: job.request("Cancel", "02:00"), id="cancel"),
+        pytest.param(lambda job: job.request("MarkSucceeded", "02:00"), id="mark"),
+        pytest.param(lambda job: job.settle("03-04 02:00"), id="replace"),
+        pytest.param(lambda job: (job.add_pod("02:00", BAD_IMAGE), job.settle("02:15")), id="time out"),
+    ],
+)
+def test_no_job_is_given_a_verdict_on_the_word_of_the_cache(end):
+    job = running(concurrencyPolicy="Replace")
+    assert Question(Topic.CHILDREN) not in job.asked
+    end(job)
+    assert (job.stopped, Question(Topic.CHILDREN) in job.asked) == (["02:00"], True)
+
+
 def test_the_history_limits_keep_the_newest_jobs_and_every_outcome():
     job = Paper("0 * * * *", created="00:30", successfulJobsHistoryLimit=2)
     job.drain("06:00", failing=["01:00", "02:00"])
