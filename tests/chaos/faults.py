@@ -46,6 +46,9 @@ class Faults:
         before = self._proxy.seen["unreachable"]
         self._kube.cluster.restart_api_server()
         broken = self._proxy.seen["unreachable"] - before
+        # Kubernetes' own controllers take a while to come back, and until then the next fault would meet no work.
+        created = self._proxy.jobs_created.total()
+        _wait(lambda: self._proxy.jobs_created.total() > created + 1)
         return broken and f"{broken} calls and watches broke"
 
     def stall_watch(self, random):
@@ -59,6 +62,8 @@ class Faults:
         return self._refuse(429, random.randint(3, 8))
 
     def answer_500(self, random):
+        for watch in self._watches(random.choice(_WATCHED)) or ():
+            self._proxy.fail(watch)
         return self._refuse(500, random.randint(3, 8))
 
     def drop_reply(self, random):
@@ -88,7 +93,8 @@ class Faults:
         def expired():
             return [plural for plural in _WATCHED if self._proxy.seen[410, plural] > before[410, plural]]
 
-        _wait(lambda: len(expired()) == len(_WATCHED))
+        # Until its first restart, the server can replay Jobs and pods from the very beginning, and does so instead.
+        _wait(lambda: "scheduledjobs" in expired())
         # The decoy must have been seen to be gone before anything would set it off.
         eventually(lambda: self._watches(*_WATCHED), timeout=_RECOVERY)
         self._release()
@@ -153,7 +159,7 @@ class Faults:
         """The leader's current watches of these kinds, if it has them all."""
         leader = self._replicas.leader()
         mine = [watch for watch in list(self._proxy.watches) if leader and watch.client == leader.token]
-        found = {watch.plural: watch for watch in mine if watch.plural in plurals and not watch.is_cut}
+        found = {one.plural: one for one in mine if one.plural in plurals and not (one.is_cut or one.has_failed)}
         return list(found.values()) if len(found) == len(plurals) else None
 
     def _hooked(self, name, hook, until):

@@ -30,6 +30,8 @@ class Watch:
     is_held: bool = False
     held_events: int = 0
     is_cut: bool = False
+    has_failed: bool = False
+    last_words: bytes = b""
 
 
 class Proxy:
@@ -74,8 +76,16 @@ class Proxy:
         return token, json.dumps(config)
 
     def expire(self, watch):
-        """Ends a watch with its held events lost. The next asks for a version so old that the server itself says 410."""
+        """Ends a watch, losing its held events. The next asks for a version so old that the server itself says 410."""
         self._expiring.add((watch.client, watch.plural))
+        self._cut(watch)
+
+    def fail(self, watch):
+        """Ends a watch with a 500, which by then can only be sent as an event."""
+        watch.last_words = json.dumps({"type": "ERROR", "object": _refusal(500)}).encode() + b"\n"
+        self._cut(watch)
+
+    def _cut(self, watch):
         watch.is_cut = True
         self._loop.call_soon_threadsafe(watch.upstream.close)
 
@@ -102,8 +112,7 @@ class Proxy:
         try:
             call = Call(client, request.method, _plural(request.path), await request.read())
             if status := self.refuse(call):
-                refusal = {"kind": "Status", "code": status, "reason": _REASONS[status], "message": "chaos"}
-                return web.json_response(refusal, status=status, headers={"Retry-After": "1"})
+                return web.json_response(_refusal(status), status=status, headers={"Retry-After": "1"})
             return await self._forward(request, call)
         except (aiohttp.ClientError, ConnectionError) as error:
             self.seen["unreachable"] += not isinstance(error, ConnectionResetError)
@@ -135,6 +144,7 @@ class Proxy:
             async for line in watch.upstream.content:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
+                    watch.has_failed = True
                     self.seen[event["object"]["code"], watch.plural] += 1
                 watch.held_events += watch.is_held and event["type"] != "BOOKMARK"
                 while watch.is_held and not watch.is_cut and request.transport:  # noqa: ASYNC110
@@ -147,7 +157,12 @@ class Proxy:
                 raise
         finally:
             self.watches.remove(watch)
+        await response.write(watch.last_words)
         return response
+
+
+def _refusal(status):
+    return {"kind": "Status", "code": status, "reason": _REASONS[status], "message": "chaos"}
 
 
 def _plural(path):

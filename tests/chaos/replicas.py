@@ -1,5 +1,6 @@
 """Two operator processes that compete for one Lease. One that ends is replaced, as a Deployment's would be."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ LEASE_SECONDS = 6
 _REPLICAS = 2
 # The ends that the operator is meant to have: without its Lease, or without an API server to start against.
 _FAIR_ENDS = ("lost the Lease", "cannot reach the cluster")
+_BUG = re.compile(r"the pass failed|the task \S+ died|Handler \S+ failed")
 
 
 class Replica:
@@ -44,8 +46,8 @@ class Replica:
     def mishap(self):
         """The end of its log, if that shows a bug or it ended for no good reason."""
         log = self.log_path.read_text()
-        if "Traceback" in log:
-            return log[max(log.index("Traceback") - 300, 0) :][:4000]
+        if bug := _BUG.search(log):
+            return log[bug.start() :][:4000]
         # One that never got to the Lease only met a refusal at its start, which it reports and leaves to a restart.
         is_fair = self.was_killed or any(end in log for end in _FAIR_ENDS) or "waiting for the Lease" not in log
         return None if self.is_alive or is_fair else log[-2000:]

@@ -4,6 +4,9 @@ MAX_NAME_LENGTH = 63
 MAX_DEPENDENCIES = 100
 MAX_ALLOWED_NAMESPACES = 200
 MAX_SCHEDULE_LENGTH = 400
+MAX_CONTAINERS = 100
+# A third of what etcd stores, which leaves room for the status, and in a pod for Rondo's variables.
+MAX_TEMPLATE_BYTES = 512 * 1024
 MAX_SECONDS = 10 * 366 * 86400
 
 # How far back a window may reach, in its own unit and in days.

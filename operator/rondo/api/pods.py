@@ -1,6 +1,8 @@
 """The parts of a pod that Rondo reads, and what they say about its progress."""
 
-from pydantic import Field
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from rondo.api.base import Instant, Model, ObjectMeta
 from rondo.api.conditions import Finding, clip
@@ -9,21 +11,32 @@ from rondo.api.conditions import Finding, clip
 _ORDINARY_WAITS = frozenset({"", "ContainerCreating", "PodInitializing"})
 
 
+def _or_unknown(value: Any, parse: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return parse(value)
+    except ValidationError:
+        return None
+
+
+# A container runtime counts in nanoseconds, in which Go's unset time overflows to the year 1754.
+_RuntimeInstant = Annotated[Instant | None, WrapValidator(_or_unknown)]
+
+
 class Waiting(Model):
     reason: str = ""
     message: str = ""
 
 
 class Running(Model):
-    started_at: Instant | None = None
+    started_at: _RuntimeInstant = None
 
 
 class Terminated(Model):
     exit_code: int = 0
     reason: str = ""
     message: str = ""
-    started_at: Instant | None = None
-    finished_at: Instant | None = None
+    started_at: _RuntimeInstant = None
+    finished_at: _RuntimeInstant = None
 
 
 class ContainerState(Model):

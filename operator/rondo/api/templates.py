@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 
+import orjson
+
 from rondo.api.base import Json, ObjectMeta
+from rondo.api.limits import MAX_CONTAINERS, MAX_TEMPLATE_BYTES
 from rondo.api.names import GROUP, MANAGED_LABEL
 from rondo.api.resources import Resource, owner_reference
 
@@ -59,12 +62,18 @@ def child_metadata(name: str, owner_resource: Resource, owner: ObjectMeta, stamp
 
 def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Json:
     """A pod template's spec, with `variables` in every container."""
+    if (size := len(orjson.dumps(template, default=str))) > MAX_TEMPLATE_BYTES:
+        raise TemplateError(
+            f"{path} takes {size:,} bytes, and the limit is {MAX_TEMPLATE_BYTES:,}: move the data into a ConfigMap"
+        )
     spec = dict(mapping_at(template, "spec", path))
     # They come first, so that the template's own variables can refer to them.
     ours = [{"name": name, "value": value} for name, value in variables.items()]
     for field in ("initContainers", "containers"):
-        containers = []
-        for index, container in enumerate(_objects_at(spec, field, f"{path}.spec")):
+        containers, given = [], _objects_at(spec, field, f"{path}.spec")
+        if len(given) > MAX_CONTAINERS:
+            raise TemplateError(f"{path}.spec.{field} has {len(given):,} entries: keep it to {MAX_CONTAINERS}")
+        for index, container in enumerate(given):
             env = _objects_at(container, "env", f"{path}.spec.{field}[{index}]")
             theirs = [entry for entry in env if str(entry.get("name")) not in variables]
             containers.append({**container, "env": ours + theirs})

@@ -25,6 +25,11 @@ from rondo.scheduled.upstreams import Upstream, upstream_key
 
 logger = logging.getLogger(__name__)
 
+# Deciding holds up the event loop. A job that takes long over it then rests, so that it gets about a fifth of the time.
+_FREE_SECONDS = 0.05
+_REST_FACTOR = 4
+_LONGEST_REST_SECONDS = 30
+
 Answers = dict[Question, Finding | None]
 
 
@@ -33,11 +38,16 @@ class ScheduledJobReconciler:
         self._context = context
         self._graph = graph
         self._memories: dict[Key, Memory] = {}
+        self._rests_until: dict[Key, float] = {}
         # A thousand dependents of one job read its status once.
         self._upstream_at = lru_cache(maxsize=256)(self._read_upstream)
 
     async def reconcile(self, key: Key, woken_at: float) -> float | None:
         context = self._context
+        if key in self._rests_until:
+            if self._rests_until[key] > context.now():
+                return self._rests_until[key]
+            del self._rests_until[key]
         body = context.cache.get(SCHEDULED_JOBS, key)
         if body is None or "deletionTimestamp" in body["metadata"]:
             self._memories.pop(key, None)
@@ -64,7 +74,11 @@ class ScheduledJobReconciler:
 
     async def _decide(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None) -> Decision:
         while True:
+            began = self._context.now()
             decision = decide(self._gather(key, job, answers, refusal), self._context.now())
+            if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
+                rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)
+                self._rests_until[key] = max(self._rests_until.get(key, 0), self._context.now()) + rest
             if not decision.questions:
                 return decision
             for question in sorted(decision.questions, key=str):

@@ -4,14 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from urllib.parse import quote
 
-import orjson
-
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource, key_of
 from rondo.kube.api import Listing
 from rondo.kube.connection import Connection
 from rondo.kube.errors import Conflict, NotFound
+from rondo.kube.nesting import parse
 
 _PAGE_SIZE = 500
 
@@ -81,8 +80,7 @@ class Kube:
         body: Json | None = None,
         headers: dict[str, str] | None = None,
     ) -> Json:
-        answer: Json = orjson.loads(await self.connection.call(method, path, query, body, headers))
-        return answer
+        return parse(await self.connection.call(method, path, query, body, headers))
 
 
 def _typed(resource: Resource, body: Json) -> Json:

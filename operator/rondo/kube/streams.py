@@ -1,18 +1,18 @@
 """Answers that go on and on, for clients: watches and pod logs. The operator's own watches are kopf's."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from contextlib import aclosing
 from http import HTTPStatus
 
 import aiohttp
-import orjson
 
 from rondo.api.names import Key
 from rondo.api.resources import PODS, Resource
 from rondo.kube.api import Change, ChangeType
 from rondo.kube.client import Kube, path_of
 from rondo.kube.errors import ApiError
+from rondo.kube.nesting import parse
 
 # The server ends each watch after this long, so that silence for longer means a dead connection.
 _WATCH_SECONDS = 50
@@ -38,7 +38,7 @@ async def watch(
                 yield Change(ChangeType.LISTED, items)
             async with aclosing(_events(kube, path_of(resource, namespace), selectors, version)) as events:
                 async for line in events:
-                    event = orjson.loads(line)
+                    event = parse(line)
                     body = event["object"]
                     if event["type"] == "ERROR":
                         raise ApiError(body.get("code", 0), body.get("message", "the watch failed"))
@@ -58,14 +58,19 @@ async def watch(
 
 async def _events(kube: Kube, path: str, selectors: dict[str, str], version: str) -> AsyncGenerator[bytes, None]:
     query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(_WATCH_SECONDS), **selectors}
-    rest = b""
-    # An object can be longer than the longest line that aiohttp reads.
     chunks = _chunks(kube, path, {**query, "resourceVersion": version}, _WATCH_SECONDS + _GRACE_SECONDS)
     async with aclosing(chunks):
-        async for chunk in chunks:
-            *lines, rest = (rest + chunk).split(b"\n")
-            for line in filter(None, lines):
-                yield line
+        async for line in whole_lines(chunks):
+            yield line
+
+
+async def whole_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    """An object can be longer than the longest line that aiohttp reads. A last line that was cut off is dropped."""
+    rest = b""
+    async for chunk in chunks:
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in filter(None, lines):
+            yield line
 
 
 def pod_log(

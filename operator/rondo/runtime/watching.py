@@ -9,18 +9,19 @@ import asyncio
 import itertools
 import logging
 from collections.abc import Sequence
+from functools import partial
 from http import HTTPStatus
 from typing import Any, cast
 
 import aiohttp
 import kopf
 
-from rondo.api.base import Json
 from rondo.api.names import GROUP, MANAGED_LABEL, Key
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS, Resource, key_of
 from rondo.kube.client import Kube, path_of
 from rondo.kube.errors import ApiError
 from rondo.runtime.cache import Cache
+from rondo.runtime.sealing import SealedEvents, unseal
 from rondo.runtime.watch_health import Scope, WatchHealth
 
 logger = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ class Watches:
         # Only on.event: the other decorators write annotations or finalizers, or start in quadratic time.
         @kopf.on.event(*_selector(resource), id=resource.plural, registry=registry)
         async def on_event(event: kopf.RawEvent, **_: Any) -> None:
-            body: Json = dict(event["object"])
+            body = unseal(event["object"])
             if event["type"] == "DELETED":
                 self._cache.remove(resource, key_of(body), int(body["metadata"]["resourceVersion"]))
             else:
@@ -87,6 +88,9 @@ class Watches:
         response = await handler(request)
         if scope and response.ok:
             self.health.heard(scope)
+            if "watch" in request.url.query:
+                is_news = partial(self._cache.is_news, scope[0])
+                response.content = cast(aiohttp.StreamReader, SealedEvents(response.content, is_news))
         elif scope and response.status == HTTPStatus.FORBIDDEN:
             self.health.refused(scope)
         return response

@@ -128,7 +128,8 @@ def _advance(draft: Draft, ledger: Ledger, backfill: Backfill, sorter: Sorter, h
         return busy
     if backlog.waiting:
         first = backlog.waiting[0]
-        return f"{format_instant(first)} waits for {sorter.verdict(first).waits[0].finding.message}"
+        verdict = sorter.explain(first)
+        return f"{format_instant(first)} waits for {verdict.waits[0].finding.message if verdict else 'its upstreams'}"
     if come < len(pending):
         return f"{format_instant(pending[come])} has not come yet"
     return "waits for another run of the same instance to end" if ledger.pending else None

@@ -1,0 +1,49 @@
+"""What one costly job may take from the others, counted in work and on a made-up clock."""
+
+from itertools import count, pairwise
+
+import pytest
+
+from rondo.api.names import Key
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.controllers.context import Context
+from rondo.controllers.observer import Observer
+from rondo.controllers.scheduledjob import ScheduledJobReconciler
+from rondo.runtime.cache import Cache
+from rondo.scheduled.graph import DependencyGraph
+from tests.unit.scheduled.support import Paper
+
+
+@pytest.mark.parametrize(("days", "shown"), [(1, 5), (80, 1)])
+def test_fewer_waits_are_spelled_out_when_each_picks_very_many(days, shown):
+    window = {"rule": "Window", "onMissing": "Wait", "window": {"unit": "Day", "count": days}}
+    job = Paper("0 * * * *", on=(Paper("* * * * *", name="up"), window))
+    job.settle("06:00")
+    assert (job.status.waiting_count, len(job.status.unstarted)) == (7, shown)
+
+
+@pytest.mark.parametrize(("seconds", "rests"), [(0.01, False), (1, True)])
+async def test_a_job_that_is_slow_to_decide_rests_however_often_it_is_woken(seconds, rests):
+    idle, cache, ticks = Paper("0 12 * * *"), Cache(), count()
+    cache.put(SCHEDULED_JOBS, idle.body)
+    context = Context(None, cache, lambda: idle.now + next(ticks) * seconds / 2, None, Observer())
+    reconciler = ScheduledJobReconciler(context, DependencyGraph())
+
+    async def next_pass_at():
+        return await reconciler.reconcile(Key("default", "job"), idle.now)
+
+    assert await next_pass_at() == idle.wake_at
+    assert (await next_pass_at() < idle.now + 10) == rests
+    idle.now += 10
+    assert await next_pass_at() == idle.wake_at
+
+
+def test_a_chain_of_two_thousand_is_found_to_be_a_cycle_only_while_it_is_closed():
+    keys, graph = [Key("default", f"job-{index}") for index in range(2000)], DependencyGraph()
+    for upstream, dependent in pairwise(keys):
+        graph.update(dependent, [upstream])
+    assert graph.refresh() == set()
+    graph.update(keys[0], [keys[-1]])
+    assert graph.refresh() == graph.cycle(keys[1000]) == set(keys)
+    graph.update(keys[1000], [])
+    assert (graph.refresh(), graph.cycle(keys[0])) == (set(keys), frozenset())
