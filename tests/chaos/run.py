@@ -27,6 +27,7 @@ KINDS = (
     "force_410",
 )
 _TRIES = 3
+_BACKLOG = 25
 _QUIET_SECONDS = 120
 
 
@@ -57,6 +58,8 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print):
         effective = Counter()
         for index, kind in enumerate(Random(seed).sample(plan.faults, len(plan.faults))):
             for attempt in range(_TRIES):
+                # On a slow machine the faults would otherwise be over long before the work is.
+                _wait_for_ends(volume, until=lambda: _ended(volume) >= workload.released_count - _BACKLOG)
                 eventually(replicas.leader, timeout=180)
                 evidence = getattr(faults, kind)(Random(f"{seed} {index} {attempt}"))
                 say(f"{time.strftime('%T')} {_ended(volume):4} ended  {kind}: {evidence or 'had no effect'}")
@@ -78,22 +81,26 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print):
 
 
 def _settle(kube, volume, expected):
-    """Waits for as long as instances keep ending. Whatever is then amiss is for the checker to name."""
-
     def is_over():
         claims = _claims(kube, expected)
         is_recorded = "NONE" not in claims.outcomes.values() and not any(claims.unfinished.values())
         return is_recorded and claims.backfill.get("phase") in ("Complete", "Failed")
 
     run = kube.status("conj", STREAM)["run"]
-    with suppress(AssertionError):
-        while not is_over():
-            eventually(lambda ended=_ended(volume): _ended(volume) > ended or is_over(), timeout=_QUIET_SECONDS)  # noqa: B008
+    _wait_for_ends(volume, until=is_over)
     eventually(lambda: kube.status("conj", STREAM)["run"] > run, timeout=_QUIET_SECONDS)
     kube.patch("conj", STREAM, {"spec": {"suspend": True}})
     with suppress(AssertionError):
         eventually(lambda: kube.status("conj", STREAM)["phase"], equals="Suspended", timeout=_QUIET_SECONDS)
     return _claims(kube, expected)
+
+
+def _wait_for_ends(volume, until):
+    """Waits for as long as instances keep ending. Whatever is then amiss is for the checker to name."""
+    with suppress(AssertionError):
+        while not until():
+            before = _ended(volume)
+            eventually(lambda before=before: _ended(volume) > before or until(), timeout=_QUIET_SECONDS)
 
 
 def _ended(volume):

@@ -81,6 +81,10 @@ class Workload:
         self._clock_from = self._clock_to = int(now)
         self.released = START
 
+    @property
+    def released_count(self):
+        return sum(planned < self.released for job in self.expected().values() for planned in job.instances)
+
     def begin(self):
         template = pod_template(container(_STREAM), volume=self._volume, terminationGracePeriodSeconds=120)
         archive = {"suspend": True, "startAt": "2100-01-01T00:00:00Z", "dependsOn": [{"name": "clean"}]}
