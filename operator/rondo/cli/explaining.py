@@ -41,6 +41,7 @@ async def why_command(
         kind, key = await session.find(job, *BOTH_KINDS)
         if kind == SCHEDULED_JOBS:
             await session.load_context()
+        await session.load_namesakes(kind, key)
     world, now = session.world, int(time.time())
     session.warn_of_neglect(kind, world.keys(kind))
     view = world.scheduled(key)

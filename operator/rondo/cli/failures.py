@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from http import HTTPStatus
 
+import orjson
 import typer
 
 from rondo.cli.output import tell
@@ -39,6 +40,9 @@ def reporting_failures() -> Iterator[None]:
         for line in str(failure).splitlines() if isinstance(error, InputError) else [str(failure)]:
             tell(line, "error")
         raise typer.Exit(failure.code) from None
+    except orjson.JSONDecodeError:
+        tell("what answers at the cluster's address is no Kubernetes API: check the kubeconfig and any proxy", "error")
+        raise typer.Exit(ExitCode.NO_CLUSTER) from None
     except KeyboardInterrupt:
         raise typer.Exit(ExitCode.INTERRUPTED) from None
 

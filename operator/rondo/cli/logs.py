@@ -109,7 +109,7 @@ class _Printer:
         for body, name in sources:
             if sources[1:]:
                 tell(f"==> {key_of(body).name}, container {name} <==")
-            await self._copy(key_of(body), name, "", follow=False)
+            await self._copy(key_of(body), name, "", self._tail, follow=False)
 
     async def follow(self, kind: Resource, key: Key, instance: InstanceView | None, pods: list[Json]) -> None:
         """Streams each container from when it starts: until an instance has ended, and a ContinuousJob's for ever."""
@@ -124,9 +124,10 @@ class _Printer:
                     for name in self._started(pod):
                         if (key_of(pod), name) not in streams:
                             label = self._label(pod, name, instance is not None and len(current) > 1)
+                            tail = self._tail if key_of(pod) in wanted else None
                             if streams and key_of(pod) not in {each for each, _ in streams}:
                                 tell(f"==> {key_of(pod).name} <==")
-                            streams[key_of(pod), name] = group.create_task(self._stream(key_of(pod), name, label))
+                            streams[key_of(pod), name] = group.create_task(self._stream(key_of(pod), name, label, tail))
                 ended = all(pod["status"].get("phase") in ("Succeeded", "Failed") for pod in current)
                 return instance is not None and ended and bool(current or streams)
 
@@ -160,17 +161,17 @@ class _Printer:
         parts = [key_of(pod).name] * several_pods + [container] * several
         return f"[{'/'.join(parts)}] " if parts else ""
 
-    async def _stream(self, pod: Key, container: str, label: str) -> None:
+    async def _stream(self, pod: Key, container: str, label: str, tail: int | None) -> None:
         try:
-            await self._copy(pod, container, label, follow=True)
+            await self._copy(pod, container, label, tail, follow=True)
         except Forbidden:
             raise
         except ApiError as error:
             tell(f"the output of {pod.name} broke off: {error.message}", "warning")
 
-    async def _copy(self, pod: Key, container: str, label: str, follow: bool) -> None:
+    async def _copy(self, pod: Key, container: str, label: str, tail: int | None, follow: bool) -> None:
         rest = b""
-        async with aclosing(self._session.log(pod, container, follow, self._tail)) as chunks:
+        async with aclosing(self._session.log(pod, container, follow, tail)) as chunks:
             async for chunk in chunks:
                 if not label:
                     typer.echo(chunk, nl=False)

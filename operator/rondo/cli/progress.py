@@ -28,6 +28,11 @@ _ENDED = (Phase.COMPLETE, Phase.FAILED)
 class Launched(NamedTuple):
     key: Key
     job: Key
+    chained: bool
+    """Under dependsOnPrevious, one failure holds all the later instances, so the Backfill would never end."""
+
+    def has_failed(self, status: BackfillStatus) -> bool:
+        return status.phase == Phase.FAILED or (self.chained and status.failed > 0)
 
 
 class _Tally(NamedTuple):
@@ -72,7 +77,7 @@ async def await_completion(session: "Session", watcher: Watcher, backfills: Sequ
             by_job.setdefault(backfill.job, []).append(status)
         for job, mine in by_job.items():
             draw(job, _tally(mine))
-        return all(each.phase in _ENDED for each in latest) or any(each.phase == Phase.FAILED for each in latest)
+        return all(each.phase in _ENDED for each in latest) or any(map(Launched.has_failed, backfills, latest))
 
     async def check() -> None:
         unended = (each for each, status in zip(backfills, statuses(), strict=True) if status.phase not in _ENDED)
@@ -82,8 +87,8 @@ async def await_completion(session: "Session", watcher: Watcher, backfills: Sequ
         await watcher.until_checking(is_over, check)
     final = statuses()
     for backfill, status in zip(backfills, final, strict=True):
-        if status.phase == Phase.FAILED:
-            rest = "; the other Backfills carry on, or wait" if any(each.phase not in _ENDED for each in final) else ""
+        if backfill.has_failed(status):
+            rest = "; the rest carries on, or waits for it" if any(each.phase not in _ENDED for each in final) else ""
             raise Failure(await _failure_of(session, watcher.bodies[backfill.key], backfill.job, rest))
     skipped = sum(each.skipped for each in final)
     succeeded = count(sum(each.succeeded for each in final), "instance")
@@ -96,7 +101,7 @@ async def _failure_of(session: "Session", backfill: Json, job: Key, rest: str) -
     instances, spec = Instances(session.world, job, time.time()), BackfillSpec.model_validate(backfill["spec"])
     failed = next(instances.between(spec.from_, spec.to, (Status.FAILED, Status.CANCELLED), newest_first=True), None)
     if failed is None or failed.trigger == Trigger.MANUAL:
-        return f"{job.name}: {backfill['status']['message']}{rest}"
+        return f"{job.name}: {backfill['status'].get('message', 'an instance has failed')}{rest}"
     others = backfill["status"].get("failed", 0) - 1
     subject = f"{job.name} {local(failed.planned, instances.zone)} {failed.state.lower()}"
     cause = (f": {failed.message}" if failed.message else "") + (

@@ -21,7 +21,7 @@ from rondo.inspection.documents import write_documents
 from rondo.inspection.errors import InputError
 from rondo.inspection.instances import Instances, Status
 from rondo.inspection.jobgraph import reachable
-from rondo.inspection.repairs import REPAIR_LABEL, Repair, Scope, manifests, plan_repair, unmet_need
+from rondo.inspection.repairs import REPAIR_LABEL, Piece, Repair, Scope, manifests, plan_repair, unmet_need
 from rondo.inspection.times import find_instance, local, parse_time
 from rondo.inspection.world import World
 from rondo.schedule.zones import MINUTE, clock_for
@@ -164,7 +164,10 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
     if manner.dry_run or not bodies:
         return
 
-    launched = [Launched(key_of(body), piece.key) for body, piece in zip(bodies, repair.pieces, strict=True)]
+    launched = [
+        Launched(key_of(body), piece.key, _is_chained(world, piece))
+        for body, piece in zip(bodies, repair.pieces, strict=True)
+    ]
     namespaces, selector = {each.key.namespace for each in launched}, f"{REPAIR_LABEL}={repair_id}"
     theirs = ("backfill", "-l", selector, *(("-A",) if len(namespaces) > 1 else ("-n", launched[0].key.namespace)))
     watcher = session.watch(BACKFILLS, namespaces, selector)
@@ -185,6 +188,10 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
         else:
             follow = session.command("kubectl", "get", *theirs, "-w")
             tell(f"{count(len(bodies), 'Backfill')} accepted. To follow: {follow}")
+
+
+def _is_chained(world: World, piece: Piece) -> bool:
+    return Instances(world, piece.key, 0).job.spec.depends_on_previous and not piece.spec.ignore_dependencies
 
 
 def _announce(world: World, repair: Repair, bodies: list[Json], spec: BackfillSpec, manner: _Manner) -> None:

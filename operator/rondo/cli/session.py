@@ -11,7 +11,7 @@ from typing import Self
 from rondo.api.base import Json
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import GROUP, Key
-from rondo.api.resources import BACKFILLS, JOBS, SCHEDULED_JOBS, Resource, key_of
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, SCHEDULED_JOBS, Resource, key_of
 from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure
 from rondo.cli.options import BOTH_KINDS, PREFIXES, Target
 from rondo.cli.output import tell
@@ -110,6 +110,16 @@ class Session:
         for namespace in {self.namespace, *(key.namespace for key in busy)}:
             with suppress(Forbidden):
                 await self.load(BACKFILLS, namespace)
+
+    async def load_namesakes(self, kind: Resource, key: Key) -> None:
+        """Adds the jobs of the other kind, since a suggested command must spell out a name that both kinds bear."""
+        with suppress(Forbidden):
+            if kind == CONTINUOUS_JOBS:
+                await self._holders(key, [SCHEDULED_JOBS])
+                return
+        for namespace in {each.namespace for each in self.world.keys(SCHEDULED_JOBS)}:
+            with suppress(Forbidden):
+                await self.load(CONTINUOUS_JOBS, namespace)
 
     async def load_dependents(self, key: Key) -> None:
         """Adds every namespace in which a job may depend on this one, however indirectly."""

@@ -2,6 +2,8 @@
 
 import json
 import socket
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 import yaml
@@ -128,6 +130,17 @@ def test_a_cluster_that_never_answers_is_given_up(tmp_path):
         config = kubeconfig(tmp_path, silent.getsockname()[1])
         code, line = only_line(rondo("list", "--kubeconfig", config, "--request-timeout", "1s"))
     assert (code, line.endswith("no answer in time")) == (3, True)
+
+
+def test_a_web_page_in_place_of_the_api_is_one_line(tmp_path):
+    class Portal(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n<html>Please sign in</html>")
+
+    with HTTPServer(("127.0.0.1", 0), Portal) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        code, line = only_line(rondo("list", "--kubeconfig", kubeconfig(tmp_path, server.server_port)))
+    assert (code, "is no Kubernetes API" in line) == (3, True)
 
 
 @pytest.mark.parametrize(

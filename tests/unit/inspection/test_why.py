@@ -1,3 +1,4 @@
+import asyncio
 import random
 import shlex
 
@@ -7,8 +8,10 @@ from rondo.api.continuousjob import ContinuousJobStatus
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.cli.explaining import answer_lines
+from rondo.inspection.loading import fetch_upstreams
 from rondo.inspection.why import why, why_continuous
 from rondo.inspection.world import World
+from rondo.kube.api import Listing
 from tests.unit.inspection.builders import stream
 from tests.unit.inspection.pipelines import Pipeline, key, three_levels
 from tests.unit.scheduled.support import Paper, at, short
@@ -192,6 +195,25 @@ def test_deep_chains_and_diamonds_lead_to_one_root(depth, width):
     assert max(map(len, lines)) < 160
     assert any("root  2026-03-03 01:00  Failed" in line for line in lines)
     assert "  rondo rerun root 2026-03-03T01:00:00Z -n default" in lines
+
+
+def test_a_deep_chain_is_read_in_a_few_calls():
+    cluster, top = layers(300, 1)
+    calls = []
+
+    class Api:
+        async def get(self, resource, wanted):
+            calls.append("get")
+            return cluster.body(resource, wanted)
+
+        async def list(self, resource, namespace):
+            calls.append("list")
+            return Listing([cluster.body(resource, each) for each in cluster.keys(resource, namespace)], "1")
+
+    world = World()
+    world.put(SCHEDULED_JOBS, cluster.body(SCHEDULED_JOBS, top))
+    asyncio.run(fetch_upstreams(Api(), world))
+    assert (world.keys(SCHEDULED_JOBS), calls) == (cluster.keys(SCHEDULED_JOBS), ["get"] * 20 + ["list"])
 
 
 @pytest.fixture(autouse=True)
