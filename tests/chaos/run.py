@@ -57,6 +57,8 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print):
         workload.release(plan.hours_per_fault)
         effective = Counter()
         for index, kind in enumerate(Random(seed).sample(plan.faults, len(plan.faults))):
+            if any(replica.mishap() for replica in replicas.all):
+                break
             for attempt in range(_TRIES):
                 # On a slow machine the faults would otherwise be over long before the work is.
                 _wait_for_ends(volume, until=lambda: _ended(volume) >= workload.released_count - _BACKLOG)
