@@ -43,6 +43,14 @@ def assert_plans(rondo):
     assert waits == {"ingest": [], "report": ["2026-03-02T11:00:00Z"]}
 
 
+def assert_has_assets(venv):
+    def listing(folder):
+        return sorted(path.relative_to(folder) for path in folder.rglob("*"))
+
+    (installed,) = venv.glob("lib/*/site-packages/rondo/ui/assets")
+    assert listing(installed) == listing(ROOT / "operator" / "rondo" / "ui" / "assets")
+
+
 def assert_operates(rondo, cluster, log_path):
     operator, volume = ProcessOperator(cluster, log_path, rondo), Volume(cluster)
     try:
@@ -68,5 +76,6 @@ def test_a_wheel_and_a_git_url_each_give_a_working_command(cluster, tmp_path, mo
         assert run(programs / "python", "-c", "import rondo; print(rondo.__file__)").startswith(str(tmp_path))
         assert "plan" in run(programs / "kubectl-rondo", "--help")
         assert_plans(programs / "rondo")
+        assert_has_assets(tmp_path / "venv")
         assert_operates(programs / "rondo", cluster, tmp_path / "operator.log")
         run(*pip, "uninstall", "--yes", "rondo-operator")

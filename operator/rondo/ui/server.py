@@ -59,7 +59,7 @@ def create_app(source: Source, clock: Callable[[], float] = time.time) -> web.Ap
 
     async def logs(request: web.Request) -> web.Response:
         if source.kube is None:
-            raise InputError("manifests have no logs")
+            raise InputError("there is no cluster to read logs from")
         query = _query(request)
         kind, run = (SCHEDULED_JOBS, find(scene(), query)[1]) if query.text("time") else (CONTINUOUS_JOBS, None)
         return _json(await read_logs(source.kube, source.world, kind, query.subject, run))

@@ -37,11 +37,10 @@ class Source:
 
     def state(self) -> Json:
         problems = {each.title: each._asdict() for each in self._problems.values()}
-        scope = f"namespace {self.namespace}" if self.namespace else "all namespaces"
         return {
             "mode": "plan" if self.world.from_files else "live",
             "origin": self.origin,
-            "scope": self.origin if self.world.from_files else scope,
+            "namespace": self.namespace,
             "loaded": not self._unanswered,
             "problems": list(problems.values()),
         }

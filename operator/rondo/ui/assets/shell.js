@@ -43,7 +43,7 @@ export function showShell(server, lostAt, redraw) {
     h(
       "div",
       { class: "settings" },
-      h("span", { class: "origin muted", title: server.origin }, server.scope),
+      h("span", { class: "origin muted", title: server.origin }, server.namespace ? `namespace ${server.namespace}` : server.origin?.replace("https://", "")),
       h("span", { id: "connection" }, connection(server, lostAt)),
       choice("zone", redraw),
       choice("theme", redraw),

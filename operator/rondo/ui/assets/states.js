@@ -11,7 +11,7 @@ const SHAPES = {
   Failed: { solid: DIAMOND, detail: "M-2.2-2.2 2.2 2.2M2.2-2.2-2.2 2.2" },
   Running: { solid: "M-4.5-6 6.5 0-4.5 6Z" },
   Waiting: { solid: HOURGLASS },
-  Queued: { line: "M-5-5H5V5H-5ZM-5 0H5" },
+  Queued: { line: "M-5-4H5M-5 0H5M-5 4H5" },
   Cancelled: { line: `${circle(5.8)}M-4 4 4-4` },
   Skipped: { line: "M-5-4.5-.5 0-5 4.5M1-4.5 5.5 0 1 4.5" },
   Unknown: { line: "M-3.2-2.8C-3.2-7 3.2-7 3.2-3 3.2-.5 0-.5 0 2M0 5.6V5.7" },

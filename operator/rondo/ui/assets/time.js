@@ -75,10 +75,10 @@ export function relative(instant) {
   return ahead === 0 ? "now" : ahead > 0 ? `in ${text}` : `${text} ago`;
 }
 
-/** The operator writes UTC. A message with a command in it stays as it is, so that the command still works. */
-export function localised(message, zone) {
+/** The operator writes UTC and full names. A message with a command in it stays as it is, so that the command works. */
+export function localised(message, zone, namespace) {
   if (!message || /\b(rondo|kubectl) /.test(message)) return message;
-  return message.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
+  return message.replace(new RegExp(`(?<=^| )${namespace}/`, "g"), "").replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
     const instant = Date.parse(text) / 1000;
     return Number.isNaN(instant) ? text : moment(instant, zone, instant % MINUTE !== 0);
   });

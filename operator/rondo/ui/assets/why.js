@@ -35,7 +35,7 @@ function describe(step, subject, zone) {
       step.isRoot && step.depth > 0 && h("span", { class: "tag" }, "root cause"),
       step.isRepeated && h("span", { class: "muted" }, "(explained above)"),
     ),
-    step.message && h("p", null, localised(step.message, zone)),
+    step.message && h("p", null, localised(step.message, zone, subject.namespace)),
     step.rule && h("p", { class: "muted" }, step.rule),
   ];
 }

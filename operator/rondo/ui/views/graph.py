@@ -82,8 +82,7 @@ def _draw(keys: list[Key], edges: list[Edge], nodes: dict[Key, Json]) -> Json:
     routes = []
     for upstream, downstream, rule in edges:
         lines = _lines(rule)
-        width, height = max(map(len, lines)) * _LETTER_WIDTH + 18, len(lines) * _LINE_HEIGHT + 8
-        label = Box(boxes[downstream].column - 1, width, height)
+        label = Box(boxes[downstream].column - 1, _width(lines), len(lines) * _LINE_HEIGHT + 8)
         between = range(boxes[upstream].column + 1, label.column)
         lane = [lanes.setdefault((upstream, column), Box(column, 0, 2)) for column in between]
         route = [boxes[upstream], *lane, label, boxes[downstream]]
@@ -97,6 +96,7 @@ def _draw(keys: list[Key], edges: list[Edge], nodes: dict[Key, Json]) -> Json:
             "downstream": str(edge.downstream),
             "rule": edge.rule,
             "lines": lines,
+            "labelWidth": _width(lines),
             "route": [_place(box) for box in route],
             "isBroken": "absent" in nodes[edge.upstream] or route[0].column > route[-2].column,
         }
@@ -120,8 +120,12 @@ def _levels(keys: list[Key], edges: list[Edge]) -> dict[Key, int]:
 
 
 def _lines(rule: str) -> list[str]:
-    name, _, rest = rule.replace(":", ",", 1).partition(", ")
+    name, _, rest = rule.replace(": all of", ",", 1).partition(", ")
     return [name, *(line for part in rest.split(", ") for line in wrap(part, _LINE_LENGTH))]
+
+
+def _width(lines: list[str]) -> int:
+    return max(map(len, lines)) * _LETTER_WIDTH + 16
 
 
 def _place(box: Box) -> Json:

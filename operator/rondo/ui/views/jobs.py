@@ -27,7 +27,7 @@ _LOOK_BACK = 3 * 366 * DAY  # for one page
 def scheduled_job(scene: Scene, query: Query) -> Json:
     world, key = scene.world, query.subject
     view, instances = scene.job(key), scene.instances(key)
-    edges = job_graph(world, key).edges
+    edges = sorted(job_graph(world, key).edges)
     data = _headline(scene, SCHEDULED_JOBS, key) | {
         "upstream": [{**edge.upstream._asdict(), "rule": edge.rule} for edge in edges if edge.downstream == key],
         "downstream": [{**edge.downstream._asdict(), "rule": edge.rule} for edge in edges if edge.upstream == key],

@@ -8,8 +8,8 @@ from statistics import fmean
 
 _SWEEPS = 6
 _ROW_GAP = 16
-_COLUMN_GAP = 30
-MARGIN = 24
+_COLUMN_GAP = 40
+_MARGIN = 24
 
 
 @dataclass(eq=False)
@@ -30,17 +30,16 @@ class Box:
 
 
 def arrange(boxes: list[Box]) -> tuple[int, int]:
-    """Sets each box's place, and returns the size of the whole. A box without width gets that of its column."""
+    """Sets each box's place, and returns the size of the whole. Every box is widened to its column."""
     by_number: dict[int, list[Box]] = {}
     for box in boxes:
         by_number.setdefault(box.column, []).append(box)
     columns = [by_number[number] for number in sorted(by_number)]
-    x = MARGIN
+    x = _MARGIN
     for column in columns:
         width = max(box.width for box in column)
         for box in column:
-            box.width = box.width or width
-            box.x = x + (width - box.width) // 2
+            box.x, box.width = x, width
         x += width + _COLUMN_GAP
         _stack(column, [0.0] * len(column))
     for sweep in range(_SWEEPS + 1):
@@ -48,10 +47,10 @@ def arrange(boxes: list[Box]) -> tuple[int, int]:
             wishes = {box: _wish(box, box.after if sweep % 2 else box.before) for box in column}
             column.sort(key=wishes.__getitem__)
             _stack(column, [wishes[box] for box in column])
-    top = min(box.y - box.height / 2 for box in boxes) - MARGIN
+    top = min(box.y - box.height / 2 for box in boxes) - _MARGIN
     for box in boxes:
         box.y = round(box.y - top)
-    return x - _COLUMN_GAP + MARGIN, round(max(box.y + box.height / 2 for box in boxes)) + MARGIN
+    return x - _COLUMN_GAP + _MARGIN, round(max(box.y + box.height / 2 for box in boxes)) + _MARGIN
 
 
 def _wish(box: Box, side: list[Box]) -> float:

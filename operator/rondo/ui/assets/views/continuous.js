@@ -1,4 +1,4 @@
-import { h } from "../dom.js";
+import { h, plural } from "../dom.js";
 import { card, command, crumbs, facts, heading, logs, table, ticking, when } from "../parts.js";
 import { address, logsAddress } from "../route.js";
 import { badge, jobBadge } from "../states.js";
@@ -20,7 +20,7 @@ export function render(job, context) {
       job.next
         ? tile("Next start", ticking(job.next), `after a delay of ${duration(job.backoffSeconds)}`)
         : tile("This run began", job.runStartedAt ? ticking(job.runStartedAt) : "–", job.podName),
-      tile("Run", job.run, `attempt ${job.attempt}, ${job.retries} of ${job.retryLimit} retries used`),
+      tile("Run", job.run, job.runStartedAt ? `attempt ${job.attempt}, ${job.retries} of ${job.retryLimit} retries used` : job.run > 0 && `ended after ${plural(job.attempt, "attempt")}`),
       tile("Failed runs in a row", job.consecutiveFailures, `resets after ${duration(job.healthyAfterSeconds)} of running`),
     ),
     h(
@@ -35,9 +35,9 @@ export function render(job, context) {
       h(
         "div",
         null,
-        card("Now", h("p", null, localised(job.message, zone) ?? "Nothing to report.")),
+        card("Now", h("p", { class: "sentence" }, localised(job.message, zone, job.namespace))),
         h("div", null, failure && card("Last failure", facts(["When", when(failure.time, zone)], ["Reason", failure.reason], ["Container", failure.container], ["Exit code", failure.exitCode], ["Message", failure.message]))),
-        job.commands.length > 0 && card("Commands", job.commands.map(command)),
+        job.commands.length > 0 && card("What you can do", job.commands.map(command)),
       ),
     ),
   ];

@@ -48,7 +48,7 @@ function box(job) {
 }
 
 /** `route` is the upstream's box, those that the line passes straight through, the rule's, and the dependent's. */
-function arrow({ route, lines, rule, upstream, downstream, isBroken }) {
+function arrow({ route, lines, labelWidth, rule, upstream, downstream, isBroken }) {
   const [label, target] = route.slice(-2);
   // Arrows that end at one job keep their order from top to bottom.
   const endY = target.y + 18 * Math.tanh((label.y - target.y) / 70);
@@ -67,7 +67,7 @@ function arrow({ route, lines, rule, upstream, downstream, isBroken }) {
     svg("title", null, description),
     svg("path", { d }),
     svg("path", { class: "head", d: `M${target.x - 1} ${endY}l-7-3.5v7Z` }),
-    svg("rect", { x: label.x, y: top, width: label.width, height: label.height, rx: 7 }),
+    svg("rect", { x: label.x + (label.width - labelWidth) / 2, y: top, width: labelWidth, height: label.height, rx: 7 }),
     lines.map((text, index) => svg("text", { class: index > 0 && "note", x: label.x + label.width / 2, y: top + 15 + index * LINE_HEIGHT }, text)),
   );
 }

@@ -26,7 +26,7 @@ export function render(job, { isPlan }) {
       h(
         "div",
         null,
-        card("Schedule", facts(["Cron", h("code", null, job.schedule)], ["Zone", job.zone], ["Period", job.period], ["Concurrency", concurrency], ["Next", when(job.next, zone)], ["Status", localised(job.message, zone)])),
+        card("Schedule", facts(["Cron", h("code", null, job.schedule)], ["Zone", job.zone], ["Period", job.period], ["Concurrency", concurrency], ["Next", when(job.next, zone)], ["Status", localised(job.message, zone, job.namespace)])),
         card("Depends on", neighbours(job.upstream)),
         card("Needed by", neighbours(job.downstream)),
       ),
@@ -60,5 +60,5 @@ const row = (instance, zone) =>
     h("td", { class: "nowrap" }, h("a", { href: instanceAddress(instance, instance.time, instance.manual) }, moment(instance.time, zone)), instance.trigger && instance.trigger !== "schedule" && h("span", { class: "tag" }, instance.trigger)),
     h("td", null, badge(instance.state)),
     h("td", { class: "nowrap muted" }, took(instance.startedAt, instance.finishedAt)),
-    h("td", { class: "muted" }, localised(instance.message, zone)),
+    h("td", { class: "muted" }, localised(instance.message, zone, instance.namespace)),
   );

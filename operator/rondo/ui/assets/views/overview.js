@@ -50,7 +50,7 @@ function row(job) {
       "td",
       null,
       jobBadge(job),
-      h("small", { class: "clamped", title: job.message }, localised(job.message, zone)),
+      h("small", { class: "clamped", title: job.message }, localised(job.message, zone, job.namespace)),
     ),
     h("td", null, isContinuous ? "Continuous" : h("code", null, job.schedule), h("small", null, job.zone)),
     h("td", null, isContinuous ? runs() : strip(job, job.strip, zone)),

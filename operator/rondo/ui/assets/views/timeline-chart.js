@@ -3,7 +3,7 @@
 import { shorten, svg } from "../dom.js";
 import { jobAddress, keyOf } from "../route.js";
 import { shape, stateClass, stateName, tally } from "../states.js";
-import { DAY, clock, day, moment, now, span, ticks } from "../time.js";
+import { DAY, MINUTE, clock, day, moment, now, span, ticks } from "../time.js";
 
 const LABELS = 216;
 const MARGIN = 22;
@@ -97,13 +97,15 @@ function axis({ from, to, zone, height, width, x }) {
 function marks(row, frame, isConnected, actions) {
   const y = frame.y(row);
   const places = row.marks.map((mark) => frame.x((mark.time + (mark.last ?? mark.time)) / 2));
-  const gap = Math.min(Infinity, ...places.slice(1).map((place, index) => place - places[index]));
+  // The first and last columns of a dense row are cut short by the range, and so lie closer to their neighbours.
+  const spaced = row.marks.some((mark) => mark.counts) ? places.slice(1, -1) : places;
+  const gap = Math.min(Infinity, ...spaced.slice(1).map((place, index) => place - spaced[index]));
   const size = Math.min(gap - 1, LARGEST);
   const reach = Math.min(gap, 28);
   function draw(mark, index) {
     const x = places[index];
     const isBar = size < SMALLEST || mark.counts;
-    const breadth = Math.max(Math.min(size - 0.5, 6), 1.5);
+    const breadth = Math.max(Math.min(size, 6), 2);
     const tall = BAR_HEIGHTS[mark.state] ?? 14;
     const bar = isBar && svg("rect", { class: `bar ${stateClass(mark.state)}`, x: x - breadth / 2, y: y - tall / 2, width: breadth, height: tall, rx: 1 });
     // A run of equal bars needs its shape only now and then.
@@ -111,10 +113,10 @@ function marks(row, frame, isConnected, actions) {
     return svg(
       "g",
       {
-        class: isConnected(row, mark) ? "mark connected" : "mark",
+        class: `mark${isConnected(row, mark) ? " connected" : ""}${ORDINARY.has(mark.state) ? " ordinary" : ""}`,
         "data-time": mark.time,
         "data-state": mark.state,
-        onclick: () => (mark.counts ? actions.show((mark.time + mark.last) / 2, (mark.last - mark.time) * 3) : actions.select(row, mark.time)),
+        onclick: () => (mark.counts ? actions.show((mark.time + mark.last) / 2, (mark.last - mark.time) * 1.1 + 4 * MINUTE) : actions.select(row, mark.time)),
         // Formatting thousands of dates that nobody reads would be most of the drawing time.
         onpointerenter: ({ currentTarget }) => currentTarget.querySelector("title") || currentTarget.append(svg("title", null, describe(mark, frame.zone))),
       },
@@ -153,7 +155,9 @@ function lines(link, side, selected, frame) {
     const outside = times.filter(isOutside);
     if (!outside.length) return null;
     const text = link.count === 1 ? moment(link.first, frame.zone) : `${isListed ? outside.length : "more"} ${word}`;
-    return [line(x, { class: "link" }), svg("text", { x, y: row1 + 21, "text-anchor": anchor }, anchor === "start" ? `‹ ${text}` : `${text} ›`)];
+    const approach = x + Math.sign(x0 - x) * Math.min(Math.abs(x0 - x), 160);
+    const path = svg("path", { class: "link", d: `M${x0} ${y0}C${x0} ${row1} ${x0} ${row1} ${approach} ${row1}H${x}` });
+    return [path, svg("text", { x, y: row1 + 18, "text-anchor": anchor }, anchor === "start" ? `‹ ${text}` : `${text} ›`)];
   }
   const visible = link.instances.filter(({ time }) => time >= frame.from && time < frame.to);
   return svg(

@@ -121,7 +121,7 @@ function selection(instance, zone, actions) {
       { class: "subject" },
       h("h2", null, instance.name, " ", badge(instance.state)),
       h("p", null, moment(instance.time, zone)),
-      h("p", { class: "muted" }, localised(instance.message, zone)),
+      h("p", { class: "muted" }, localised(instance.message, zone, instance.namespace)),
       h("div", { class: "tools" }, button("Why, logs and repair", instanceAddress(instance, instance.time)), h("button", { onclick: actions.clear }, "Clear")),
     ),
     side("upstream", "Waits for", instance.upstream, "Nothing but its time."),
