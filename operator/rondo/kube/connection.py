@@ -1,6 +1,5 @@
 """Credentials and HTTP for one cluster."""
 
-import asyncio
 import os
 import ssl
 import time
@@ -9,7 +8,8 @@ from contextlib import asynccontextmanager
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import yaml
@@ -19,6 +19,7 @@ from kubernetes.aio.client.configuration import Configuration
 
 from rondo.api.base import Json
 from rondo.kube.errors import ApiError, ConfigError, Unreachable, error_from
+from rondo.kube.throttle import Throttle
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _CREDENTIALS_REFRESH_SECONDS = 60
@@ -33,10 +34,13 @@ class Connection:
         self.namespace = namespace
         self.before_write: Callable[[], None] = lambda: None
         self.on_error: Callable[[ApiError], None] = lambda error: None
+        # Left to itself, aiohttp reads the proxy variables and ~/.netrc in threads for each call, at thrice the cost.
+        configuration.client_session_kwargs = {"trust_env": False}
+        configuration.proxy = configuration.proxy or _proxy_from_environment(configuration.host)
         self._configuration = configuration
         self._client: Any = ApiClient(configuration)
         self._timeout = timeout
-        self._throttled_until = 0.0
+        self._throttle = Throttle()
 
     @classmethod
     async def open(cls, kubeconfig: Path | None = None, context: str | None = None, patience: float = 30) -> Self:
@@ -79,7 +83,6 @@ class Connection:
             connector=aiohttp.TCPConnector(limit=0, ssl=tls),
             middlewares=(middleware, authenticate),
             proxy=self._configuration.proxy,
-            trust_env=True,
         )
 
     async def call(
@@ -130,18 +133,16 @@ class Connection:
         """A 429 took no effect, so it is sent again; its Retry-After holds back every call, not this one alone."""
         tries = 0
         while True:
-            while (pause := self._throttled_until - time.monotonic()) > 0:  # noqa: ASYNC110
-                await asyncio.sleep(pause)
-            sent = {"Accept": "application/json", "User-Agent": "rondo", **await self._authorization(), **headers}
-            if method != "GET":
-                self.before_write()
-            answer = await self._client.call_api(method, url, sent, body, _request_timeout=limits)
-            response: aiohttp.ClientResponse = answer.response
-            if response.status != HTTPStatus.TOO_MANY_REQUESTS:
-                return response
-            retry_after = response.headers.get("Retry-After", "")
-            pause = min(int(retry_after) if retry_after.isdecimal() else 1, _LONGEST_RETRY_AFTER)
-            self._throttled_until = max(self._throttled_until, time.monotonic() + pause)
+            async with self._throttle.turn():
+                sent = {"Accept": "application/json", "User-Agent": "rondo", **await self._authorization(), **headers}
+                if method != "GET":
+                    self.before_write()
+                answer = await self._client.call_api(method, url, sent, body, _request_timeout=limits)
+                response: aiohttp.ClientResponse = answer.response
+                if response.status != HTTPStatus.TOO_MANY_REQUESTS:
+                    return response
+                retry_after = response.headers.get("Retry-After", "")
+                self._throttle.refused(min(int(retry_after) if retry_after.isdecimal() else 1, _LONGEST_RETRY_AFTER))
             if (tries := tries + 1) == _THROTTLED_TRIES:
                 return response
             self.on_error(error_from(response.status, await response.read()))
@@ -149,6 +150,11 @@ class Connection:
     async def _authorization(self) -> dict[str, str]:
         token = await self._configuration.get_api_key_with_prefix("BearerToken")
         return {"Authorization": token.strip()} if token else {}
+
+
+def _proxy_from_environment(server: str) -> str | None:
+    address = urlsplit(server)
+    return None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
 
 
 def _plainly(complaint: str) -> str:

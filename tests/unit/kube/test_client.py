@@ -57,6 +57,20 @@ async def test_retry_after_holds_back_every_call_and_the_write_is_sent_again(ser
     assert min(when for _, when in arrivals[1:]) - arrivals[0][1] >= 1
 
 
+@pytest.mark.parametrize(("no_proxy", "through"), [("", "proxy"), ("127.0.0.1", "server")])
+async def test_the_proxy_variables_are_obeyed(serve, monkeypatch, no_proxy, through):
+    def answering(name):
+        async def handler(_):
+            return web.json_response({"by": name})
+
+        return handler
+
+    monkeypatch.setenv("http_proxy", (await serve(answering("proxy"))).connection.server)
+    monkeypatch.setenv("no_proxy", no_proxy)
+    kube = await serve(answering("server"))
+    assert await kube.get(JOBS, Key("n", "j")) == {"by": through}
+
+
 async def test_without_the_lease_no_write_is_sent(serve):
     methods = []
 
