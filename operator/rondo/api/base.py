@@ -1,6 +1,7 @@
 """What every resource is made of. Fields are snake_case in Python and camelCase on the wire."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
@@ -11,10 +12,12 @@ Json = dict[str, Any]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
+@lru_cache(maxsize=1024)
 def format_instant(instant: int) -> str:
     return (_EPOCH + timedelta(seconds=instant)).isoformat().replace("+00:00", "Z")
 
 
+@lru_cache(maxsize=1024)
 def parse_instant(text: str) -> int:
     """Seconds since the epoch for an RFC 3339 time."""
     try:

@@ -31,7 +31,8 @@ class Key(NamedTuple):
 
 def digest(*parts: object, length: int = 10) -> str:
     hashed = hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).digest()
-    return base64.b32encode(hashed).decode().lower()[:length]
+    # Five bits a letter; the encoder is slow enough to show in a burst.
+    return base64.b32encode(hashed[: length * 5 // 8 + 1]).decode().lower()[:length]
 
 
 def child_name(owner_name: str, suffix: str, limit: int = MAX_NAME_LENGTH) -> str:

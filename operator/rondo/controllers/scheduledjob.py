@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from functools import lru_cache
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -13,6 +14,7 @@ from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS, EVENTS, JOBS, PODS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.context import Context, Item, refusal_of
+from rondo.controllers.recording import Recording
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kube.errors import AlreadyExists, ApiError
 from rondo.scheduled.children import Children
@@ -33,6 +35,14 @@ _LONGEST_REST_SECONDS = 30
 Answers = dict[Question, Finding | None]
 
 
+class _Remainder(NamedTuple):
+    """What is left of a pass once its Jobs exist."""
+
+    recording: Recording | None = None
+    wake_at: float | None = None
+    failure: ApiError | None = None  # a refusal that may pass
+
+
 class ScheduledJobReconciler:
     def __init__(self, context: Context, graph: DependencyGraph) -> None:
         self._context = context
@@ -48,15 +58,29 @@ class ScheduledJobReconciler:
             if self._rests_until[key] > context.now():
                 return self._rests_until[key]
             del self._rests_until[key]
+        recording, wake_at, failure = await self._start_jobs(key, woken_at)
+        if recording is None:
+            await asyncio.sleep(0)  # a pass that only works through a backlog must still let others in
+        else:
+            # A job that goes on at once may have a start that waits for this very record.
+            if wake_at is None or wake_at > context.now():
+                await context.defer()
+            await recording.write(context)
+        if failure:
+            raise failure  # the queue retries with backoff
+        return wake_at
+
+    async def _start_jobs(self, key: Key, woken_at: float) -> _Remainder:
+        context = self._context
         body = context.cache.get(SCHEDULED_JOBS, key)
         if body is None or "deletionTimestamp" in body["metadata"]:
             self._memories.pop(key, None)
-            return None
+            return _Remainder()
         try:
             job = read_job(body)
         except Unreadable as error:
             await report_unreadable(context, SCHEDULED_JOBS, body, error.finding)
-            return None
+            return _Remainder()
 
         answers: Answers = {}
         decision = await self._decide(key, job, answers)
@@ -65,12 +89,14 @@ class ScheduledJobReconciler:
             if failure.uncertain or isinstance(failure, AlreadyExists):
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
             decision = await self._decide(key, job, answers, _finding(failure))
-        await self._record(key, job, decision)
+        if decision.memory == Memory():
+            self._memories.pop(key, None)
+        else:
+            self._memories[key] = decision.memory
 
         refusal = _finding(failure) if failure else answers.get(Question(Topic.TEMPLATE))
-        if refusal and refusal.reason != INVALID_TEMPLATE:
-            raise failure or ApiError(0, refusal.message)  # the queue retries with backoff
-        return decision.wake_at
+        passing = (failure or ApiError(0, refusal.message)) if refusal and refusal.reason != INVALID_TEMPLATE else None
+        return _Remainder(Recording.of(job, decision), decision.wake_at, passing)
 
     async def _decide(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None) -> Decision:
         while True:
@@ -136,31 +162,6 @@ class ScheduledJobReconciler:
         self._context.observer.job_created(key, max(self._context.now() - ready_at, 0))
         where = {"kind": SCHEDULED_JOBS.kind, "object": str(key)}
         logger.debug("created Job %s", start.body["metadata"]["name"], extra=where)
-
-    async def _record(self, key: Key, job: ScheduledJob, decision: Decision) -> None:
-        context = self._context
-        if decision.memory == Memory():
-            self._memories.pop(key, None)
-        else:
-            self._memories[key] = decision.memory
-        changed = decision.status != job.status
-        if not (changed or decision.stops or decision.deletes):
-            await asyncio.sleep(0)  # a pass that only works through a backlog must still let others in
-            return
-
-        await context.defer()
-        if changed:
-            await context.save_status(SCHEDULED_JOBS, job.metadata, decision.status.to_json())
-        for state, count in decision.ended.items():
-            context.observer.instances_ended(key, state.value, count)
-        await context.emit(SCHEDULED_JOBS, job.metadata, decision.events)
-        for child in decision.stops:
-            # In the foreground, the Job stays until its pods have gone.
-            await context.api.delete(JOBS, Key(key.namespace, child.name), child.uid, foreground=True)
-        for child in decision.deletes:
-            theirs = Key(key.namespace, child.name)
-            await context.api.delete(JOBS, theirs, child.uid)
-            context.cache.remove(JOBS, theirs, int(child.body["metadata"]["resourceVersion"]), own=True)
 
 
 def _finding(error: ApiError) -> Finding:

@@ -54,11 +54,17 @@ class Cache:
         entries = self._of(resource)
         return [orjson.loads(entries[key].data) for key in self.child_keys(resource, owner)]
 
+    def is_news(self, resource: Resource, body: Json) -> bool:
+        key = key_of(body)
+        return int(body["metadata"]["resourceVersion"]) > (
+            self.version(resource, key) or self._absent_at(resource, key)
+        )
+
     def put(self, resource: Resource, body: Json, *, own: bool = False) -> None:
+        if not self.is_news(resource, body):
+            return
         key, version = key_of(body), int(body["metadata"]["resourceVersion"])
         old = self._of(resource).get(key)
-        if version <= (old.version if old else self._absent_at(resource, key)):
-            return
         body = trimmed(resource, body)
         owner = owner_of(resource, body)
         if old and old.owner != owner:

@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 _UNREADY_AFTER_SECONDS = 75
 _DEAD_AFTER_SECONDS = 300
 _SET_ASIDE_SECONDS = 3
+# At Python's 700, the collector walks every waiting pass of a burst again and again.
+_GC_THRESHOLD = 20_000
 
 
 def run(settings: Settings) -> int:
@@ -146,6 +148,7 @@ class _Operator:
         await watches.health.listed.wait()
         self._handle_signals()  # kopf has replaced them, and would take seconds to stop
         gc.freeze()  # modules and schemas never die, and full collections would walk them in every burst
+        gc.set_threshold(_GC_THRESHOLD)
         logger.info("operator is ready")
 
         async def reconcile(item: Item) -> float | None:

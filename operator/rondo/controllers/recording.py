@@ -1,0 +1,64 @@
+"""The second half of a ScheduledJob's pass: status, Events, stops and clean-up, in that order.
+
+In a burst thousands of these wait for their turn at once, so they hold text and names, and no parsed objects.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
+
+import orjson
+
+from rondo.api.base import ObjectMeta
+from rondo.api.conditions import Event
+from rondo.api.names import Key
+from rondo.api.resources import JOBS, SCHEDULED_JOBS
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import State
+from rondo.controllers.context import Context
+from rondo.scheduled.children import Child
+from rondo.scheduled.snapshot import Decision
+
+
+class _Doomed(NamedTuple):
+    key: Key
+    uid: str
+    version: int
+
+
+class Recording(NamedTuple):
+    metadata: ObjectMeta
+    status: str | None  # as JSON, if it has changed
+    ended: Mapping[State, int]
+    events: Sequence[Event]
+    stops: Sequence[_Doomed]
+    deletes: Sequence[_Doomed]
+
+    @classmethod
+    def of(cls, job: ScheduledJob, decision: Decision) -> Self | None:
+        """None if there is nothing to write."""
+        changed = decision.status != job.status
+        if not (changed or decision.stops or decision.deletes):
+            return None
+        status = decision.status.model_dump_json(by_alias=True, exclude_none=True) if changed else None
+        stops, deletes = (_doomed(job, children) for children in (decision.stops, decision.deletes))
+        return cls(job.metadata, status, decision.ended, decision.events, stops, deletes)
+
+    async def write(self, context: Context) -> None:
+        if self.status:
+            await context.save_status(SCHEDULED_JOBS, self.metadata, orjson.loads(self.status))
+        for state, count in self.ended.items():
+            context.observer.instances_ended(Key(self.metadata.namespace, self.metadata.name), state.value, count)
+        await context.emit(SCHEDULED_JOBS, self.metadata, self.events)
+        for child in self.stops:
+            # In the foreground, the Job stays until its pods have gone.
+            await context.api.delete(JOBS, child.key, child.uid, foreground=True)
+        for child in self.deletes:
+            await context.api.delete(JOBS, child.key, child.uid)
+            context.cache.remove(JOBS, child.key, child.version, own=True)
+
+
+def _doomed(job: ScheduledJob, children: Iterable[Child]) -> tuple[_Doomed, ...]:
+    return tuple(
+        _Doomed(Key(job.metadata.namespace, child.name), child.uid, int(child.body["metadata"]["resourceVersion"]))
+        for child in children
+    )
