@@ -1,10 +1,12 @@
 """Deletes finished Jobs, by the history limits and `ttlSecondsAfterFinished`, once their outcomes are recorded."""
 
+from rondo.api.limits import MAX_RUNNING
 from rondo.api.templates import TemplateError
 from rondo.scheduled.draft import Draft
 from rondo.scheduled.job import time_to_live
 
-_DELETES_PER_PASS = 20
+# More than a pass can start, live and for Backfills, or clean-up would fall ever further behind a backlog.
+_DELETES_PER_PASS = 2 * MAX_RUNNING + 20
 
 
 def clean_up(draft: Draft) -> None:
