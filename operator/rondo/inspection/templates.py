@@ -7,6 +7,7 @@ from rondo.api.base import Json
 from rondo.api.dependency import NAMESPACE_PATTERN
 from rondo.api.limits import MAX_NAME_LENGTH
 from rondo.api.schema import OPEN
+from rondo.api.templates import TemplateError, pod_spec_with
 from rondo.inspection.admission import metadata_flaws, schema_flaws
 from rondo.inspection.errors import Flaw, did_you_mean, shown
 
@@ -90,7 +91,12 @@ def pod_template_flaws(template: Json, path: str) -> list[Flaw]:
 
 
 def _pod_flaws(template: Json, path: str) -> Iterator[Flaw]:
-    spec = template["spec"]
+    try:
+        spec = pod_spec_with(template, path, {})
+    except TemplateError as error:
+        field, _, message = str(error).partition(" ")
+        yield Flaw(field, message)
+        return
     yield from metadata_flaws(template.get("metadata", {}), f"{path}.metadata")
     yield from _strange_fields(spec, _POD, f"{path}.spec")
     volumes = {volume["name"] for volume in spec.get("volumes", ())}

@@ -169,3 +169,19 @@ def test_jobs_follow_their_upstreams_except_in_a_reported_tangle(edges):
     for key, targets in upstreams.items():
         if any(each in order[order.index(key) :] for each in targets):
             assert any(cycle[0] in reach[key] and key in reach[cycle[0]] for cycle in cycles)
+
+
+@pytest.mark.parametrize(
+    ("template", "field", "words"),
+    [
+        (
+            pod(containers=[{"name": f"c{n}", "image": "a"} for n in range(101)]),
+            "spec.template.spec.containers",
+            "to 100",
+        ),
+        (pod({"args": ["x" * 600_000]}), "spec.template", "the limit is 524,288"),
+    ],
+)
+def test_a_template_past_the_operators_limits_is_a_mistake(template, field, words):
+    (problem,) = validate(parsed(stream(template=template))).errors
+    assert (problem.flaw.field, words in problem.flaw.message) == (field, True)
