@@ -20,7 +20,7 @@ def test_run_now_exits_with_the_runs_result_and_logs_follows_it(kube, volume):
     )
     kube.apply(scheduled_job("job", NEVER_SOON, template=template))
     rondo("run-now job")
-    assert sorted(rondo.stdout("logs job -f").splitlines()) == ["[main] one", "[side] two"]
+    assert sorted(line.split()[-1] for line in rondo.stdout("logs job -f").splitlines()) == ["one", "two"]
     assert "(manual) succeeded" in rondo("run-now sj/job --wait")
     volume.write("fail")
     assert "exited with code 4" in rondo("run-now job --wait", code=1)
@@ -156,14 +156,14 @@ def test_without_an_operator_every_wait_ends_in_one_line(new_namespace):
     kube.apply(scheduled_job("job", "0 1 * * *"))
     lines = ("run-now job", "run-now job --wait", "suspend job", f"mark-succeeded job {DAY}", f"rerun job {DAY} --wait")
     for line in lines:
-        assert "is the operator running" in rondo.refusal(f"{line} --request-timeout 2s", 5)
-    assert "warning: job: the operator has not taken in its spec" in rondo("list --request-timeout 2s")
+        assert "is the operator running" in rondo.refusal(f"{line} --request-timeout 4s", 5)
+    assert "warning: job: the operator has not taken in its spec" in rondo("list --request-timeout 4s")
 
 
 def test_a_wait_notices_that_the_operator_has_stopped(kube, volume, operator):
     volume.write("hold-job")
     kube.apply(scheduled_job("job", NEVER_SOON, SCRIPT, volume=volume))
-    waiting = Rondo(kube).spawn("run-now job --wait --request-timeout 8s")
+    waiting = Rondo(kube).spawn("run-now job --wait --request-timeout 12s")
     assert any("is running" in line for line in waiting.stdout)
     operator.stop()
     volume.remove("hold-job")

@@ -42,7 +42,9 @@ def test_why_names_the_failure_and_rerun_mends_it_and_then_recomputes_its_reader
         "         (Natural, Hour on Minute: all after the previous planned time, up to this one)",
     ]
     assert rondo.paste(answer, "logs") == "cannot reach the database\n"
-    assert {"name": "rollup", "state": "Blocked"}.items() <= rondo.json("list --trouble")[-1].items()
+    eventually(
+        lambda: {each["name"]: each["state"] for each in rondo.json("list --trouble")}["rollup"], equals="Blocked"
+    )
     assert "01:30 failed: container main exited with code 3" in rondo(f"rerun ingest '{DAY} 01:30' --wait", code=1)
 
     volume.remove("broken")

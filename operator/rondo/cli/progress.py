@@ -14,7 +14,7 @@ from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Trigger
 from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure
 from rondo.cli.output import count, paint, tell
-from rondo.cli.waiting import Watcher
+from rondo.cli.waiting import TimeLimit, Watcher
 from rondo.inspection.advice import rfc3339
 from rondo.inspection.instances import Instances, Status
 from rondo.inspection.times import local
@@ -47,7 +47,7 @@ def _status(watcher: Watcher, backfill: Launched) -> BackfillStatus:
     return BackfillStatus.model_validate(watcher.bodies[backfill.key].get("status", {}))
 
 
-async def await_acceptance(session: "Session", watcher: Watcher, backfill: Launched) -> None:
+async def await_acceptance(session: "Session", watcher: Watcher, backfill: Launched, limit: TimeLimit) -> None:
     def is_seen() -> bool:
         return backfill.key in watcher.bodies and _status(watcher, backfill).phase is not None
 
@@ -62,7 +62,8 @@ async def await_acceptance(session: "Session", watcher: Watcher, backfill: Launc
         raise Failure(f"{message}: {OPERATOR_HINT}", ExitCode.NO_OPERATOR)
     if not await watcher.until(is_accepted):
         tell(f"Waiting for Backfill {backfill.key.name}: {_status(watcher, backfill).message}")
-        await watcher.until_checking(is_accepted, lambda: session.check_operator(SCHEDULED_JOBS, backfill.job))
+        async with limit.enforced():
+            await watcher.until_checking(is_accepted, lambda: session.check_operator(SCHEDULED_JOBS, backfill.job))
 
 
 async def await_completion(session: "Session", watcher: Watcher, backfills: Sequence[Launched]) -> None:

@@ -16,7 +16,7 @@ from rondo.cli.options import Output, ScheduledJobName, Target, Time, Timeout, c
 from rondo.cli.output import Format, count, show, show_data, table, tell
 from rondo.cli.progress import Launched, await_acceptance, await_completion
 from rondo.cli.steering import refuse_if_stalled
-from rondo.cli.waiting import time_limit
+from rondo.cli.waiting import TimeLimit
 from rondo.inspection.documents import write_documents
 from rondo.inspection.errors import InputError
 from rondo.inspection.instances import Instances, Status
@@ -171,20 +171,22 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
     namespaces, selector = {each.key.namespace for each in launched}, f"{REPAIR_LABEL}={repair_id}"
     theirs = ("backfill", "-l", selector, *(("-A",) if len(namespaces) > 1 else ("-n", launched[0].key.namespace)))
     watcher = session.watch(BACKFILLS, namespaces, selector)
-    async with watcher as seen, time_limit(manner.timeout):
+    limit = TimeLimit(manner.timeout)
+    async with watcher as seen:
         created = 0
         try:
             # Until a Backfill is accepted, dependents would take the old outcomes for good and start at once.
             for each, body in zip(launched, bodies, strict=True):
                 await session.kube.create(BACKFILLS, body)
                 created += 1
-                await await_acceptance(session, seen, each)
+                await await_acceptance(session, seen, each, limit)
         finally:
             if 0 < created < len(bodies):
                 undo = session.command("kubectl", "delete", *theirs)
                 tell(f"only {created} of {len(bodies)} Backfills were created; to take them back: {undo}", "warning")
         if manner.wait:
-            await await_completion(session, seen, launched)
+            async with limit.enforced():
+                await await_completion(session, seen, launched)
         else:
             follow = session.command("kubectl", "get", *theirs, "-w")
             tell(f"{count(len(bodies), 'Backfill')} accepted. To follow: {follow}")

@@ -27,7 +27,7 @@ from rondo.cli.options import (
     job_argument,
 )
 from rondo.cli.output import paint, show, tell
-from rondo.cli.waiting import time_limit
+from rondo.cli.waiting import TimeLimit
 from rondo.inspection.errors import InputError
 from rondo.inspection.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.inspection.times import find_instance, local, span
@@ -62,7 +62,7 @@ async def run_now_command(
         async with session.watch_one(kind, key) as watcher:
             watched = Watched(session, watcher, kind, key)
             written = await watched.ask(RUN_NOW, value)
-            async with time_limit(give_up):
+            async with TimeLimit(give_up).enforced():
                 if kind == SCHEDULED_JOBS:
                     await _see_manual_run(watched, value, wait)
                 else:

@@ -85,10 +85,16 @@ class Watcher:
             self.bodies |= {key_of(body): body for body in change.items}
 
 
-@asynccontextmanager
-async def time_limit(seconds: int | None) -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(seconds):
-            yield
-    except TimeoutError:
-        raise Failure(f"not finished after {span(seconds or 0)}; it carries on", ExitCode.TIMED_OUT) from None
+class TimeLimit:
+    """What --timeout allows, counted from now. It cuts only waits short, never a write."""
+
+    def __init__(self, seconds: int | None) -> None:
+        self._seconds, self._began = seconds, time.monotonic()
+
+    @asynccontextmanager
+    async def enforced(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self._seconds and self._began + self._seconds - time.monotonic()):
+                yield
+        except TimeoutError:
+            raise Failure(f"not finished after {span(self._seconds or 0)}; it carries on", ExitCode.TIMED_OUT) from None
