@@ -5,8 +5,18 @@ The `operator` fixture fails a test in which the operator loses its Lease.
 
 import json
 import time
+from itertools import pairwise
 
-from tests.e2e.support import backfill, container, continuous_job, eventually, pod_template, rfc3339, scheduled_job
+from tests.e2e.support import (
+    backfill,
+    condition,
+    container,
+    continuous_job,
+    eventually,
+    pod_template,
+    rfc3339,
+    scheduled_job,
+)
 from tests.e2e.support.instances import NEVER_SOON, first, outcome, past_day
 
 MINUTELY, NOON = "* * * * *", "0 12 * * *"
@@ -81,3 +91,19 @@ def test_deep_nesting_and_a_foreign_annotation_upset_no_watch_and_no_listing(kub
         an_ordinary_job_runs(kube, volume)
     finally:
         kube.kubectl("delete", "sj", *names, "--ignore-not-found")
+
+
+def test_a_long_chain_waits_and_is_a_cycle_once_closed(kube, volume):
+    """Two hundred are what CI can afford. The graph's own test has two thousand."""
+    names = [f"link-{index}" for index in range(200)]
+
+    def reasons():
+        return {condition(job, "Ready").get("reason") for job in kube.list("sj") if job["metadata"]["name"] in names}
+
+    kube.apply(past_day(names[0], NOON, volume, suspend=True))
+    for upstream, name in pairwise(names):
+        kube.create(past_day(name, NOON, volume, dependsOn=[{"name": upstream}]))
+    eventually(lambda: first(kube, names[-1], "unstarted"), equals=("Waiting", "UpstreamUnfinished"), timeout=180)
+    kube.patch("sj", names[0], {"spec": {"dependsOn": [{"name": names[-1]}]}})
+    an_ordinary_job_runs(kube, volume)
+    eventually(reasons, equals={"DependencyCycle"}, timeout=180)

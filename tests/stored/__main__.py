@@ -1,0 +1,102 @@
+"""Brings objects into many states on a cluster that it starts, and saves them as VERSION.json."""
+
+import json
+import sys
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.cluster import start_cluster
+from tests.cluster.install import install_crds
+from tests.e2e.support import backfill, consistently, continuous_job, eventually, rfc3339, scheduled_job
+from tests.e2e.support.instances import NEVER_SOON
+from tests.e2e.support.operators import ProcessOperator
+
+_KINDS = ("scheduledjobs", "continuousjobs", "backfills", "jobs", "pods")
+_BY_THE_HOUR = "case $RONDO_PLANNED_TIME in *T06:*) exit 3;; *T18:*) sleep 3600;; esac"
+
+
+def _at(day, clock="00:00"):
+    return f"2026-03-{day:02}T{clock}:00Z"
+
+
+def _past(name, schedule, start, end, **spec):
+    return scheduled_job(name, schedule, _BY_THE_HOUR, catchUp=True, startAt=start, endAt=end, **spec)
+
+
+def _request(kube, job, action, planned):
+    kube.annotate("sj", job, "rondo.dev/request", json.dumps({"id": action, "action": action, "plannedTime": planned}))
+    eventually(lambda: kube.status("sj", job)["requests"][0]["id"], equals=action)
+
+
+def _scheduled_jobs(kube):
+    yesterday = {"name": "ingest", "rule": "Window", "window": {"unit": "Day", "offset": -1}}
+    kube.apply(
+        _past("ingest", "0 */6 * * *", _at(3), _at(4, "07:00")),
+        _past("report", "0 12 * * *", _at(3), _at(6), dependsOn=[yesterday], dueAfterSeconds=3600),
+        _past("missed", "* * * * *", _at(1), _at(16), startingDeadlineSeconds=60),
+        scheduled_job("edited", NEVER_SOON, timeZone="Europe/Berlin"),
+    )
+    eventually(lambda: kube.status("sj", "ingest")["active"][0]["plannedTime"], equals=_at(3, "18:00"))
+    _request(kube, "ingest", "Cancel", _at(4, "06:00"))
+    _request(kube, "report", "MarkSucceeded", _at(5, "12:00"))
+    eventually(lambda: kube.status("sj", "edited")["history"])
+    kube.patch("sj", "edited", {"spec": {"schedule": "30 4 29 2 *", "timeZone": "Asia/Shanghai"}})
+    kube.run_now("sj", "edited")
+    eventually(lambda: kube.status("sj", "edited")["lastResult"], equals="Succeeded")
+
+
+def _backfills(kube):
+    kube.apply(
+        backfill("complete", "ingest", _at(1), _at(1, "01:00")),
+        backfill("failed", "ingest", _at(1, "06:00"), _at(1, "07:00")),
+        backfill("running", "ingest", _at(2, "12:00"), _at(3, "07:00"), reprocess="Failed"),
+    )
+    for name in ("complete", "failed"):
+        eventually(lambda name=name: kube.status("backfill", name)["phase"], equals=name.title())
+    eventually(lambda: [kube.status("backfill", "running")[field] for field in ("succeeded", "running")], equals=[1, 1])
+
+
+def _continuous_jobs(kube):
+    patient = {"taskRetry": {"limit": 1}, "backoff": {"initialSeconds": 600}}
+    kube.apply(
+        continuous_job("running", '[ "$RONDO_RUN" = 1 ] || sleep 3600'),
+        continuous_job("failing", "exit 7", **patient),
+        continuous_job("suspended"),
+    )
+    eventually(lambda: kube.status("conj", "suspended")["phase"], equals="Running")
+    kube.patch("conj", "suspended", {"spec": {"suspend": True}})
+    eventually(lambda: kube.status("conj", "suspended")["phase"], equals="Suspended")
+    eventually(lambda: kube.status("conj", "failing")["backoffSeconds"], equals=600, timeout=180)
+    eventually(lambda: [kube.status("conj", "running")[field] for field in ("run", "phase")], equals=[2, "Running"])
+
+
+def _objects(kube):
+    found = {plural: kube.list(plural) for plural in _KINDS}
+    for body in (body for bodies in found.values() for body in bodies):
+        del body["metadata"]["managedFields"]
+    return found
+
+
+def main():
+    path = Path(__file__).with_name(f"{version('rondo-operator')}.json")
+    if path.exists():
+        return f"{path} exists, and stays as it is: raise the version first"
+    with start_cluster() as cluster:
+        install_crds(cluster)
+        operator = ProcessOperator(cluster, cluster.directory / "operator.log")
+        operator.start()
+        for make in (_continuous_jobs, _scheduled_jobs, _backfills):
+            make(operator.kube)
+
+        def at_rest():
+            return consistently(lambda: _objects(operator.kube), equals=_objects(operator.kube), seconds=5)
+
+        stored = {"objects": eventually(at_rest), "capturedAt": rfc3339(time.time())}
+        operator.stop()
+    path.write_text(json.dumps(stored, indent=1) + "\n")
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,153 @@
+"""What each release stored in a real cluster still opens whole, means the same, and sets nothing off."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from rondo.api.backfill import Backfill
+from rondo.api.base import format_instant, parse_instant
+from rondo.api.continuousjob import ContinuousJob
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS, key_of
+from rondo.api.schema import KINDS, schema_of
+from rondo.controllers.context import Context, Item
+from rondo.controllers.dispatch import Dispatcher
+from rondo.controllers.observer import Observer
+from rondo.history.outcomes import Outcome
+from rondo.history.packing import unpack_times
+from rondo.inspection.admission import schema_flaws
+from rondo.kube.api import Listing
+from rondo.runtime.cache import Cache
+from rondo.scheduled.reading import read_job
+from rondo.scheduled.record import Record
+
+RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*.json"))
+READERS = {SCHEDULED_JOBS: read_job, CONTINUOUS_JOBS: ContinuousJob.model_validate, BACKFILLS: Backfill.model_validate}
+
+
+class Stored:
+    """A release's objects, and an API that has them and takes down whatever is written."""
+
+    def __init__(self, path):
+        stored = json.loads(path.read_text())
+        self.now = parse_instant(stored["capturedAt"])
+        self.objects = {resource: stored["objects"][resource.plural] for resource in (*READERS, JOBS, PODS)}
+        self.writes = []
+
+    def named(self, resource, name):
+        return READERS[resource](next(body for body in self.objects[resource] if body["metadata"]["name"] == name))
+
+    async def list(self, resource, namespace, labels="", fields=""):
+        def is_selected(metadata):
+            has = {f"{name}={value}" for name, value in metadata.get("labels", {}).items()}
+            return has >= set(filter(None, labels.split(","))) and fields in ("", f"metadata.name={metadata['name']}")
+
+        return Listing([body for body in self.objects[resource] if is_selected(body["metadata"])], "0")
+
+    async def create(self, resource, body, *, dry_run=False):
+        self.writes.append(("create", resource.plural, body["metadata"].get("name")))
+        return {**body, "metadata": body["metadata"] | {"uid": "new", "resourceVersion": "999999"}}
+
+    async def put_status(self, resource, key, resource_version, status):
+        self.writes.append(("status", resource.plural, key.name))
+        body = next(body for body in self.objects[resource] if key_of(body) == key)
+        return body | {"status": status}
+
+    async def delete(self, resource, key, uid, *, foreground=False):
+        self.writes.append(("delete", resource.plural, key.name))
+
+    async def passes(self):
+        """One pass of the real reconcilers over each object, as after an upgrade."""
+
+        async def defer():
+            pass
+
+        cache = Cache()
+        dispatcher = Dispatcher(Context(self, cache, lambda: self.now, defer, Observer()), lambda item: None)
+        cache.listeners.append(dispatcher.changed)
+        for resource, bodies in self.objects.items():
+            for body in bodies:
+                cache.put(resource, body)
+        for resource in READERS:
+            for key in cache.keys(resource):
+                await dispatcher.reconcile(Item(resource, key))
+        return self.writes
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def stored(request):
+    return Stored(request.param)
+
+
+def dropped(old, new, path=""):
+    """Where `new` lacks or has changed something of `old`. A later release may add fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [place for name in old for place in dropped(old[name], new.get(name), f"{path}.{name}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [place for pair in zip(old, new, strict=True) for place in dropped(*pair, f"{path}[]")]
+    return [] if old == new else [path]
+
+
+def outcomes(job, start, end):
+    record = Record.of(job)
+    times = record.timeline.times(parse_instant(start), parse_instant(end))
+    return {format_instant(t)[8:16]: Outcome(code).name for t, code in zip(times, record.stored(times), strict=True)}
+
+
+def test_the_first_release_is_there():
+    assert "0.1.0" in [path.stem for path in RELEASES]
+
+
+def test_neither_the_models_nor_the_crds_drop_anything(stored):
+    for kind in KINDS.values():
+        for body in stored.objects[kind.resource]:
+            again = READERS[kind.resource](body).to_json()
+            for part in ("spec", "status"):
+                assert dropped(body[part], again[part], part) == [], key_of(body)
+                assert schema_flaws(body[part], schema_of(kind)["properties"][part], part) == []
+
+
+def test_outcomes_mean_what_they_did(stored):
+    march = ("2026-03-01T00:00:00Z", "2026-03-16T00:00:00Z")
+    ingest, report, missed = (outcomes(stored.named(SCHEDULED_JOBS, n), *march) for n in ("ingest", "report", "missed"))
+    assert {time: outcome for time, outcome in ingest.items() if outcome != "OUTSIDE"} == {
+        "01T00:00": "SUCCEEDED",
+        "01T06:00": "FAILED",
+        "02T12:00": "SUCCEEDED",
+        "03T00:00": "SUCCEEDED",
+        "03T06:00": "FAILED",
+        "03T12:00": "SUCCEEDED",
+        "03T18:00": "NONE",
+        "04T00:00": "NONE",
+        "04T06:00": "CANCELLED",
+    }
+    assert [report[f"0{day}T12:00"] for day in (3, 4, 5, 6)] == ["MISSING", "NONE", "SUCCEEDED", "OUTSIDE"]
+    assert list(missed.values()) == ["SKIPPED"] * 15 * 1440
+
+
+def test_an_edit_a_wait_and_a_ledger_mean_what_they_did(stored):
+    timeline = Record.of(stored.named(SCHEDULED_JOBS, "edited")).timeline
+    before, after = (format_instant(t) for t in (timeline.before(stored.now), timeline.after(stored.now)))
+    assert (before[4:], after[4:]) == ("-02-28T23:00:00Z", "-02-28T20:30:00Z")
+
+    (waiting,) = stored.named(SCHEDULED_JOBS, "report").status.unstarted
+    assert list(map(format_instant, waiting.waiting_for[0].planned_times)) == [
+        "2026-03-03T06:00:00Z",
+        "2026-03-03T18:00:00Z",
+    ]
+    (ledger,) = stored.named(SCHEDULED_JOBS, "ingest").status.backfills
+    assert list(map(format_instant, unpack_times(ledger.pending))) == ["2026-03-02T18:00:00Z", "2026-03-03T06:00:00Z"]
+    phases = [stored.named(BACKFILLS, name).status.phase for name in ("complete", "failed", "running")]
+    assert phases == ["Complete", "Failed", "Running"]
+
+
+async def test_a_pass_starts_stops_and_rewrites_nothing(stored):
+    assert await stored.passes() == []
+
+
+async def test_a_backoff_resumes_and_nothing_else_follows(stored):
+    failing = stored.named(CONTINUOUS_JOBS, "failing").status
+    assert (failing.consecutive_failures, failing.last_failure.exit_code) == (2, 7)
+    stored.now = failing.next_start_time
+    created = [name for verb, plural, name in await stored.passes() if verb == "create" and plural != "events"]
+    assert created == [failing.last_failure.pod_name.removesuffix("4") + "5"]
