@@ -1,8 +1,8 @@
 """Leader election on a Lease.
 
-No two clocks are ever compared. The leader may write for two thirds of the duration from when it *sent* its last
-successful renewal; a standby waits the whole duration from when it *received* that renewal. The third in between is
-for writes that are already on their way.
+No two machines' clocks are compared. The leader may write for two thirds of the duration from when it *sent* its last
+successful renewal; a standby waits the whole duration from when it *received* that renewal. The third in between is for
+writes that are already on their way.
 """
 
 import asyncio
@@ -43,6 +43,8 @@ class Lease:
         self._clock = clock
         self._written: Json | None = None
         self._writable_until = -math.inf
+        # The monotonic clock stands still while a machine is suspended, so the wall clock must agree.
+        self._wall_deadline = -math.inf
         self._released = False
         self._read_at = -math.inf
         self._seen: Json = {}
@@ -51,7 +53,7 @@ class Lease:
 
     @property
     def leading(self) -> bool:
-        return not self._released and self._clock() < self._writable_until
+        return not self._released and self._clock() < self._writable_until and time.time() < self._wall_deadline
 
     @property
     def standing_by(self) -> bool:
@@ -150,7 +152,7 @@ class Lease:
 
     async def _write(self, lease: Json | None) -> None:
         """Compare and swap: it fails unless the Lease is still as given, or still missing."""
-        began = self._clock()
+        began, wall_began = self._clock(), time.time()
         stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec = dict((lease or {}).get("spec") or {})
         if spec.get("holderIdentity") != self._identity:
@@ -161,6 +163,7 @@ class Lease:
         else:
             self._written = await self._kube.replace(LEASES, lease | {"spec": spec})
         self._writable_until = began + self._duration * _WRITING_SHARE
+        self._wall_deadline = wall_began + self._duration * _WRITING_SHARE
 
     def _time_left(self) -> float:
         return max(self._writable_until - self._clock(), 0)

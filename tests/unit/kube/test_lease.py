@@ -2,6 +2,8 @@ import asyncio
 import copy
 import logging
 import random
+import time
+from unittest.mock import patch
 
 import pytest
 
@@ -193,6 +195,18 @@ async def test_a_leader_that_was_frozen_writes_nothing_when_it_wakes():
     with pytest.raises(NotLeader):
         leader.lease.check()
     await keeping
+    assert leader.server.version == version
+
+
+@on_virtual_time
+async def test_a_leader_whose_machine_slept_writes_nothing_although_its_monotonic_clock_stood_still():
+    leader = Replica(Server(), "a")
+    keeping = await leader.lead()
+    version = leader.server.version
+    with patch("time.time", return_value=time.time() + HOUR):
+        with pytest.raises(NotLeader):
+            leader.lease.check()
+        await keeping
     assert leader.server.version == version
 
 
