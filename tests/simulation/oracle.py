@@ -8,10 +8,11 @@ import orjson
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
-from tests.simulation.cluster import Pass, deleting, ended, uid_of
+from tests.simulation.cluster import Pass, deleting, uid_of
 from tests.simulation.evidence import Evidence, Violation
 from tests.simulation.records import COUNTS, Records
 from tests.simulation.starts import check_start
+from tests.simulation.streams import Streams
 from tests.simulation.views import rule_on, upstream_of
 
 INVARIANTS = {
@@ -21,12 +22,12 @@ INVARIANTS = {
     "early": "nothing starts before its time, at an unplanned time, or while suspended",
     "dependencies": "nothing starts before its dependencies hold",
     "deadline": "nothing starts after its starting deadline",
-    "order": "Queue starts the oldest first",
+    "order": "Queue starts the oldest first, and a Backfill keeps to its order",
     "concurrency": "policies and maxConcurrent hold, counting pods that are still stopping",
     "two pods": "a ContinuousJob never has two unended pods",
     "no pod": "a ContinuousJob that is not suspended or backing off has a pod",
     "stray": "a Job or pod that should not run is being stopped",
-    "counts": "a Backfill takes on the right instances, and its counts add up",
+    "counts": "a Backfill takes on the right instances, and its counts and a job's add up",
     "size": "a status stays under 64 KiB",
     "quiet": "passes and writes end when nothing happens",
     "exception": "no pass fails for anything but the API's answer",
@@ -41,7 +42,7 @@ class Oracle:
         self._evidence = Evidence(world.now, world.cluster.pod_refusals)
         self._records = Records(self._evidence)
         self._idle_passes = Counter()
-        self._late_pods = set()
+        self._streams = Streams(world)
         self.view = self._evidence.view
         world.cluster.listeners.append(self._written)
 
@@ -90,24 +91,13 @@ class Oracle:
                 key = Key(write.key.namespace, labels[SCHEDULED_JOB_LABEL])
                 check_start(self._evidence, self._evidence.runs[uid_of(write.new)], key, write.by)
             else:
-                self._judge_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
+                self._streams.check_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
         except Violation as violation:
             # Kubernetes cannot make a create depend on the Lease, so nothing can refuse one that is already on its
             # way. What can be asked is that its child is adopted or stopped, and `check_at_rest` asks that.
             if not write.by.late:
                 raise
             figures[f"late creates that broke '{violation.invariant}'"] += 1
-
-    def _judge_pod(self, write, key):
-        if write.by.late:
-            self._late_pods.add(uid_of(write.new))
-        pods = self._unended_pods(key)
-        if len(pods) > 1:
-            # A late pod can land between the live listing and the create.
-            unseen = [pod for pod in pods if uid_of(pod) in self._late_pods and _born(pod) > write.by.version]
-            if write.by.late or len(pods) - len(unseen) > 1:
-                raise Violation("two pods", ", ".join(pod["metadata"]["name"] for pod in pods))
-            self._world.figures["late creates that broke 'two pods'"] += 1
 
     def _judge_backfill(self, backfill):
         status, name = backfill["status"], backfill["metadata"]["name"]
@@ -116,10 +106,6 @@ class Oracle:
                 raise Violation("counts", f"Backfill {name} ended with counts that its job never had: {status}")
             if status["running"] or (status["phase"] == "Failed") != (status["failed"] > 0):
                 raise Violation("counts", f"Backfill {name} is {status['phase']} against its counts: {status}")
-
-    def _unended_pods(self, key):
-        pods = self._cluster.list(PODS, key.namespace, f"{CONTINUOUS_JOB_LABEL}={key.name}").items
-        return [pod for pod in pods if not ended(pod)]
 
     def check_at_rest(self):
         """The operator has heard of everything and has nothing in hand, so nothing may be left for it to do."""
@@ -131,22 +117,12 @@ class Oracle:
                 if body["status"].get("observedGeneration") != body["metadata"]["generation"]:
                     raise Violation("lost", f"the latest spec of {key} was never taken in")
                 if resource == CONTINUOUS_JOBS:
-                    self._check_stream(key, body)
+                    self._streams.check_at_rest(key, body)
                 elif resource == SCHEDULED_JOBS and self.view(key).history:
                     self._check_runs(self.view(key))
                     self._check_progress(self.view(key))
         if not self._world.in_flight:
             self._evidence.forget_before(self._cluster.version)
-
-    def _check_stream(self, key, body):
-        pods, status = self._unended_pods(key), body["status"]
-        waits = "nextStartTime" in status and parse_instant(status["nextStartTime"]) > self._world.now() - 1
-        refused = any(one["reason"] == "PodRefused" or one["type"] == "Blocked" for one in status["conditions"])
-        if not (pods or waits or refused or body["spec"].get("suspend")):
-            raise Violation("no pod", f"{key} has no pod and no reason: {status}")
-        owned = [pod for pod in pods if pod["metadata"]["ownerReferences"][0]["uid"] == uid_of(body)]
-        if sum(not deleting(pod) for pod in owned) > 1:
-            raise Violation("stray", f"{key} has two pods, and neither is being deleted")
 
     def _check_runs(self, view):
         running = {run for run, one in view.active.items() if one["state"] == "Running"}
@@ -173,6 +149,10 @@ class Oracle:
         if room and any(one["state"] == "Queued" for one in view.active.values()):
             raise Violation("lost", f"a manual instance of {view.key} could start, and does not")
         now = self._world.now() - 1
+        manual = sum(one["state"] == "Queued" for one in view.active.values())
+        counted = view.status["waitingCount"] + view.status["queuedCount"] - manual
+        if not len(view.unfinished(now)) <= counted <= len(view.unfinished(now + 1)):
+            raise Violation("counts", f"{view.key} counts {counted} of {len(view.unfinished(now))} unstarted instances")
         for planned in view.unfinished(now):
             if planned + view.spec.get("startingDeadlineSeconds", 2**40) < now - 1:
                 raise Violation("lost", f"{view.key} at {format_instant(planned)} outlives its deadline")
@@ -202,7 +182,3 @@ class Oracle:
             (dependency, rule_on(view, planned, dependency, self.view(upstream_of(dependency)), backfill))
             for dependency in view.spec["dependsOn"]
         ]
-
-
-def _born(body):
-    return int(uid_of(body).removeprefix("uid-"))

@@ -53,11 +53,14 @@ CALL_FAULTS = {
 }
 TIMED_FAULTS = ("stalled watch", "expired watch", "API server down", "full quota", "crash at rest")
 
+_POLICIES = ("Queue", "Queue", "Queue", "Allow", "Forbid", "Replace")
+
 
 class Scenario:
     """Each seed leaves out some faults and options, so that the rest meet each other more often."""
 
-    def __init__(self, seed, ticks):
+    def __init__(self, seed, ticks, **fixed):
+        """`fixed` overrides some of the seed's choices."""
         self._seed = seed
         self._rng = rng = self.dice("specs")
         self._pace = PACES[seed % len(PACES)]
@@ -69,14 +72,17 @@ class Scenario:
         harshness = rng.choice((0.3, 1, 2))
         self.chances = {name: chance * harshness for name, chance in CALL_FAULTS.items() if rng.random() < 0.7}
         self.timed_faults = [name for name in TIMED_FAULTS if rng.random() < 0.7]
-        self.lags = rng.choice(((0.02,), (0.02, 0.02, 2), (0.02, 3, 40)))
+        self.lags = rng.choice(((0.02,), (0.02, 0.02, 2), (0.02, 3, 40), (0.02, 0.02, min(self.tick / 2, 300))))
         self.failure_rate = rng.choice((0.03, 0.15, 0.4))
         # Shrunk at times, so that a small run meets what otherwise takes thousands of instances.
         self.judging_budget = rng.choice((1, 1500, 100_000))
         self.history_bytes = rng.choice((1200, 32_000))
+        self.concurrency = rng.choice((_POLICIES, _POLICIES, (rng.choice(_POLICIES),)))
+        self.has_stream = rng.random() < 0.5
+        vars(self).update(fixed)
 
     def dice(self, purpose):
-        """Each party has its own, so that one more call by the operator leaves the others' choices much as they were."""
+        """Each party has its own, so that one more call by the operator changes little of the others' choices."""
         return random.Random(f"{self._seed} {purpose}")
 
     def _some(self, chance, **options):
@@ -89,7 +95,7 @@ class Scenario:
         return {"schedule": schedule, "timeZone": zone, "period": None} | period
 
     def policies(self):
-        policy = self._rng.choice(("Queue", "Queue", "Queue", "Allow", "Forbid", "Replace"))
+        policy = self._rng.choice(self.concurrency)
         return {
             "concurrencyPolicy": policy,
             "maxConcurrent": self._rng.choice((1, 1, 2, 3)),

@@ -94,6 +94,11 @@ def _check_backfill(evidence, run, view, backfill, beside, by):
         raise Violation("concurrency", f"{run} is more than its Backfill's maxConcurrent")
     if not spec["ignoreDependencies"]:
         _check_dependencies(evidence, run, view, by)
+        return
+    for other in view.owed[uid_of(backfill)]:
+        ahead = other < run.planned if spec["order"] == "OldestFirst" else run.planned < other <= by.started
+        if ahead and not evidence.runs_of[run.owner, other]:
+            raise Violation("order", f"{run} started before the instance of {format_instant(other)}")
 
 
 def _check_dependencies(evidence, run, view, by):

@@ -16,7 +16,7 @@ class Users:
         self._world, self._cluster, self._scenario = world, world.cluster, world.scenario
         self._rng = rng = world.scenario.dice("users")
         self.jobs = [Key(rng.choice(("north", "north", "south")), name) for name in "abcde"[: rng.randint(2, 5)]]
-        self.streams = [Key("north", "stream")] if rng.random() < 0.5 else []
+        self.streams = [Key("north", "stream")] if world.scenario.has_stream else []
         self._serial = count(1)
         weights = {
             self._edit_timing: 2,

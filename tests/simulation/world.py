@@ -31,9 +31,9 @@ class Report(NamedTuple):
     fingerprint: str  # of every write and its time
 
 
-def simulate(seed, ticks, trace=None):
+def simulate(seed, ticks, trace=None, **fixed):
     """Run one seed for about `ticks` planned times a job. `trace` is called with a line for all that happens."""
-    scenario = Scenario(seed, ticks)
+    scenario = Scenario(seed, ticks, **fixed)
 
     def new_loop():
         loop = VirtualLoop()

@@ -1,0 +1,43 @@
+"""The quick set of the simulation, and the proof that it can fail. `make soak` runs the long set."""
+
+from collections import Counter
+
+import pytest
+
+from tests.simulation.oracle import INVARIANTS
+from tests.simulation.planted import BUGS
+from tests.simulation.scenario import CALL_FAULTS, TIMED_FAULTS
+from tests.simulation.world import replay_command, simulate
+
+TICKS = 10
+SEEDS = range(12)
+_SEEDS_TO_FIND_A_BUG = 60
+
+
+def test_every_invariant_holds_under_every_kind_of_fault():
+    faults = Counter()
+    for seed in SEEDS:
+        report = simulate(seed, TICKS)
+        assert report.violation is None, replay_command(seed, TICKS)
+        faults += report.faults
+    assert faults.keys() == {*CALL_FAULTS, *TIMED_FAULTS}
+
+
+def test_a_seed_decides_everything():
+    first, again, other = (simulate(seed, ticks=3).fingerprint for seed in (1, 1, 4))
+    assert first == again != other
+
+
+def test_every_invariant_has_a_planted_bug():
+    assert {bug.invariant for bug in BUGS.values()} == INVARIANTS.keys()
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_a_planted_bug_is_caught(name):
+    bug = BUGS[name]
+    for seed in range(bug.seed, bug.seed + _SEEDS_TO_FIND_A_BUG):
+        violation = bug.simulate(seed, TICKS).violation
+        if violation and violation.invariant == bug.invariant:
+            assert simulate(seed, TICKS, **bug.fixed).violation is None, "the run fails without the bug too"
+            return
+    pytest.fail(f"no run broke '{bug.invariant}'")
