@@ -4,7 +4,9 @@ import argparse
 import asyncio
 import math
 import sys
-from collections.abc import Collection
+import traceback
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 
 from benchmarks import dependents, fairness, fleet, memory, passes, rivals, with_pods
@@ -12,7 +14,7 @@ from benchmarks.client import Client
 from benchmarks.figures import Figures
 from benchmarks.plot import draw
 from benchmarks.report import report
-from benchmarks.stage import TUNED_CONTROLLER, Errand, Stage
+from benchmarks.stage import TUNED_CONTROLLER, Errand, Part, Stage
 from tests.cluster import Cluster, Options, start_cluster
 from tests.cluster.install import install_crds
 
@@ -28,25 +30,36 @@ _MEMORY = {"strangers": memory.strangers, "churn": memory.churn}
 _PARTS = [*_SMALL_FLEETS, *_ERRANDS, "10000", "default-cronjob", *with_pods.NAMES, *_MEMORY]
 
 
-async def _measure(cluster: Cluster, figures: Figures, names: Collection[str], rounds: int, shrink: int) -> None:
-    stage = Stage(cluster, Client(cluster.api), figures, rounds, shrink)
-    async with stage.client.session:
-        stage.errands.extend([errand for name, errand in _ERRANDS.items() if name in names] * rounds)
-        for name, part in _SMALL_FLEETS.items():
+async def _measure(cluster: Cluster, figures: Figures, names: Collection[str], rounds: int, shrink: int) -> list[str]:
+    """Returns the parts that failed. The others still run, since a whole run is long."""
+    stage, failed = Stage(cluster, Client(cluster.api), figures, rounds, shrink), []
+
+    async def attempt(name: str, part: Part, stage: Stage = stage) -> None:
+        try:
+            await part(stage)
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+
+    async def in_turn(parts: Mapping[str, Part]) -> None:
+        for name, part in parts.items():
             if name in names:
-                await part(stage)
+                await attempt(name, part)
+
+    async def the_rest() -> None:
+        if wanted := [name for name in with_pods.NAMES if name in names]:
+            await attempt(" ".join(wanted), partial(with_pods.measure, names=wanted))
+        await in_turn(_MEMORY)
+
+    async with stage.client.session:
+        errands = [(name, errand) for name, errand in _ERRANDS.items() if name in names]
+        stage.errands += [Errand(partial(attempt, name, run), seconds) for name, (run, seconds) in errands] * rounds
+        await in_turn(_SMALL_FLEETS)
         await stage.run_errands(until=math.inf)
-        if "10000" in names:
-            await fleet.ten_thousand(stage)
-        async with asyncio.TaskGroup() as group:
-            # It spends minutes waiting for its own rate limit, so parts that need little, or no clock, go alongside.
-            if "default-cronjob" in names:
-                group.create_task(rivals.default_cron_jobs(stage))
-            if set(names) & set(with_pods.NAMES):
-                await with_pods.measure(stage, names)
-            for name, part in _MEMORY.items():
-                if name in names:
-                    await part(stage)
+        await in_turn({"10000": fleet.ten_thousand})
+        # That controller spends minutes on its own rate limit, so parts that need little CPU, or no clock, overlap it.
+        await asyncio.gather(in_turn({"default-cronjob": rivals.default_cron_jobs}), the_rest())
+    return failed
 
 
 def main() -> int:
@@ -60,14 +73,18 @@ def main() -> int:
         parser.error(f"there is no part {min(unknown)!r}: choose from {', '.join(_PARTS)}")
     arguments.output.mkdir(parents=True, exist_ok=True)
     figures = Figures(arguments.output / ("figures.json" if arguments.shrink == 1 else "shrunk.json"))
+    failed: list[str] = []
     if arguments.parts != ["report"]:
         with start_cluster(Options(node=False, controller_flags=TUNED_CONTROLLER), provider="native") as cluster:
             install_crds(cluster)
-            asyncio.run(_measure(cluster, figures, arguments.parts or _PARTS, arguments.rounds, arguments.shrink))
+            names = arguments.parts or _PARTS
+            failed = asyncio.run(_measure(cluster, figures, names, arguments.rounds, arguments.shrink))
     draw(figures, arguments.output / "burst.svg")
     text, missed = report(figures)
     print(text)
-    return 1 if missed else 0
+    if failed:
+        print(f"\nThese parts failed, so their figures may be missing or old: {', '.join(failed)}")
+    return 1 if missed or failed else 0
 
 
 if __name__ == "__main__":

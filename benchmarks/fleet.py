@@ -48,7 +48,7 @@ async def thousand(stage: Stage) -> None:
 
 async def ten_thousand(stage: Stage) -> None:
     # Setting up takes a minute or two. The quiet rounds follow, a minute each, and then the bursts.
-    times = _minutes(minute_after(50 + 60 * stage.rounds), stage.rounds, every=2)
+    times = _minutes(minute_after(75 + 60 * stage.rounds), stage.rounds, every=2)
     async with _fleet(stage, 10_000, times) as fleet:
         stage.figures.add("10,000: resident once installed, MiB", fleet.operator.resident_mib)
         for due in _minutes(times[0] - 60 * stage.rounds, stage.rounds, every=1):
@@ -149,7 +149,7 @@ async def _fleet(stage: Stage, size: int, times: Sequence[int]) -> AsyncIterator
         # Deleting the largest would take as long as measuring it, and nothing timed follows on this control plane.
         stage.namespace("fleet", tidy=size < 10_000) as home,
         stage.namespace("neighbour") as neighbour,
-        Operator(stage.cluster, [home, neighbour]) as operator,
+        Operator(stage.cluster, [home, neighbour], everywhere=size == 10_000) as operator,
     ):
         await install(client, home, [_due_at(f"job-{number:05}", times) for number in range(count)])
         await install(client, neighbour, [_due_at("bystander", times)])

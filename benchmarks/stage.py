@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -22,10 +21,13 @@ TUNED_CONTROLLER = (
 )
 
 
+Part = Callable[["Stage"], Awaitable[None]]
+
+
 class Errand(NamedTuple):
     """One round of a part that needs no particular second, and how long to allow for it."""
 
-    run: Callable[["Stage"], Awaitable[None]]
+    run: Part
     seconds: float
 
 
@@ -36,7 +38,7 @@ class Stage:
     figures: Figures
     rounds: int
     shrink: int
-    errands: deque[Errand] = field(default_factory=deque)
+    errands: list[Errand] = field(default_factory=list)
 
     def size(self, count: int) -> int:
         return max(count // self.shrink, 1)
@@ -45,9 +47,11 @@ class Stage:
     async def namespace(self, purpose: str, *, tidy: bool = True) -> AsyncIterator[str]:
         name = f"{purpose}-{secrets.token_hex(3)}"
         await self.client.send("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
-        yield name
-        if tidy:
-            await self.client.empty(name, SCHEDULED_JOBS, CRON_JOBS, JOBS, PODS, EVENTS)
+        try:
+            yield name
+        finally:
+            if tidy:
+                await self.client.empty(name, SCHEDULED_JOBS, CRON_JOBS, JOBS, PODS, EVENTS)
 
     async def run_errands(self, until: float) -> None:
         """Schedules fire on whole minutes, and the waits between are long enough for other measurements."""

@@ -49,13 +49,14 @@ def measure(cluster: Cluster, image: Image, rounds: int) -> Takeovers:
 
 
 def _rolling_restart(release: Release, team: Kube) -> float:
+    holder = release.holder()
     release.home.kubectl("rollout", "restart", f"deployment/{release.name}")
-    return _longest_answer_time(team, until=release.is_settled)
+    return _longest_answer_time(team, until=lambda: release.holder() != holder and release.is_settled())
 
 
 def _kill(release: Release, team: Kube) -> float:
     def renewed() -> str:
-        return release.home.get("lease", release.name)["spec"]["renewTime"]
+        return str(release.home.get("lease", release.name)["spec"]["renewTime"])
 
     leader, holder, last = release.leader(), release.holder(), renewed()
     # Just after a renewal is the worst moment.
