@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import secrets
 import signal
 import socket
@@ -10,7 +11,7 @@ import time
 from collections.abc import Coroutine, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from rondo.api.names import Key
 from rondo.controllers.context import Context, Item
@@ -36,14 +37,15 @@ _SET_ASIDE_SECONDS = 3
 _GC_THRESHOLD = 20_000
 
 
-def run(settings: Settings) -> int:
-    """Returns the exit code."""
+def run(settings: Settings) -> NoReturn:
+    """Ends the process without waiting for the tasks that are left: kopf's can resist cancellation for ever."""
     configure_logging(settings.log_level, settings.log_format)
     try:
-        return asyncio.run(_run(settings))
+        code = asyncio.new_event_loop().run_until_complete(_run(settings))
     except (ConfigError, ApiError) as error:
         logger.error("%s", error)
-        return 1
+        code = 1
+    os._exit(code)
 
 
 async def _run(settings: Settings) -> int:
@@ -123,17 +125,14 @@ class _Operator:
         self._watches = self._new_watches()
         self.metrics.watching(self._watches.health)
         kept, worked = _spawn("lease", self._lease.keep()), _spawn("queue", self._work(self._watches))
-        watched = _spawn("watches", self._watches.run(self._stop))
+        watched = _spawn("watches", self._watches.run())
         done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
 
         # Being cut off between any two writes is safe, so there is nothing to drain.
-        self._stop.set()
         for task in (worked, kept):
             task.cancel()
         await asyncio.wait((worked, kept))
         await self._lease.release()
-        watched.cancel()
-        await asyncio.wait((watched,), timeout=2)
         for task in done:
             if not task.cancelled() and task.exception():
                 logger.error("the task %r died", task.get_name(), exc_info=task.exception())

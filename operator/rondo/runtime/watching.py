@@ -5,7 +5,6 @@ each listed object. So whenever it sets out to list, the middleware of its HTTP 
 the cache, and hands kopf an empty one of the same resource version: kopf then watches from exactly there.
 """
 
-import asyncio
 import itertools
 import logging
 from collections.abc import Sequence
@@ -43,7 +42,7 @@ class Watches:
         self._scopes = {path_of(resource, scope): (resource, scope) for resource in WATCHED for scope in scopes}
         self.health = WatchHealth(self._scopes.values())
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self) -> None:
         """Kopf takes over SIGINT and SIGTERM, and returns on either."""
         registry = kopf.OperatorRegistry()
 
@@ -61,7 +60,6 @@ class Watches:
             identity=cast(Any, "rondo"),  # unused without peering, and the default costs reverse DNS look-ups
             clusterwide=not self._namespaces,
             namespaces=self._namespaces,
-            stop_flag=stop,
         )
 
     def _register(self, registry: kopf.OperatorRegistry, resource: Resource) -> None:
