@@ -1,4 +1,4 @@
-"""Runs many seeds and one unbroken year, or replays one seed."""
+"""Runs many seeds and a few unbroken years, or replays one seed."""
 
 import argparse
 import sys
@@ -15,9 +15,9 @@ _YEAR = 366
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.simulation", description=__doc__)
     parser.add_argument("--first", type=int, default=1000, help="the first seed (default: %(default)s)")
-    parser.add_argument("--seeds", type=int, default=120, help="how many short runs (default: %(default)s)")
+    parser.add_argument("--seeds", type=int, default=100, help="how many short runs (default: %(default)s)")
     parser.add_argument("--ticks", type=int, default=30, help="their length in planned times (default: %(default)s)")
-    parser.add_argument("--years", type=int, default=1, help="how many runs of a whole year (default: %(default)s)")
+    parser.add_argument("--years", type=int, default=3, help="how many runs of a whole year (default: %(default)s)")
     parser.add_argument("--replay", type=int, metavar="SEED", help="run only this seed, and print all that happens")
     options = parser.parse_args()
     if options.replay is not None:

@@ -79,6 +79,7 @@ class Oracle:
             new = self.view(write.key)
             self._records.check(old, new, write.by)
             self._world.figures["instances"] += len(new.outcomes.keys() - old.outcomes.keys())
+            self._world.figures["outcomes forgotten"] += len(old.outcomes.keys() - new.outcomes.keys())
         elif write.resource == BACKFILLS:
             self._judge_backfill(write.new)
 

@@ -71,7 +71,8 @@ class Watch:
         self._cache.listed(self._resource, None, map(key_of, items), version)
 
     def _send(self, version, action):
-        self._backlog.append((self._world.now() + self._lag * self._world.rng.random(), version, action))
+        lag = self._lag if self._world.stormy else 0.02
+        self._backlog.append((self._world.now() + lag * self._world.rng.random(), version, action))
         if not self._delivering:
             self._delivering = True
             self._world.loop.call_soon(self._deliver)

@@ -123,7 +123,8 @@ class Records:
         wanted = {planned for planned in times if new.outcome(planned) in RERUN_BY[spec["reprocess"]]}
         # The same pass may already have given some an outcome, which can even be the one that they had.
         settled = sum(new.ledgers[uid]["progress"][name] for name in COUNTS[1:])
-        if new.owed[uid] - wanted or len(wanted - new.owed[uid]) > settled:
+        all_along = {planned for planned in wanted if old.outcomes.get(planned, "None") in RERUN_BY[spec["reprocess"]]}
+        if new.owed[uid] - wanted or len(all_along - new.owed[uid]) > settled:
             raise Violation("counts", f"Backfill {new.ledgers[uid]['name']} took on the wrong instances")
 
     def _open_runs(self, view, planned):

@@ -44,8 +44,11 @@ def run_live(draft: Draft, links: Links, unsettled: list[int]) -> Memo:
     updating = links.hold is not None and links.hold.reason == UPSTREAM_UPDATING
     if spec.concurrency_policy != ConcurrencyPolicy.ALLOW:
         draft.update_history(seen_through=None)
-    elif due and not (spec.suspend or updating or backlog.unjudged or ruling.superseded or draft.obstacle):
-        draft.update_history(seen_through=max(due[-1], draft.history.seen_through or due[-1]))
+    elif not (spec.suspend or updating):
+        # One that has waited for its dependencies was not missed, even if the policy has yet to weigh the rest.
+        seen = backlog.waiting if backlog.unjudged or ruling.superseded or draft.obstacle else due
+        if seen:
+            draft.update_history(seen_through=max(seen[-1], draft.history.seen_through or seen[-1]))
     if len(unsettled) == MAX_INSTANCES and draft.ended:
         draft.wake(draft.now)
 

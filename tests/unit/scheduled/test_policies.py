@@ -89,6 +89,21 @@ def test_what_a_dependency_releases_at_once(policy, expected):
     assert job.settle() == expected
 
 
+@pytest.mark.parametrize(
+    ("schedule", "refusal"),
+    [("0 2,5,15 * * *", Finding("QuotaExceeded", "exceeded quota: jobs")), ("* * * * *", None)],
+    ids=["while Jobs are refused", "while the backlog is only partly judged"],
+)
+def test_under_allow_an_instance_that_was_seen_waiting_is_never_superseded(schedule, refusal):
+    daily = Paper("0 12 * * *", name="daily")
+    job = Paper(schedule, created="01:59:30", concurrencyPolicy="Allow", on=daily)
+    job.now = at("16:00")
+    job.step(refusal=refusal)
+    assert job.status.unstarted[0].state == "Waiting"
+    daily.drain("16:00")
+    assert job.settle()[0] == "02:00"
+
+
 @pytest.mark.parametrize("policy", ["Queue", *CRONJOB_POLICIES])
 def test_a_waiting_instance_neither_blocks_nor_is_displaced(policy):
     upstream = Paper(HOURLY, name="upstream", created="00:30")
