@@ -7,6 +7,7 @@ from contextlib import suppress
 from tests.chaos.workload import DECOY, STREAM
 from tests.cluster import ApiError
 from tests.e2e.support import eventually
+from tests.e2e.support.instances import first
 
 _WATCHED = ("scheduledjobs", "continuousjobs", "backfills", "jobs", "pods")
 _BUSY = ("scheduledjobs", "jobs", "pods")
@@ -80,7 +81,8 @@ class Faults:
 
     def force_410(self, random):
         self._workload.add_decoy()
-        eventually(lambda: self._kube.status("sj", DECOY)["waitingCount"], timeout=_RECOVERY)
+        # Once at rest, it has no status to write, by which the operator would notice that it is gone.
+        eventually(lambda: first(self._kube, DECOY, "unstarted")[1], equals="UpstreamMissing", timeout=_RECOVERY)
         watches = eventually(lambda: self._watches(*_WATCHED), timeout=_RECOVERY)
         before = self._proxy.seen.copy()
         for watch in watches:
@@ -97,6 +99,7 @@ class Faults:
         _wait(lambda: "scheduledjobs" in expired())
         # The decoy must have been seen to be gone before anything would set it off.
         eventually(lambda: self._watches(*_WATCHED), timeout=_RECOVERY)
+        self._workload.spring_decoy()
         self._release()
         return "scheduledjobs" in expired() and f"on {len(expired())} watches, with {deleted} objects deleted unseen"
 

@@ -111,8 +111,9 @@ def _ended(volume):
 
 def _claims(kube, expected):
     outcomes, unfinished = {}, {}
-    for job in map(read_job, kube.list("sj")):
-        name, status, times = job.metadata.name, job.status, list(expected[job.metadata.name].instances)
+    for name in expected:
+        job = read_job(kube.get("sj", name))
+        status, times = job.status, list(expected[name].instances)
         for planned, code in zip(times, Record.of(job).standings(times), strict=True):
             outcomes[name, planned] = Outcome(code).name
         unfinished[name] = status.waiting_count + status.queued_count + status.running_count

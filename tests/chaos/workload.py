@@ -3,6 +3,7 @@
 What each instance waits for is written out here, so that the operator's own rules are not their own judge.
 """
 
+import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from tests.e2e.support import backfill, container, continuous_job, pod_template,
 MINUTE, HOUR = 60, 3600
 START = int(datetime(2026, 3, 1, tzinfo=UTC).timestamp())
 STREAM, BACKFILL, DECOY = "stream", "history", "decoy"
+_GATE = "gate"
+_FAR_OFF = "2100-01-01T00:00:00Z"
 
 # One short append is atomic, so the order of the lines is the order of events.
 _INSTANCE = """
@@ -79,7 +82,7 @@ class Workload:
         self._kube, self._volume = kube, volume
         self._end = START + hours * HOUR
         self._clock_from = self._clock_to = int(now)
-        self.released = START
+        self.released = self._decoy_time = START
 
     @property
     def released_count(self):
@@ -87,7 +90,7 @@ class Workload:
 
     def begin(self):
         template = pod_template(container(_STREAM), volume=self._volume, terminationGracePeriodSeconds=120)
-        archive = {"suspend": True, "startAt": "2100-01-01T00:00:00Z", "dependsOn": [{"name": "clean"}]}
+        archive = {"suspend": True, "startAt": _FAR_OFF, "dependsOn": [{"name": "clean"}]}
         self._kube.apply(
             continuous_job(STREAM, template=template),
             self._clock(),
@@ -101,9 +104,18 @@ class Workload:
             self._kube.apply(self._job(name, stage.schedule, **_lifetime(START, self.released), **stage.spec))
 
     def add_decoy(self):
-        """A job that the next release would set off, if it were still there."""
-        waits = [{"name": "source", "rule": "Nearest", "onMissing": "Wait"}]
-        self._kube.apply(self._job(DECOY, "0 * * * *", dependsOn=waits, **_lifetime(self.released, self._end + HOUR)))
+        """A job that `spring_decoy` starts, if the operator still believes in it."""
+        self._decoy_time += HOUR
+        lifetime = _lifetime(self._decoy_time, self._decoy_time + HOUR)
+        self._kube.apply(
+            self._job(_GATE, "0 * * * *", startAt=_FAR_OFF),
+            self._job(DECOY, "0 * * * *", dependsOn=[{"name": _GATE, "onMissing": "Wait"}], **lifetime),
+        )
+
+    def spring_decoy(self):
+        planned = rfc3339(self._decoy_time)
+        request = {"id": planned, "action": "MarkSucceeded", "plannedTime": planned}
+        self._kube.annotate("sj", _GATE, "rondo.dev/request", json.dumps(request))
 
     def finish(self, now):
         """Lets the rest in, and ends the job that follows the real clock."""
