@@ -96,13 +96,6 @@ class Connection:
         async with self.exchange(method, path, query, body, headers, aiohttp.ClientTimeout(self._timeout)) as response:
             return await response.read()
 
-    async def lines(self, path: str, query: Mapping[str, str], silence: float | None) -> AsyncIterator[bytes]:
-        """A response that goes on and on; it fails when nothing has come for `silence` seconds."""
-        timeout = aiohttp.ClientTimeout(connect=self._timeout, sock_read=silence)
-        async with self.exchange("GET", path, query, None, {"Accept": "*/*"}, timeout) as response:
-            async for line in response.content:
-                yield line
-
     @asynccontextmanager
     async def exchange(
         self,
