@@ -3,9 +3,8 @@ from collections import Counter
 
 import pytest
 import yaml
-from typer.main import get_command
 
-import rondo.cli.main
+from rondo.cli.main import load_command
 from rondo.runtime.settings import Settings
 from tests.chart.support import CHART, EVERYTHING, helm, of_kind, only, render
 from tests.cluster import HarnessError
@@ -40,7 +39,7 @@ def test_the_defaults():
 def test_the_operator_understands_its_arguments():
     values = {"leaseSeconds": 30, "concurrency": 8, "logLevel": "debug", "logFormat": "text", "port": 9000}
     name, *arguments = pod_of(render("a", watchNamespaces=["x", "123"], **values))["spec"]["containers"][0]["args"]
-    options = get_command(rondo.cli.main.app).commands[name].make_context(name, arguments).params
+    options = load_command(name).make_context(name, arguments).params
     assert list(options.pop("namespaces")) == ["x", "123"]
     assert {option: value for option, value in options.items() if value is not None} == {
         "lease_name": "a-rondo",

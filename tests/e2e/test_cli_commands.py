@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
 
+from tests.chaos.proxy import Proxy
 from tests.cluster.programs import run
 from tests.e2e.cli_support import PROGRAMS, Rondo
 from tests.e2e.support import container, continuous_job, eventually, pod_template, scheduled_job
@@ -21,13 +23,83 @@ def test_run_now_exits_with_the_runs_result_and_logs_follows_it(kube, volume):
     kube.apply(scheduled_job("job", NEVER_SOON, template=template))
     rondo("run-now job")
     assert sorted(line.split()[-1] for line in rondo.stdout("logs job -f").splitlines()) == ["one", "two"]
-    assert "(manual) succeeded" in rondo("run-now sj/job --wait")
+    assert rondo.json("run-now sj/job --wait").items() >= {"state": "Succeeded", "trigger": "manual"}.items()
     volume.write("fail")
     assert "exited with code 4" in rondo("run-now job --wait", code=1)
     assert rondo.states("job") == ["Succeeded", "Succeeded", "Failed"]
     assert rondo("logs job last -c side") == "two\n"
     assert "choose from main, side" in rondo.refusal("logs job -c other", 1)
     assert "did you mean job?" in rondo.refusal("why jobs", 1)
+
+
+@pytest.mark.parametrize("restart_policy", ["Never", "OnFailure"])
+def test_logs_follows_the_retries_of_a_job(kube, volume, restart_policy):
+    rondo = Rondo(kube)
+    script = "cd /shared; [ -e seen ] && exec echo second; echo first; until [ -e seen ]; do sleep 0.2; done; exit 1"
+    job = scheduled_job("job", NEVER_SOON, script, volume=volume)
+    job["spec"]["jobTemplate"]["spec"]["backoffLimit"] = 2
+    job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["restartPolicy"] = restart_policy
+    kube.apply(job)
+    rondo("run-now job")
+    following = rondo.spawn("logs job -f", stderr=subprocess.DEVNULL)
+    assert following.stdout.readline() == "first\n"
+    volume.write("seen")
+    assert [line.split()[-1] for line in following.communicate(timeout=120)[0].splitlines()] == ["second"]
+    assert following.returncode == 0
+
+
+def test_steering_answers_in_json_and_instances_shows_what_ended_before_its_time(kube):
+    rondo = Rondo(kube)
+    kube.apply(scheduled_job("job", "@daily", suspend=True))
+    first, second = (str(datetime.now(UTC).date() + timedelta(days)) for days in (2, 3))
+    ended = [rondo.json(f"cancel job {first}"), rondo.json(f"mark-succeeded job {second}")]
+    assert [(each["plannedTime"][:10], each["state"]) for each in ended] == [
+        (first, "Cancelled"),
+        (second, "Succeeded"),
+    ]
+    assert rondo.json("instances job --state Cancelled") == ended[:1]
+    assert rondo.json("instances job --limit 2") == ended
+    job = {"kind": "ScheduledJob", "namespace": kube.namespace, "name": "job"}
+    assert rondo.json("suspend job") == [job | {"suspend": True, "changed": False}]
+    assert yaml.safe_load(rondo.stdout("resume job -o yaml")) == [job | {"suspend": False, "changed": True}]
+
+
+@pytest.fixture
+def proxied(kube, tmp_path):
+    with Proxy(kube.api) as proxy:
+        (tmp_path / "proxied").write_text(proxy.admit()[1])
+        yield proxy, Rondo(kube, tmp_path / "proxied")
+
+
+def test_a_wait_outlasts_hiccups_of_the_api_server(kube, volume, proxied):
+    proxy, rondo = proxied
+    volume.write("hold-job")
+    kube.apply(scheduled_job("job", NEVER_SOON, SCRIPT, volume=volume))
+    waiting = rondo.spawn("run-now job --wait --request-timeout 12s")
+    assert any("is running" in line for line in waiting.stdout)
+
+    def refuse_the_next_call():
+        answers = [500]
+        proxy.refuse = lambda call: answers.pop() if answers else None
+        return answers
+
+    # While the watch is quiet, the next call is the check on the operator. After a cut, it is the new listing.
+    unused = refuse_the_next_call()
+    eventually(lambda: not unused)
+    unused = refuse_the_next_call()
+    proxy.fail(eventually(lambda: list(proxy.watches))[0])
+    eventually(lambda: not unused)
+    volume.remove("hold-job")
+    assert "(manual) succeeded" in waiting.communicate(timeout=120)[0]
+    assert waiting.returncode == 0
+
+
+def test_a_write_whose_answer_is_lost_may_have_been_saved(kube, proxied):
+    proxy, rondo = proxied
+    kube.apply(scheduled_job("job", "0 1 * * *", suspend=True))
+    proxy.after_write = lambda call: True
+    for line in ("suspend job", f"mark-succeeded job {DAY}", f"rerun job {DAY}"):
+        assert "may have been saved" in rondo.refusal(line, 3)
 
 
 def test_a_continuous_job_is_explained_and_steered(kube, volume):
@@ -45,7 +117,7 @@ def test_a_continuous_job_is_explained_and_steered(kube, volume):
     assert rondo("suspend conj/twin sj/twin") == "conj/twin suspended\nsj/twin suspended\n"
     assert [each["state"] for each in rondo.json("list")] == ["Suspended"] * 2
     volume.write("mended")
-    assert "run 2 succeeded" in rondo("run-now continuousjob/twin --wait")
+    assert rondo.json("run-now continuousjob/twin --wait").items() >= {"run": 2, "state": "Succeeded"}.items()
     assert rondo.paste(rondo("why conj/twin"), "resume") == "conj/twin resumed\n"
     following = rondo.spawn("logs conj/twin -f", stderr=subprocess.DEVNULL)
     try:

@@ -4,16 +4,14 @@ import re
 from pathlib import Path
 
 import pytest
-import typer
 from markdown_it import MarkdownIt
 
-from rondo.cli.main import app
+from rondo.cli.main import load_command
 from rondo.inspection.manifests import parse_manifests, read_manifests
 from rondo.inspection.validation import validate
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "charts/rondo/README.md", *sorted(ROOT.glob("docs/*.md"))]
-COMMANDS = typer.main.get_command(app).commands
 TARGETS = set(re.findall(r"^([a-z0-9-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -54,7 +52,8 @@ def test_commands_and_flags_exist(page):
             case ["make", target, *_]:
                 assert target in TARGETS
             case ["rondo", name, *arguments] if re.fullmatch(r"[a-z][a-z-]+", name):
-                flags = {flag for option in COMMANDS[name].params for flag in (*option.opts, *option.secondary_opts)}
+                options = load_command(name).params
+                flags = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
                 assert set(re.findall(r"(?<![\w-])--?[A-Za-z][a-z-]*", " ".join(arguments))) <= {*flags, "--help"}, (
                     words
                 )

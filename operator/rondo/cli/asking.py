@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rondo.api.base import Json
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key, echo
-from rondo.api.resources import Resource
-from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure
+from rondo.api.resources import SCHEDULED_JOBS, Resource
+from rondo.cli.failures import OPERATOR_HINT, ExitCode, Failure, saving
 from rondo.cli.waiting import Watcher
 from rondo.kube.errors import Conflict
 
@@ -59,6 +59,7 @@ class Watched:
 
     async def _write(self, channel: Channel, value: str) -> Json:
         deadline, stale = time.monotonic() + self.session.patience, None
+        look = f"rondo {'instances' if self.resource == SCHEDULED_JOBS else 'why'} {self.key.name}"
 
         def is_free() -> bool:
             return self.body["metadata"]["resourceVersion"] != stale and not channel.unhandled(self.body)
@@ -67,7 +68,7 @@ class Watched:
             stale = self.body["metadata"]["resourceVersion"]
             patch = {"metadata": {"resourceVersion": stale, "annotations": {channel.annotation: value}}}
             try:
-                return await self.session.kube.patch(self.resource, self.key, patch)
+                return await saving(self.session.kube.patch(self.resource, self.key, patch), look)
             except Conflict:
                 self.watcher.catch_up()
         message = f"an earlier request on {self.key.name} is still unanswered, so this one was not sent"

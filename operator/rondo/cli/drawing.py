@@ -10,6 +10,7 @@ import typer
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
+from rondo.cli.files import Recursive
 from rondo.cli.options import AllNamespaces, Target, cluster_command, job_argument
 from rondo.cli.output import Format, paint, show, show_data, tell, tree
 from rondo.inspection.errors import InputError
@@ -40,7 +41,7 @@ async def graph_command(
         list[str] | None,
         typer.Option("--filename", "-f", metavar="FILE...", help="Draw these manifests, with no cluster."),
     ] = None,
-    recursive: Annotated[bool, typer.Option("--recursive", "-R", help="Read subfolders too.")] = False,
+    recursive: Recursive = False,
     all_namespaces: AllNamespaces = False,
     output: Annotated[GraphFormat, typer.Option("--output", "-o", help="How to draw it.")] = GraphFormat.TREE,
 ) -> None:

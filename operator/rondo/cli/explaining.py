@@ -18,7 +18,8 @@ from rondo.inspection.advice import Command
 from rondo.inspection.errors import InputError
 from rondo.inspection.instances import Instances, Status
 from rondo.inspection.times import find_instance, local, span
-from rondo.inspection.why import Answer, Step, why, why_continuous
+from rondo.inspection.walk import Answer, Step
+from rondo.inspection.why import why, why_continuous
 from rondo.inspection.world import World
 from rondo.schedule.zones import clock_for
 

@@ -1,6 +1,6 @@
 """How a command ends badly: with one line on standard error, and an exit code that says what kind of trouble it was."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from http import HTTPStatus
@@ -8,6 +8,7 @@ from http import HTTPStatus
 import orjson
 import typer
 
+from rondo.api.base import Json
 from rondo.cli.output import tell
 from rondo.inspection.errors import InputError
 from rondo.kube.errors import ApiError, ConfigError
@@ -47,6 +48,21 @@ def reporting_failures() -> Iterator[None]:
         raise typer.Exit(ExitCode.INTERRUPTED) from None
 
 
+def is_passing(error: ApiError) -> bool:
+    return error.uncertain or error.status == HTTPStatus.TOO_MANY_REQUESTS
+
+
+async def saving(write: Awaitable[Json], look: str) -> Json:
+    """A write whose answer is lost may have been made, and whoever repeats it unawares gets a second run."""
+    try:
+        return await write
+    except ApiError as error:
+        if not error.uncertain:
+            raise
+        message = f"{_as_failure(error)}. The change may have been saved: look at {look} before you send it again"
+        raise Failure(message, ExitCode.NO_CLUSTER) from None
+
+
 def _as_failure(error: Exception) -> Failure:
     if isinstance(error, Failure):
         return error
@@ -61,7 +77,7 @@ def _as_failure(error: Exception) -> Failure:
         return Failure(
             "this cluster does not have Rondo's CRDs: install the chart, or apply crds/", ExitCode.NO_CLUSTER
         )
-    if error.uncertain or error.status == HTTPStatus.TOO_MANY_REQUESTS:
+    if is_passing(error):
         prefix = f"the cluster answers {error.status}: " if error.status else ""
         return Failure(prefix + error.message, ExitCode.NO_CLUSTER)
     return Failure(error.message)

@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
 
@@ -11,9 +10,9 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.resources import CRON_JOBS
-from rondo.cli.output import count
-from rondo.cli.plan_output import plan_json, plan_table
-from rondo.inspection.documents import write_documents
+from rondo.cli.failures import reporting_failures
+from rondo.cli.output import count, tell
+from rondo.cli.plan_output import plan_json, plan_table, plan_yaml
 from rondo.inspection.errors import Flaw, InputError, shown
 from rondo.inspection.manifests import Manifest, Problem, read_manifests
 from rondo.inspection.migration import migrate
@@ -21,6 +20,7 @@ from rondo.inspection.plan import PlanJob, plan
 from rondo.inspection.surprises import surprises
 from rondo.inspection.times import parse_time
 from rondo.inspection.validation import creation_problems, validate
+from rondo.inspection.writing import write_documents
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.zones import DAY, Clock, clock_for
 
@@ -40,6 +40,7 @@ _SHOWN_NAMES = 5
 class PlanFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
+    YAML = "yaml"
 
 
 def plan_command(
@@ -51,7 +52,7 @@ def plan_command(
     end: Annotated[
         str | None, typer.Option("--to", metavar="TIME", help="The end, which is left out.", show_default="a day later")
     ] = None,
-    output: Annotated[PlanFormat, typer.Option("--output", "-o", help="JSON is always in UTC.")] = PlanFormat.TABLE,
+    output: Annotated[PlanFormat, typer.Option("--output", "-o", help="JSON and YAML are in UTC.")] = PlanFormat.TABLE,
     time_zone: Annotated[
         str | None,
         typer.Option(help="The zone of the table and of local times.", show_default="the one all jobs share, or UTC"),
@@ -60,7 +61,7 @@ def plan_command(
     recursive: Recursive = False,
 ) -> None:
     """List the instances that manifests plan, and what each waits for. Needs no cluster."""
-    with _refusing_bad_input():
+    with reporting_failures():
         report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, schedules_only=True)
         _print_problems(report.problems)
         if report.errors:
@@ -72,11 +73,12 @@ def plan_command(
         first = int(time.time()) if start is None else parse_time("--from", start, clock)
         beyond = first + DAY if end is None else parse_time("--to", end, clock)
         instances = plan(map(PlanJob.from_manifest, report.jobs.values()), first, beyond)
-        lines = plan_json(instances) if output is PlanFormat.JSON else plan_table(instances, clock.zone)
+        writers = {PlanFormat.JSON: plan_json, PlanFormat.YAML: plan_yaml}
+        lines = writers[output](instances) if output in writers else plan_table(instances, clock.zone)
         sys.stdout.writelines(f"{line}\n" for line in lines)
         sys.stdout.flush()
     for warning in surprises(instances):
-        _tell(f"warning: {warning}")
+        tell(warning, "warning")
 
 
 def validate_command(
@@ -88,7 +90,7 @@ def validate_command(
     recursive: Recursive = False,
 ) -> None:
     """Check manifests, and the dependencies between them. Needs no cluster; exits 1 on a mistake."""
-    with _refusing_bad_input():
+    with reporting_failures():
         report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, partial=partial)
         if not report.checked and not report.errors:
             _print_problems(report.problems)
@@ -104,11 +106,10 @@ def validate_command(
 
 
 def migrate_files(filenames: list[str], recursive: bool) -> None:
-    with _refusing_bad_input():
-        manifests = read_manifests(filenames, recursive)
+    manifests = read_manifests(filenames, recursive)
     cron_jobs = [manifest for manifest in manifests if manifest.kind == CRON_JOBS.kind]
     if others := sorted({shown(manifest.kind) for manifest in manifests if manifest.kind != CRON_JOBS.kind}):
-        _tell(f"note: left out what is not a CronJob: {', '.join(others)}")
+        tell(f"left out what is not a CronJob: {', '.join(others)}", "note")
     _migrate(cron_jobs)
 
 
@@ -120,8 +121,7 @@ def print_migrations(cron_jobs: Iterable[Json]) -> None:
 def _migrate(cron_jobs: list[Manifest]) -> None:
     """Prints all that can be converted, and exits 1 unless that is all."""
     if not cron_jobs:
-        _tell("error: found no CronJob")
-        raise typer.Exit(1)
+        raise InputError("found no CronJob")
     converted, problems, now = [], [], int(time.time())
     differences: dict[str, list[str]] = {}
     for source in cron_jobs:
@@ -136,31 +136,18 @@ def _migrate(cron_jobs: list[Manifest]) -> None:
             differences.setdefault(difference, []).append(source.subject.removeprefix(f"{CRON_JOBS.kind} "))
     typer.echo(write_documents(converted), nl=False)
     if converted:
-        _tell("What differs from the CronJobs:")
+        tell("What differs from the CronJobs:")
         for difference, names in differences.items():
             is_general = len(names) == len(converted) > _SHOWN_NAMES
-            _tell(f"- {'all' if is_general else ', '.join(names)}: {difference}")
-        _tell("Suspend or delete each CronJob as you apply its ScheduledJob, or both will run.")
+            tell(f"- {'all' if is_general else ', '.join(names)}: {difference}")
+        tell("Suspend or delete each CronJob as you apply its ScheduledJob, or both will run.")
     _print_problems(problems)
     raise typer.Exit(int(len(converted) < len(cron_jobs)))
 
 
-@contextmanager
-def _refusing_bad_input() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        _tell(f"error: {error}")
-        raise typer.Exit(1) from None
-
-
-def _tell(line: str) -> None:
-    typer.echo(line, err=True)
-
-
 def _print_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        _tell(f"{'warning' if problem.flaw.warning else 'error'}: {problem}")
+        tell(str(problem), "warning" if problem.flaw.warning else "error")
 
 
 def _clock(zone: str) -> Clock:

@@ -5,10 +5,9 @@ import shlex
 import sys
 from contextlib import suppress
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
 _WITH_VALUE = ("-n", "--namespace", "--context", "--kubeconfig", "--request-timeout", "-o", "--output")
 _SWITCHES = ("-A", "--all-namespaces")
@@ -31,11 +30,6 @@ def subcommand_first(arguments: list[str]) -> list[str]:
     words = [*arguments[index : index + 1], *arguments[:index], *arguments[index + 1 :]]
     words = [word[:2] + word[3:] if word[:3] in ("-n=", "-o=", "-f=", "-c=") else word for word in words]
     return words if index < len(arguments) else []
-
-
-class KubectlGroup(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, subcommand_first(args))
 
 
 class Shell(StrEnum):

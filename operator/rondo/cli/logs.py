@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import aclosing
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +13,7 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.pods import Pod
 from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
+from rondo.cli.asking import Watched
 from rondo.cli.failures import Failure
 from rondo.cli.options import BOTH_KINDS, TIME_HELP, Job, Target, cluster_command
 from rondo.cli.output import tell
@@ -101,7 +103,7 @@ class _Printer:
         self._session, self._container, self._tail = session, container, tail
 
     async def dump(self, pods: list[Json]) -> None:
-        sources = [(pod, name) for pod in pods for name in self._started(pod)]
+        sources = [(pod, name) for pod in pods for name, _ in self._started(pod)]
         if not sources:
             pod = Pod.model_validate(pods[-1])
             cause = pod.pending_cause() or pod.failure()
@@ -114,45 +116,65 @@ class _Printer:
     async def follow(self, kind: Resource, key: Key, instance: InstanceView | None, pods: list[Json]) -> None:
         """Streams each container from when it starts: until an instance has ended, and a ContinuousJob's for ever."""
         session, streams = self._session, dict[tuple[Key, str], asyncio.Task[None]]()
+        wanted = {key_of(pod) for pod in pods}
+        # A Backfill may take the instance over, and give it another Job.
+        any_job = instance and instance._replace(job=None)
+
+        def start_streams(bodies: Iterable[Json]) -> None:
+            current = choose_pods([pod for pod in bodies if key_of(pod) not in earlier], any_job)
+            for pod in current:
+                for name, container_id in self._started(pod):
+                    if (key_of(pod), container_id) not in streams:
+                        label = self._label(pod, name, instance is not None and len(current) > 1)
+                        tail = self._tail if key_of(pod) in wanted else None
+                        if streams and key_of(pod) not in {each for each, _ in streams}:
+                            tell(f"==> {key_of(pod).name} <==")
+                        streams[key_of(pod), container_id] = group.create_task(
+                            self._stream(key_of(pod), name, label, tail)
+                        )
+
         async with session.watch(PODS, [key.namespace], pod_selector(kind, key)) as watcher:
-            wanted = {key_of(pod) for pod in pods}
-            earlier = set() if instance or not pods else _older(watcher.bodies, pods[-1]) - wanted
-
-            def start_streams() -> bool:
-                current = choose_pods([pod for name, pod in watcher.bodies.items() if name not in earlier], instance)
-                for pod in current:
-                    for name in self._started(pod):
-                        if (key_of(pod), name) not in streams:
-                            label = self._label(pod, name, instance is not None and len(current) > 1)
-                            tail = self._tail if key_of(pod) in wanted else None
-                            if streams and key_of(pod) not in {each for each, _ in streams}:
-                                tell(f"==> {key_of(pod).name} <==")
-                            streams[key_of(pod), name] = group.create_task(self._stream(key_of(pod), name, label, tail))
-                ended = all(pod["status"].get("phase") in ("Succeeded", "Failed") for pod in current)
-                return instance is not None and ended and bool(current or streams)
-
+            earlier = _earlier(watcher.bodies, instance, pods)
+            check = partial(session.check_operator, kind, key)
             try:
                 async with asyncio.TaskGroup() as group:
-                    while not await watcher.until(start_streams):
-                        await session.check_operator(kind, key)
-                        if instance and not streams and not await self._is_unfinished(instance):
-                            raise Failure("the instance has ended before any container started")
+                    starter: asyncio.Task[None] = group.create_task(
+                        watcher.until_checking(lambda: start_streams(watcher.bodies.values()), check)
+                    )
+                    if instance:
+                        ended = await self._end_of(instance)
+                        starter.cancel()
+                        # The watch on pods may lag behind the one on the job.
+                        start_streams((await session.kube.list(PODS, key.namespace, pod_selector(kind, key))).items)
+                        if not streams:
+                            cause = f": {ended.message}" if ended and ended.message else ""
+                            raise Failure(f"the instance has ended before any container started{cause}")
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-    async def _is_unfinished(self, instance: InstanceView) -> bool:
-        await self._session.find(f"sj/{instance.key.name}", SCHEDULED_JOBS)
-        now = Instances(self._session.world, instance.key, time.time())
-        return any(each.state in UNFINISHED for each in now.between(instance.planned, instance.planned + 1))
+    async def _end_of(self, instance: InstanceView) -> InstanceView | None:
+        """Pods cannot tell it: when all have ended, the Job may still create another."""
+        session, key = self._session, instance.key
 
-    def _started(self, pod: Json) -> Iterator[str]:
+        def afresh() -> InstanceView | None:
+            session.world.put(SCHEDULED_JOBS, watched.body)
+            return Instances(session.world, key, time.time()).afresh(instance)
+
+        async with session.watch_one(SCHEDULED_JOBS, key) as watcher:
+            watched = Watched(session, watcher, SCHEDULED_JOBS, key)
+            while not await watcher.until(lambda: not (now := afresh()) or now.state not in UNFINISHED):
+                pass
+            return afresh()
+
+    def _started(self, pod: Json) -> Iterator[tuple[str, str]]:
+        """Names and IDs. A container that is restarted in its pod gets another ID."""
         names = [each["name"] for each in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])]
         if self._container and self._container not in names:
             raise InputError(f"there is no container {shown(self._container)}: choose from {', '.join(names)}")
         status = pod["status"]
         for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
             if each.get("containerID") and self._container in (None, each["name"]):
-                yield each["name"]
+                yield each["name"], each["containerID"]
 
     def _label(self, pod: Json, container: str, several_pods: bool) -> str:
         several = (
@@ -184,6 +206,10 @@ class _Printer:
             typer.echo(label.encode() + rest)
 
 
-def _older(pods: dict[Key, Json], than: Json) -> set[Key]:
-    created = than["metadata"]["creationTimestamp"]
-    return {key for key, pod in pods.items() if pod["metadata"]["creationTimestamp"] <= created}
+def _earlier(present: dict[Key, Json], instance: InstanceView | None, shown_first: list[Json]) -> set[Key]:
+    """The pods of runs before the one that is followed."""
+    if instance:
+        return set(present) - set(map(key_of, choose_pods(list(present.values()), instance)))
+    created = max((pod["metadata"]["creationTimestamp"] for pod in shown_first), default="")
+    older = {key for key, pod in present.items() if pod["metadata"]["creationTimestamp"] <= created}
+    return older - set(map(key_of, shown_first))

@@ -19,6 +19,7 @@ from rondo.schedule.calendar import BEGINNING, END
 from rondo.schedule.zones import clock_for
 
 _DEFAULT_LIMIT = 25
+_UNRECORDED = {Status.PLANNED, Status.NOT_SCHEDULED}
 
 
 @cluster_command
@@ -114,9 +115,13 @@ async def instances_command(
     beyond = parse_time("--to", end, clock) if end else END if ahead else now + 1
     if beyond <= first:
         raise InputError("--to must be after the start of the range")
+    sought = wanted
+    if not end and not ahead and not wanted & _UNRECORDED:
+        # An instance can be cancelled or marked before its time.
+        beyond, sought = END, wanted or set(Status) - _UNRECORDED
     most = limit or (MAX_INSTANCES if first > BEGINNING and not ahead else _DEFAULT_LIMIT)
     first = max(first, now if ahead else BEGINNING)
-    found = list(islice(instances.between(first, beyond, wanted, newest_first=not ahead), most + 1))
+    found = list(islice(instances.between(first, beyond, sought, newest_first=not ahead), most + 1))
     listed = found[:most] if ahead else found[:most][::-1]
 
     if output != Format.TEXT:

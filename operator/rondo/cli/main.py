@@ -1,14 +1,64 @@
-"""The `rondo` command. Commands import kopf and the Kubernetes client only when they run, so that help starts fast."""
+"""The `rondo` command. A subcommand's module is imported only once it is named, so that help starts fast."""
 
-from importlib.metadata import version
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from rondo.cli import drawing, explaining, files, habits, logs, looking, migrating, operator, repairing, steering, ui
+from rondo.cli import habits
+
+# By panel of the help: each command's function in this package, and its summary.
+COMMANDS = {
+    "Look": {
+        "list": ("looking:list_command", "List the jobs of both kinds, with what each is doing."),
+        "instances": ("looking:instances_command", "List a ScheduledJob's instances and their states."),
+        "why": ("explaining:why_command", "Follow a wait, a failure or a backoff to its root cause."),
+        "logs": ("logs:logs_command", "Print the output of a run."),
+        "graph": ("drawing:graph_command", "Draw who depends on whom."),
+        "ui": ("ui:ui_command", "Serve a read-only dashboard on this machine."),
+    },
+    "Steer": {
+        "run-now": ("running:run_now_command", "Start an extra run, or restart a ContinuousJob."),
+        "suspend": ("steering:suspend_command", "Let jobs or Backfills start nothing more."),
+        "resume": ("steering:resume_command", "Undo a suspension."),
+    },
+    "Repair": {
+        "rerun": ("repairing:rerun_command", "Run one instance again."),
+        "backfill": ("repairing:backfill_command", "Run the instances of a range of time."),
+        "cancel": ("steering:cancel_command", "End an unfinished instance as Cancelled."),
+        "mark-succeeded": ("steering:mark_succeeded_command", "Record an instance as Succeeded without running it."),
+    },
+    "Manifests": {
+        "plan": ("files:plan_command", "List what manifests would run, and wait for."),
+        "validate": ("files:validate_command", "Check manifests without a cluster."),
+        "migrate": ("migrating:migrate_command", "Print CronJobs as ScheduledJobs."),
+    },
+    "Set up": {
+        "operator": ("operator:run_operator", "Run the operator."),
+        "completion": ("habits:completion_command", "Print the script for completion in a shell."),
+    },
+}
+
+
+def load_command(name: str) -> Any:
+    (function,) = (panel[name][0] for panel in COMMANDS.values() if name in panel)
+    alone = typer.Typer(add_completion=False)
+    alone.command(name)(resolve_name(f"{__package__}.{function}"))
+    return typer.main.get_command(alone)
+
+
+class _Rondo(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, habits.subcommand_first(args))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, load_command(name) if name else None, rest
+
 
 app = typer.Typer(
-    cls=habits.KubectlGroup,
+    cls=_Rondo,
     help="Periodic jobs that wait for each other, and jobs that never stop.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -18,6 +68,8 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         typer.echo(f"rondo {version('rondo-operator')}")
         raise typer.Exit
 
@@ -29,24 +81,10 @@ def _rondo(
     pass
 
 
-app.command("list", rich_help_panel="Look")(looking.list_command)
-app.command("instances", rich_help_panel="Look")(looking.instances_command)
-app.command("why", rich_help_panel="Look")(explaining.why_command)
-app.command("logs", rich_help_panel="Look")(logs.logs_command)
-app.command("graph", rich_help_panel="Look")(drawing.graph_command)
-app.command("ui", rich_help_panel="Look")(ui.ui_command)
-app.command("run-now", rich_help_panel="Steer")(steering.run_now_command)
-app.command("suspend", rich_help_panel="Steer")(steering.suspend_command)
-app.command("resume", rich_help_panel="Steer")(steering.resume_command)
-app.command("rerun", rich_help_panel="Repair")(repairing.rerun_command)
-app.command("backfill", rich_help_panel="Repair")(repairing.backfill_command)
-app.command("cancel", rich_help_panel="Repair")(steering.cancel_command)
-app.command("mark-succeeded", rich_help_panel="Repair")(steering.mark_succeeded_command)
-app.command("plan", rich_help_panel="Manifests")(files.plan_command)
-app.command("validate", rich_help_panel="Manifests")(files.validate_command)
-app.command("migrate", rich_help_panel="Manifests")(migrating.migrate_command)
-app.command("operator", rich_help_panel="Set up")(operator.run_operator)
-app.command("completion", rich_help_panel="Set up")(habits.completion_command)
+# These only fill the list in the help and in completion.
+for _panel, _commands in COMMANDS.items():
+    for _name, (_, _summary) in _commands.items():
+        app.command(_name, help=_summary, rich_help_panel=_panel)(lambda: None)
 
 
 def main() -> None:

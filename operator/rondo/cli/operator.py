@@ -11,21 +11,31 @@ from rondo.runtime.settings import LogFormat, LogLevel, Settings
 def run_operator(
     namespaces: Annotated[
         list[str] | None,
-        typer.Option("--namespace", "-n", help="Watch only this namespace; repeatable.", show_default="all"),
+        typer.Option(
+            "--namespace", "-n", metavar="NAME", help="Watch only this namespace; repeatable.", show_default="all"
+        ),
     ] = None,
-    lease_name: Annotated[str, typer.Option(help="The Lease that replicas compete for.")] = Settings.lease_name,
+    lease_name: Annotated[
+        str, typer.Option(metavar="NAME", help="The Lease that replicas compete for.")
+    ] = Settings.lease_name,
     lease_namespace: Annotated[
-        str | None, typer.Option(help="The namespace of that Lease.", show_default="the pod's or the context's")
+        str | None,
+        typer.Option(metavar="NAME", help="The namespace of that Lease.", show_default="the pod's or the context's"),
     ] = None,
     lease_seconds: Annotated[
-        int, typer.Option(min=3, help="How long a silent leader keeps the Lease.")
+        int, typer.Option(metavar="N", min=3, help="How long a silent leader keeps the Lease.")
     ] = Settings.lease_seconds,
-    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs to work on at once.")] = Settings.concurrency,
-    port: Annotated[int | None, typer.Option(help="Serve /healthz, /readyz and /metrics on this port.")] = None,
+    concurrency: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many jobs to work on at once.")
+    ] = Settings.concurrency,
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="Serve /healthz, /readyz and /metrics on this port."),
+    ] = None,
     log_level: Annotated[LogLevel, typer.Option(help="The least severe messages to log.")] = Settings.log_level,
     log_format: Annotated[LogFormat, typer.Option(help="Logs for people or for machines.")] = Settings.log_format,
-    kubeconfig: Annotated[Path | None, typer.Option(help="The kubeconfig file to use.")] = None,
-    context: Annotated[str | None, typer.Option(help="The kubeconfig context to use.")] = None,
+    kubeconfig: Annotated[Path | None, typer.Option(metavar="FILE", help="The kubeconfig file to use.")] = None,
+    context: Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")] = None,
 ) -> None:
     """Run the operator, in a cluster or against KUBECONFIG."""
     from rondo.runtime.main import run
@@ -42,4 +52,4 @@ def run_operator(
         kubeconfig=kubeconfig,
         context=context,
     )
-    raise typer.Exit(run(settings))
+    run(settings)

@@ -59,6 +59,13 @@ def show_data(data: Any, output: Format) -> None:
     typer.echo(text if output == Format.JSON else yaml.safe_dump(json.loads(text), sort_keys=False).rstrip("\n"))
 
 
+def show_result(line: str, data: Any, output: Format) -> None:
+    if output == Format.TEXT:
+        show([line])
+    else:
+        show_data(data, output)
+
+
 def utc(instant: int | None) -> str | None:
     return None if instant is None else format_instant(instant)
 

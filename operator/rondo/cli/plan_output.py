@@ -1,11 +1,13 @@
-"""A plan as a table for people and as JSON for programs."""
+"""A plan as a table for people and as JSON or YAML for programs."""
 
 import json
 from collections.abc import Iterator
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from rondo.api.base import format_instant
+import yaml
+
+from rondo.api.base import Json, format_instant
 from rondo.api.dependency import Require
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
@@ -35,22 +37,38 @@ _utc = lru_cache(maxsize=65536)(format_instant)
 
 def plan_json(instances: list[PlannedInstance]) -> Iterator[str]:
     """The lines of one JSON array, an instance on each."""
-    links = sum(wait.size for each in instances for wait in each.waits)
-    if links > MAX_JSON_LINKS:
-        raise InputError(f"the JSON would list more than {MAX_JSON_LINKS:,} upstream instances: plan a shorter range")
+    entries = _entries(instances)
     yield "["
-    for position, (job, time, waits, verdict) in enumerate(instances, 1):
-        awaited = dict.fromkeys((wait.upstream.key, each) for wait in waits for each in wait.times)
-        entry = {
-            **_identity(job.key, time),
-            "skipped": verdict.outlook is Outlook.SKIPPED,
-            "outlook": verdict.outlook,
-            "reason": verdict.reason,
-            "earliestStart": None if verdict.earliest_start is None else _utc(verdict.earliest_start),
-            "dependsOn": [_identity(*each) for each in awaited],
-        }
+    for position, entry in enumerate(entries, 1):
         yield json.dumps(entry) + ("," if position < len(instances) else "")
     yield "]"
+
+
+def plan_yaml(instances: list[PlannedInstance]) -> Iterator[str]:
+    if not instances:
+        yield "[]"
+    for entry in _entries(instances):
+        yield yaml.dump([entry], Dumper=yaml.CSafeDumper, sort_keys=False).rstrip("\n")
+
+
+def _entries(instances: list[PlannedInstance]) -> Iterator[Json]:
+    """Refuses at the call, before anything has been printed."""
+    if sum(wait.size for each in instances for wait in each.waits) > MAX_JSON_LINKS:
+        raise InputError(f"the output would list more than {MAX_JSON_LINKS:,} upstream instances: plan a shorter range")
+    return map(_entry, instances)
+
+
+def _entry(instance: PlannedInstance) -> Json:
+    job, time, waits, verdict = instance
+    awaited = dict.fromkeys((wait.upstream.key, each) for wait in waits for each in wait.times)
+    return {
+        **_identity(job.key, time),
+        "skipped": verdict.outlook is Outlook.SKIPPED,
+        "outlook": verdict.outlook.value,
+        "reason": verdict.reason,
+        "earliestStart": None if verdict.earliest_start is None else _utc(verdict.earliest_start),
+        "dependsOn": [_identity(*each) for each in awaited],
+    }
 
 
 def plan_table(instances: list[PlannedInstance], zone: ZoneInfo) -> Iterator[str]:

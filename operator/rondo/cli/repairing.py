@@ -12,18 +12,19 @@ from rondo.api.base import Json
 from rondo.api.limits import MAX_RUNNING
 from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS, key_of
+from rondo.cli.failures import saving
 from rondo.cli.options import Output, ScheduledJobName, Target, Time, Timeout, cluster_command
 from rondo.cli.output import Format, count, show, show_data, table, tell
 from rondo.cli.progress import Launched, await_acceptance, await_completion
-from rondo.cli.steering import refuse_if_stalled
+from rondo.cli.running import refuse_if_stalled
 from rondo.cli.waiting import TimeLimit
-from rondo.inspection.documents import write_documents
 from rondo.inspection.errors import InputError
 from rondo.inspection.instances import Instances, Status
 from rondo.inspection.jobgraph import reachable
 from rondo.inspection.repairs import REPAIR_LABEL, Piece, Repair, Scope, manifests, plan_repair, unmet_need
 from rondo.inspection.times import find_instance, local, parse_time
 from rondo.inspection.world import World
+from rondo.inspection.writing import write_documents
 from rondo.schedule.zones import MINUTE, clock_for
 from rondo.scheduled.backfills import backfill_times
 
@@ -177,7 +178,7 @@ async def _repair(session: "Session", key: Key, spec: BackfillSpec, scope: Scope
         try:
             # Until a Backfill is accepted, dependents would take the old outcomes for good and start at once.
             for each, body in zip(launched, bodies, strict=True):
-                await session.kube.create(BACKFILLS, body)
+                await saving(session.kube.create(BACKFILLS, body), session.command("kubectl", "get", *theirs))
                 created += 1
                 await await_acceptance(session, seen, each, limit)
         finally:

@@ -79,7 +79,8 @@ class Session:
             what = " or ".join(kind.kind for kind in searched)
             raise InputError(f"namespace {key.namespace} has no {what} {name}: {hint or 'see rondo list -A'}")
         if found[0] not in kinds:
-            raise InputError(f"{name} is a {found[0].kind}, and this command is for a {kinds[0].kind}")
+            fitting = " or a ".join(kind.kind for kind in kinds)
+            raise InputError(f"{name} is a {found[0].kind}, and this command is for a {fitting}")
         if found[1:]:
             raise InputError(f"{name} is both a ScheduledJob and a ContinuousJob: write sj/{name} or conj/{name}")
         return found[0], key

@@ -4,15 +4,17 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
-from typing import Self
+from typing import Self, TypeVar
 
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import key_of
-from rondo.cli.failures import ExitCode, Failure
+from rondo.cli.failures import ExitCode, Failure, is_passing
 from rondo.inspection.times import span
 from rondo.kube.api import Change, ChangeType
 from rondo.kube.errors import ApiError
+
+_T = TypeVar("_T")
 
 
 class Watcher:
@@ -53,10 +55,20 @@ class Watcher:
                 deadline = min(since for since, _ in self._lost.values()) + self._patience
         return True
 
-    async def until_checking(self, holds: Callable[[], object], check: Callable[[], Awaitable[None]]) -> None:
-        """For as long as it takes, while `check` finds nothing wrong."""
-        while not await self.until(holds):
-            await check()
+    async def until_checking(self, result: Callable[[], _T | None], check: Callable[[], Awaitable[None]]) -> _T:
+        """For as long as it takes, while `check` finds nothing wrong. A hiccup may spoil one check in a row."""
+        spoilt = False
+        while not (found := result()):
+            if await self.until(result):
+                continue
+            try:
+                await check()
+                spoilt = False
+            except ApiError as error:
+                if spoilt or not is_passing(error):
+                    raise
+                spoilt = True
+        return found
 
     def catch_up(self) -> None:
         """Skip to the latest state that has arrived."""

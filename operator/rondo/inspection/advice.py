@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import State, Trigger
-from rondo.inspection.instances import BACKFILL_SUSPENDED, Instances, InstanceView, Status
+from rondo.inspection.instances import Instances, InstanceView, Status
+from rondo.inspection.turns import BACKFILL_SUSPENDED
 from rondo.schedule.zones import MINUTE
 from rondo.scheduled.upstreams import UPSTREAM_UPDATING
 
@@ -30,6 +31,10 @@ def rondo(purpose: str, verb: str, key: Key, *arguments: str, kind: str = "") ->
 
 def kubectl(purpose: str, namespace: str, *arguments: str) -> Command:
     return Command(purpose, shlex.join(["kubectl", *arguments, "-n", namespace]))
+
+
+def mend_the_job(key: Key, kind: str = "sj/") -> Command:
+    return kubectl("Mend the job", key.namespace, "edit", kind + key.name)
 
 
 def _run_again(purpose: str, instances: Instances, times: Sequence[int], reprocess: str) -> Iterator[Command]:
@@ -95,4 +100,4 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
         case Status.QUEUED if first.reason == BACKFILL_SUSPENDED:
             yield rondo("Resume the Backfill", "resume", Key(key.namespace, first.backfill or ""), kind="backfill/")
         case Status.QUEUED if first.reason.startswith("Invalid"):
-            yield kubectl("Mend the job", key.namespace, "edit", f"sj/{key.name}")
+            yield mend_the_job(key)

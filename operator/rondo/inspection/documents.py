@@ -1,4 +1,4 @@
-"""YAML and JSON, read to the values that kubectl would send, and written so that kubectl reads them back.
+"""YAML and JSON, read to the values that kubectl would send.
 
 PyYAML's own loader disagrees with kubectl (on `y`, `1e3`, `12:30`, dates, merge order), and recurses and expands
 aliases without limit. So only its parser is used, and values are built from the parser's events.
@@ -60,12 +60,6 @@ def read_documents(data: bytes, source: str) -> list[Document]:
         raise InputError(f"{source}:{line}: {error.reason}: save the file as plain UTF-8 text") from None
 
 
-def write_documents(documents: list[Json]) -> str:
-    return yaml.dump_all(
-        documents, Dumper=_Dumper, sort_keys=False, explicit_start=True, width=2**20, allow_unicode=True
-    )
-
-
 def _syntax_cure(problem: str, data: bytes) -> str:
     if "alias" in problem:
         return ". Put quotes around a value that begins with *, such as a schedule"
@@ -77,7 +71,7 @@ def _syntax_cure(problem: str, data: bytes) -> str:
     return ". If this is JSON, look for a comment or a missing comma or bracket" if data.lstrip()[:1] == b"{" else ""
 
 
-def _plain_value(text: str) -> Any:
+def plain_value(text: str) -> Any:
     """What an unquoted scalar means to kubectl."""
     if text in _WORDS:
         return _WORDS[text]
@@ -188,7 +182,7 @@ class _Builder:
             value: Any = event.value
             if (event.tag is None and not event.style) or event.tag in _TYPED_TAGS:
                 is_key = self._open and self._open[-1].written is not None and self._open[-1].key is _NO_KEY
-                value = _MERGE if value == "<<" and is_key else _plain_value(value)
+                value = _MERGE if value == "<<" and is_key else plain_value(value)
             return _Node(value, len(event.value) + _BYTES_PER_VALUE, anchor=event.anchor)
         if isinstance(event, yaml.CollectionStartEvent):
             if len(self._open) >= MAX_DEPTH:
@@ -252,18 +246,3 @@ class _Builder:
 
     def _error(self, message: str) -> InputError:
         return InputError(f"{self._source}:{self._line}: {message}")
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in text else None
-        # Unusual line breaks survive only as escapes. A schedule is quoted so that it stays valid when edited to */5.
-        if not text.replace("\n", "").isprintable() or (not style and (" *" in text or _plain_value(text) != text)):
-            style = '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)

@@ -7,23 +7,20 @@ from heapq import merge
 from typing import NamedTuple
 
 from rondo.api.backfill import Backfill
-from rondo.api.conditions import READY, STALLED, Finding, find_condition
+from rondo.api.conditions import READY, Finding, find_condition
 from rondo.api.names import Key
-from rondo.api.scheduledjob import ConcurrencyPolicy
 from rondo.api.scheduledjob_status import BackfillLedger, Instance, State, Trigger
 from rondo.history.outcomes import WEEK, Outcome
 from rondo.history.packing import unpack_times
 from rondo.inspection.errors import InputError
+from rondo.inspection.turns import backfill_turn, live_turn
 from rondo.inspection.world import World
 from rondo.scheduled.children import job_name
 from rondo.scheduled.ledger import attempt_of
 from rondo.scheduled.upstreams import Links
 from rondo.scheduled.verdicts import UPSTREAM_NOT_SCHEDULED, Wait, judge
 
-SUSPENDED = "Suspended"
-BACKFILL_SUSPENDED = "BackfillSuspended"
 UPSTREAM_HIDDEN = "UpstreamHidden"
-TURN = "AwaitingTurn"
 
 # `states` judges no more than this much: an instance costs as much as `_COST` picks.
 _EFFORT = 400_000
@@ -97,6 +94,12 @@ class Instances:
 
     def at(self, planned: int) -> InstanceView:
         return self.view(planned, self.record.standings([planned])[0])
+
+    def afresh(self, instance: InstanceView) -> InstanceView | None:
+        """How an instance that was seen earlier stands now. None for a manual run that status no longer lists."""
+        if instance.trigger != Trigger.MANUAL:
+            return self.at(instance.planned)
+        return next((each for each in self.manual() if each.attempt == instance.attempt), None)
 
     def states(self, start: int, end: int) -> tuple[list[int], list[Status]]:
         """Every planned time in [start, end) and its state. Far into a great backlog, Queued ones show as Waiting."""
@@ -242,31 +245,11 @@ class Instances:
             if self.hidden and not (told and told.state == State.QUEUED):
                 message = f"it may be waiting for {self.hidden[0]}, which you may not read"
                 return Status.WAITING, Finding(UPSTREAM_HIDDEN, message)
-        return Status.QUEUED, self._turn_in(ledger) if ledger else self._turn
-
-    @cached_property
-    def _stalled(self) -> Finding | None:
-        stalled = find_condition(self.job.status.conditions, STALLED)
-        return Finding(stalled.reason, stalled.message) if stalled and stalled.status == "True" else None
+        return Status.QUEUED, backfill_turn(self.job, ledger, self._backfills.get(ledger.uid)) if ledger else self._turn
 
     @cached_property
     def _turn(self) -> Finding:
-        """Why ready instances have not started. Status tells it of the oldest few, and it is the same for all."""
-        spec = self.job.spec
-        if spec.suspend:
-            return Finding(SUSPENDED, "the job is suspended")
-        told = [each for each in self.job.status.unstarted if each.state == State.QUEUED and each.reason != SUSPENDED]
-        if told and not self._stalled:
-            return Finding(told[-1].reason, told[-1].message or "")
-        queue = spec.concurrency_policy == ConcurrencyPolicy.QUEUE
-        limit = f"maxConcurrent is {spec.max_concurrent}" if queue else f"the policy is {spec.concurrency_policy}"
-        return self._stalled or Finding(TURN, f"ready to start: {limit}")
-
-    def _turn_in(self, ledger: BackfillLedger) -> Finding:
-        if (backfill := self._backfills.get(ledger.uid)) and backfill.spec.suspend:
-            return Finding(BACKFILL_SUSPENDED, f"Backfill {ledger.name} is suspended")
-        note = f" ({ledger.message})" if ledger.message else ""
-        return self._stalled or Finding(TURN, f"waits its turn in Backfill {ledger.name}{note}")
+        return live_turn(self.job)
 
     def _ignores_dependencies(self, ledger: BackfillLedger | None) -> bool:
         backfill = self._backfills.get(ledger.uid) if ledger else None

@@ -16,19 +16,12 @@ from rondo.api.names import (
 from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
 from rondo.api.scheduledjob_status import Trigger
 from rondo.inspection.instances import InstanceView
-from rondo.inspection.world import KINDS, World
+from rondo.inspection.world import World
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden
 
 # A long chain would cost a round trip for each level.
 _GETS_BEFORE_LISTING = 20
-
-
-async def load_world(api: Api, namespace: str | None, kinds: tuple[Resource, ...] = KINDS) -> World:
-    world = World()
-    for resource in kinds:
-        world.replace(resource, namespace, (await api.list(resource, namespace)).items)
-    return world
 
 
 async def fetch_upstreams(api: Api, world: World) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from rondo.api.dependency import Rule
+from rondo.api.dependency import Require, Rule
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import Period
 from rondo.inspection.outlook import PlanJob, Wait
@@ -37,14 +37,21 @@ def _local(job: PlanJob, time: int) -> str:
     return f"{datetime.fromtimestamp(time, job.timeline.calendar_at(time).zone):%Y-%m-%d %H:%M}"
 
 
+def _awaited(wait: Wait) -> int:
+    """The picked time that decides the start, if all succeed."""
+    if wait.dependency.require is not Require.ANY:
+        return wait.span.end - 1
+    return wait.times[0] if wait.left_out and wait.size else wait.span.start
+
+
 def _waits_for_later(job: PlanJob, picks: _Picks) -> Iterator[str]:
-    later = [(time, wait) for time, wait in picks if wait.span.end > max(wait.span.start, time + 1)]
+    later = [(time, wait) for time, wait in picks if wait.span.start < wait.span.end and _awaited(wait) > time]
     if later:
         time, wait = later[0]
         more = f", and {len(later) - 1:,} more of its instances wait likewise" if len(later) > 1 else ""
         yield (
             f"{job.key} waits for times later than its own: its {_local(job, time)} waits for {wait.upstream.key}'s "
-            f"{_local(job, wait.span.end - 1)} ({job.timeline.calendar_at(time).time_zone}){more}. "
+            f"{_local(job, _awaited(wait))} ({job.timeline.calendar_at(time).time_zone}){more}. "
             "To use only earlier data, choose rule: Nearest, or a Window with offset: -1"
         )
 

@@ -163,7 +163,15 @@ def test_a_bad_kubeconfig_is_one_line(tmp_path, content, flags, words):
 
 
 @pytest.mark.parametrize(
-    "command", ["instances a --state Faild", "instances a --since soon", "list -n a/b", "list -o xml", "rerun a"]
+    "command",
+    [
+        "instances a --state Faild",
+        "instances a --since soon",
+        "list -n a/b",
+        "list -o xml",
+        "rerun a",
+        "operator --port 99999",
+    ],
 )
 def test_a_mistake_in_the_command_line_exits_2(command, tmp_path):
     assert rondo(*command.split(), "--kubeconfig", tmp_path / "none").exit_code == 2

@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from typer.testing import CliRunner
 
-from rondo.cli.main import app
+from rondo.cli.main import COMMANDS, app, load_command
 from tests.unit.inspection.builders import job
 from tests.unit.inspection.test_migration import cron_job
 
@@ -127,12 +128,33 @@ def test_the_warehouse_example_plans_without_surprises_when_clocks_change(start,
     assert {sum(each["job"] == "clean-orders" for each in day) for day in days} == {24, hours}
 
 
+@pytest.mark.parametrize("given", [PAIR, [job(schedule="@yearly")]])
+def test_plan_prints_the_same_in_yaml(given):
+    as_json, as_yaml = (rondo("plan", "-f", "-", *ONE_DAY, "-o", each, given=given).stdout for each in ("json", "yaml"))
+    assert yaml.safe_load(as_yaml) == json.loads(as_json)
+
+
+@pytest.mark.parametrize("command", ["validate", "plan", "migrate", "graph"])
+def test_a_files_name_cannot_steer_the_terminal(command, tmp_path):
+    (tmp_path / "\x1b]0;a\x07.yaml").write_text("a: [")
+    told = rondo(command, "-f", tmp_path).stderr
+    assert "not valid YAML" in told
+    assert told.rstrip("\n").isprintable()
+
+
+@pytest.mark.parametrize("name", [name for panel in COMMANDS.values() for name in panel])
+def test_every_listed_command_loads(name):
+    assert load_command(name).params
+    assert f"Usage: rondo {name} " in CliRunner().invoke(app, [name, "-h"], prog_name="rondo").stdout
+
+
 def test_help_and_plan_import_neither_kopf_nor_the_kubernetes_client():
     script = f"""
 import sys
 from rondo.cli.main import app
-for arguments in ["--help"], ["plan", "-f", {str(WAREHOUSE)!r}]:
-    app(arguments, standalone_mode=False)
+app(["--help"], standalone_mode=False)
+assert "rondo.api" not in sys.modules
+app(["plan", "-f", {str(WAREHOUSE)!r}], standalone_mode=False)
 sys.exit(", ".join({{"kopf", "kubernetes"}} & set(sys.modules)) or None)
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)

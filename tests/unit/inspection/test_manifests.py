@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rondo.inspection import manifests
-from rondo.inspection.documents import read_documents, write_documents
+from rondo.inspection.documents import read_documents
 from rondo.inspection.errors import InputError
 from rondo.inspection.manifests import parse_manifests, read_manifests
+from rondo.inspection.writing import write_documents
 from tests.unit.schedule.support import quick
 
 CLEAN = "apiVersion: v1\nkind: Note\nmetadata:\n  name: a\ntext: |\n  café 😀\n  two\n"

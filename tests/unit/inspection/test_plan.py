@@ -211,6 +211,19 @@ def test_warns_once_of_waiting_for_later_times():
     assert "its 2026-03-03 02:00 waits for default/b's 2026-03-03 12:00 (UTC), and 1 more" in warning
 
 
+@pytest.mark.parametrize(
+    ("upstream", "fields", "awaited"),
+    [
+        (job("b", "0 */8 * * *"), {}, []),
+        (job("b", "0 9,17 * * *"), {}, ["09:00"]),
+        (job("b", "0 */8 * * *", startAt="2026-03-03T01:00:00Z"), {"onMissing": "Ignore"}, ["08:00"]),
+    ],
+)
+def test_under_any_only_the_first_pick_can_be_a_wait_for_later(upstream, fields, awaited):
+    warnings = surprises(planned(job("a", "0 2 * * *", {"name": "b", "require": "Any", **fields}), upstream))
+    assert [warning.partition(" (UTC)")[0][-5:] for warning in warnings] == awaited
+
+
 @pytest.mark.parametrize(("start", "end"), [("2026-03-01", "2026-03-15"), ("2026-03-09 00:00", "2026-03-09 12:00")])
 def test_warns_of_the_day_that_daylight_saving_leaves_empty(start, end):
     # New York's short day ends at 04:00 UTC, and began at 05:00 UTC the day before.

@@ -150,6 +150,14 @@ def test_a_failure_keeps_its_cause_through_a_day_of_successes_until_it_is_repair
     assert {each.state for each in pipeline.jobs["up"].status.recent} == {"Succeeded"}
 
 
+def test_a_waiting_instance_of_a_stalled_job_has_both_causes():
+    pipeline = pair().run("03:00", up=["01:00"])
+    pipeline.jobs["down"].edit(jobTemplate={"spec": {"template": []}})
+    answer = pipeline.run().why("down")
+    assert roots(answer) == [("up", "01:00", "Failed"), ("down", "Invalid")]
+    assert "kubectl edit sj/down" in commands(answer)
+
+
 def test_a_long_chain_of_previous_instances_is_a_few_steps():
     answer = (
         Pipeline()
