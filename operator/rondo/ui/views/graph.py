@@ -70,7 +70,7 @@ def _nearest(world: World, centre: Key, members: set[Key]) -> set[Key]:
 
 def _node(node: Node, world: World) -> Json:
     if world.scheduled(node.key):
-        return {"period": node.period, "problem": node.problem}
+        return {"period": node.period}
     absent = "not in the manifests" if world.from_files else _ABSENT[node.problem]
     return {**node.key._asdict(), "state": node.problem, "shape": node.problem, "absent": absent}
 
@@ -98,7 +98,7 @@ def _draw(keys: list[Key], edges: list[Edge], nodes: dict[Key, Json]) -> Json:
             "lines": lines,
             "labelWidth": _width(lines),
             "route": [_place(box) for box in route],
-            "isBroken": "absent" in nodes[edge.upstream] or route[0].column > route[-2].column,
+            "isBroken": nodes[edge.upstream]["state"] == "NotFound" or route[0].column > route[-2].column,
         }
         for edge, (route, lines) in zip(edges, routes, strict=True)
     ]

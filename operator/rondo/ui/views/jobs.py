@@ -22,6 +22,8 @@ from rondo.ui.views.scene import Query, Scene
 PAGE_SIZE = 20
 
 _LOOK_BACK = 3 * 366 * DAY  # for one page
+# Outcomes only: to find the few Queued in a great backlog would take judging all of it.
+_FILTERS = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
 
 
 def scheduled_job(scene: Scene, query: Query) -> Json:
@@ -49,8 +51,8 @@ def scheduled_job(scene: Scene, query: Query) -> Json:
 
 def _listing(instances: Instances, query: Query) -> Json:
     """Newest first from `before`, or for manifests, those to come."""
-    if (state := query.text("state")) not in ("", *Status):
-        raise InputError(f"state: {shown(state)} is none of {', '.join(Status)}")
+    if (state := query.text("state")) not in ("", *_FILTERS):
+        raise InputError(f"state: {shown(state)} is none of {', '.join(_FILTERS)}")
     first, beyond = instances.extent
     if instances.world.from_files:
         upcoming = instances.between(max(first, instances.now), beyond)

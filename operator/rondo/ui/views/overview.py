@@ -11,7 +11,7 @@ from rondo.inspection.overview import Summary, summaries
 from rondo.ui.problems import Problem
 from rondo.ui.views.scene import Query, Scene
 
-PAGE_SIZE = 50
+PAGE_SIZE = 25
 
 _STRIP = 14
 _PATIENCE_SECONDS = 30

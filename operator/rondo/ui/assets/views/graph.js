@@ -11,6 +11,9 @@ const SMALLEST_SCALE = 0.75;
 export const title = () => "Graph";
 
 export function render(data) {
+  const everyone = [...data.pipelines.flatMap(({ nodes }) => nodes), ...data.singles];
+  const showsNamespaces = new Set(everyone.map((job) => job.namespace)).size > 1;
+  for (const job of everyone) job.detail = showsNamespaces ? job.namespace : job.period && stateName(job.period);
   return [
     heading("Graph", "An arrow leads from a job to one that waits for it, and bears the rule that picks the instances.", filters(data)),
     data.pipelines.map(pipeline),
@@ -43,7 +46,7 @@ function box(job) {
     svg("rect", { x, y: top, width, height, rx: 9 }),
     shape(job.shape, x + 20, top + 20, 15),
     svg("text", { class: "title", x: x + 34, y: top + 25 }, shorten(job.name, 19)),
-    svg("text", { class: "note", x: x + 13, y: top + 44 }, shorten(absent ?? [state, job.period && stateName(job.period)].filter(Boolean).join(" · "), 27)),
+    svg("text", { class: "note", x: x + 13, y: top + 44 }, shorten(absent ?? [state, job.detail].filter(Boolean).join(" · "), 27)),
   );
 }
 

@@ -5,7 +5,7 @@ import { badge, jobBadge } from "../states.js";
 import { localised, moment, rfc3339, took, zoneFor } from "../time.js";
 import { explanation } from "../why.js";
 
-const STATES = ["Succeeded", "Failed", "Running", "Waiting", "Queued", "Cancelled", "Skipped"];
+const STATES = ["Succeeded", "Failed", "Cancelled", "Skipped"];
 
 export const title = (job) => job.name;
 

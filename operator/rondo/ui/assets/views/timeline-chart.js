@@ -125,7 +125,7 @@ function marks(row, frame, isConnected, actions) {
     );
   }
   const note = row.note ?? (row.next ? `next: ${moment(row.next, frame.zone)}` : (row.problem ?? "no instances in this range"));
-  return svg("g", { "data-job": keyOf(row) }, row.marks.length ? row.marks.map(draw) : svg("text", { class: "note", x: LABELS + MARGIN + 6, y: y + 4 }, shorten(note, 120)));
+  return svg("g", { "data-job": keyOf(row) }, row.marks.length ? row.marks.map(draw) : svg("text", { class: "note aside", x: LABELS + MARGIN + 6, y: y + 4 }, shorten(note, 120)));
 }
 
 const describe = (mark, zone) =>

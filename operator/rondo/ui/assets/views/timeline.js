@@ -72,7 +72,7 @@ function onKey(event, { rows, selected }, actions) {
   action();
 }
 
-export function render(data) {
+export function render(data, { isPlan }) {
   const { selected } = data;
   const zone = zoneFor(data.zone);
   const actions = actionsFor(data);
@@ -87,7 +87,7 @@ export function render(data) {
     heading("Timeline", `${span(data.from, data.to, zone)} · ${zone}`, filters(data)),
     data.rows.length ? h("div", { class: "card flush" }, toolbar(data, actions), h("div", plot, chart(data, zone, actions))) : noJobs("ScheduledJobs"),
     h("div", null, pager(data)),
-    data.rows.length > 0 && (selected ? selection(selected, zone, actions) : hint()),
+    data.rows.length > 0 && (selected ? selection(selected, zone, actions, isPlan) : hint()),
   ];
 }
 
@@ -110,7 +110,7 @@ const key = (text) => h("kbd", null, text);
 const hint = () =>
   h("p", { class: "hint muted" }, "Select an instance to see what it waits for and what waits for it. In the chart, ", ["←", "→", "↑", "↓"].map(key), " select, ", key("Enter"), " opens, ", key("+"), key("−"), " zoom and ", key("["), key("]"), " move in time.");
 
-function selection(instance, zone, actions) {
+function selection(instance, zone, actions, isPlan) {
   const side = (kind, text, links, none) =>
     h("div", { class: kind }, h("h2", null, h("span", { class: "swatch" }), text), connections(links, instance.namespace, zone, none));
   return h(
@@ -121,8 +121,8 @@ function selection(instance, zone, actions) {
       { class: "subject" },
       h("h2", null, instance.name, " ", badge(instance.state)),
       h("p", null, moment(instance.time, zone)),
-      h("p", { class: "muted" }, localised(instance.message, zone, instance.namespace)),
-      h("div", { class: "tools" }, button("Why, logs and repair", instanceAddress(instance, instance.time)), h("button", { onclick: actions.clear }, "Clear")),
+      h("p", { class: "muted" }, !isPlan && localised(instance.message, zone, instance.namespace)),
+      h("div", { class: "tools" }, button(isPlan ? "Details" : "Why, logs and repair", instanceAddress(instance, instance.time)), h("button", { onclick: actions.clear }, "Clear")),
     ),
     side("upstream", "Waits for", instance.upstream, "Nothing but its time."),
     side("downstream", "Waited for by", instance.downstream, "No instance waits for it."),
