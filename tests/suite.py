@@ -15,6 +15,8 @@ from tests.cluster.native.cluster import CONTROL_PLANE_NEEDS, NODE_NEEDS
 from tests.cluster.programs import ROOT, install_from_debian
 from tests.cluster.providers import choose_provider
 
+# Installed ahead, so that no test finds one half unpacked by another.
+TEST_PROGRAMS = ("chromium", "jq", "lua5.4", "promtool")
 # End-to-end tests mostly wait, so there are more workers than cores. Each exclusive worker has a cluster of its own.
 _BEYOND_UNIT = "pytest --ignore=tests/unit --dist=worksteal --durations=10"
 PHASES = {
@@ -64,10 +66,11 @@ def prepare_cluster() -> Cluster:
     if choose_provider() == "native":
         install_from_debian(*CONTROL_PLANE_NEEDS, *NODE_NEEDS, *BUILD_NEEDS)
     with ThreadPoolExecutor() as pool:
-        image = pool.submit(build_image)
+        image, programs = pool.submit(build_image), pool.submit(install_from_debian, *TEST_PROGRAMS)
         cluster = start_cluster()
         install_crds(cluster)
         cluster.load_image(image.result().archive)
+        programs.result()
     return cluster
 
 
