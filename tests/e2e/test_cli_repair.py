@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from rondo.api.scheduledjob_status import Action
 from rondo.cli.options import Target
+from rondo.cli.output import Format
 from rondo.cli.steering import request
 from tests.e2e.cli_support import Rondo
 from tests.e2e.support import eventually, scheduled_job
@@ -74,7 +75,7 @@ def test_repairs_sent_at_the_same_moment_all_take_effect(kube, volume):
 
     async def together():
         await asyncio.gather(
-            *(request(target, "job", time_of(f"0{n}:00"), each, None) for n, each in enumerate(actions))
+            *(request(target, "job", time_of(f"0{n}:00"), each, Format.TEXT, None) for n, each in enumerate(actions))
         )
 
     asyncio.run(together())

@@ -11,6 +11,7 @@ import typer
 from rondo.api.base import Json
 from rondo.api.resources import CRON_JOBS
 from rondo.cli.failures import reporting_failures
+from rondo.cli.namespaces import namespace_name
 from rondo.cli.output import count, tell
 from rondo.cli.plan_output import plan_json, plan_table, plan_yaml
 from rondo.inspection.errors import Flaw, InputError, shown
@@ -31,7 +32,12 @@ Filenames = Annotated[
 # The shell turns `-f *.yaml` into one option and further arguments.
 MoreFilenames = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="[FILE]...")]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Read subfolders too.")]
-Namespace = Annotated[str, typer.Option("--namespace", "-n", help="The namespace of objects that name none.")]
+Namespace = Annotated[
+    str,
+    typer.Option(
+        "--namespace", "-n", parser=namespace_name, metavar="NAME", help="The namespace of objects that name none."
+    ),
+]
 
 _TIME_HELP = "RFC 3339, or a date or local time in --time-zone."
 _SHOWN_NAMES = 5

@@ -49,10 +49,11 @@ async def logs_command(
         kind, key = await session.find(job, *BOTH_KINDS)
         if when and kind == CONTINUOUS_JOBS:
             raise InputError(f"{key.name} is a ContinuousJob, which has no planned times: leave out TIME")
-        instance, subject = None, key.name
+        instance, subject, template = None, key.name, Json()
         if kind == SCHEDULED_JOBS:
             await session.load_context()
             instances = Instances(session.world, key, time.time())
+            template = instances.job.spec.job_template
             instance = find_instance(instances, when) if when else _latest_run(instances, follow)
             if instance:
                 subject = f"{key.name} {local(instance.planned, instances.zone)}"
@@ -74,7 +75,7 @@ async def logs_command(
                 )
             await printer.follow(kind, key, instance, pods)
         elif not pods:
-            raise Failure(_no_pod(subject, instance))
+            raise Failure(no_pod(subject, instance, template))
         else:
             await printer.dump(pods)
 
@@ -88,14 +89,27 @@ def _latest_run(instances: Instances, follow: bool) -> InstanceView | None:
     return instances.at(unstarted[0].planned_time) if follow and unstarted else None
 
 
-def _no_pod(subject: str, instance: InstanceView | None) -> str:
+def no_pod(subject: str, instance: InstanceView | None, job_template: Json) -> str:
     if instance is None:
         return f"{subject} has no pod: see rondo why {subject}"
     cause = f": {instance.message}" if instance.message else ""
     if instance.state in (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN):
-        limit = f"{'failed' if instance.state == Status.FAILED else 'successful'}JobsHistoryLimit"
-        return f"no pod is left of {subject} ({instance.state}{cause}); {limit} says how many Jobs are kept"
+        return f"no pod is left of {subject} ({instance.state}{cause}); {_fate_of_pods(instance, job_template)}"
     return f"{subject} has no pod ({instance.state}{cause})"
+
+
+def _fate_of_pods(instance: InstanceView, job_template: Json) -> str:
+    job, failed = job_template.get("spec"), instance.state == Status.FAILED
+    match instance.reason, job:
+        case "PendingTimeout" | "JobLost", _:
+            return "its pods were deleted with its Job"
+        case "DeadlineExceeded", _:
+            return "Kubernetes deletes the pods that it stops at the Job's activeDeadlineSeconds"
+        case _, {"template": {"spec": {"restartPolicy": "OnFailure"}}} if failed:
+            return "under restartPolicy: OnFailure, Kubernetes deletes the pod of a failed Job: Never keeps it"
+    limit = f"{'failed' if failed else 'successful'}JobsHistoryLimit"
+    timed = ", and ttlSecondsAfterFinished for how long" * (isinstance(job, dict) and "ttlSecondsAfterFinished" in job)
+    return f"{limit} says how many Jobs are kept{timed}"
 
 
 class _Printer:

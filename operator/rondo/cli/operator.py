@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rondo.cli.namespaces import namespace_name
 from rondo.runtime.settings import LogFormat, LogLevel, Settings
 
 
@@ -12,7 +13,12 @@ def run_operator(
     namespaces: Annotated[
         list[str] | None,
         typer.Option(
-            "--namespace", "-n", metavar="NAME", help="Watch only this namespace; repeatable.", show_default="all"
+            "--namespace",
+            "-n",
+            parser=namespace_name,
+            metavar="NAME",
+            help="Watch only this namespace; repeatable.",
+            show_default="all",
         ),
     ] = None,
     lease_name: Annotated[
@@ -20,7 +26,12 @@ def run_operator(
     ] = Settings.lease_name,
     lease_namespace: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The namespace of that Lease.", show_default="the pod's or the context's"),
+        typer.Option(
+            parser=namespace_name,
+            metavar="NAME",
+            help="The namespace of that Lease.",
+            show_default="the pod's or the context's",
+        ),
     ] = None,
     lease_seconds: Annotated[
         int, typer.Option(metavar="N", min=3, help="How long a silent leader keeps the Lease.")

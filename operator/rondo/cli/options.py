@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import re
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate
 
 import typer
 
-from rondo.api.dependency import NAMESPACE_PATTERN
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, SCHEDULED_JOBS, Resource
 from rondo.cli.failures import reporting_failures
+from rondo.cli.namespaces import namespace_name
 from rondo.cli.output import Format
-from rondo.inspection.errors import InputError, shown
+from rondo.inspection.errors import InputError
 from rondo.inspection.times import parse_duration
 from rondo.kube.errors import ApiError, ConfigError
 
@@ -63,12 +62,6 @@ def duration(text: str | int) -> int:
     return seconds
 
 
-def _namespace(text: str) -> str:
-    if not re.fullmatch(NAMESPACE_PATTERN, text):
-        raise typer.BadParameter(f"{shown(text)} is no name of a namespace")
-    return text
-
-
 def _completer(*kinds: Resource) -> Callable[[typer.Context, str], list[str]]:
     def complete(ctx: typer.Context, incomplete: str) -> list[str]:
         async def names() -> list[str]:
@@ -109,7 +102,7 @@ Namespace = Annotated[
     typer.Option(
         "--namespace",
         "-n",
-        parser=_namespace,
+        parser=namespace_name,
         metavar="NAME",
         help="The namespace.",
         show_default="the context's",

@@ -82,7 +82,7 @@ async def cancel_command(
     target: Target, job: ScheduledJobName, when: Time, manual: Manual = False, output: Output = Format.TEXT
 ) -> None:
     """End an unfinished instance as Cancelled, and stop its Job."""
-    await _request(target, job, when, Action.CANCEL, output, manual or None)
+    await request(target, job, when, Action.CANCEL, output, manual or None)
 
 
 @cluster_command
@@ -90,10 +90,10 @@ async def mark_succeeded_command(
     target: Target, job: ScheduledJobName, when: Time, output: Output = Format.TEXT
 ) -> None:
     """Record an instance as Succeeded without running it, so that what waits for it goes on."""
-    await _request(target, job, when, Action.MARK_SUCCEEDED, output, manual=False)
+    await request(target, job, when, Action.MARK_SUCCEEDED, output, manual=False)
 
 
-async def _request(target: Target, job: str, when: str, action: Action, output: Format, manual: bool | None) -> None:
+async def request(target: Target, job: str, when: str, action: Action, output: Format, manual: bool | None) -> None:
     async with target.connect() as session:
         _, key = await session.find(job, SCHEDULED_JOBS)
         instances = Instances(session.world, key, time.time())

@@ -100,7 +100,7 @@ class Walk:
         if stack:
             message = f"the explanation stops after {MAX_STEPS:,} steps: ask about one of the instances above"
             self._steps.append(Step(1, self._steps[0].key, (), "", NOT_EXAMINED, message))
-        return Answer(self._steps, list(dict.fromkeys(self._commands)))
+        return Answer(self._steps, list({each.line: each for each in self._commands}.values()))
 
     def _sort(self, question: Question) -> Iterator[Group | Step]:
         depth, key, times, rule = question

@@ -8,8 +8,11 @@ from threading import Thread
 import pytest
 import yaml
 
+from rondo.api.names import Key
 from rondo.cli.habits import subcommand_first
+from rondo.cli.logs import no_pod
 from rondo.cli.output import Cell, paint, table
+from rondo.inspection.instances import InstanceView, Status
 from tests.unit.inspection.builders import job
 from tests.unit.inspection.test_file_commands import rondo
 
@@ -95,6 +98,27 @@ def test_colour_obeys_no_color_and_text_cannot_steer_the_terminal(monkeypatch):
     assert list(table(("STATE", "WHY"), [(Cell("Failed"), "\x1b[2J[red]a\nb")]))[1] == "Failed    [2J[red]a b"
 
 
+def restarting(policy):
+    return {"template": {"spec": {"restartPolicy": policy}}}
+
+
+@pytest.mark.parametrize(
+    ("state", "reason", "spec", "ending"),
+    [
+        ("Failed", "BackoffLimitExceeded", restarting("Never"), "failedJobsHistoryLimit says how many Jobs are kept"),
+        ("Failed", "BackoffLimitExceeded", restarting("OnFailure"), "Never keeps it"),
+        ("Succeeded", "Completed", restarting("OnFailure"), "successfulJobsHistoryLimit says how many Jobs are kept"),
+        ("Succeeded", "Completed", {"ttlSecondsAfterFinished": 0}, "ttlSecondsAfterFinished for how long"),
+        ("Failed", "DeadlineExceeded", restarting("OnFailure"), "activeDeadlineSeconds"),
+        ("Failed", "PendingTimeout", restarting("Never"), "deleted with its Job"),
+        ("Failed", "", None, "failedJobsHistoryLimit says how many Jobs are kept"),
+    ],
+)
+def test_logs_says_what_became_of_the_pods(state, reason, spec, ending):
+    instance = InstanceView(Key("default", "a"), 0, Status(state), reason)
+    assert no_pod("a", instance, {"spec": spec}).endswith(ending)
+
+
 def kubeconfig(folder, port):
     config = {
         "current-context": "test",
@@ -171,6 +195,8 @@ def test_a_bad_kubeconfig_is_one_line(tmp_path, content, flags, words):
         "list -o xml",
         "rerun a",
         "operator --port 99999",
+        "operator -n a,b",
+        "operator --lease-namespace A",
     ],
 )
 def test_a_mistake_in_the_command_line_exits_2(command, tmp_path):

@@ -97,6 +97,10 @@ def test_validate_exits_by_what_it_found():
     assert rondo("validate", "-f", "-", "--strict", given=doubtful).exit_code == 1
 
 
+def test_the_default_namespace_must_be_a_name():
+    assert rondo("validate", "-f", "-", "-n", "a,b", given=PAIR).exit_code == 2
+
+
 def test_validate_warns_of_a_catch_up_that_the_operator_would_refuse():
     since_1970 = job(schedule="* * * * *", catchUp=True, startAt="1970-01-01T00:00:00Z")
     assert "choose a later startAt" in rondo("validate", "-f", "-", given=[since_1970]).stderr

@@ -158,6 +158,12 @@ def test_a_waiting_instance_of_a_stalled_job_has_both_causes():
     assert "kubectl edit sj/down" in commands(answer)
 
 
+def test_one_edit_is_suggested_once():
+    pipeline = Pipeline().add("down", DAILY, "absent").run("03:00")
+    pipeline.jobs["down"].edit(jobTemplate={"spec": {"template": []}})
+    assert commands(pipeline.run().why("down")) == ["kubectl edit sj/down"]
+
+
 def test_a_long_chain_of_previous_instances_is_a_few_steps():
     answer = (
         Pipeline()

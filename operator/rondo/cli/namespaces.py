@@ -1,0 +1,15 @@
+"""The value of an option that names a namespace."""
+
+import re
+
+import typer
+
+from rondo.api.dependency import NAMESPACE_PATTERN
+from rondo.inspection.errors import shown
+
+
+def namespace_name(text: str) -> str:
+    """The API server lists any name as an empty namespace, so a slip would go unnoticed."""
+    if not re.fullmatch(NAMESPACE_PATTERN, text):
+        raise typer.BadParameter(f"{shown(text)} is no name of a namespace: give one name, in lower case")
+    return text
