@@ -68,6 +68,13 @@ def test_quota_and_queueing_systems_wait_while_a_bad_image_times_out(kube, other
     eventually(lambda: outcome(other, "second", "12:00"), equals="Succeeded", timeout=150)
 
 
+def test_the_exit_code_is_known_although_kubernetes_deletes_a_pod_that_restarts_in_place(kube, volume):
+    template = pod_template(container("sleep 2; exit 3"), restartPolicy="OnFailure")
+    kube.apply(past_day("job", NOON, volume, template=template))
+    eventually(lambda: first(kube, "job", "recent"), equals=("Failed", "BackoffLimitExceeded"))
+    assert kube.status("sj", "job")["recent"][0]["message"] == "container main exited with code 3 (Error)"
+
+
 def test_a_quota_on_jobs_queues_the_instance(kube, volume):
     hard = {"count/jobs.batch": "0"}
     kube.apply({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": hard}})

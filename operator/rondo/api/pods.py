@@ -38,6 +38,11 @@ class Terminated(Model):
     started_at: _RuntimeInstant = None
     finished_at: _RuntimeInstant = None
 
+    def finding(self, container: str) -> Finding:
+        reason = self.reason or "Error"
+        detail = f": {clip(self.message.strip(), 200)}" if self.message.strip() else ""
+        return Finding(reason, f"container {container} exited with code {self.exit_code} ({reason}){detail}")
+
 
 class ContainerState(Model):
     waiting: Waiting | None = None
@@ -115,12 +120,19 @@ class Pod(Model):
     def failure(self) -> Finding | None:
         if failed := self.failed_container():
             name, end = failed
-            reason = end.reason or "Error"
-            detail = f": {clip(end.message.strip(), 200)}" if end.message.strip() else ""
-            return Finding(reason, f"container {name} exited with code {end.exit_code} ({reason}){detail}")
+            return end.finding(name)
         if self.status.phase == "Failed":
             return Finding(self.status.reason or "PodFailed", clip(self.status.message, 300) or "the pod failed")
         return None
+
+    def last_crash(self) -> Finding | None:
+        """Why a task was last restarted in place, as under `restartPolicy: OnFailure`."""
+        statuses = (*self.init_tasks, *self.status.container_statuses)
+        ends = [(end, status.name) for status in statuses if (end := status.last_state.terminated) and end.exit_code]
+        # The kubelet makes such an end up for a container of a deleted pod.
+        real = [(end, name) for end, name in ends if end.reason != "ContainerStatusUnknown"]
+        latest = max(real, key=lambda pair: pair[0].finished_at or 0, default=None)
+        return latest[0].finding(latest[1]) if latest else None
 
     def stuck_since(self) -> int | None:
         """Since when the pod has been waiting to start a container; None if it works, has ended or is held back."""

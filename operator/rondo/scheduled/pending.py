@@ -40,7 +40,7 @@ def watch_start(draft: Draft, child: Child) -> None:
         cause, since = _of_pods(draft, child, pods)
     else:
         cause, since = _without_pods(draft, child)
-    draft.active[child.run] = with_finding(draft.active[child.run], cause or Finding(STARTED))
+    draft.active[child.run] = with_finding(draft.active[child.run], cause or Finding(STARTED, last_crash(draft, child)))
     if since is None:
         return
     timeout = draft.spec.pending_timeout_seconds
@@ -50,6 +50,13 @@ def watch_start(draft: Draft, child: Child) -> None:
     why = f"{cause.reason}: {cause.message}" if cause else "see the pod's Events, for a volume that cannot be mounted"
     finding = Finding("PendingTimeout", f"its pod did not start within {timeout} s: {why}")
     draft.end_active(child.run, State.FAILED, finding, draft.second)
+
+
+def last_crash(draft: Draft, child: Child) -> str:
+    """Kept in the running instance's message, since Kubernetes deletes a pod that has restarted too often."""
+    crashes = (crash.message for pod in draft.snapshot.children.pods_of(child.name) if (crash := pod.last_crash()))
+    instance = draft.active[child.run]
+    return next(crashes, (instance.message or "") if instance.reason == STARTED else "")
 
 
 def _of_pods(draft: Draft, child: Child, pods: Sequence[Pod]) -> tuple[Finding | None, int | None]:

@@ -5,7 +5,7 @@ from rondo.api.scheduledjob_status import State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.scheduled.children import Child, RunId, job_name
 from rondo.scheduled.draft import Draft
-from rondo.scheduled.pending import watch_start
+from rondo.scheduled.pending import last_crash, watch_start
 from rondo.scheduled.snapshot import Question, Topic
 
 
@@ -61,6 +61,8 @@ def _follow(draft: Draft, run: RunId, child: Child | None) -> None:
 
 
 def _failure(draft: Draft, child: Child) -> Finding:
+    if child.failure.reason == "BackoffLimitExceeded" and (crash := last_crash(draft, child)):
+        return Finding(child.failure.reason, crash)
     pods = sorted(draft.snapshot.children.pods_of(child.name), key=lambda pod: pod.metadata.creation_timestamp or 0)
     cause = pods[-1].failure() if pods else None
     if cause is None:

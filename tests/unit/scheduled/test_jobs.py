@@ -71,6 +71,22 @@ def test_a_job_that_vanishes_is_lost_after_a_live_read_and_not_run_again():
     assert Question(Topic.CHILDREN) in job.asked
 
 
+@pytest.mark.parametrize(
+    ("reason", "message"), [("BackoffLimitExceeded", "container main exited with code 3 (Error)"), ("Other", None)]
+)
+def test_the_exit_code_outlives_a_pod_that_restarted_in_place(reason, message):
+    job = running()
+    container = {"name": "main", "lastState": {"terminated": {"exitCode": 3}}}
+    job.add_pod("02:00", {"phase": "Running", "containerStatuses": [container]})
+    container["lastState"] = {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}}
+    job.settle()
+    job.pods.clear()
+    job.settle()
+    job.jobs[0]["status"]["conditions"] = [{"type": "Failed", "status": "True", "reason": reason}]
+    job.settle()
+    assert (job.status.recent[0].reason, job.status.recent[0].message) == (reason, message)
+
+
 def test_a_failure_gives_the_exit_code():
     job = running()
     state = {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}
