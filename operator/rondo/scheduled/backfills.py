@@ -13,7 +13,7 @@ from rondo.history.packing import pack_times
 from rondo.schedule.zones import DAY
 from rondo.scheduled.draft import STARTED, Draft
 from rondo.scheduled.ledger import REPROCESSED, Ledger
-from rondo.scheduled.live import end_by_verdict
+from rondo.scheduled.live import confirm_lifetimes, end_by_verdict
 from rondo.scheduled.record import Record
 from rondo.scheduled.sorting import Memo, Sorted, Sorter
 from rondo.scheduled.upstreams import Links
@@ -87,12 +87,12 @@ def run_backfills(draft: Draft, links: Links) -> Memo:
     backfills = {backfill.metadata.uid: backfill for backfill in draft.snapshot.backfills}
     for ledger in draft.ledgers:
         if ledger.pending:
-            why = _advance(draft, ledger, backfills[ledger.stored.uid], sorter, links.hold)
+            why = _advance(draft, ledger, backfills[ledger.stored.uid], sorter, links)
             ledger.message = why and clip(why, 250)
     return sorter.memo
 
 
-def _advance(draft: Draft, ledger: Ledger, backfill: Backfill, sorter: Sorter, hold: Finding | None) -> str | None:
+def _advance(draft: Draft, ledger: Ledger, backfill: Backfill, sorter: Sorter, links: Links) -> str | None:
     """Start what can start. Returns what holds up the rest, unless that is just their turn."""
     spec = backfill.spec
     mine = [instance for instance in draft.active.values() if instance.attempt == ledger.attempt]
@@ -105,7 +105,7 @@ def _advance(draft: Draft, ledger: Ledger, backfill: Backfill, sorter: Sorter, h
         busy = None
     if spec.suspend or room <= 0:
         return busy
-    if obstacle := draft.obstacle or (None if spec.ignore_dependencies else hold):
+    if obstacle := draft.obstacle or (None if spec.ignore_dependencies else links.hold):
         return obstacle.message
 
     pending = list(ledger.pending)
@@ -121,6 +121,7 @@ def _advance(draft: Draft, ledger: Ledger, backfill: Backfill, sorter: Sorter, h
         draft.wake(draft.now)
     if backlog.ended:
         end_by_verdict(draft, backlog.ended, ledger.attempt)
+    confirm_lifetimes(draft, () if spec.ignore_dependencies else links.links, backlog.ready)
     for planned in backlog.ready:
         draft.start((planned, ledger.attempt), Trigger.BACKFILL)
 

@@ -11,8 +11,8 @@ from rondo.scheduled.concurrency import Contest, Ruling, rule
 from rondo.scheduled.draft import Draft, with_finding
 from rondo.scheduled.snapshot import Question, Topic
 from rondo.scheduled.sorting import Memo, Sorted, Sorter
-from rondo.scheduled.upstreams import UPSTREAM_UPDATING, Links
-from rondo.scheduled.verdicts import Verdict
+from rondo.scheduled.upstreams import UPSTREAM_UPDATING, Link, Links
+from rondo.scheduled.verdicts import Verdict, may_leave_out
 
 _SHOWN = 5
 _SHOWN_UPSTREAMS = 5
@@ -41,6 +41,8 @@ def run_live(draft: Draft, links: Links, unsettled: list[int]) -> Memo:
         draft.wake(draft.now)
 
     ruling = _apply_policy(draft, backlog, complete=not backlog.unjudged)
+    displacing = backlog.ready[-1:] if ruling.superseded or ruling.replaced else []
+    confirm_lifetimes(draft, links.links, [*(planned for planned, manual in ruling.start if not manual), *displacing])
     updating = links.hold is not None and links.hold.reason == UPSTREAM_UPDATING
     if spec.concurrency_policy != ConcurrencyPolicy.ALLOW:
         draft.update_history(seen_through=None)
@@ -69,6 +71,15 @@ def end_by_verdict(draft: Draft, verdicts: Mapping[int, Verdict], attempt: str |
         findings = {planned: verdicts[planned].waits[0].finding for planned in times}
         draft.end_unstarted(times, state, findings.__getitem__, attempt)
         draft.wake(draft.now)
+
+
+def confirm_lifetimes(draft: Draft, links: Sequence[Link], starting: Sequence[int]) -> None:
+    """A start cannot be undone, so one that leaves out an upstream's times reads that upstream live first."""
+    if starting and links:
+        record = draft.record()
+        for link in links:
+            if any(may_leave_out(record, planned, link) for planned in starting):
+                draft.ask(Question(Topic.UPSTREAM, link.key))
 
 
 def _meet_deadline(draft: Draft, due: list[int]) -> list[int]:

@@ -60,7 +60,7 @@ class Sorter:
         self._inherited = self._still_true(memo)
         self._known: dict[int, _Known] = {}
         self._fresh: dict[int, Verdict] = {}
-        self._budget = self._explaining_budget = _BUDGET
+        self._budget, self._explaining_budget = _BUDGET, 2 * _BUDGET
 
     @property
     def memo(self) -> Memo:

@@ -12,7 +12,7 @@ from rondo.api.names import Key
 from rondo.api.scheduledjob_status import State
 from rondo.history.outcomes import Outcome
 from rondo.schedule.errors import ScheduleError
-from rondo.schedule.rules import pick
+from rondo.schedule.rules import Span, pick
 from rondo.scheduled.record import Record
 from rondo.scheduled.upstreams import Link
 
@@ -93,11 +93,23 @@ def judge(
 
 def picked(record: Record, planned: int, link: Link, limit: int | None = None) -> list[int]:
     """The upstream's planned times on which an instance's fate can depend."""
+    return link.record.timeline.times(*_span(record, planned, link), limit)
+
+
+def may_leave_out(record: Record, planned: int, link: Link) -> bool:
+    """Whether `onMissing: Ignore` may pass over picked times because they lie outside the upstream's lifetime."""
+    if link.dependency.on_missing != OnMissing.IGNORE:
+        return False
+    (start, end), (born, over) = _span(record, planned, link), link.record.lifetime
+    return start < end and (start < born or over < end)
+
+
+def _span(record: Record, planned: int, link: Link) -> Span:
     dependency = link.dependency
     if dependency.require == Require.LAST and dependency.on_missing == OnMissing.IGNORE:
         # Which one is last is only known once the missing ones have been left out.
         dependency = dependency.model_copy(update={"require": Require.ALL})
-    return link.record.timeline.times(*pick(record.timeline, planned, link.record.timeline, dependency), limit)
+    return pick(record.timeline, planned, link.record.timeline, dependency)
 
 
 def _weigh(link: Link, times: Sequence[int], backfill: bool) -> Wait | None:

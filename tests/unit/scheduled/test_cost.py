@@ -14,7 +14,7 @@ from rondo.scheduled.graph import DependencyGraph
 from tests.unit.scheduled.support import Paper
 
 
-@pytest.mark.parametrize(("days", "shown"), [(1, 5), (80, 1)])
+@pytest.mark.parametrize(("days", "shown"), [(1, 5), (150, 1)])
 def test_fewer_waits_are_spelled_out_when_each_picks_very_many(days, shown):
     window = {"rule": "Window", "onMissing": "Wait", "window": {"unit": "Day", "count": days}}
     job = Paper("0 * * * *", on=(Paper("* * * * *", name="up"), window))
