@@ -3,11 +3,15 @@
 An item is worked on by one pass at a time, however often it is added. Namespaces take turns, so that one's burst does
 not hold up another. Within a namespace, new passes, which may have a Job to create, go before the deferred rest of
 earlier ones. That rest cannot starve: its item starts no new pass until it is done.
+
+The rests get only a share of the slots. A flood of status writes would leave the API server's watch of ScheduledJobs
+seconds behind, and everybody's edits and run-nows with it.
 """
 
 import asyncio
 import heapq
 import logging
+import math
 import random
 import time
 from collections import OrderedDict, deque
@@ -19,6 +23,7 @@ from rondo.kube.errors import ApiError, Conflict, NotLeader
 
 logger = logging.getLogger(__name__)
 
+_DEFERRED_SHARE = 0.25
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 60
 # Wake-ups are by the wall clock, which can step while the event loop's own clock does not.
@@ -28,14 +33,19 @@ _LONGEST_SLEEP_SECONDS = 5
 @dataclass
 class _Lanes:
     new: deque[Item] = field(default_factory=deque)
-    deferred: deque[asyncio.Future[None]] = field(default_factory=deque)
+    deferred: deque[tuple[Item, asyncio.Future[None]]] = field(default_factory=deque)
 
 
 class WorkQueue:
     def __init__(self, concurrency: int, now: Callable[[], float] = time.time) -> None:
         self._concurrency = concurrency
         self._now = now
-        self._turns: OrderedDict[str, _Lanes] = OrderedDict()
+        self._deferred_slots = math.ceil(concurrency * _DEFERRED_SHARE)
+        # A namespace takes its turns in the first of these while it has new passes, and then in the second.
+        self._starting: OrderedDict[str, _Lanes] = OrderedDict()
+        self._finishing: OrderedDict[str, _Lanes] = OrderedDict()
+        self._started_last = False
+        self._resumed: set[Item] = set()
         self._dirty: set[Item] = set()
         self._passes: dict[Item, asyncio.Task[None]] = {}
         self._working: dict[asyncio.Task[None], Item] = {}
@@ -49,7 +59,8 @@ class WorkQueue:
     @property
     def depth(self) -> int:
         """Items that wait for a pass, or for the rest of one. Safe to read from another thread."""
-        return sum(len(lanes.new) + len(lanes.deferred) for lanes in list(self._turns.values()))
+        waiting = list(self._starting.values()) + list(self._finishing.values())
+        return sum(len(lanes.new) + len(lanes.deferred) for lanes in waiting)
 
     @property
     def stalled_seconds(self) -> float:
@@ -60,17 +71,17 @@ class WorkQueue:
         if item not in self._dirty:
             self._dirty.add(item)
             if item not in self._passes:
-                self._lanes(item).new.append(item)
+                self._line_up(item)
 
     async def defer(self) -> None:
         """Give up the calling pass's slot until the new passes of its namespace have had theirs."""
         task = asyncio.current_task()
         assert task is not None
-        if not self._turns:
-            return
-        turn = asyncio.get_running_loop().create_future()
-        self._lanes(self._working[task]).deferred.append(turn)
-        self._release()
+        item, turn = self._working[task], asyncio.get_running_loop().create_future()
+        namespace = item.key.namespace
+        lanes = self._starting.get(namespace) or self._finishing.setdefault(namespace, _Lanes())
+        lanes.deferred.append((item, turn))
+        self._release(item)
         await turn
 
     async def run(self, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
@@ -86,9 +97,12 @@ class WorkQueue:
             for task in self._working:
                 task.cancel()
 
-    def _lanes(self, item: Item) -> _Lanes:
+    def _line_up(self, item: Item) -> None:
+        namespace = item.key.namespace
+        if namespace not in self._starting:
+            self._starting[namespace] = self._finishing.pop(namespace, _Lanes())
+        self._starting[namespace].new.append(item)
         self._stirred.set()
-        return self._turns.get(item.key.namespace) or self._turns.setdefault(item.key.namespace, _Lanes())
 
     def _fire_timers(self) -> float:
         now = self._now()
@@ -100,8 +114,12 @@ class WorkQueue:
         return min(self._timers[0][0] - now, _LONGEST_SLEEP_SECONDS) if self._timers else _LONGEST_SLEEP_SECONDS
 
     def _dispatch(self, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
-        while self._turns and self._busy < self._concurrency:
-            namespace, lanes = self._turns.popitem(last=False)
+        while self._busy < self._concurrency:
+            may_resume = self._finishing and len(self._resumed) < self._deferred_slots
+            if not (may_resume or self._starting):
+                return
+            self._started_last = bool(self._starting) and not (may_resume and self._started_last)
+            namespace, lanes = (self._starting if self._started_last else self._finishing).popitem(last=False)
             self._busy += 1
             self._progress_at = time.monotonic()
             if lanes.new:
@@ -110,9 +128,11 @@ class WorkQueue:
                 task = self._passes[item] = asyncio.create_task(self._work(item, reconcile), name=f"pass {item.key}")
                 self._working[task] = item
             else:
-                lanes.deferred.popleft().set_result(None)
+                item, turn = lanes.deferred.popleft()
+                self._resumed.add(item)
+                turn.set_result(None)
             if lanes.new or lanes.deferred:
-                self._turns[namespace] = lanes
+                (self._starting if lanes.new else self._finishing)[namespace] = lanes
 
     async def _work(self, item: Item, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
         try:
@@ -123,10 +143,11 @@ class WorkQueue:
         del self._working[self._passes.pop(item)]
         self._set_timer(item, wake_at)
         if item in self._dirty:
-            self._lanes(item).new.append(item)
-        self._release()
+            self._line_up(item)
+        self._release(item)
 
-    def _release(self) -> None:
+    def _release(self, item: Item) -> None:
+        self._resumed.discard(item)
         self._busy -= 1
         self._progress_at = time.monotonic()
         self._stirred.set()

@@ -35,6 +35,19 @@ async def test_creates_go_before_status_writes_and_namespaces_take_turns():
     assert log.index("status quiet/x") < log.index("create burst/c") < log.index("status burst/a")
 
 
+async def test_status_writes_take_a_quarter_of_the_slots_and_all_get_done():
+    queue, log, writing = WorkQueue(8), [], set()
+
+    async def reconcile(one):
+        await queue.defer()
+        writing.add(one)
+        await asyncio.sleep(0.001)
+        log.append(len(writing))
+        writing.remove(one)
+
+    assert max(await work(queue, [f"n{number % 3}/{number}" for number in range(30)], reconcile, log, 30)) == 2
+
+
 async def test_an_item_added_during_its_pass_gets_one_more_and_never_two_at_once():
     queue, log = WorkQueue(4), []
 
