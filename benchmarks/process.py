@@ -5,8 +5,9 @@ import os
 import socket
 import sys
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from tests.cluster import Cluster, HarnessError
 from tests.e2e.support.operators import READY_LINE
@@ -32,14 +33,22 @@ class Operator:
 
     async def __aenter__(self) -> Self:
         await self.start()
+        self._stack = AsyncExitStack()
+        self._stack.push_async_callback(self.stop)
+        group = await self._stack.enter_async_context(asyncio.TaskGroup())
+        self._stack.callback(group.create_task(self._guard()).cancel)
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self.stop()
+    async def __aexit__(self, *outcome: Any) -> None:
+        await self._stack.__aexit__(*outcome)
 
     async def start(self) -> None:
         with self._log.open("w") as log:
-            self._process = await asyncio.create_subprocess_exec(*self._command, stdout=log, stderr=log)
+            # In a session of its own it gets its own share of the CPU, as a pod would.
+            self._process = await asyncio.create_subprocess_exec(
+                *self._command, stdout=log, stderr=log, start_new_session=True
+            )
+        self._stopped = False
         while READY_LINE not in self._log.read_text():
             self._check()
             await asyncio.sleep(0.1)
@@ -47,6 +56,7 @@ class Operator:
     async def stop(self) -> None:
         """An operator that loses its Lease exits, so one that is still there has held it throughout."""
         self._check()
+        self._stopped = True
         self._process.terminate()
         await self._process.wait()
 
@@ -69,6 +79,13 @@ class Operator:
     @property
     def peak_mib(self) -> float:
         return self._mib("VmHWM")
+
+    async def _guard(self) -> None:
+        """Ends the part at once, which would otherwise wait long for Jobs that never come."""
+        while True:
+            await asyncio.sleep(1)
+            if not self._stopped:
+                self._check()
 
     def _mib(self, field: str) -> float:
         return int(self._read("status").partition(f"{field}:")[2].split()[0]) / 1024

@@ -36,7 +36,7 @@ def _strangers(figures: Figures) -> float:
 
 def _churn(figures: Figures) -> float:
     """The trend over the whole run, judged by its second half: in the first, bounded caches are still filling."""
-    samples = figures.rounds["churn: MiB at each tenth"][4:]
+    samples = figures.rounds["churn: MiB at each tenth"][5:]
     return 10 * statistics.linear_regression(range(len(samples)), samples).slope
 
 
