@@ -32,6 +32,7 @@ class Run:
     succeeded: bool = False  # one of its pods did
     deleted_by_hand: bool = False
     recorded: bool = False
+    made_again: bool = False  # before it was recorded, so that any record is of its namesake
     concluded: bool = False
     pods: dict = field(default_factory=dict)  # the unended ones, and since when each has been pending
     longest_pending: float = 0
@@ -50,7 +51,7 @@ class Run:
     @property
     def never_known(self):
         """The operator cannot be blamed for a Job that a user deleted between its creation and its record."""
-        return self.deleted_by_hand and not self.recorded
+        return self.deleted_by_hand and (self.made_again or not self.recorded)
 
     def pending_seconds(self, now):
         return max([self.longest_pending, *(now - since for since in self.pods.values() if since)])
@@ -125,6 +126,8 @@ class Evidence:
                 annotations[TRIGGER_ANNOTATION],
                 write.by.late,
             )
+            for earlier in self.runs_of[run.owner, run.planned]:
+                earlier.made_again |= earlier.name == run.name and earlier.never_known
             self.runs_of[run.owner, run.planned].append(run)
             self._alive.append(run)
         run = self.runs[uid_of(job)]
