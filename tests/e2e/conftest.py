@@ -1,6 +1,7 @@
 """The fixtures of the end-to-end tests; docs/development.md shows them in use."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ from tests.e2e.support.operators import ChartOperator, ProcessOperator
 
 # What to print when a test fails: (title, function that returns text).
 _REPORTS = pytest.StashKey[list]()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A run in the background ignores SIGINT, and so would every command that a test sends Ctrl-C to."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -64,8 +64,7 @@ def rondo_ui(*arguments, environment=None, port=0):
         *(Path(sys.executable).with_name("rondo"), "ui", f"--port={port}", *arguments),
     ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A test run in the background inherits an ignored SIGINT.
-    with subprocess.Popen(command, env=environment, preexec_fn=_obey_interrupts, **pipes) as process:
+    with subprocess.Popen(command, env=environment, **pipes) as process:
         try:
             found = re.search(r"(http://\S+)/ ", process.stdout.readline())
             assert found, process.stderr.read()
@@ -74,10 +73,6 @@ def rondo_ui(*arguments, environment=None, port=0):
             assert (process.communicate(timeout=60)[1], process.returncode) == ("", 130)
         finally:
             process.kill()
-
-
-def _obey_interrupts():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @contextmanager
