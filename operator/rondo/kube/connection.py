@@ -1,5 +1,6 @@
 """Credentials and HTTP for one cluster."""
 
+import asyncio
 import os
 import ssl
 import time
@@ -84,6 +85,10 @@ class Connection:
             middlewares=(middleware, authenticate),
             proxy=self._configuration.proxy,
         )
+
+    async def warm_up(self, connections: int) -> None:
+        """Have that many connections open for the next seconds. A failure here is the next real call's to report."""
+        await asyncio.gather(*(self.call("GET", "/version") for _ in range(connections)), return_exceptions=True)
 
     async def call(
         self,

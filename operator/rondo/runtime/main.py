@@ -26,6 +26,7 @@ from rondo.runtime.metrics import Metrics
 from rondo.runtime.probes import serve_probes
 from rondo.runtime.queue import WorkQueue
 from rondo.runtime.settings import Settings
+from rondo.runtime.warming import warm_up_for_bursts
 from rondo.runtime.watching import WATCHED, Watches
 
 logger = logging.getLogger(__name__)
@@ -97,6 +98,7 @@ class _Operator:
         cache.listeners += [self._dispatcher.changed, self.metrics.changed]
         kube.connection.before_write = lease.check
         self._new_watches = partial(Watches, kube, cache, settings.namespaces)
+        self._warm_up = partial(warm_up_for_bursts, self._queue.due_by, kube.connection.warm_up, settings.concurrency)
         self._watches: Watches | None = None
         self._stop = asyncio.Event()
 
@@ -155,7 +157,9 @@ class _Operator:
                 return time.time() + _SET_ASIDE_SECONDS
             return await self._dispatcher.reconcile(item)
 
-        await self._queue.run(reconcile)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._warm_up())
+            await self._queue.run(reconcile)
 
     def _handle_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):

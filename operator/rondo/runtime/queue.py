@@ -67,6 +67,9 @@ class WorkQueue:
         """How long there has been work in hand without any pass moving on."""
         return time.monotonic() - self._progress_at if self._passes else 0.0
 
+    def due_by(self, moment: float) -> int:
+        return sum(when <= moment for when in self._wake_at.values())
+
     def add(self, item: Item) -> None:
         if item not in self._dirty:
             self._dirty.add(item)

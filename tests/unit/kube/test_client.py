@@ -57,6 +57,21 @@ async def test_retry_after_holds_back_every_call_and_the_write_is_sent_again(ser
     assert min(when for _, when in arrivals[1:]) - arrivals[0][1] >= 1
 
 
+@pytest.mark.parametrize("status", [200, 500])
+async def test_calls_after_a_warm_up_find_their_connections_open(serve, status):
+    peers = {"GET": set(), "POST": set()}
+
+    async def handler(request):
+        peers[request.method].add(request.transport.get_extra_info("peername"))
+        return web.json_response(JOB, status=status if request.path == "/version" else 200)
+
+    kube = await serve(handler)
+    await kube.connection.warm_up(8)
+    await asyncio.gather(*(kube.create(JOBS, JOB) for _ in range(8)))
+    assert len(peers["GET"]) == 8
+    assert peers["POST"] == peers["GET"]
+
+
 @pytest.mark.parametrize(("no_proxy", "through"), [("", "proxy"), ("127.0.0.1", "server")])
 async def test_the_proxy_variables_are_obeyed(serve, monkeypatch, no_proxy, through):
     def answering(name):

@@ -21,7 +21,8 @@ class Watched:
 
 
 def operator_with(watched=None, stalled_seconds=0, standing_by=False):
-    kube, lease = SimpleNamespace(connection=SimpleNamespace()), SimpleNamespace(check=None, standing_by=standing_by)
+    kube = SimpleNamespace(connection=SimpleNamespace(warm_up=None))
+    lease = SimpleNamespace(check=None, standing_by=standing_by)
     operator = _Operator(Settings(), kube, lease)
     operator._watches, operator._queue = watched, SimpleNamespace(stalled_seconds=stalled_seconds)
     return operator

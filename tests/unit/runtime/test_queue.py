@@ -35,6 +35,17 @@ async def test_creates_go_before_status_writes_and_namespaces_take_turns():
     assert log.index("status quiet/x") < log.index("create burst/c") < log.index("status burst/a")
 
 
+async def test_it_knows_how_many_items_are_due_by_a_moment():
+    queue, log = WorkQueue(1, now=lambda: 0), []
+
+    async def reconcile(one):
+        log.append(one)
+        return int(one.key.name) or None
+
+    await work(queue, ["a/0", "a/60", "b/60", "a/61"], reconcile, log, 4)
+    assert [queue.due_by(moment) for moment in (59, 60, 120)] == [0, 2, 3]
+
+
 async def test_status_writes_take_a_quarter_of_the_slots_and_all_get_done():
     queue, log, writing = WorkQueue(8), [], set()
 
