@@ -94,7 +94,7 @@ def test_deep_nesting_and_a_foreign_annotation_upset_no_watch_and_no_listing(kub
 
 
 def test_a_long_chain_waits_and_is_a_cycle_once_closed(kube, volume):
-    """Two hundred are what CI can afford. The graph's own test has two thousand."""
+    """Two hundred are what CI can afford. The benchmark has two thousand."""
     names = [f"link-{index}" for index in range(200)]
 
     def reasons():

@@ -34,8 +34,7 @@ class DependencyGraph:
         for upstream in new.upstreams:
             self._nodes[key] = new
             self._dependents.setdefault(upstream, set()).add(key)
-        may_close_one = key in self._dependents and any(upstream in self._nodes for upstream in new.upstreams)
-        self._stale |= may_close_one or key in self._cycles
+        self._stale = self._stale or key in self._cycles or (key in self._nodes and self._leads_back(key))
 
     def dependents(self, key: Key) -> Collection[Key]:
         return self._dependents.get(key, ())
@@ -59,6 +58,11 @@ class DependencyGraph:
         changed = set(old.values()) ^ set(self._cycles.values())
         return {key for component in changed for key in component}
 
+    def _leads_back(self, key: Key) -> bool:
+        """Searches both ways in step and stops with the shorter, so adding to a long chain does not walk all of it."""
+        searches = _reachable(key, self._upstreams_of), _reachable(key, self._dependents_of)
+        return any(key in found for found in zip(*searches, strict=False))
+
     def _upstreams_of(self, key: Key) -> Iterator[Key]:
         return (upstream for upstream in self._nodes[key].upstreams if self._is_edge(key, upstream))
 
@@ -68,6 +72,17 @@ class DependencyGraph:
     def _is_edge(self, dependent: Key, upstream: Key) -> bool:
         # An edge that is not permitted is none, or a stranger could put a job into a cycle.
         return upstream in self._nodes and permits(upstream, self._nodes[upstream].allowed, dependent)
+
+
+def _reachable(start: Key, edges: Callable[[Key], Iterator[Key]]) -> Iterator[Key]:
+    seen: set[Key] = set()
+    unexplored = [start]
+    while unexplored:
+        for key in edges(unexplored.pop()):
+            if key not in seen:
+                seen.add(key)
+                unexplored.append(key)
+                yield key
 
 
 def _finishing_order(roots: Iterable[Key], edges: Callable[[Key], Iterator[Key]], seen: set[Key]) -> Iterator[Key]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from heapq import nsmallest
 from typing import NamedTuple, Self
 
 from rondo.api.base import Json
@@ -100,8 +102,14 @@ def _not_found(key: Key, upstream: Key, field: str) -> Finding:
     )
 
 
+@lru_cache(maxsize=16)
+def _first_members(cycle: frozenset[Key], namespace: str) -> list[Key]:
+    """Enough for a message. Cached, since each member of a cycle of thousands asks."""
+    return nsmallest(8, (member for member in cycle if member.namespace == namespace))
+
+
 def _in_cycle(key: Key, upstream: Key, cycle: frozenset[Key], field: str) -> Finding:
-    others = sorted(member.name for member in cycle - {key, upstream} if member.namespace == key.namespace)
+    others = [member.name for member in _first_members(cycle, key.namespace) if member not in (key, upstream)]
     through = f" by way of {', '.join(others[:5])}{' and more' if others[5:] else ''}" if others else ""
     route = "the job depends on itself" if upstream == key else f"{upstream} leads back to this job{through}"
     cure = "use dependsOnPrevious instead" if upstream == key else "remove one dependency of the cycle"

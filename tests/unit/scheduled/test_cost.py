@@ -1,5 +1,6 @@
 """What one costly job may take from the others, counted in work and on a made-up clock."""
 
+import random
 from itertools import count, pairwise
 
 import pytest
@@ -47,3 +48,12 @@ def test_a_chain_of_two_thousand_is_found_to_be_a_cycle_only_while_it_is_closed(
     assert graph.refresh() == graph.cycle(keys[1000]) == set(keys)
     graph.update(keys[1000], [])
     assert (graph.refresh(), graph.cycle(keys[0])) == (set(keys), frozenset())
+
+
+def test_a_chain_that_arrives_in_any_order_is_not_walked_for_each_link(monkeypatch):
+    keys, graph, steps = [Key("default", f"job-{index}") for index in range(2000)], DependencyGraph(), count()
+    monkeypatch.setattr("rondo.scheduled.graph.permits", lambda *_: next(steps) >= 0)
+    for upstream, dependent in random.Random(0).sample(list(pairwise(keys)), 1999):
+        graph.update(dependent, [upstream])
+        assert graph.refresh() == set()
+    assert next(steps) < 20 * len(keys)

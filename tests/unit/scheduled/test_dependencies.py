@@ -4,7 +4,7 @@ import pytest
 
 from rondo.api.names import Key
 from rondo.history.outcomes import Outcome
-from rondo.scheduled.graph import DependencyGraph
+from rondo.scheduled.graph import DependencyGraph, permits
 from rondo.scheduled.snapshot import Memory, Question, Topic
 from tests.unit.scheduled.support import Paper, at, short
 
@@ -230,3 +230,25 @@ def test_a_ring_of_thousands_is_found_and_forgotten_when_it_is_broken():
     assert len(graph.refresh()) == len(graph.cycle(Key("n", "7"))) == 3000
     graph.update(Key("n", "0"), [])
     assert (len(graph.refresh()), graph.cycle(Key("n", "7"))) == (3000, frozenset())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cycles_kept_up_through_edits_are_those_of_the_final_edges(seed):
+    rng, graph, edges, allowed = random.Random(seed), DependencyGraph(), {}, {}
+    keys = [Key(namespace, name) for namespace in "mn" for name in "abcd"]
+
+    def reached_from(start):
+        found = {start}
+        for _ in keys:
+            found |= {up for key in found for up in edges.get(key, ()) if permits(up, allowed.get(up, ()), key)}
+        return found
+
+    for _ in range(200):
+        edited = rng.choice(keys)
+        edges[edited], allowed[edited] = rng.sample(keys, rng.randrange(3)), rng.choice([(), ("*",), ("m",)])
+        graph.update(edited, edges[edited], allowed[edited])
+        if rng.random() < 0.7:
+            graph.refresh()
+            for key in keys:
+                mutual = {other for other in reached_from(key) if key in reached_from(other)}
+                assert graph.cycle(key) == (mutual if len(mutual) > 1 or key in edges.get(key, ()) else set())
