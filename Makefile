@@ -29,7 +29,7 @@ lint: $(INSTALLED) ## Check style, types, layers and generated files
 demo: $(INSTALLED) ## Start a cluster, install Rondo and watch an example run; KEEP=1 keeps it up afterwards
 	@$(RUN) -m tests.demo $(if $(KEEP),--keep)
 
-bench: $(INSTALLED) ## Measure against the targets, in half an hour on an idle machine; PARTS="chain passes" runs some
+bench: $(INSTALLED) ## Measure against the targets, in 40 minutes on an idle machine; PARTS="chain passes" runs some
 	@$(RUN) -m pip install --quiet --disable-pip-version-check --requirement requirements/bench.txt
 	@$(RUN) -m benchmarks $(PARTS)
 

@@ -22,6 +22,7 @@ _ERRANDS = {
     "fan-out": Errand(dependents.fan_out, 30),
     "chain": Errand(dependents.chain, 16),
     "backlog": Errand(fairness.backlog, 16),
+    "deep-chain": Errand(fairness.deep_chain, 90),
     "throttled": Errand(fairness.throttled, 20),
     "passes": Errand(passes.measure, 5),
 }

@@ -1,7 +1,9 @@
-"""How Rondo behaves under pressure: from one job's backlog, and from a server that answers 429."""
+"""How Rondo behaves under pressure: from one job's backlog, from a deep chain, and from a server that answers 429."""
 
 import asyncio
+import random
 import time
+from collections.abc import Awaitable
 
 from benchmarks.client import Sightings
 from benchmarks.process import Operator
@@ -31,6 +33,43 @@ async def backlog(stage: Stage) -> None:
             delays = await probe.delays(10, 0.3)
             await created.reach(2 * MAX_RUNNING)
         stage.figures.add("beside a backlog: run-now, worst s", max(delays))
+
+
+async def deep_chain(stage: Stage) -> None:
+    """A chain is created in random order and then closed to a cycle, while another namespace asks for runs."""
+    client, count = stage.client, stage.size(2000)
+    jobs = [overdue(f"link-{number}", 1, dependsOn=[{"name": f"link-{number - 1}"}]) for number in range(1, count)]
+    random.Random(0).shuffle(jobs)
+    async with (
+        stage.namespace("deep") as namespace,
+        stage.namespace("neighbour") as neighbour,
+        Operator(stage.cluster, [namespace, neighbour]) as operator,
+    ):
+        probe = Probe(client, neighbour)
+        await probe.install()
+        await install(client, namespace, [overdue("link-0", 1, suspend=True)])
+
+        async def until_all_say(reason: str, change: Awaitable[object]) -> None:
+            saying = Sightings(lambda body: reason in str(body.get("status", {}).get("unstarted")))
+            async with client.watching(SCHEDULED_JOBS, namespace, saying):
+                began, cpu = time.time(), operator.cpu_seconds
+                await change
+                stage.figures.add(f"deep chain: all {reason}, s", (await saying.reach(len(jobs)))[-1] - began)
+                stage.figures.add(f"deep chain: CPU until all {reason}, s", operator.cpu_seconds - cpu)
+
+        async def create_as_kubectl_does() -> None:
+            for each in jobs:
+                await client.create(SCHEDULED_JOBS, namespace, [each])
+
+        async def build_and_close() -> None:
+            await until_all_say("UpstreamUnfinished", create_as_kubectl_does())
+            closing = {"spec": {"dependsOn": [{"name": f"link-{count - 1}"}]}}
+            path = path_of(SCHEDULED_JOBS, namespace, "link-0")
+            await until_all_say("DependencyCycle", client.send("PATCH", path, closing))
+
+        work = asyncio.create_task(build_and_close())
+        stage.figures.add("beside a deep chain: run-now, worst s", max(await probe.delays_during(work)))
+        await work
 
 
 async def throttled(stage: Stage) -> None:

@@ -34,7 +34,8 @@ async def hundred(stage: Stage) -> None:
 
 async def thousand(stage: Stage) -> None:
     """The rivals take turns with Rondo, so that a change in the machine's pace falls on all alike."""
-    times = _minutes(minute_after(20), stage.rounds, every=2)
+    # Two rounds more, since a burst this short varies by a third from one to the next.
+    times = _minutes(minute_after(20), stage.rounds + 2, every=2)
     async with _fleet(stage, 1000, times) as fleet:
         for due in times:
             await stage.run_errands(until=due - _MARGIN_SECONDS)

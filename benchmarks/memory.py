@@ -5,7 +5,7 @@ import time
 from benchmarks.client import Sightings
 from benchmarks.process import Operator
 from benchmarks.stage import Stage
-from benchmarks.workloads import completing, install, job, overdue
+from benchmarks.workloads import LONG_AGO, completing, install, job, overdue
 from rondo.api.base import Json
 from rondo.api.names import MANAGED_LABEL, SCHEDULED_JOB_LABEL
 from rondo.api.resources import EVENTS, JOBS, PODS, SCHEDULED_JOBS
@@ -38,7 +38,9 @@ async def churn(stage: Stage) -> None:
         client.watching(EVENTS, namespace, told),
     ):
         began, cpu = time.time(), operator.cpu_seconds
-        await install(client, namespace, [overdue(f"job-{number}", each) for number in range(_CHURNING_JOBS)])
+        # Jobs with the same history would share their entries in the operator's caches, as real ones do not.
+        jobs = [overdue(f"job-{number}", each, LONG_AGO + 60 * number) for number in range(_CHURNING_JOBS)]
+        await install(client, namespace, jobs)
         for tenth in range(1, 11):
             await created.reach(total * tenth // 10)
             stage.figures.add("churn: MiB at each tenth", operator.resident_mib)

@@ -21,9 +21,9 @@ def job(name: str, schedule: str, **spec: Any) -> Json:
     return manifest
 
 
-def overdue(name: str, instances: int, **spec: Any) -> Json:
+def overdue(name: str, instances: int, first: int = LONG_AGO, **spec: Any) -> Json:
     """A per-minute job whose whole lifetime has passed, so that its instances are due at once."""
-    lifetime = {"startAt": format_instant(LONG_AGO), "endAt": format_instant(LONG_AGO + 60 * instances)}
+    lifetime = {"startAt": format_instant(first), "endAt": format_instant(first + 60 * instances)}
     return job(name, "* * * * *", catchUp=True, **lifetime, **spec)
 
 
