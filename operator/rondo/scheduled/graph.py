@@ -20,7 +20,7 @@ class DependencyGraph:
         self._nodes: dict[Key, _Node] = {}  # only jobs that depend on something: no other can be in a cycle
         self._dependents: dict[Key, set[Key]] = {}
         self._cycles: dict[Key, frozenset[Key]] = {}
-        self._stale = False
+        self._suspects: set[Key] = set()  # jobs whose edits since the last `refresh` may have changed a cycle
 
     def update(self, key: Key, upstreams: Iterable[Key], allowed: Iterable[str] = ()) -> None:
         """Set a job's edges. A job that has gone has none."""
@@ -34,7 +34,9 @@ class DependencyGraph:
         for upstream in new.upstreams:
             self._nodes[key] = new
             self._dependents.setdefault(upstream, set()).add(key)
-        self._stale = self._stale or key in self._cycles or (key in self._nodes and self._leads_back(key))
+        may_close_one = key in self._dependents and any(upstream in self._nodes for upstream in new.upstreams)
+        if may_close_one or key in self._cycles:
+            self._suspects.add(key)
 
     def dependents(self, key: Key) -> Collection[Key]:
         return self._dependents.get(key, ())
@@ -45,9 +47,11 @@ class DependencyGraph:
 
     def refresh(self) -> set[Key]:
         """Work out the cycles again if they may have changed. Returns the jobs that entered, left or changed one."""
-        if not self._stale:
+        suspects, self._suspects = self._suspects, set()
+        # One job is cheaper to clear by a search of its own. Many, as after a listing, share the search below.
+        if len(suspects) <= 1 and not any(key in self._cycles or self._leads_back(key) for key in suspects):
             return set()
-        old, self._cycles, self._stale = self._cycles, {}, False
+        old, self._cycles = self._cycles, {}
         # Kosaraju's algorithm: searching backwards in reverse finishing order yields one component at a time.
         order = list(_finishing_order(self._nodes, self._upstreams_of, set()))
         seen: set[Key] = set()
@@ -61,7 +65,7 @@ class DependencyGraph:
     def _leads_back(self, key: Key) -> bool:
         """Searches both ways in step and stops with the shorter, so adding to a long chain does not walk all of it."""
         searches = _reachable(key, self._upstreams_of), _reachable(key, self._dependents_of)
-        return any(key in found for found in zip(*searches, strict=False))
+        return key in self._nodes and any(key in found for found in zip(*searches, strict=False))
 
     def _upstreams_of(self, key: Key) -> Iterator[Key]:
         return (upstream for upstream in self._nodes[key].upstreams if self._is_edge(key, upstream))

@@ -57,3 +57,13 @@ def test_a_chain_that_arrives_in_any_order_is_not_walked_for_each_link(monkeypat
         graph.update(dependent, [upstream])
         assert graph.refresh() == set()
     assert next(steps) < 20 * len(keys)
+
+
+def test_a_listing_of_interwoven_jobs_is_searched_once_and_not_for_each_job(monkeypatch):
+    keys, graph, steps = [Key("default", f"job-{index}") for index in range(2000)], DependencyGraph(), count()
+    monkeypatch.setattr("rondo.scheduled.graph.permits", lambda *_: next(steps) >= 0)
+    rng = random.Random(0)
+    for index in rng.sample(range(50, 2000), 1950):
+        graph.update(keys[index], rng.sample(keys[index - 50 : index], 3))
+    assert graph.refresh() == set()
+    assert next(steps) < 10 * len(keys)
