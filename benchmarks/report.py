@@ -63,7 +63,7 @@ TARGETS = (
     Target("beside 10,000 due: a job due too, s", _worst("10,000: neighbour due in the same second, s"), 1),
     Target("beside 10,000 due: a run-now, s", _worst("10,000: neighbour's run-now, worst s"), 1),
     Target("beside a backlog: a run-now, s", _worst("beside a backlog: run-now, worst s"), 1),
-    Target("beside a deep chain: a run-now, s", _median("beside a deep chain: run-now, worst s"), 1),
+    Target("beside a deep chain: a run-now, s", _worst("beside a deep chain: run-now, worst s"), 1),
     Target("429: calls before Retry-After was over", _worst("429: calls before Retry-After was over"), 0),
     Target("429: Events lost", _worst("429: Events lost"), 0),
     Target("ContinuousJob handover: s", _worst("ContinuousJob: next pod after a pod's end, worst s"), 1),
