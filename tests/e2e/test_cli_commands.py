@@ -230,7 +230,7 @@ def test_without_an_operator_every_wait_ends_in_one_line(new_namespace):
     lines = ("run-now job", "run-now job --wait", "suspend job", f"mark-succeeded job {DAY}", f"rerun job {DAY} --wait")
     for line in lines:
         assert "is the operator running" in rondo.refusal(f"{line} --request-timeout 4s", 5)
-    assert "warning: job: the operator has not taken in its spec" in rondo("list --request-timeout 4s")
+    assert "warning: job: the operator has not processed its latest spec" in rondo("list --request-timeout 4s")
 
 
 def test_a_wait_notices_that_the_operator_has_stopped(kube, volume, operator):

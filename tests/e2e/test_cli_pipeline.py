@@ -48,7 +48,7 @@ def test_a_pipeline_is_explained_mended_approved_backfilled_and_ended_as_one(kub
     assert "load 03-03 quick" in rondo("logs rp/sales")
     assert re.search(r"load +Failed\napprove +Waiting", rondo("instances pipeline/sales"))
     assert re.search(r"pipeline/sales .* Failed", rondo("list --trouble -l team=sales"))
-    assert "before its dependencies hold" in rondo("mark-succeeded sales-approve last --dry-run")
+    assert "before its dependencies are met" in rondo("mark-succeeded sales-approve last --dry-run")
     assert "write pipeline/sales" in rondo.refusal("rerun sales last", 1)
 
     volume.remove("fail-load")
@@ -65,7 +65,7 @@ def test_a_pipeline_is_explained_mended_approved_backfilled_and_ended_as_one(kub
     assert re.search(r"sales-approve .* MarkSucceeded +ann .* totals agree", rondo("history pipeline/sales last"))
     assert re.search(r"3 jobs .* Rerun", rondo("history -l team=sales"))
 
-    assert "Pipeline sales, which would put it back" in rondo.refusal("suspend sales-load", 1)
+    assert "Pipeline sales, which would undo the change" in rondo.refusal("suspend sales-load", 1)
     assert rondo("suspend -l team=sales") == "pipeline/sales suspended\n"
     assert all(job["spec"]["suspend"] for job in kube.list("sj"))
     rondo("resume rp/sales")

@@ -43,7 +43,7 @@ def test_why_names_the_failure_and_rerun_mends_it_and_then_recomputes_its_reader
         "   │  (Natural: all of the same day)",
         "   └─ ingest  2026-03-03 01:30  Failed  <- root cause",
         "         container main exited with code 3 (Error) [BackoffLimitExceeded]",
-        "         (Natural: all after the previous planned time, up to this one)",
+        "         (Natural: all instances since this job's previous planned time)",
     ]
     assert rondo.paste(answer, "logs") == "cannot reach the database\n"
     eventually(

@@ -65,7 +65,7 @@ def test_a_stopped_operator_is_trouble(kube, volume, operator):
     )
     rondo("run-now job")
     eventually(lambda: [each["running"] for each in rondo.json("list")], equals=[0, 1, 1])
-    assert rondo("list --trouble") == f"No job in namespace {kube.namespace} needs a look.\n"
+    assert rondo("list --trouble") == f"No job in namespace {kube.namespace} needs attention.\n"
     flags = "-n", kube.namespace, "--kubeconfig", str(kube.cluster.kubeconfig)
     with rondo_ui(*flags, environment=kube.cluster.environment) as address, watched_page() as page:
         page.goto(address)
@@ -75,7 +75,7 @@ def test_a_stopped_operator_is_trouble(kube, volume, operator):
         kube.run_now("sj", "asked")
         # Nothing happens in the cluster from here on.
         expect(page.locator(".heading")).to_contain_text("3 need attention")
-        expect(page.locator("#view .callout")).to_contain_text("The operator is not at work")
+        expect(page.locator("#view .callout")).to_contain_text("The operator is not responding")
     signs = {
         "job": "recorded the end of its Job",
         "stream": "recorded the end of its pod",
@@ -116,4 +116,4 @@ def test_an_expired_lease_is_trouble_for_a_job_with_nothing_due(kube, operator):
     kube.apply(scheduled_job("idle", NEVER_SOON))
     eventually(lambda: rondo.json("list")[0]["healthy"] and kube.list("leases", labels="rondo.dev/claim"))
     operator.stop()
-    assert "has not held its Lease" in eventually(lambda: troubles(rondo, "--request-timeout 10s"))["idle"]
+    assert "no operator has renewed the Lease" in eventually(lambda: troubles(rondo, "--request-timeout 10s"))["idle"]

@@ -47,7 +47,7 @@ def test_a_check_for_a_file_is_explained_hurried_and_on_record(kube, volume):
     volume.write(f"orders-{DAY}.csv", "7 orders\n")
     assert "2 instances succeeded" in rondo(f"{repair} -p MODE=replace --note '{NOTE}' --wait")
     assert rondo.stdout(f"logs load-orders {DAY}") == "replace:\n7 orders\n"
-    assert "Other tries are kept too: add --try 1\n" in rondo(f"logs orders-arrived {DAY}")
+    assert "To see the output of another try, add --try 1\n" in rondo(f"logs orders-arrived {DAY}")
     assert rondo(f"logs orders-arrived {DAY} --try 1") == f"try 1: orders-{DAY}.csv has not arrived\n"
     assert rondo.refusal(f"logs orders-arrived {DAY} --try 3", 1).endswith("There are pods for --try 1, 2")
 

@@ -140,7 +140,7 @@ def test_a_user_with_rights_in_one_namespace_is_told_what_is_missing(page, new_n
         allow(mine, "scheduledjobs", "continuousjobs", "backfills")
         expect(page.locator(".node.absent")).to_contain_text("you may not read it")
         page.goto(f"{address}/jobs/{theirs.namespace}/ledger")
-        expect(page.get_by_role("heading", name="ledger is out of sight")).to_be_visible()
+        expect(page.get_by_role("heading", name="ledger cannot be shown")).to_be_visible()
         page.goto(f"{address}/continuous/{mine.namespace}/stream")
         expect(page.get_by_text("ask for the rights to list pods and get pods/log")).to_be_visible()
         expect(page.locator("#connection")).to_have_text("Live")

@@ -60,7 +60,7 @@ def test_a_failure_is_rerun_with_its_downstream_once_and_on_record(page, kube, v
 
         volume.remove("fail-load")
         press(page, "Rerun")
-        page.get_by_label("Then everything downstream").check()
+        page.get_by_label("Then run everything downstream").check()
         confirm(page, ["Run 1 instance of load", "Run 1 instance of report"], ["of load", "of report"], MARKUP)
         expect(page.locator("#tries tbody .badge")).to_have_text(["Succeeded", "Failed"])
         expect(page.locator("#deeds")).to_contain_text(re.compile(f"Rerun.*{re.escape(MARKUP)}.*admin"))
@@ -101,7 +101,7 @@ def test_every_action_on_a_job_and_on_a_selection(page, kube, volume):
         press(page, "Backfill")
         page.get_by_label("From").fill("yesterday")
         page.get_by_role("textbox", name=re.compile("^To")).fill("2026-03-05")
-        expect(page.get_by_role("dialog")).to_contain_text("'yesterday' is no time")
+        expect(page.get_by_role("dialog")).to_contain_text("'yesterday' is not a time")
         expect(page.get_by_role("button", name="Confirm")).to_be_disabled()
         page.get_by_label("From").fill(DAY)
         confirm(page, ["Run 2 instances of export"], ["runs 2 instances"])

@@ -99,7 +99,7 @@ def test_one_failure_in_a_month_of_minutes_is_two_clicks_away(page):
         ("/nowhere", "No such page"),
         ("/?q=nothing", "Clear the filters"),
         ("/jobs/default/absent", "Add its file to -f"),
-        ("/timeline?from=<b>x</b>", "'<b>x</b>' is no time"),
+        ("/timeline?from=<b>x</b>", "'<b>x</b>' is not a time"),
     ],
 )
 def test_a_dead_end_says_what_to_do(page, plan, path, words):

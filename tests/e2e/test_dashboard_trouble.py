@@ -35,7 +35,7 @@ def test_jobs_that_may_no_longer_be_read_do_not_stay_frozen(page, new_namespace,
     token = mine.kubectl("create", "token", "default").strip()
     with rondo_ui(kubeconfig_for(mine, tmp_path, user={"token": token})) as address:
         page.goto(f"{address}/continuous/{mine.namespace}/stream")
-        expect(page.get_by_role("heading", name="stream is out of sight")).to_be_visible()
+        expect(page.get_by_role("heading", name="stream cannot be shown")).to_be_visible()
         page.goto(f"{address}/graph")
         expect(page.locator("a.node .title")).to_have_text(["ledger", "report"])
         theirs.delete("rolebinding", "viewer")
@@ -91,7 +91,7 @@ def test_every_kind_of_trouble_is_counted_and_notices_stay_in_view(page, kube, v
         row(page, "calm-9").scroll_into_view_if_needed()
         expect(page.locator("h1")).not_to_be_in_viewport()
         operator.stop()
-        expect(page.get_by_text("The operator is not at work")).to_be_in_viewport()
+        expect(page.get_by_text("The operator is not responding")).to_be_in_viewport()
         expect(page.get_by_text("23 need attention")).to_be_visible()
         cable.pull()
         expect(page.get_by_text("No connection to the cluster")).to_be_in_viewport()

@@ -71,7 +71,7 @@ def test_instances_that_still_wait_run_once_and_a_suspended_job_stays_so(kube, v
     edges = apply_branches(kube, volume, 1)
     kube.apply(past_day("paused", DAILY, volume, suspend=True, dependsOn=[{"name": "a"}, {"name": "c0"}]))
     eventually(lambda: kube.status("sj", "paused")["waitingCount"], equals=1)
-    assert "2 connected instances had not finished" in Rondo(kube)(f"rerun a {DAY} --downstream")
+    assert "2 upstream or downstream instances had not finished" in Rondo(kube)(f"rerun a {DAY} --downstream")
     volume.remove("hold-b0")
     eventually(lambda: kube.status("sj", "paused")["queuedCount"], equals=1)
     assert stale(volume, edges) == []

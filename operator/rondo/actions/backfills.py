@@ -57,7 +57,8 @@ async def create_backfills(
     if launch := await Launch.interrupted(session.kube, catalog, request):
         verb = "would finish" if dry_run else "finishes"
         session.tell(
-            f"The same command was interrupted before. This {verb} its work: {kubectl_for(session, launch, 'get')}"
+            f"The same command was interrupted before. This one {verb} it. To see its Backfills: "
+            f"{kubectl_for(session, launch, 'get')}"
         )
         if dry_run:
             await launch.rehearse()
@@ -65,7 +66,10 @@ async def create_backfills(
             return None
         if await _launch(session, launch, limit, show):
             return launch
-        session.tell("It had left nothing undone, and its Backfills have ended, so this is a new repair.")
+        session.tell(
+            "The interrupted command had already created all its Backfills, and "
+            "they have ended, so this starts a new repair."
+        )
 
     now, repair_id = time.time(), secrets.token_hex(4)
     repair = plan_for(catalog, request, now)
@@ -108,7 +112,10 @@ async def _launch(session: Session, launch: Launch, limit: TimeLimit, show: Show
     show(launch.pieces, launch.bodies)
     _tell_of_unstarted(session, launch.unstarted)
     if launch.kept_for_ever:
-        session.tell("Rondo's CRDs in this cluster are older than this command, so ended Backfills stay.")
+        session.tell(
+            "Rondo's CRDs in this cluster are older than this command, so the Backfills will not be deleted "
+            "automatically after they end."
+        )
     for job in launch.unchecked:
         cure = "if one of its instances has just started, it reads the old data, so ask its owners to look"
         session.tell(f"you may not create Backfills for {job}: {cure}", "warning")
@@ -130,20 +137,25 @@ def _tell_of_interruption(session: Session, launch: Launch, show: Show, cause: B
     if launch.has_steps and (launch.bodies or launch.in_doubt):
         undo = kubectl_for(session, launch, "delete")
         session.tell(
-            f"the repair is not complete. Run the same command again to finish it, or take it back: {undo}", "warning"
+            f"the repair is not complete. Run the same command again to finish it, or undo it: {undo}", "warning"
         )
 
 
 def _tell_of_unstarted(session: Session, number: int) -> None:
     if number:
-        session.tell(f"{count(number, 'connected instance')} had not finished, and will go on without a Backfill.")
+        session.tell(
+            f"{count(number, 'upstream or downstream instance')} had not "
+            "finished, and will run as usual, without a Backfill."
+        )
 
 
 def _warn_of_unmet_need(session: Session, repair: Repair) -> None:
     if unmet := unmet_need(session.catalog, repair, time.time()):
         waiter, needed = (f"{each.key.name} {local(each.planned, session.instances(each.key).zone)}" for each in unmet)
-        cure = "repair that too, as rondo why advises"
-        session.tell(f"{waiter} needs {needed}, which is {unmet[1].state} and is not run by this: {cure}", "warning")
+        cure = "run rondo why on it to see how to repair it"
+        session.tell(
+            f"{waiter} needs {needed}, which is {unmet[1].state} and is not run by this command: {cure}", "warning"
+        )
 
 
 def _tell_of_marks(session: Session, repair: Repair) -> None:
@@ -151,19 +163,28 @@ def _tell_of_marks(session: Session, repair: Repair) -> None:
         if session.instances(key).job.spec.external:
             number = sum(piece.size for piece in repair.pieces if piece.key == key)
             cure = f"rondo mark-succeeded {key.name} {'TIME' if number == 1 else '--from TIME --to TIME'}"
-            session.tell(f"{key.name} is external, so {count(number, 'instance')} of it will wait for: {cure}", "note")
+            session.tell(
+                f"{key.name} is external, so {count(number, 'instance')} of it will wait until someone runs {cure}",
+                "note",
+            )
 
 
 def _why_none_of_many(request: RepairRequest, repair: Repair) -> str:
     name, reprocess = request.key.name, request.spec.reprocess
     if repair.unstarted:
-        rest = f"Backfills already have {count(repair.unstarted, 'instance')} in hand"
+        rest = f"existing Backfills will already run {count(repair.unstarted, 'instance')}"
         return f"{name} has nothing more to run: {rest}. See rondo why {name if '/' in name else 'JOB'}."
     if reprocess == Reprocess.ALL:
         return f"{name} has no planned time in this range. The range includes --from and leaves out --to."
     if reprocess == Reprocess.FAILED:
-        return f"No instance of {name} there has failed or is yet to run. To run all again, use --reprocess All."
-    return f"No instance of {name} there is yet to run. To run ended ones again, add --reprocess Failed or All."
+        return (
+            f"No instance of {name} in this range has failed or is still to run. "
+            "To run them all again, use --reprocess All."
+        )
+    return (
+        f"No instance of {name} in this range is still to run. To rerun those "
+        "that have ended, add --reprocess Failed or All."
+    )
 
 
 def _why_nothing_runs(catalog: Catalog, request: RepairRequest) -> str:

@@ -31,7 +31,9 @@ async def signed(session: Session, note: str | None) -> Details:
     """With the name that the API server knows the user by. A part of a name could be someone else's."""
     details, user = unsigned(note), await session.user()
     if user and len(user) > MAX_USER_LENGTH:
-        session.tell(f"your user name has over {MAX_USER_LENGTH} characters, so the record leaves it out", "warning")
+        session.tell(
+            f"your user name has over {MAX_USER_LENGTH} characters, so rondo history will not show it", "warning"
+        )
         return details
     return details.model_copy(update={"by": user})
 

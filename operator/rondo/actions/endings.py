@@ -122,7 +122,9 @@ def _count(session: Session, ending: EndRequest, answer: str) -> int:
     if ending.times[1:]:
         first = local(ending.times[0], session.instances(ending.key).zone)
         cure = "upgrade it, or name each TIME in a command of its own"
-        raise Failure(f"the operator is too old for ranges, and has ended only {ending.key.name} {first}: {cure}")
+        raise Failure(
+            f"the operator's version does not support ranges, and has ended only {ending.key.name} {first}: {cure}"
+        )
     return 1
 
 

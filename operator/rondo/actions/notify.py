@@ -51,7 +51,9 @@ async def send_test(session: Session, key: Key, give_up: int | None) -> Delivery
             is_current = int(metadata.resource_version) >= int(written["metadata"]["resourceVersion"])
             is_on_its_way = sample and sample.id.startswith(prefix)
             if is_current and not is_on_its_way and metadata.annotations.get(SEND_TEST_ANNOTATION) != value:
-                raise Failure(f"another test has taken this one's place: see kubectl describe notifier/{key.name}")
+                raise Failure(
+                    f"a newer test of this Notifier has replaced this one: see kubectl describe notifier/{key.name}"
+                )
             if sample:
                 news = "Sending the sample" if is_on_its_way else "Waiting for an earlier test to end"
                 if (news := ": ".join(filter(None, (news, sample.problem)))) != told:

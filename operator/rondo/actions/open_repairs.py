@@ -22,7 +22,7 @@ async def find_repair(session: Session, text: str) -> list[Backfill]:
     repair_id, catalog = text.removeprefix(REPAIR_PREFIX), session.catalog
     look = f"see kubectl get backfills -L {REPAIR_LABEL}"
     if not re.fullmatch("[a-z0-9]{1,63}", repair_id):
-        raise InputError(f"{shown(repair_id)} is no ID of a repair: {look}")
+        raise InputError(f"{shown(repair_id)} is not a repair ID: {look}")
     labels = f"{REPAIR_LABEL}={repair_id}"
     bodies = (await session.kube.list(BACKFILLS, session.namespace, labels)).items
     if not bodies:

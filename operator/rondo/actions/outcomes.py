@@ -83,10 +83,14 @@ async def send_request(
         answers = watched.body.get("status", {}).get("requests", ())
     answer = next((each for each in answers if each["id"] == asked.id), None)
     if answer is None and answers and not answers[0]["id"]:
-        raise Failure(f"the operator could not read the request for {key.name}, so nothing was done: upgrade it")
+        raise Failure(
+            f"the operator could not read the request for {key.name}, so nothing was done: upgrade the operator"
+        )
     if answer is None:
-        cause = "the request was removed before the operator saw it, or later ones have displaced its answer"
-        raise Failure(f"{key.name} has no answer: {cause}. See how it stands with rondo instances {key.name}")
+        cause = "the request was removed before the operator saw it, or the answers to later requests have replaced it"
+        raise Failure(
+            f"{key.name} shows no answer to this request: {cause}. Check the result with rondo instances {key.name}"
+        )
     if not answer["accepted"]:
         raise Failure(f"{key.name} {answer['message']}")
     return str(answer["message"])
@@ -110,17 +114,17 @@ def early_marks(
     for planned in dict.fromkeys([*times[:_EXAMINED], *times[-_EXAMINED:]]):
         instance = instances.at(planned)
         subject = f"{instances.key.name} {local(planned, instances.zone)}"
-        effect = "what comes after it does not wait for them"
+        effect = "its dependents will not wait for them"
         if instance.state == Status.SUCCEEDED or instance.reason == Reason.AWAITING_MARK:
             continue
         waits = instances.waits(planned)
         if unmet := [
             wait for wait in waits if not wait.times or any((wait.upstream, t) not in marked for t in wait.times)
         ]:
-            yield f"{subject} is marked before its dependencies hold, and {effect}: {unmet[0].finding.message}"
+            yield f"{subject} is marked before its dependencies are met, and {effect}: {unmet[0].finding.message}"
             return
         if instances.hidden and instance.state in (Status.WAITING, Status.PLANNED) and not waits:
-            yield f"{subject} may be marked before its dependencies hold, and {effect}: {instance.message}"
+            yield f"{subject} may be marked before its dependencies are met, and {effect}: {instance.message}"
             return
 
 

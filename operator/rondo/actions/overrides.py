@@ -20,7 +20,7 @@ def parse_overrides(words: Iterable[str]) -> dict[str, str]:
     for word in words:
         name, equals, value = checked_text(shown(word), word).partition("=")
         if not (name and equals):
-            raise InputError(f"{shown(word)} is no parameter: write NAME=VALUE")
+            raise InputError(f"{shown(word)} is not a parameter: write NAME=VALUE")
         if name in overrides:
             raise InputError(f"{shown(name)} is given twice: give it once")
         overrides[name] = value
@@ -52,7 +52,9 @@ async def await_support(session: Session, key: Key) -> None:
     async with session.watch_one(SCHEDULED_JOBS, key) as watcher:
         watched = Watched(session, watcher, SCHEDULED_JOBS, key)
         if not await watcher.until(is_seen):
-            raise NoOperator(f"{key.name} has not taken in its spec after {session.patience} s, so nothing was sent")
+            raise NoOperator(
+                f"the operator has not processed the spec of {key.name} after {session.patience} s, so nothing was sent"
+            )
         if watched.body["status"].get("history", {}).get("version", 0) < EXTENDED_HISTORY_VERSION:
-            cause = "it is too old for parameters, or cannot work on this job"
+            cause = "its version does not support parameters, or it cannot process this job"
             raise Failure(f"the operator would not pass the values to {key.name}: {cause}. Nothing was sent")

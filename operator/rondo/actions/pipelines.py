@@ -33,7 +33,10 @@ async def select_for_change(session: Session, job: str | None, selector: str | N
             watched = Watched(session, watcher, PIPELINES, key)
             if not await watcher.until(lambda: _is_written(current(watched))):
                 pipeline = current(watched)
-                late = f"pipeline/{key.name} has not written its jobs after {session.patience} s, so nothing was done"
+                late = (
+                    f"pipeline/{key.name} has not created or updated its ScheduledJobs "
+                    f"after {session.patience} s, so nothing was done"
+                )
                 ready = find_condition(pipeline.status.conditions, READY)
                 if ready and ready.observed_generation == pipeline.metadata.generation:
                     raise Failure(f"{late}: {ready.message}")

@@ -51,7 +51,9 @@ async def await_acceptance(session: Session, limit: TimeLimit, key: Key, job: Ke
 
     async with session.watch_one(BACKFILLS, key) as watcher:
         if not await watcher.until(is_answered):
-            raise NoOperator(f"Backfill {key.name} is saved, but has had no answer in {session.patience} s")
+            raise NoOperator(
+                f"Backfill {key.name} is saved, but the operator has not accepted it after {session.patience} s"
+            )
         if not await watcher.until(is_taken_on):
             session.tell(f"Waiting for Backfill {key.name}: {_status(watcher, key).message}")
             async with limit.enforced():
@@ -91,7 +93,11 @@ async def await_completion(session: Session, launch: Launch, limit: TimeLimit, d
     final = statuses()
     for backfill, status in zip(backfills, final, strict=True):
         if backfill.has_failed(status):
-            rest = "; the rest carries on, or waits for it" if any(each.phase not in ENDED for each in final) else ""
+            rest = (
+                "; the rest of the repair continues, except for what depends on the failure"
+                if any(each.phase not in ENDED for each in final)
+                else ""
+            )
             raise Failure(await _failure_of(session, watcher.bodies[backfill.key], backfill.job, rest))
     return final
 

@@ -93,5 +93,9 @@ def _of_many(
             key, start, end
         )
         if options.ignore_dependencies and not is_first and set(session.catalog.upstreams(key)) - ranges.keys():
-            session.tell(f"{key.name} comes after others of {chosen.name}, so all its dependencies still count", "note")
+            session.tell(
+                f"--ignore-dependencies does not apply to {key.name}, because "
+                f"it depends on other jobs of {chosen.name}",
+                "note",
+            )
     return RepairRequest(verb, Key(session.namespace, chosen.name), next(iter(named.values())), scope, named=named)

@@ -128,7 +128,10 @@ def named_pieces(instances: Instances, times: Sequence[int], like: BackfillSpec)
 
 def _refuse_too_many(pieces: Sequence[Piece]) -> None:
     if len(pieces) > MAX_BACKFILLS:
-        raise InputError(f"this takes {len(pieces):,} Backfills, and the limit is {MAX_BACKFILLS}: repair less at once")
+        raise InputError(
+            f"this takes {len(pieces):,} Backfills, and the limit is "
+            f"{MAX_BACKFILLS}: choose fewer jobs or a shorter range"
+        )
 
 
 def _refuse_unused(catalog: Catalog, connected: set[Key], overrides: Mapping[str, str]) -> None:
@@ -223,7 +226,7 @@ class _Planner:
         keys = sorted(reachable(list(roots), neighbours))
         order, cycles = upstream_first({key: catalog.upstreams(key) for key in keys})
         if cycles:
-            raise InputError(f"the jobs form a cycle, which must be mended first: {describe_cycle(cycles[0])}")
+            raise InputError(f"the jobs form a cycle, which must be fixed first: {describe_cycle(cycles[0])}")
         reached: dict[Key, set[int]] = {key: set(times) for key, times in roots.items()}
         pieces: dict[Key, list[Piece]] = {}
         if not upstream:
@@ -243,7 +246,9 @@ class _Planner:
             for other, found in self._read(instances, onward) if upstream else self._readers(key, onward):
                 reached.setdefault(other, set()).update(found)
                 if len(reached[other]) > MAX_INSTANCES:
-                    raise InputError(f"this reaches more than {MAX_INSTANCES:,} instances of {other}: repair less")
+                    raise InputError(
+                        f"this reaches more than {MAX_INSTANCES:,} instances of {other}: choose a shorter range"
+                    )
         return [piece for key in order for piece in pieces.get(key, ())]
 
     def _read(self, instances: Instances, times: list[int]) -> Iterator[tuple[Key, list[int]]]:

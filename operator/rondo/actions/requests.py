@@ -77,7 +77,8 @@ class Watched:
 
         if not await self.watcher.until(is_handled):
             raise NoOperator(
-                f"no answer in {self.session.patience} s, and the request stays on {self.key.name} until there is"
+                f"no answer in {self.session.patience} s, and the request stays on "
+                f"{self.key.name} until the operator answers it"
             )
         return written
 

@@ -69,7 +69,11 @@ async def run_now(
         watched = Watched(session, watcher, kind, key)
         written = await watched.ask(RUN_NOW, value, beside)
         if kind != SCHEDULED_JOBS and note:
-            session.tell(f"a ContinuousJob keeps no record: the note is in {RUN_NOW_DETAILS_ANNOTATION}", "note")
+            session.tell(
+                "rondo history does not cover ContinuousJobs: the note is in the annotation "
+                f"{RUN_NOW_DETAILS_ANNOTATION}",
+                "note",
+            )
         if ahead_of:
             names = ", ".join(each.name if each.namespace == key.namespace else str(each) for each in ahead_of)
             session.tell(f"this run starts ahead of unfinished work in {names}: run-now ignores dependsOn", "warning")

@@ -65,7 +65,7 @@ async def _see_it_through(watched: Watched, value: str) -> None:
         progress = ManualProgress.of(run, pipeline.status.tasks).advanced(tasks)
         if not progress.is_open:
             return True
-        refuse_stalled_pipeline(pipeline, "the run waits until that is mended")
+        refuse_stalled_pipeline(pipeline, "the run waits until that is fixed")
         tell_once(f"pipeline/{key.name}: {in_words(progress.counted(tasks).tasks)}")
         busy[:] = [name for name, result in progress.results.items() if result == TaskResult.RUNNING]
         for name in (name for name, result in progress.results.items() if result == TaskResult.WAITING):

@@ -63,7 +63,7 @@ async def plan_suspension(
         if owner and (catalog.body(kind, key) or {})["spec"].get("suspend", False) != suspend:
             raise InputError(_put_back(session, key, owner, suspend))
         if kind == PIPELINES:
-            refuse_stalled_pipeline(pipeline_in(catalog, key), "no change reaches its tasks until that is mended")
+            refuse_stalled_pipeline(pipeline_in(catalog, key), "no change reaches its tasks until that is fixed")
         chosen.append((kind, key))
     return chosen
 
@@ -74,8 +74,8 @@ def _put_back(session: Session, job: Key, owner: Key, suspend: bool) -> str:
     edit = session.command("kubectl", "edit", f"rp/{owner.name}", *where)
     change = "set suspend: true on" if suspend else "remove suspend from"
     return (
-        f"{job.name} is a task of Pipeline {owner.name}, which would put it back, so nothing was changed. "
-        f"For this task alone, {change} spec.tasks[{task}] ({edit}). For all: {whole}"
+        f"{job.name} is a task of Pipeline {owner.name}, which would undo the change, so nothing was changed. For "
+        f"this task alone, {change} spec.tasks[{task}] ({edit}). For all tasks: {whole}"
     )
 
 
@@ -104,7 +104,11 @@ async def save_suspension(session: Session, kind: Resource, key: Key, suspend: b
         if note and was_suspended == suspend:
             session.tell(f"{key.name} has not changed, so the note is not kept", "note")
         elif note and kind not in _KEEP_A_RECORD:
-            session.tell(f"a {kind.kind} keeps no record: the note is in {SUSPEND_DETAILS_ANNOTATION}", "note")
+            session.tell(
+                f"rondo history does not cover a {kind.kind}: the note is in the annotation "
+                f"{SUSPEND_DETAILS_ANNOTATION}",
+                "note",
+            )
         return Suspension(kind, saved, was_suspended, list(withdrawals))
     raise Failure(f"{kind.kind} {key.name} has been deleted")
 
@@ -114,7 +118,9 @@ async def await_suspension(session: Session, change: Suspension) -> None:
     async with session.watch_one(change.kind, key) as watcher:
         watched = Watched(session, watcher, change.kind, key)
         if not await watcher.until(partial(_has_seen, watched, change.saved)):
-            raise NoOperator(f"the change is saved, but {key.name} has not taken it in after {session.patience} s")
+            raise NoOperator(
+                f"the change is saved, but the operator has not applied it to {key.name} after {session.patience} s"
+            )
         if change.kind == PIPELINES:
             await _await_tasks(watched)
 
@@ -122,7 +128,7 @@ async def await_suspension(session: Session, change: Suspension) -> None:
 async def _await_tasks(watched: Watched) -> None:
     """It is the tasks' jobs that start things."""
     session, key, pipeline = watched.session, watched.key, current(watched)
-    refuse_stalled_pipeline(pipeline, "the change is saved but reaches no task until that is mended")
+    refuse_stalled_pipeline(pipeline, "the change is saved but reaches no task until that is fixed")
     wanted = {job_name(key.name, task.name): own_fields(pipeline, task)["suspend"] for task in pipeline.spec.tasks}
 
     def lagging() -> list[str]:
@@ -144,7 +150,7 @@ async def _await_tasks(watched: Watched) -> None:
         at_work = (each for each in at_work if not each.spec.suspend and each.status.phase not in ENDED)
         for name in sorted({_pausable(each.metadata.labels, each.metadata.name) for each in at_work}):
             pause = session.command("rondo", "suspend", name, "-n", key.namespace)
-            session.tell(f"a suspension holds no Backfill. To pause this one too: {pause}", "note")
+            session.tell(f"suspending a Pipeline does not pause its Backfills. To pause this one too: {pause}", "note")
 
 
 def _pausable(labels: dict[str, str], name: str) -> str:

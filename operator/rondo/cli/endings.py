@@ -22,7 +22,9 @@ from rondo.queries.selection import Selection
 from rondo.queries.session import Session
 from rondo.queries.times import local
 
-Since = Annotated[str | None, typer.Option("--from", metavar="TIME", help="In place of TIME: the start of a range.")]
+Since = Annotated[
+    str | None, typer.Option("--from", metavar="TIME", help="The start of a range of planned times, in place of TIME.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
 
 
@@ -139,12 +141,15 @@ def _data(ending: EndRequest, action: Action) -> Json:
 def _conclude(chosen: Selection, endings: Sequence[EndRequest], action: Action, dry_run: bool) -> None:
     total, words = count(sum(map(_number, endings)), "instance"), EFFECTS[action].words
     if not endings and action == Action.CANCEL:
-        tell(f"No instance of {chosen.name} there is unfinished, so there is nothing to cancel.")
+        tell(f"No instance of {chosen.name} is unfinished at the given times, so there is nothing to cancel.")
     elif not endings and action == Action.MARK_FAILED:
-        cure = "To overturn a success, name one job and its TIME."
-        tell(f"No instance of {chosen.name} there is left to mark: those that succeeded or failed stay so. {cure}")
+        cure = "To mark a succeeded instance as failed, name one job and its TIME."
+        tell(
+            f"Nothing was marked: any instances of {chosen.name} at the given "
+            f"times have already succeeded or failed. {cure}"
+        )
     elif not endings:
-        tell(f"No instance of {chosen.name} there is left to mark: there is none, or all have succeeded.")
+        tell(f"Nothing was marked: {chosen.name} has no instances at the given times, or all have already succeeded.")
     elif dry_run:
         tell(f"Dry run: {total} would be {words}.")
     elif endings[1:]:
@@ -163,4 +168,4 @@ async def _stop_repair(session: Session, name: str, dry_run: bool, output: Forma
             [{"kind": "Backfill", **each.metadata.key._asdict(), "dryRun": dry_run} for each in backfills], output
         )
     if not dry_run:
-        tell("Running Jobs finish. What the repair had not started stands as it did before.")
+        tell("Jobs that are running will finish. Instances that the repair had not started keep their earlier state.")

@@ -45,7 +45,10 @@ def reporting_failures() -> Iterator[None]:
         tell(message, "error")
         raise typer.Exit(code) from None
     except orjson.JSONDecodeError:
-        tell("what answers at the cluster's address is no Kubernetes API: check the kubeconfig and any proxy", "error")
+        tell(
+            "the server at the cluster's address is not a Kubernetes API server: check the kubeconfig and any proxy",
+            "error",
+        )
         raise typer.Exit(ExitCode.NO_CLUSTER) from None
     except KeyboardInterrupt:
         raise typer.Exit(ExitCode.INTERRUPTED) from None

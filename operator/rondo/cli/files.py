@@ -21,7 +21,11 @@ Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Read subfold
 DefaultNamespace = Annotated[
     str,
     typer.Option(
-        "--namespace", "-n", parser=namespace_name, metavar="NAME", help="The namespace of objects that name none."
+        "--namespace",
+        "-n",
+        parser=namespace_name,
+        metavar="NAME",
+        help="The namespace for objects that do not set one.",
     ),
 ]
 

@@ -14,15 +14,15 @@ COMMANDS = {
         "list": "List the jobs and Pipelines, with what each is doing.",
         "instances": "List a job's instances, or a Pipeline's runs and tasks.",
         "history": "List a ScheduledJob's last runs, and what people did to it.",
-        "why": "Follow a wait, a failure or a backoff to its root cause.",
+        "why": "Explain why a job is waiting or has failed, and what to do.",
         "logs": "Print the output of a run.",
-        "graph": "Draw who depends on whom.",
+        "graph": "Draw the dependencies between jobs.",
         "ui": "Serve a dashboard on this machine.",
     },
     "Steer": {
         "run-now": "Start an extra run, or restart a ContinuousJob.",
-        "suspend": "Let jobs, Pipelines or Backfills start nothing more.",
-        "resume": "Undo a suspension.",
+        "suspend": "Pause jobs, Pipelines or Backfills.",
+        "resume": "Resume suspended jobs, Pipelines or Backfills.",
     },
     "Repair": {
         "rerun": "Run one instance, or one run of a Pipeline, again.",
@@ -32,7 +32,7 @@ COMMANDS = {
         "mark-failed": "Record instances as Failed, or refuse an approval.",
     },
     "Manifests": {
-        "plan": "List what manifests would run, and wait for.",
+        "plan": "Preview when jobs would run, and what they would wait for.",
         "validate": "Check manifests without a cluster.",
         "render": "Print the ScheduledJobs that Pipelines become.",
         "migrate": "Print CronJobs as ScheduledJobs.",
@@ -40,7 +40,7 @@ COMMANDS = {
         "kustomize": "Write the files that teach kustomize Rondo's kinds.",
     },
     "Set up": {
-        "notify": "Have a Notifier send a sample.",
+        "notify": "Send a sample notice to test a Notifier.",
         "operator": "Run the operator.",
         "completion": "Print the script for completion in a shell.",
     },

@@ -136,7 +136,10 @@ def job_argument(text: str, *kinds: Resource, metavar: str = "JOB") -> Any:
     return typer.Argument(metavar=metavar, help=text, autocompletion=_completer(*kinds), show_default=False)
 
 
-TIME_HELP = "RFC 3339, a local time in the job's zone, a date with one instance, or `last`."
+TIME_HELP = (
+    "The planned time, such as '2026-03-01 06:00' in the job's zone, an RFC 3339 time or `last`. A date is enough if "
+    "the job has one instance that day."
+)
 
 Job = Annotated[str, job_argument("A name, sj/NAME, conj/NAME or pipeline/NAME.", *BOTH_KINDS, PIPELINES)]
 Jobs = Annotated[
@@ -153,22 +156,32 @@ Names = Annotated[
     ),
 ]
 Selector = Annotated[
-    str | None, typer.Option("--selector", "-l", metavar="SELECTOR", help="All with these labels, in place of JOB.")
+    str | None,
+    typer.Option(
+        "--selector", "-l", metavar="SELECTOR", help="Select jobs by label, such as team=sales, in place of JOB."
+    ),
 ]
 Time = Annotated[str | None, typer.Argument(metavar="TIME", help=TIME_HELP, show_default=False)]
 Until = Annotated[
-    str | None, typer.Option("--to", metavar="TIME", help="The end, which is left out.", show_default="now")
+    str | None,
+    typer.Option("--to", metavar="TIME", help="The end of the range, which is not included.", show_default="now"),
 ]
-Output = Annotated[Format, typer.Option("--output", "-o", help="JSON and YAML have times in UTC.")]
+Output = Annotated[Format, typer.Option("--output", "-o", help="The output format. JSON and YAML give times in UTC.")]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")]
-Manual = Annotated[bool, typer.Option("--manual", help="TIME names a run that run-now asked for.")]
+Manual = Annotated[bool, typer.Option("--manual", help="Act on the manual run (from run-now) at TIME.")]
 Note = Annotated[
     str | None,
-    typer.Option(parser=_note, metavar="TEXT", help=f"Why, for rondo history. Up to {MAX_NOTE_LENGTH} characters."),
+    typer.Option(
+        parser=_note,
+        metavar="TEXT",
+        help=f"Your reason, which rondo history shows. Up to {MAX_NOTE_LENGTH} characters.",
+    ),
 ]
 Parameters = Annotated[
     list[str] | None,
-    typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="In place of a parameter's default; repeatable."),
+    typer.Option(
+        "--parameter", "-p", metavar="NAME=VALUE", help="Set a parameter in place of its default; repeatable."
+    ),
 ]
 Timeout = Annotated[
     int | None,

@@ -22,16 +22,16 @@ MAX_JSON_LINKS = 2_000_000
 _LISTED_TIMES = 3
 _DATE_WIDTH = len("2026-03-01 ")
 _REASONS = {
-    Reason.UPSTREAM_NOT_SCHEDULED: "some of {} is never scheduled",
-    Reason.UPSTREAM_MISSING: "some of {} must be backfilled first",
+    Reason.UPSTREAM_NOT_SCHEDULED: "it needs instances of {} that are never scheduled",
+    Reason.UPSTREAM_MISSING: "some instances of {} must be backfilled first",
     Reason.UPSTREAM_FAILED: "an instance of {} will not run",
     Reason.UPSTREAM_UNPLANNED: "the Calendar of {} does not reach this far",
-    Reason.UPSTREAM_HELD: "an instance of {} is held",
-    Reason.NO_UPSTREAM_INSTANCE: "Traditional picks nothing of {}",
-    Reason.TOO_MANY_PICKS: f"with {{}}, the rules pick more than {MAX_PICKS:,} instances",
-    Reason.UNUSABLE_DEPENDENCY: "{} cannot be depended on",
+    Reason.UPSTREAM_HELD: "an instance of {} waits until someone steps in",
+    Reason.NO_UPSTREAM_INSTANCE: "rule Traditional finds no instance of {} to wait for",
+    Reason.TOO_MANY_PICKS: f"counting {{}}, it would wait for more than {MAX_PICKS:,} instances",
+    Reason.UNUSABLE_DEPENDENCY: "the dependency on {} is not valid: run rondo validate",
     Reason.DEADLINE_EXCEEDED: "it cannot start within startingDeadlineSeconds",
-    Reason.SUPERSEDED: "a later instance is released with it, and concurrencyPolicy keeps only the newest",
+    Reason.SUPERSEDED: "a later instance becomes ready at the same time, and concurrencyPolicy keeps only the newest",
 }
 _utc = lru_cache(maxsize=65536)(format_instant)
 
@@ -107,7 +107,7 @@ def _beside(other: str, time: int, zone: ZoneInfo) -> str:
 def _describe_wait(wait: Awaited, job: Key, planned: str, zone: ZoneInfo) -> str:
     size, name = wait.size, _name(wait.upstream.key, job)
     if not size:
-        return f"nothing of {name}"
+        return f"no instance of {name}"
     is_range = size > _LISTED_TIMES
     texts = [local(time, zone) for time in ((wait.span.start, wait.span.end - 1) if is_range else wait.times)]
     if all(text[:_DATE_WIDTH] == planned[:_DATE_WIDTH] for text in texts):

@@ -24,15 +24,20 @@ from rondo.queries.times import local
 from rondo.queries.watcher import TimeLimit
 from rondo.scheduled.ledger import backfill_times
 
-Downstream = Annotated[bool, typer.Option("--downstream", help="Then the instances that read it, at every level.")]
-Upstream = Annotated[bool, typer.Option("--upstream", help="First the instances that it reads, at every level.")]
+Downstream = Annotated[
+    bool,
+    typer.Option("--downstream", help="Afterwards, run the instances that depend on these, directly or indirectly."),
+]
+Upstream = Annotated[
+    bool, typer.Option("--upstream", help="First run the instances that these depend on, directly or indirectly.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the Backfills, and create none.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Show progress to the end, and exit 1 if an instance fails.")]
 IgnoreDependencies = Annotated[
-    bool, typer.Option("--ignore-dependencies", help="Start this job's instances whatever their upstreams say.")
+    bool, typer.Option("--ignore-dependencies", help="Start this job's instances without waiting for their upstreams.")
 ]
 MaxConcurrent = Annotated[
-    int, typer.Option(min=1, max=MAX_RUNNING, metavar="N", help="Instances at a time in each Backfill.")
+    int, typer.Option(min=1, max=MAX_RUNNING, metavar="N", help="How many instances each Backfill runs at a time.")
 ]
 
 

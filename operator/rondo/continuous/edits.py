@@ -18,7 +18,7 @@ def obey_run_now(machine: Machine, owner: ObjectMeta, *, usable: bool, mistake: 
         # A pod that cannot be replaced is better left running. After a passing refusal the request is still to come.
         if mistake:
             machine.update(last_handled_run_now=echo(value))
-            message = f"The pod keeps running, as the template could not replace it: {mistake.message}"
+            message = f"The pod keeps running, because no new pod can be created from the template: {mistake.message}"
             machine.events.append(Event(Reason.RUN_NOW_IGNORED, message, warning=True))
         return
     machine.update(last_handled_run_now=echo(value), one_off_requested=machine.spec.suspend)

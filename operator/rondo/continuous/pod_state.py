@@ -104,7 +104,7 @@ def silence(pod: Pod, stopping: Ending | None) -> tuple[int, str] | None:
     if pod.status.start_time is None:
         scheduled = pod.condition("PodScheduled")
         assigned = (scheduled and scheduled.last_transition_time) or pod.metadata.creation_timestamp or 0
-        signs.append((assigned + ACKNOWLEDGE_SECONDS, "no kubelet has taken the pod up"))
+        signs.append((assigned + ACKNOWLEDGE_SECONDS, "its kubelet has not acknowledged the pod"))
     # A deletion timestamp is the end of the grace period, not its beginning.
     stop_due = pod.metadata.deletion_timestamp
     if stop_due is None and stopping and pod.spec.active_deadline_seconds == 1:

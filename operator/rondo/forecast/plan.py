@@ -141,7 +141,7 @@ def _steps(jobs: Iterable[PlanJob], start: int, end: int) -> int:
 def _spend(budget: int, steps: int) -> int:
     if steps > budget:
         raise InputError(
-            f"the plan needs more than {MAX_PLAN_STEPS:,} instances, counting upstream ones and each once per "
+            f"the plan needs more than {MAX_PLAN_STEPS:,} instances, including the upstream instances of every "
             "dependency: plan a shorter range or fewer jobs"
         )
     return budget - steps

@@ -65,9 +65,10 @@ def _waits_for_later(job: PlanJob, picks: _Picks) -> Iterator[str]:
         time, wait = later[0]
         more = f", and {len(later) - 1:,} more of its instances wait likewise" if len(later) > 1 else ""
         yield (
-            f"{job.key} waits for times later than its own: its {_local(job, time)} waits for {wait.upstream.key}'s "
-            f"{_local(job, _awaited(wait))} ({job.timeline.calendar_at(time).time_zone}){more}. "
-            "To use only earlier data, choose rule: Nearest, or a Window with offset: -1"
+            f"{job.key} waits for upstream instances that are planned after its own: its "
+            f"{_local(job, time)} waits for {wait.upstream.key}'s {_local(job, _awaited(wait))} "
+            f"({job.timeline.calendar_at(time).time_zone}){more}. To use only earlier data, "
+            "choose rule: Nearest, or a Window with offset: -1"
         )
 
 

@@ -17,9 +17,12 @@ def assess_calendar(calendar: Calendar, now: float) -> Assessment:
     if now < expiring_at:
         return Assessment(None, expiring_at)
     if now < expired_at:
-        cause, changes_at = f"it is valid only through {last}, and its jobs stop then", expired_at
+        cause, changes_at = f"it is valid only through {last}, and the jobs that use it will stop then", expired_at
     else:
-        cause, changes_at = f"it was valid only through {last}, and its jobs start nothing on schedule", None
+        cause, changes_at = (
+            f"it was valid only through {last}, and the jobs that use it no longer start on schedule",
+            None,
+        )
     cause += ": add the coming holidays, and move spec.validThrough"
     edit = "kubectl", "edit", f"calendar/{calendar.metadata.name}"
     return Assessment(trouble(Reason.EXPIRING, cause, calendar.metadata, *edit), changes_at)

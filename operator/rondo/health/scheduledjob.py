@@ -18,7 +18,7 @@ def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
     metadata, status = job.metadata, job.status
     refused_at = _trouble_from(status.refusal) if status.refusal else None
     if status.refusal and refused_at is not None and refused_at <= now:
-        cause = f"Kubernetes has refused its work since {format_instant(status.refusal.since)}"
+        cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(status.refusal.since)}"
         return Assessment(_found(metadata, Reason.REFUSED, f"{cause}: {status.refusal.message}"))
     if status.unrepaired:
         return Assessment(_about_instance(metadata, Reason.FAILED, status.unrepaired, "failed"), refused_at)

@@ -64,9 +64,11 @@ def metadata_flaws(metadata: Any, path: str) -> Iterator[Flaw]:
         for key, value in metadata.get(field, {}).items():
             prefix, slash, name = (key.lower() if field == "annotations" else key).rpartition("/")
             if not _LABEL_WORD.fullmatch(name) or (slash and not (len(prefix) <= 253 and _SUBDOMAIN.fullmatch(prefix))):
-                yield Flaw(f"{path}.{field}", f"{shown(key)} is no valid key: after any domain and '/', {_LABEL_CURE}")
+                yield Flaw(
+                    f"{path}.{field}", f"{shown(key)} is not a valid key: after any domain and '/', {_LABEL_CURE}"
+                )
             elif field == "labels" and value and not _LABEL_WORD.fullmatch(value):
-                yield Flaw(f"{path}.labels.{key}", f"{shown(value)} is no valid label: {_LABEL_CURE}")
+                yield Flaw(f"{path}.labels.{key}", f"{shown(value)} is not a valid label: {_LABEL_CURE}")
 
 
 def schema_flaws(value: Any, schema: Json, path: str) -> list[Flaw]:
@@ -88,7 +90,7 @@ def _name_flaws(metadata: Json, schema: Json) -> Iterator[Flaw]:
     elif broken := list(_broken_rules(schema, {"metadata": {"name": name}}, "metadata.name")):
         yield from broken
     elif not _SUBDOMAIN.fullmatch(name):
-        yield Flaw("metadata.name", f"{shown(name)} is no valid name: {_NAME_CURE}")
+        yield Flaw("metadata.name", f"{shown(name)} is not a valid name: {_NAME_CURE}")
 
 
 def _broken_rules(schema: Json, value: Any, path: str) -> Iterator[Flaw]:
@@ -177,7 +179,7 @@ def _out_of_bounds(value: Any, schema: Json) -> str | None:
         return "must not be empty"
     if "pattern" in schema and not re.fullmatch(schema["pattern"], value):
         if schema.get("format") == "date":
-            return f"{shown(value)} is no date from {FIRST_YEAR} to {LAST_YEAR}: write it like 2026-04-03"
+            return f"{shown(value)} is not a date from {FIRST_YEAR} to {LAST_YEAR}: write it like 2026-04-03"
         is_variable = re.fullmatch(schema["pattern"], "A_VARIABLE")
-        return f"{shown(value)} is no valid name: {_VARIABLE_CURE if is_variable else _NAME_CURE}"
+        return f"{shown(value)} is not a valid name: {_VARIABLE_CURE if is_variable else _NAME_CURE}"
     return None

@@ -202,7 +202,7 @@ class _Builder:
     def _resolve(self, anchor: str) -> _Collection:
         node = self._anchors.get(anchor)
         if node is None:
-            raise self._error(f"the alias *{anchor[:60]} has no finished anchor before it in the same document")
+            raise self._error(f"the alias *{anchor[:60]} has no complete anchor before it in the same document")
         self._alias_bytes += node.size
         if self._alias_bytes > MAX_ALIAS_BYTES:
             raise self._error(f"aliases expand to more than {MAX_ALIAS_BYTES >> 20} MiB: use fewer, or split the file")
@@ -229,7 +229,7 @@ class _Builder:
 
     def _key(self, value: Any) -> Any:
         if value is None or isinstance(value, dict | list):
-            raise self._error("a key must be a word. If this is a template with {{ }}, render it first")
+            raise self._error("a key must be plain text. If this is a template with {{ }}, render it first")
         return value if value is _MERGE or isinstance(value, str) else json.dumps(value)
 
     def _merge(self, fields: Json, written: set[str], merged: Any) -> None:

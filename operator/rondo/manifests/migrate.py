@@ -43,7 +43,10 @@ def migrate(cron_job: Json, now: int) -> Migration:
             # The controller, too, lets the prefix win over the field.
             timing = {"schedule": prefixed[2], "timeZone": prefixed[1]}
         if aligned := _aligned(timing["schedule"]):
-            differences.append(f"{timing['schedule']} became '{aligned}', which counts from midnight, not from a start")
+            differences.append(
+                f"{timing['schedule']} became '{aligned}', which runs at fixed times counted from midnight, whereas "
+                "@every counts from when it was started"
+            )
             timing["schedule"] = aligned
 
     # A CronJob treats an empty policy as unset.
@@ -99,16 +102,22 @@ def _differences(metadata: Json, spec: ScheduledJobSpec, has_zone: bool, now: in
     if not has_zone:
         yield "the schedule is now in UTC: set timeZone if kube-controller-manager runs in another zone"
     if _meets_a_clock_change(spec, now):
-        yield "when clocks change it runs once, where the CronJob ran twice in a repeated hour and not in a gap"
+        yield (
+            "when daylight saving time starts or ends, it runs exactly once. The CronJob ran twice in the repeated "
+            "hour, and not at all in the skipped hour"
+        )
     if _SCHEDULED_TIMESTAMP in json.dumps(spec.job_template):
         yield f"{_SCHEDULED_TIMESTAMP} is not set: use {PLANNED_TIME_ANNOTATION} or $RONDO_PLANNED_TIME"
     marks = tracking_marks(metadata)
     if marks:
         dropped = ", ".join(f"the {mark.field.removesuffix('s')} {mark.key}" for mark in marks)
-        yield f"left out {dropped}: a deployment tool could take the ScheduledJob for its own by that, and prune it"
+        yield f"left out {dropped}: with that, a deployment tool could treat the ScheduledJob as its own and prune it"
     managers = [mark.tool for mark in marks if mark.tool]
     if managers or metadata.get("ownerReferences"):
-        yield f"{managers[0] if managers else 'another object'} manages the CronJob: change it there, or it comes back"
+        yield (
+            f"{managers[0] if managers else 'another object'} manages the CronJob: "
+            "remove or suspend it there, or it will be restored"
+        )
 
 
 def _meets_a_clock_change(spec: ScheduledJobSpec, now: int) -> bool:

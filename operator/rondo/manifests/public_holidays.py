@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def parse_years(text: str) -> list[int]:
     words = [word.strip() for word in text.split(",")]
     if not all(word.isascii() and word.isdigit() and len(word) == 4 for word in words):
-        raise InputError(f"--years: {shown(text)} is no list of years: write it like 2026,2027")
+        raise InputError(f"--years: {shown(text)} is not a list of years: write it like 2026,2027")
     years = sorted(set(map(int, words)))
     if years[0] < FIRST_YEAR or years[-1] > LAST_YEAR:
         raise InputError(f"--years: use years from {FIRST_YEAR} to {LAST_YEAR}")
@@ -66,7 +66,7 @@ def _holidays(years: Sequence[int], country: str | None, subdivision: str | None
             raise InputError(f"--market: there is no market {shown(market)}: use one of {', '.join(markets)}")
         return holidays.financial_holidays(market.upper(), years=years)
     if country is None:
-        raise InputError("say whose holidays: add --country, such as DE, or --market, such as NYSE")
+        raise InputError("choose the holidays: add --country, such as DE, or --market, such as NYSE")
     try:
         national = holidays.country_holidays(country.upper(), years=years)
     except NotImplementedError:

@@ -20,4 +20,4 @@ def parse_quantity(value: object) -> Decimal:
     cure = "write a number with an optional unit, such as 500m, 2 or 1Gi"
     if parts and (size := re.fullmatch(r" ?([KMGTP])(I|B|IB)?", parts[2].upper())):
         cure = f"did you mean {parts[1]}{size[1]}i?"
-    raise ValueError(f"{shown(value)} is no quantity: {cure}")
+    raise ValueError(f"{shown(value)} is not a quantity: {cure}")

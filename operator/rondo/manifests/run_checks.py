@@ -60,4 +60,4 @@ def _history_flaws(key: Key, jobs: Mapping[Key, ScheduledJob]) -> Iterator[Flaw]
 def pool_flaws(job: ScheduledJob, pools: Collection[Key]) -> Iterator[Flaw]:
     if job.spec.pool and (wanted := Key(job.metadata.namespace, job.spec.pool)) not in pools:
         near = did_you_mean(wanted.name, (each.name for each in pools if each.namespace == wanted.namespace))
-        yield Flaw("spec.pool", f"no Pool {wanted} in the input: {near or 'add its file with -f, or mend the name'}")
+        yield Flaw("spec.pool", f"no Pool {wanted} in the input: {near or 'add its file with -f, or fix the name'}")

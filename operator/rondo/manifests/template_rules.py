@@ -77,7 +77,7 @@ def _each(value: Json, field: str, path: str) -> list[tuple[str, Json]]:
 def _job(spec: Json, path: str) -> Iterator[Flaw]:
     policy = spec["template"].get("spec", {}).get("restartPolicy")
     if policy not in ("Never", "OnFailure"):
-        found = "missing" if policy is None else f"{shown(policy)} will not do for a Job"
+        found = "missing" if policy is None else f"{shown(policy)} is not allowed in a Job"
         yield Flaw(f"{path}.template.spec.restartPolicy", f"{found}: set it to Never or OnFailure")
     elif policy != "Never" and "podFailurePolicy" in spec:
         yield Flaw(f"{path}.template.spec.restartPolicy", "podFailurePolicy needs it to be Never")
@@ -101,7 +101,10 @@ def _pod(spec: Json, path: str) -> Iterator[Flaw]:
     for here, container in inits:
         if container.get("restartPolicy") != "Always":
             for name in sorted(container.keys() & {"lifecycle", "livenessProbe", "readinessProbe", "startupProbe"}):
-                yield Flaw(f"{here}.{name}", "an init container has it only as a sidecar: add restartPolicy: Always")
+                yield Flaw(
+                    f"{here}.{name}",
+                    "an init container may have this field only if it is a sidecar: add restartPolicy: Always",
+                )
     names = {volume["name"] for _, volume in volumes}
     for here, container in containers:
         for there, mount in _each(container, "volumeMounts", here):
@@ -139,7 +142,7 @@ def _variable(variable: Json, path: str) -> Iterator[Flaw]:
     if "=" in variable["name"]:
         yield Flaw(f"{path}.name", "cannot contain '=': put what follows it in value")
     if variable.get("value") and "valueFrom" in variable:
-        yield Flaw(f"{path}.valueFrom", "cannot stand beside value: remove one")
+        yield Flaw(f"{path}.valueFrom", "cannot be used together with value: remove one")
     field = variable.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath")
     if field is not None and not _POD_FIELDS.fullmatch(field):
         message = f"a variable cannot read {shown(field)}: use a field like metadata.name or metadata.labels['app']"
@@ -161,9 +164,9 @@ def _mount(mount: Json, path: str) -> Iterator[Flaw]:
 def _toleration(toleration: Json, path: str) -> Iterator[Flaw]:
     exists = toleration.get("operator") == "Exists"
     if exists and toleration.get("value"):
-        yield Flaw(f"{path}.value", "cannot stand beside operator: Exists: remove one")
+        yield Flaw(f"{path}.value", "cannot be used together with operator: Exists: remove one")
     if not exists and not toleration.get("key"):
-        yield Flaw(f"{path}.key", "missing: only operator: Exists can do without it")
+        yield Flaw(f"{path}.key", "missing: it is required unless you set operator: Exists")
     if "tolerationSeconds" in toleration and toleration.get("effect") != "NoExecute":
         yield Flaw(f"{path}.tolerationSeconds", "needs effect: NoExecute")
 

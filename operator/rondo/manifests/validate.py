@@ -158,7 +158,7 @@ def _take_calendars(
                 yield Problem(report.sources[key], Flaw("spec.calendar", message, warning=True))
         elif wanted not in defined and not partial:
             near = did_you_mean(wanted.name, (each.name for each in defined if each.namespace == key.namespace))
-            message = f"no Calendar {wanted} in the input: {near or 'add its file with -f, or mend the name'}"
+            message = f"no Calendar {wanted} in the input: {near or 'add its file with -f, or fix the name'}"
             yield Problem(report.sources[key], Flaw("spec.calendar.name", message))
 
 
@@ -182,7 +182,11 @@ def _schedule_flaws(spec: ScheduledJobSpec) -> Iterator[Flaw]:
         yield Flaw(error.field, str(error))
     else:
         if spec.start_at is not None and timeline.first(spec.start_at, spec.end_at or END) is None:
-            yield Flaw("spec.endAt", "the schedule plans nothing from startAt until just before endAt", warning=True)
+            yield Flaw(
+                "spec.endAt",
+                "the schedule has no planned time from startAt until just before endAt, so the job would never run",
+                warning=True,
+            )
     for index, dependency in enumerate(spec.depends_on):
         try:
             check_dependency(dependency, index)
@@ -217,7 +221,7 @@ def _graph_problems(report: Report, pipelines: Collection[Key], partial: bool) -
                 absent += 1
                 cure = _pipeline_cure(wanted, job, sources, pipelines)
                 cure = cure or (_absent_cure(wanted, key, sources) if absent <= _MAX_SUGGESTIONS else None)
-                message = f"no ScheduledJob {wanted} in the input: {cure or 'add its file with -f, or mend the name'}"
+                message = f"no ScheduledJob {wanted} in the input: {cure or 'add its file with -f, or fix the name'}"
                 yield Problem(sources[key], Flaw(f"{here}.name", message))
             if wanted not in jobs:
                 continue
@@ -263,4 +267,8 @@ def _backfill_flaws(backfill: BackfillSpec, job: ScheduledJob) -> Iterator[Flaw]
         if job.status.history:
             yield Flaw("spec.to", f"the Calendar of {backfill.scheduled_job} ends before the range does", True)
     elif count == 0:
-        yield Flaw("spec.to", f"{backfill.scheduled_job} plans nothing in the range, which ends just before to", True)
+        yield Flaw(
+            "spec.to",
+            f"{backfill.scheduled_job} has no planned time in the range, which includes spec.from but not spec.to",
+            True,
+        )

@@ -71,8 +71,8 @@ def sample_notice(owner: ObjectMeta, serial: int, request: str, now: int) -> Out
         kind=NOTIFIERS.kind,
         job=owner.name,
         title=f"Test of Notifier {owner.key}",
-        message="This is a test, and no job needs you.\n"
-        """A job's own words arrive as they are: "double", 'single', `back`, \\n, $HOME, $$ and $(RONDO_JOB).""",
+        message="This is a test, and no job needs attention.\n"
+        """Special characters should arrive unchanged: "double", 'single', `back`, \\n, $HOME, $$ and $(RONDO_JOB).""",
     )
 
 
@@ -113,7 +113,7 @@ def _story(occasion: Occasion, job: Facts, namespace: str) -> _Story:
         case Occasion.UNHEALTHY:
             return _Story(f"it was not healthy for a while, and is healthy again. Run: {command('why')}")
         case Occasion.RECOVERED:
-            rest = f"\nThis still needs a look: {clip(trouble.message)}" if trouble else ""
+            rest = f"\nThis still needs attention: {clip(trouble.message)}" if trouble else ""
             return _Story(f"it has recovered from the trouble that was last reported.{rest}")
 
 

@@ -44,7 +44,11 @@ def mistakes(pipeline: Pipeline) -> Iterator[Mistake]:
     for cycle in order.cycles:
         task, following = order.tasks[cycle[0].name], cycle[1 % len(cycle)].name
         field = f"{path_of(task.name)}.{'after' if following in task.after else 'dependsOn'}"
-        cure = "remove one of these waits" if cycle[1:] else "to wait for its own previous run, use dependsOnPrevious"
+        cure = (
+            "remove one of these from its task's after"
+            if cycle[1:]
+            else "to wait for its own previous run, use dependsOnPrevious"
+        )
         yield Mistake(Reason.DEPENDENCY_CYCLE, field, f"the tasks form a cycle, {describe_cycle(cycle)}: {cure}")
 
 
@@ -60,7 +64,10 @@ def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator
         cure = near or "name a task of this Pipeline, or use dependsOn for another job"
         yield Mistake(Reason.UNKNOWN_TASK, f"{here}.after[{index}]", f"there is no task {shown(name)}: {cure}")
     if task.depends_on and not pipeline.spec.schedule:
-        message = "its rules pick by planned time: give the Pipeline a schedule, or remove dependsOn"
+        message = (
+            "dependsOn needs planned times, and this Pipeline has none: give "
+            "the Pipeline a schedule, or remove dependsOn"
+        )
         yield Mistake(Reason.INVALID_DEPENDENCY, f"{here}.dependsOn", message)
         return
     template = setting(pipeline, task, "job_template")

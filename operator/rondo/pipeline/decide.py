@@ -127,9 +127,9 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
     removed = owned.keys() - memory.wanted.keys() - kept
     deletes = [owned[name] for name in sorted(removed) if not owned[name].is_deleted]
     if waves or deletes:
-        problem = snapshot.refusal or _updating(f"writing {count(sum(map(len, waves)) + len(deletes), 'job')}")
+        problem = snapshot.refusal or _updating(f"updating {count(sum(map(len, waves)) + len(deletes), 'job')}")
     elif awaited:
-        when = "once it runs nothing and its Backfills have ended"
+        when = "once it has nothing running and its Backfills have ended"
         problem = _updating(f"the job of the renamed task {min(awaited)} hands over its history {when}")
     events += roster.lost_histories(stored, pipeline)
     return _Course(pipeline, memory, None, problem, memory.wanted.keys() - stale.keys(), events, waves, deletes)
@@ -138,10 +138,10 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
 def _told_of_edit(before: Epochs, epochs: Epochs, has_calendar: bool) -> Iterator[Event]:
     if (after := epochs[-1].after) and after != before[-1].after:
         warning = edit_warning(timeline_for(before), timeline_for(epochs), after)
-        message = warning or f"the new schedule plans every task's times after {format_instant(after)}"
+        message = warning or f"the new schedule applies to every task's planned times after {format_instant(after)}"
         yield Event(Reason.SCHEDULE_CHANGED, message, warning=warning is not None)
     elif has_calendar:
-        yield Event(Reason.CALENDAR_CHANGED, "every task's later times are planned by the Calendar as it is now")
+        yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to every task's future planned times")
 
 
 def _freeze(snapshot: PipelineSnapshot, memory: PipelineMemory, owned: Jobs) -> _Course:

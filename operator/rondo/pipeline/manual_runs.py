@@ -143,7 +143,7 @@ def begin(pipeline: Pipeline, value: str, runs: Sequence[ManualProgress], now: i
     metadata = pipeline.metadata
     details = Details.of(metadata.annotations.get(RUN_NOW_DETAILS_ANNOTATION))
     if isinstance(details, ValidationError):
-        return f"{RUN_NOW_DETAILS_ANNOTATION} cannot be read ({first_error(details)}): mend or remove it, and ask again"
+        return f"{RUN_NOW_DETAILS_ANNOTATION} cannot be read ({first_error(details)}): fix or remove it, and ask again"
     if details.id != value:
         details = Details()  # left from an earlier request
     if problem := _parameter_problem(pipeline, details.parameters or {}):

@@ -153,9 +153,9 @@ def lost_histories(before: Pipeline, after: Pipeline) -> Iterator[Event]:
     lost = [name for name in sorted(had - has) if job_name(after.metadata.name, name) not in taken] if added else []
     if lost:
         message = (
-            f"this edit removes {_few(lost)}, whose history is lost, and adds {_few(added)}, for later times only. "
-            "The tasks after a removed one no longer wait for it. "
-            "To rename a task and keep its history, give the new task the old name in historyFrom, in the same edit"
+            f"this edit removes {_few(lost)}, whose history is lost, and adds {_few(added)}, for future planned times "
+            "only. The tasks after a removed one no longer wait for it. To rename a task and keep its history, give "
+            "the new task the old name in historyFrom, in the same edit"
         )
         yield Event(Reason.HISTORY_LOST, message, warning=True)
 

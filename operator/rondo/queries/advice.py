@@ -38,7 +38,7 @@ def kubectl(purpose: str, namespace: str, *arguments: str) -> Command:
 
 
 def mend_the_job(key: Key, kind: str = "sj/") -> Command:
-    return kubectl(f"Mend the {'Pipeline' if kind == 'rp/' else 'job'}", key.namespace, "edit", kind + key.name)
+    return kubectl(f"Fix the {'Pipeline' if kind == 'rp/' else 'job'}", key.namespace, "edit", kind + key.name)
 
 
 def see_events(key: Key, kind: str = "sj/") -> Command:
@@ -54,9 +54,9 @@ def mend_or_report(catalog: Catalog, key: Key) -> Command:
     """For a job that is not Ready. If the operator cannot work on it, its spec need not be at fault."""
     job = view.job if (view := catalog.scheduled(key)) else None
     if job and unready_for(job, Reason.POOL_NOT_FOUND):
-        return kubectl("See which Pools exist, then create this one or mend its name", key.namespace, "get", "pools")
+        return kubectl("See which Pools exist, then create this one or fix its name", key.namespace, "get", "pools")
     if job and job.spec.history_from and unready_for(job, Reason.HISTORY_NOT_COPIED):
-        purpose = "See the job whose history it takes over, which must exist, be suspended and run nothing"
+        purpose = "Check the job in historyFrom, which must exist, be suspended and have nothing running"
         return kubectl(purpose, key.namespace, "get", f"sj/{job.spec.history_from}")
     return see_events(key) if job and is_abandoned(job.status.conditions) else mend_its_spec(catalog, key)
 
@@ -74,7 +74,7 @@ def lift_refusal(key: Key, message: str, kind: str = "sj/") -> Command:
         return kubectl("See what uses up the quota, then free or raise it", key.namespace, "describe", "quota")
     if "webhook" in message:
         kinds = "validatingwebhookconfigurations,mutatingwebhookconfigurations"
-        return Command("Find the webhook, then mend it or the template that it refuses", f"kubectl get {kinds}")
+        return Command("Find the webhook, then fix it or the template that it refuses", f"kubectl get {kinds}")
     return see_events(key, kind)
 
 
@@ -125,7 +125,7 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
         yield _resume(instances.catalog, key, kind)
     hold = instances.links.hold
     if is_root and hold and hold.reason != Reason.UPSTREAM_UPDATING and first.state != Status.RUNNING and not manual:
-        yield mend_its_spec(instances.catalog, key)._replace(purpose="Mend its dependencies")
+        yield mend_its_spec(instances.catalog, key)._replace(purpose="Fix its dependencies")
     match first.state:
         case Status.WAITING if first.reason == Reason.AWAITING_MARK:
             for time in times[:_ONE_BY_ONE]:
@@ -134,25 +134,25 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
         case Status.FAILED if instances.job.spec.external or first.reason == Reason.MARKED_FAILED:
             yield rondo("See who marked it, and why", "history", key, when)
             if not manual:
-                purpose = "Have it wait for a new mark" if instances.job.spec.external else "Run it again"
+                purpose = "Reopen it, so that it can be marked again" if instances.job.spec.external else "Run it again"
                 yield from _run_again(purpose, instances, times, "Failed")
-            yield rondo("Or let what waits for it go on", "mark-succeeded", key, when, *which)
+            yield rondo("Or mark it succeeded, so that its dependents can run", "mark-succeeded", key, when, *which)
         case Status.FAILED if manual:
             yield rondo("Read its output", "logs", key, when, kind=kind)
             yield rondo(
-                "Once the cause is mended, run it again", "run-now", key, *_same_values(instances, first), kind=kind
+                "Once the cause is fixed, run it again", "run-now", key, *_same_values(instances, first), kind=kind
             )
-            yield rondo("Or go on without it", "mark-succeeded", key, when, *which)
+            yield rondo("Or mark it succeeded without running it", "mark-succeeded", key, when, *which)
         case Status.FAILED:
             yield rondo("Read its output", "logs", key, rfc3339(times[-1], instances.zone), kind=kind)
-            yield from _run_again("Once the cause is mended, run it again", instances, times, "Failed")
+            yield from _run_again("Once the cause is fixed, run it again", instances, times, "Failed")
             if len(times) == 1:
-                yield rondo("Or go on without it", "mark-succeeded", key, when)
+                yield rondo("Or mark it succeeded without running it", "mark-succeeded", key, when)
         case Status.QUEUED if first.reason == Reason.RETRY_BACKOFF:
             yield rondo("Read the output of the try that failed", "logs", key, when, kind=kind)
             if not manual:
-                yield from _run_again("Once the cause is mended, try at once", instances, times[:_ONE_BY_ONE], "All")
-            yield rondo("Or give it up", "cancel", key, when, *which)
+                yield from _run_again("Once the cause is fixed, try at once", instances, times[:_ONE_BY_ONE], "All")
+            yield rondo("Or cancel it", "cancel", key, when, *which)
         case Status.QUEUED if first.reason == Reason.TOO_MANY_RETRIES:
             yield rondo("See which instances are being retried", "history", key)
         case Status.SKIPPED if first.reason == Reason.SKIPPED_BY_JOB:
@@ -163,11 +163,11 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
             reprocess = "Failed" if first.state == Status.CANCELLED else "Missing"
             yield from _run_again("Run it after all", instances, times, reprocess)
         case Status.NOT_SCHEDULED:
-            yield from _run_again("Run what was never scheduled", instances, times, "Missing")
+            yield from _run_again("Run the instances that were never scheduled", instances, times, "Missing")
         case Status.UNKNOWN:
-            yield from _run_again("Run it again, for an outcome on record", instances, times, "All")
+            yield from _run_again("Run it again, so that its outcome is known", instances, times, "All")
             if len(times) == 1:
-                yield rondo("Or vouch for it", "mark-succeeded", key, when)
+                yield rondo("Or, if you know that it succeeded, mark it so", "mark-succeeded", key, when)
         case Status.RUNNING | Status.QUEUED if "exceeded quota" in first.message or "webhook" in first.message:
             yield lift_refusal(key, first.message)
         case Status.QUEUED if is_abandoned(instances.job.status.conditions):
@@ -179,7 +179,7 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
             yield rondo("If its work is done, end it", "mark-succeeded", key, when, *which)
         case Status.RUNNING:
             yield kubectl("See why it does not start", key.namespace, "describe", f"job/{first.job}")
-            yield rondo("Or give it up", "cancel", key, when, *which)
+            yield rondo("Or cancel it", "cancel", key, when, *which)
         case Status.QUEUED if first.reason == Reason.PREDECESSOR_RUNNING:
             label = f"{SCHEDULED_JOB_LABEL}={key.name}"
             yield kubectl("See what the earlier job has left running", key.namespace, "get", "jobs,pods", "-l", label)

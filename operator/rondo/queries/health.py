@@ -66,7 +66,7 @@ def behind(catalog: Catalog, kind: Resource, key: Key, now: float, patience: flo
     # An operator too old to write Healthy leaves no claim either, so its Lease is not among those that were found.
     expired = leaderless_since(catalog.leaders, key.namespace)
     if expired and now - expired[0] > patience and find_condition(subject.status.conditions, HEALTHY):
-        return f"the operator has not held its Lease {expired[1]} for {span(int(now) - expired[0])}"
+        return f"no operator has renewed the Lease {expired[1]} for {span(int(now) - expired[0])}"
     for words, job in _jobs_at_work(catalog, subject):
         if sign := behind(catalog, SCHEDULED_JOBS, job, now, patience):
             return f"for {words}, {sign}"

@@ -50,7 +50,7 @@ class Status(StrEnum):
 UNFINISHED = frozenset({Status.WAITING, Status.QUEUED, Status.RUNNING})
 
 _BY_OUTCOME: dict[int, tuple[Status, str, str]] = {
-    Outcome.NONE: (Status.PLANNED, "", "its time has not come"),
+    Outcome.NONE: (Status.PLANNED, "", "its planned time has not come yet"),
     Outcome.SUCCEEDED: (Status.SUCCEEDED, "", ""),
     Outcome.FAILED: (Status.FAILED, "", ""),
     Outcome.CANCELLED: (Status.CANCELLED, "", ""),

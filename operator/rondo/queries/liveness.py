@@ -75,7 +75,7 @@ def _duties(subject: Subject, body: Json, children: dict[str, Json | None]) -> I
         return
     ready = find_condition(status.conditions, READY)
     if metadata.generation not in (status.observed_generation, ready and ready.observed_generation):
-        yield _Duty(_last_write(body, "f:spec"), "taken in its spec")
+        yield _Duty(_last_write(body, "f:spec"), "processed its latest spec")
     if is_abandoned(status.conditions):
         return
     if isinstance(subject, ScheduledJob):

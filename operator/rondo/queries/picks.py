@@ -44,7 +44,11 @@ def upstream_picks(catalog: Catalog, key: Key, planned: int) -> list[Pick]:
     for dependency in view.dependencies:
         theirs, link = upstream_key(key, dependency), catalog.link(key, dependency)
         if link is None:
-            why = "you may not read this job" if catalog.is_hidden(theirs) else "this job cannot be depended on"
+            why = (
+                "you may not read this job"
+                if catalog.is_hidden(theirs)
+                else "this upstream is absent or not valid, or does not allow the dependency"
+            )
             picks.append(Pick(theirs, [], f"{dependency.rule}: {why}"))
             continue
         picks.append(Pick(theirs, read_by(view.record, planned, link, room), rule_words(view.record, planned, link)))

@@ -176,8 +176,10 @@ class PipelineRuns:
             if own := [each for each in instances.manual() if (each.attempt or "").startswith(prefix)]:
                 yield own[-1]
             elif name in progress.due:
-                yield blank._replace(state=Status.QUEUED, reason=Reason.RUN_NOW, message="its turn has come")
+                yield blank._replace(
+                    state=Status.QUEUED, reason=Reason.RUN_NOW, message="it is next in the run, and is about to start"
+                )
             elif result == TaskResult.UNASKED:
-                yield blank._replace(reason=Reason.UPSTREAM_UNFINISHED, message="the run has not reached it")
+                yield blank._replace(reason=Reason.UPSTREAM_UNFINISHED, message="it waits for earlier tasks of the run")
             elif result != TaskResult.LEFT_OUT:
                 yield blank._replace(state=Status[TaskResult(result).name])

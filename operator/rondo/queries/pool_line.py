@@ -23,11 +23,11 @@ class PoolLine(NamedTuple):
 
 
 def pool_line(catalog: Catalog, key: Key, waiter: InstanceView) -> PoolLine:
-    look = kubectl("See all who hold a slot, and the queue", key.namespace, "describe", f"pool/{key.name}")
+    look = kubectl("See which jobs hold the slots, and which are queued", key.namespace, "describe", f"pool/{key.name}")
     pool = catalog.subject(POOLS, key) if catalog.body(POOLS, key) else None
     if not isinstance(pool, Pool):
         why = "you may not list Pools" if key.namespace in catalog.hidden_pools else "the Pool could not be read"
-        return PoolLine("Hidden", f"{why}, so who holds its slots and who is next is not known")
+        return PoolLine("Hidden", f"{why}, so the jobs that hold its slots or are queued cannot be shown")
     slots, status = pool.spec.slots, pool.status
     places = ((each.scheduled_job, each.planned_time) for each in status.next)
     place = next((index for index, each in enumerate(places, 1) if each == (waiter.key.name, waiter.planned)), None)

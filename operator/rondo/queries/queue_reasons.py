@@ -21,10 +21,10 @@ def live_turn(job: ScheduledJob) -> Finding:
     if refusal := job.status.refusal:
         return Finding(refusal.reason, refusal.message)
     if all(each.trigger == Trigger.BACKFILL or awaits_retry(each) for each in job.status.active):
-        return Finding(Reason.AWAITING_TURN, "ready to start: the operator has yet to start it")
+        return Finding(Reason.AWAITING_TURN, "ready, but the operator has not started it yet")
     queue = spec.concurrency_policy == ConcurrencyPolicy.QUEUE
-    limit = f"maxConcurrent is {spec.max_concurrent}" if queue else f"the policy is {spec.concurrency_policy}"
-    return Finding(Reason.AWAITING_TURN, f"ready to start: {limit}")
+    limit = f"maxConcurrent is {spec.max_concurrent}" if queue else f"concurrencyPolicy is {spec.concurrency_policy}"
+    return Finding(Reason.AWAITING_TURN, f"ready, but waits for another instance to end: {limit}")
 
 
 def backfill_turn(ledger: BackfillLedger) -> Finding:

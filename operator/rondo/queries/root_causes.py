@@ -25,8 +25,8 @@ MAX_STEPS = 10_000
 
 _EFFORT_PER_STEP = 300_000  # in picks
 _EFFORT = 3_000_000
-_AHEAD = "its turn comes first"
-_RETRIED = "the oldest of those that are being retried"
+_AHEAD = "it is ahead in the queue"
+_RETRIED = "the oldest instance that is being retried"
 _TURNS = (Reason.AWAITING_TURN, Reason.CONCURRENCY_LIMIT, Reason.CONCURRENCY_FORBIDDEN, Reason.REPLACING)
 _UPSTREAMS_FAULT = (Status.CANCELLED, Status.SKIPPED)
 _NEEDS_A_RERUN = (*_UPSTREAMS_FAULT, Status.FAILED, Status.UNKNOWN, Status.NOT_SCHEDULED)
@@ -138,7 +138,7 @@ class Walk:
         for kind_ in sorted(groups, key=lambda kind: _ORDER.get(kind[0], len(_ORDER))):
             yield Group(depth, rule, groups[kind_])
         if unjudged:
-            message = "unfinished too, and not looked into"
+            message = "also unfinished: to see the cause, run rondo why with this job and time"
             yield Step(depth, key, unjudged, Status.WAITING, Reason.NOT_EXAMINED, message, rule)
 
     def _whole_job(self, question: Lead) -> Step:
@@ -150,7 +150,7 @@ class Walk:
         if fault := view.fault or (ready if ready and ready.status == "False" else None):
             self._commands.append(mend_or_report(self._catalog, key))
             return Step(depth, key, (), "Invalid", fault.reason, fault.message, rule, root=True)
-        message = "its lifetime holds no planned time"
+        message = "its schedule has no planned time in its lifetime: check startAt and endAt"
         if view.job and view.job.spec.schedule is None:
             message = "it has no schedule, so it runs only when asked"
             self._commands.append(rondo("Run it", "run-now", key, kind="sj/" if self._catalog.continuous(key) else ""))

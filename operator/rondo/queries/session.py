@@ -70,7 +70,7 @@ class Session:
     def conclude(self) -> None:
         """Remarks that are true only of a command that has come through."""
         if self._user == "":
-            self.tell("the cluster did not say who you are, so the record has no name for this", "warning")
+            self.tell("the cluster did not say who you are, so rondo history will not show your name", "warning")
 
     async def names(self, resource: Resource) -> list[str]:
         return [key_of(body).name for body in (await self.kube.list(resource, self.namespace)).items]
@@ -80,9 +80,9 @@ class Session:
         prefix, _, name = text.rpartition("/")
         if prefix and prefix.lower() not in _SPELLINGS:
             forms = "NAME, sj/NAME, conj/NAME or pipeline/NAME"
-            raise InputError(f"{shown(prefix)} is no kind: write {forms}, and a namespace with -n")
+            raise InputError(f"{shown(prefix)} is not a kind of job: write {forms}, and a namespace with -n")
         if not re.fullmatch(NAME_PATTERN, name):
-            raise InputError(f"{shown(name)} is no valid name")
+            raise InputError(f"{shown(name)} is not a valid name")
         key, bare = Key(self.namespace, name), [kind for kind in kinds if kind in BOTH_KINDS]
         if prefix:
             found = await self._holders(key, [_SPELLINGS[prefix.lower()]])

@@ -25,7 +25,7 @@ RETRYING = "Retrying"
 ON_REQUEST = "on request"
 """Stands for the schedule of a job that has none."""
 
-_UNSEEN_MESSAGE = "the operator has yet to take it in"
+_UNSEEN_MESSAGE = "the operator has not processed it yet"
 # A container that outlives another may be a sidecar, or a second piece of work.
 _AT_WORK = (Reason.STARTED, Reason.PARTLY_FINISHED)
 _UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)

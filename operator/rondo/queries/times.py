@@ -37,7 +37,7 @@ def span(seconds: int) -> str:
 
 def parse_duration(text: str) -> int:
     if not text or _DURATION.sub("", text):
-        raise InputError(f"{shown(text)} is no length of time: write it like 90s, 15m, 1h30m or 7d")
+        raise InputError(f"{shown(text)} is not a duration: write it like 90s, 15m, 1h30m or 7d")
     return sum(int(count) * _UNITS[unit] for count, unit in _DURATION.findall(text))
 
 
@@ -50,8 +50,8 @@ def parse_time(what: str, text: str, clock: Clock) -> int:
         return clock.instant_of(parse_instant(moment.replace(tzinfo=UTC).isoformat()))
     except ValueError:
         raise InputError(
-            f"{what}: {shown(text)} is no time in the years 1900 to 9000: "
-            "write it like 2026-03-01, '2026-03-01 06:30' or 2026-03-01T06:30:00Z"
+            f"{what}: {shown(text)} is not a time in the years 1900 to 9000: write it like 2026-03-01, '2026-03-01 "
+            "06:30' or 2026-03-01T06:30:00Z"
         ) from None
 
 
@@ -60,7 +60,9 @@ def parse_range(start: str, end: str | None, instances: Instances) -> tuple[int,
     clock = clock_for(instances.zone.key)
     first, beyond = parse_time("--from", start, clock), parse_time("--to", end, clock) if end else instances.now + 1
     if beyond <= first:
-        raise InputError(f"--to, which is left out of the range, must be after --from{'' if end else '; it is now'}")
+        raise InputError(
+            f"--to must be after --from, because the range does not include --to{'' if end else '. It defaults to now'}"
+        )
     return first, beyond
 
 
@@ -87,7 +89,7 @@ def find_instance(instances: Instances, text: str, manual: bool | None = None, n
         more = ", ..." if found[_LISTED:] else ""
         raise InputError(f"{text} names several instances of {name}: choose from {choices}{more}")
     if manual is False and any(each.trigger == Trigger.MANUAL for each in instances.between(start, end)):
-        raise InputError(f"{text} is a manual run of {name}, which counts for no planned time: {_FOR_MANUAL_RUNS}")
+        raise InputError(f"{text} is a manual run of {name}, and not a scheduled instance: {_FOR_MANUAL_RUNS}")
     if manual:
         raise NoInstance(f"{name} lists no manual run at {text}: see rondo instances {name}")
     nearest = (timeline.before(start), timeline.after(end - 1))

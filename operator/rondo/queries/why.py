@@ -83,7 +83,7 @@ def why_continuous(catalog: Catalog, key: Key, now: float) -> Answer:
     assert isinstance(job, ContinuousJob)
     status, spec = job.status, job.spec
     kind = "conj/" if catalog.scheduled(key) else ""
-    step = Step(0, key, (), status.phase or "Unseen", "", status.message or "the operator has yet to take it in")
+    step = Step(0, key, (), status.phase or "Unseen", "", status.message or "the operator has not processed it yet")
     ready, blocked = find_condition(status.conditions, READY), find_condition(status.conditions, BLOCKED)
     if ready and ready.status == "False":
         edit = (see_events if is_abandoned(status.conditions) else mend_the_job)(key, "conj/")
@@ -108,15 +108,15 @@ def why_continuous(catalog: Catalog, key: Key, now: float) -> Answer:
     else:
         runs = "1 run has" if status.consecutive_failures == 1 else f"{status.consecutive_failures} runs in a row have"
         cause = (
-            f"{runs} failed; from failure {backoff.failure_threshold + 1} on it starts at {backoff.initial_seconds} s "
-            f"and grows {backoff.factor:g}-fold, up to {backoff.max_seconds} s"
+            f"{runs} failed; from failure {backoff.failure_threshold + 1} on, the delay starts at "
+            f"{backoff.initial_seconds} s and grows {backoff.factor:g}-fold, up to {backoff.max_seconds} s"
         )
     left = max(status.next_start_time - int(now), 0)
     start = f"next start in {left} s, at {format_instant(status.next_start_time)}"
     steps = [step._replace(message=f"{start}. The delay is {status.backoff_seconds} s: {cause}")]
     steps += _last_failure(job, key)
     logs = rondo("Read its output", "logs", key, kind=kind)
-    return Answer(steps, [logs, rondo("Once the cause is mended, skip the delay", "run-now", key, kind=kind)])
+    return Answer(steps, [logs, rondo("Once the cause is fixed, skip the delay", "run-now", key, kind=kind)])
 
 
 def _with_a_pod(job: ContinuousJob, step: Step, kind: str, now: float) -> Answer:

@@ -85,9 +85,14 @@ def _with_faults(runs: PipelineRuns, answer: Answer) -> Answer:
         is_mistake = state == "NotReady" and not is_abandoned(pipeline.status.conditions)
         commands = [*commands, (mend_the_job if is_mistake else see_events)(key, "rp/")]
     elif not steps and not ready:
-        steps = [blank._replace(state="Unseen", message="the operator has yet to take it in")]
+        steps = [blank._replace(state="Unseen", message="the operator has not processed it yet")]
     elif not steps and pipeline.spec.schedule:
-        steps = [blank._replace(reason=Reason.NO_INSTANCES, message="its lifetime holds no planned time")]
+        steps = [
+            blank._replace(
+                reason=Reason.NO_INSTANCES,
+                message="its schedule has no planned time in its lifetime: check startAt and endAt",
+            )
+        ]
     elif not steps:
         steps = [blank._replace(reason=Reason.NO_INSTANCES, message="it has no schedule, so it runs only when asked")]
         commands = [rondo("Run it", "run-now", key, kind=_PREFIX)]

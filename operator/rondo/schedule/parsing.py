@@ -87,7 +87,9 @@ def fields_of(schedule: str) -> list[str]:
     if "TZ=" in text:
         raise ValueError("a schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead")
     if text.startswith("@every"):
-        raise ValueError("@every has no place in the calendar: write a cron expression, such as '*/15 * * * *'")
+        raise ValueError(
+            "@every is not supported, because it names no fixed times: write a cron expression, such as '*/15 * * * *'"
+        )
     if text.startswith("@") and text not in _MACROS:
         raise ValueError(f"no such macro: use one of {', '.join(_MACROS)}")
     texts = _MACROS.get(text, text).split()
@@ -109,7 +111,9 @@ def _parse_field(text: str, field: _Field) -> tuple[set[int], bool]:
             continue
         parts = _TERM.fullmatch(term)
         if parts is None:
-            raise ValueError(f"{term[:20]!r} is no {field.name}: write a value, a range like 1-5, or a step like */2")
+            raise ValueError(
+                f"{term[:20]!r} is not a valid {field.name}: write a value, a range like 1-5, or a step like */2"
+            )
         step = int(parts["step"] or 1)
         if step == 0:
             raise ValueError(f"the {field.name} has a step of 0: use 1 or more")
@@ -139,4 +143,4 @@ def _parse_value(text: str, field: _Field) -> int:
     cure = f"use {field.low} to {high}"
     if field.words:
         cure += f", or {field.words[0]} to {field.words[-1]}"
-    raise ValueError(f"{text[:20]!r} is no {field.name}: {cure}")
+    raise ValueError(f"{text[:20]!r} is not a valid {field.name}: {cure}")

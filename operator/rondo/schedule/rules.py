@@ -23,15 +23,23 @@ class Span(NamedTuple):
 # A range of the upstream's timeline, and the words for it.
 _Choice = tuple[int, int, str]
 
-_SINCE_PREVIOUS = "all after the previous planned time, up to this one"
+_SINCE_PREVIOUS = "all instances since this job's previous planned time"
 _TRADITIONAL: dict[tuple[Period, Period], tuple[Window | None, str]] = {
     (Period.MINUTE, Period.MINUTE): (None, _SINCE_PREVIOUS),
     (Period.HOUR, Period.HOUR): (None, _SINCE_PREVIOUS),
     (Period.DAY, Period.DAY): (None, _SINCE_PREVIOUS),
-    (Period.HOUR, Period.MINUTE): (Window(unit=Unit.HOUR, offset=-1), "all of the clock hour before"),
+    (Period.HOUR, Period.MINUTE): (Window(unit=Unit.HOUR, offset=-1), "all of the previous clock hour"),
     (Period.DAY, Period.MINUTE): (Window(unit=Unit.DAY, offset=-1), "all of the day before"),
     (Period.DAY, Period.HOUR): (Window(unit=Unit.DAY, offset=-1), "all of the day before"),
     (Period.MONTH, Period.DAY): (Window(unit=Unit.MONTH, offset=-1), "all of the month before"),
+}
+_HOW_OFTEN = {
+    Period.MINUTE: "several times an hour",
+    Period.HOUR: "hourly or every few hours",
+    Period.DISCRETE_HOURS: "at listed hours",
+    Period.DAY: "daily",
+    Period.WEEK: "on some days of the week",
+    Period.MONTH: "on some days of the month",
 }
 _UNIT_DAYS = {Unit.HOUR: 1 / 24, Unit.DAY: 1, Unit.WEEK: 7, Unit.MONTH: 30.5}
 
@@ -67,7 +75,7 @@ def describe_pick(downstream: Timeline, t: int, upstream: Timeline, dependency: 
         text = f"after: {words}"
     else:
         text = f"{dependency.rule}: {words}"
-    suffixes = {Require.ALL: "", Require.ANY: "; any one will do", Require.LAST: "; only the last counts"}
+    suffixes = {Require.ALL: "", Require.ANY: "; one success is enough", Require.LAST: "; only the last one counts"}
     return text + suffixes[dependency.require]
 
 
@@ -77,8 +85,9 @@ def check_pair(downstream: Period, upstream: Period, dependency: Dependency) -> 
         raise ScheduleError(
             Reason.INVALID_DEPENDENCY,
             "spec.dependsOn",
-            f"rule Traditional cannot be used by a job whose period is {downstream} to wait for {dependency.name}, "
-            f"whose period is {upstream}: use rule: Window, with a window like {{unit: Day, offset: -1}}",
+            f"this job runs {_HOW_OFTEN[downstream]} (period {downstream}) and {dependency.name} runs "
+            f"{_HOW_OFTEN[upstream]} (period {upstream}), a pair that rule Traditional does not support: "
+            "use rule: Window, with a window like {unit: Day, offset: -1}",
         )
 
 
@@ -102,7 +111,7 @@ def check_dependency(dependency: Dependency, index: int) -> None:
 
 def _choose(downstream: Timeline, t: int, upstream: Timeline, dependency: Dependency) -> _Choice:
     if dependency.only_before is not None and t >= dependency.only_before:
-        return _only(None, "none, since another task has come between the two")
+        return _only(None, "no instance, because another task now comes between the two")
     own, theirs = downstream.calendar_at(t), upstream.calendar_at(t).period
     clock = own.clock
     if dependency.rule is Rule.NATURAL:
@@ -112,21 +121,27 @@ def _choose(downstream: Timeline, t: int, upstream: Timeline, dependency: Depend
             return _discrete_hours(downstream, t, upstream, *clock.day_bounds(clock.day_of(t)))
         previous = _previous(downstream, t)
         if own.period is Period.HOUR and theirs is Period.HOUR:
-            choice = clock.hour_end(previous), clock.hour_end(t), "all since the previous one's hour, to this one's end"
+            choice = (
+                clock.hour_end(previous),
+                clock.hour_end(t),
+                "all instances after the hour of this job's previous planned time, to the end of this hour",
+            )
         else:
             choice = previous + 1, t + 1, _SINCE_PREVIOUS
         if upstream.first(choice[0], choice[1]) is not None:
             return choice
-        return _only(upstream.before(t + 1), "none since the previous planned time, so the latest before")
+        return _only(
+            upstream.before(t + 1), "the latest instance, as there is none since this job's previous planned time"
+        )
 
     if dependency.rule is Rule.SAME_TIME:
-        return t, t + 1, "the one of the same planned time"
+        return t, t + 1, "the instance with the same planned time"
 
     if dependency.rule is Rule.NEAREST:
         if own.period not in SUB_DAILY and theirs in SUB_DAILY:
             midnight = clock.instant_of(clock.day_of(t) * DAY)
-            return _only(upstream.last(midnight, t + 1), "the latest of the same day, up to this time")
-        return _only(upstream.before(t + 1), "the latest up to this time")
+            return _only(upstream.last(midnight, t + 1), "the same day's latest instance at or before this time")
+        return _only(upstream.before(t + 1), "the latest instance at or before this time")
 
     if dependency.rule is Rule.TRADITIONAL:
         check_pair(own.period, theirs, dependency)
@@ -155,14 +170,19 @@ def _discrete_hours(downstream: Timeline, t: int, upstream: Timeline, start: int
     if not edited and downstream.count(start, end) == upstream.count(start, end):
         position = downstream.count(start, t)
         partner = upstream.times(start, end, limit=position + 1)[position:]
-        return _only(partner[0] if partner else None, "equally many that day, so the one in the same position")
+        return _only(
+            partner[0] if partner else None,
+            "both jobs run equally often that day, so first waits for first, second for second, and so on",
+        )
     previous = downstream.last(start, t)
     since = start if previous is None else previous + 1
     if upstream.first(since, t + 1) is not None:
-        return since, t + 1, "all of the same day after the previous planned time, up to this one"
+        return since, t + 1, "the same day's instances since this job's previous planned time"
     if (later := upstream.first(t + 1, end)) is not None:
-        return _only(later, "none since the previous planned time, so the day's next")
-    return _only(upstream.last(start, t), "none since the previous planned time and none later, so the day's last")
+        return _only(later, "the day's next instance, as there is none since this job's previous planned time")
+    return _only(
+        upstream.last(start, t), "the day's last instance, as there is none after this job's previous planned time"
+    )
 
 
 def _window(clock: Clock, t: int, window: Window, upstream: Timeline) -> tuple[int, int]:

@@ -150,7 +150,7 @@ def written_epoch(
     if use is None:
         return epoch
     if schedule is None:
-        message = "a calendar needs a schedule, whose times it moves: add one, or remove calendar"
+        message = "calendar works only together with a schedule: add a schedule, or remove calendar"
         raise ScheduleError(Reason.INVALID_SCHEDULE, "spec.calendar", message)
     if use.business_day is None:
         return epoch.model_copy(update={"calendar": RecordedDays(if_closed=use.if_closed)})

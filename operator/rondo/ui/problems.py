@@ -26,15 +26,13 @@ class PageError(Exception):
         self.status, self.problem = status, problem
 
 
-FAULT = Notice(
-    "The dashboard has failed", "This is a mistake in Rondo.", "The terminal in which rondo ui runs says more."
-)
+FAULT = Notice("The dashboard has failed", "This is a bug in Rondo.", "The terminal in which rondo ui runs says more.")
 
 
 def out_of_sight(resource: Resource, key: Key) -> PageError:
     message = f"The dashboard does not read namespace {key.namespace}, or you may not read its {resource.kind}s."
     cure = f"Try rondo ui -n {key.namespace}, or ask the owners of that namespace."
-    return PageError(HTTPStatus.FORBIDDEN, Notice(f"{key.name} is out of sight", message, cure))
+    return PageError(HTTPStatus.FORBIDDEN, Notice(f"{key.name} cannot be shown", message, cure))
 
 
 def no_such(catalog: Catalog, resource: Resource, key: Key) -> PageError:

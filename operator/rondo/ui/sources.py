@@ -24,7 +24,7 @@ from rondo.ui.problems import Notice, of_watch
 _RETRY_SECONDS = 3
 _LEASE_SECONDS = 10
 _FORBIDDEN_RETRY_SECONDS = 10
-_NO_API = "what answers at the cluster's address is no Kubernetes API: check your network and any proxy"
+_NO_API = "the server at the cluster's address is not a Kubernetes API server: check your network and any proxy"
 
 
 class WatchedCatalog(Catalog):

@@ -160,7 +160,7 @@ async def test_values_go_only_to_an_operator_that_has_shown_that_it_knows_them()
     pipeline = chain()
     await await_support(OneLook(pipeline), key("top"))
     pipeline.jobs["top"].stored["history"]["version"] = 1
-    with pytest.raises(Failure, match="too old for parameters"):
+    with pytest.raises(Failure, match="does not support parameters"):
         await await_support(OneLook(pipeline), key("top"))
     pipeline.jobs["bottom"].metadata["generation"] += 1
     with pytest.raises(NoOperator, match="nothing was sent"):

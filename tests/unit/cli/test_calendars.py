@@ -35,12 +35,12 @@ def test_a_printed_calendar_is_valid(whose, field, has, lacks):
     [
         ("bank --years 2026", "add --country"),
         ("bank --years 2026,2028 --country DE", "2027 is left out"),
-        ("bank --years soon --country DE", "no list of years"),
+        ("bank --years soon --country DE", "not a list of years"),
         ("bank --years 1975 --country DE", "known only for"),
         ("bank --years 2026 --country XX", "no country"),
         ("bank --years 2026 --country DE --subdivision XX", "use one of"),
         ("bank --years 2026 --market XX", "no market"),
-        ("Bank --years 2026 --country DE", "no valid name"),
+        ("Bank --years 2026 --country DE", "not a valid name"),
     ],
 )
 def test_bad_flags(line, words):
@@ -55,7 +55,7 @@ def test_bad_flags(line, words):
         ([calendar(holidays=["2026-02-30"])], "spec.holidays[0]: there is no date"),
         ([calendar(validThrough="next year")], "write it like 2026-04-03"),
         ([job(calendar=BANK)], "spec.calendar.name: no Calendar default/bank"),
-        ([calendar(), job("a", None, calendar=BANK)], "a calendar needs a schedule"),
+        ([calendar(), job("a", None, calendar=BANK)], "only together with a schedule"),
         ([calendar(), job(calendar=BANK | {"businessDay": 0})], "businessDay cannot be 0"),
         ([calendar(), job("a", "0 9 L * *", calendar=BANK | {"businessDay": 1})], "write * for both"),
         ([calendar(), job("a", "0 9 * * 0", calendar=BANK)], "would never run"),

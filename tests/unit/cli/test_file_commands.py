@@ -30,7 +30,7 @@ def test_plan_prints_a_table_in_the_jobs_zone_and_warns_apart():
         "2026-03-03 12:00          ingest   on time          -",
         "2026-03-03 15:00          report   on time          ingest 12:00",
     ]
-    assert (result.exit_code, result.stderr[:54]) == (0, "warning: default/report waits for times later than its")
+    assert (result.exit_code, result.stderr[:54]) == (0, "warning: default/report waits for upstream instances t")
 
 
 def test_plan_prints_json_in_utc():
@@ -75,7 +75,7 @@ def test_the_table_tells_the_two_passes_of_a_repeated_hour_apart():
     [
         (["plan"], PAIR[:1], "<stdin>:1: ScheduledJob report: spec.dependsOn[0].name: no ScheduledJob default/ingest"),
         (["plan"], [cron_job()], "use rondo migrate"),
-        (["plan", "--from", "03/04/2026"], PAIR, "--from: '03/04/2026' is no time"),
+        (["plan", "--from", "03/04/2026"], PAIR, "--from: '03/04/2026' is not a time"),
         (["plan", "--time-zone", "CEST"], PAIR, "--time-zone: 'CEST' is not an IANA time zone"),
         (["plan", "-ojson"], [job("a", "* * * * *", "b", period="Day"), job("b", "* * * * *")], "more than 2,000,000"),
         (["validate"], "", "has no ScheduledJob"),
@@ -111,7 +111,7 @@ def test_migrate_prints_what_it_can_convert_and_names_the_rest():
     result = rondo("migrate", "-f", "-", given=[cron_job(), stubborn, {"kind": "Secret"}])
     assert result.exit_code == 1
     assert "<stdin>:2: CronJob stubborn: not converted" in result.stderr
-    assert "left out what is not a CronJob: 'Secret'" in result.stderr
+    assert "ignored the objects that are not CronJobs: 'Secret'" in result.stderr
     assert "- a: the schedule is now in UTC" in result.stderr
     assert "rondo kustomize DIR" in result.stderr
     assert rondo("validate", "-f", "-", given=result.stdout).stdout == "1 object checked: 0 errors, 0 warnings\n"

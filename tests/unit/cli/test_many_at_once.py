@@ -44,7 +44,7 @@ def test_why_leads_to_the_failed_task_and_its_command_runs_only_the_rest(cluster
     (mend,) = (each["command"] for each in answer["commands"] if "rerun" in each["command"])
     assert mend == "rondo rerun pipeline/p 2026-03-03T01:00:00Z --reprocess Failed -n default"
     rondo(mend.removeprefix("rondo "))
-    assert "Backfills already have 2 instances" in rondo(mend.removeprefix("rondo "))
+    assert "Backfills will already run 2 instances" in rondo(mend.removeprefix("rondo "))
     rondo.finish()
     assert (rondo.new_starts(), rondo.states()) == (["b 01:00", "c 01:00"], "Succeeded Succeeded Succeeded")
 
@@ -52,7 +52,7 @@ def test_why_leads_to_the_failed_task_and_its_command_runs_only_the_rest(cluster
 def test_a_whole_rerun_asks_for_the_approval_again_and_leaves_out_a_later_task(cluster):
     rondo = cluster(*APPROVAL)
     rondo.until("01:00:05")
-    assert "before its dependencies hold" in rondo("mark-succeeded p-ok last --dry-run")
+    assert "before its dependencies are met" in rondo("mark-succeeded p-ok last --dry-run")
     rondo.finish()
     assert "rondo mark-failed p-ok" in rondo("why pipeline/p")
     assert rondo("mark-succeeded p-ok last") == "p-ok 2026-03-03 01:00 marked succeeded\n"
@@ -224,7 +224,7 @@ def test_a_stopped_operator_shows_on_a_pipeline_a_pool_and_a_retry(cluster):
     found = {each["kind"]: each["troubleMessage"] for each in rondo.json("list --trouble")}
     assert "a retry that is due" in found["ScheduledJob"]
     assert found["Pipeline"].startswith("for its job p-a, the operator has not")
-    assert "taken in its spec" in found["Pool"]
+    assert "processed its latest spec" in found["Pool"]
     rondo.forbidden = [PIPELINES]
     assert "you may not list pipelines" in rondo("list --trouble")
 

@@ -15,7 +15,7 @@ def test_a_job_without_a_schedule_is_valid_drawn_and_not_planned():
     assert rondo("graph", "-f", "-", given=given).stdout.splitlines() == ["daily  @daily", "tool  on request"]
     result = rondo("plan", "-f", "-", *ONE_DAY, given=given)
     assert [line.split()[2] for line in result.stdout.splitlines()[1:]] == ["daily"]
-    assert result.stderr == "note: left out, for having no schedule and running only when asked: tool\n"
+    assert result.stderr == "note: these jobs are not in the plan, because they have no schedule: tool\n"
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_a_web_page_in_place_of_the_api_is_one_line(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Portal) as server:
         Thread(target=server.handle_request, daemon=True).start()
         code, line = only_line(rondo("list", "--kubeconfig", kubeconfig(tmp_path, server.server_port)))
-    assert (code, "is no Kubernetes API" in line) == (3, True)
+    assert (code, "is not a Kubernetes API" in line) == (3, True)
 
 
 @pytest.mark.parametrize(

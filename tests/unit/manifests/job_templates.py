@@ -67,7 +67,7 @@ SOUND = [
 
 # The template, the end of the field's path, and words of the message.
 UNSOUND = [
-    *((memory(each), "limits.memory", "no quantity") for each in ["", "lots", "1,5Gi", "1e", "1e3Mi", True, ["1"]]),
+    *((memory(each), "limits.memory", "not a quantity") for each in ["", "lots", "1,5Gi", "1e", "1e3Mi", True, ["1"]]),
     *((memory(each), "limits.memory", "did you mean 1Gi?") for each in ["1GB", "1g", "1 Gi", "1GiB", "1gi"]),
     (memory("1K"), "limits.memory", "did you mean 1Ki?"),
     (memory("-1"), "limits.memory", "negative"),
@@ -76,9 +76,9 @@ UNSOUND = [
     (resources("nvidia.com/gpu", 1, 2), "gpu", "same amount"),
     (container(resources={"limits": {"memroy": "1Gi"}}), "memroy", "did you mean memory?"),
     (container(resources={"limit": {"cpu": 1}}), "limit", "did you mean limits?"),
-    (init(resources={"requests": {"cpu": "1 core"}}), "requests.cpu", "no quantity"),
+    (init(resources={"requests": {"cpu": "1 core"}}), "requests.cpu", "not a quantity"),
     (of(pod(resources={"requests": {"cpu": 2}, "limits": {"cpu": 1}})), "requests.cpu", "more than the limit"),
-    (of(pod(overhead={"cpu": "x"})), "overhead.cpu", "no quantity"),
+    (of(pod(overhead={"cpu": "x"})), "overhead.cpu", "not a quantity"),
     (volume(emptyDir={"sizeLimit": "1GB"}), "sizeLimit", "1Gi"),
     (claim("10GB"), "storage", "10Gi"),
     (variable(valueFrom={"resourceFieldRef": {"resource": "limits.cpu", "divisor": "1MB"}}), "divisor", "1Mi"),
@@ -105,7 +105,7 @@ UNSOUND = [
     (of(pod({"volumeMounts": [MOUNT, MOUNT]}, volumes=[SCRATCH])), "mountPath", "twice"),
     (of(pod({"volumeMounts": [MOUNT | {"subPath": "/a"}]}, volumes=[SCRATCH])), "subPath", "inside"),
     (of(pod(imagePullSecrets=["registry"])), "imagePullSecrets[0]", "an object"),
-    (of(pod(nodeSelector={"pool": "big one"})), "nodeSelector.pool", "no valid label"),
+    (of(pod(nodeSelector={"pool": "big one"})), "nodeSelector.pool", "not a valid label"),
     (of(pod(tolerations=[{"key": "a", "operator": "Exists", "value": "b"}])), "value", "remove one"),
     (of(pod(tolerations=[{"effect": "NoSchedule"}])), "key", "missing"),
     (of(pod(tolerations=[{"key": "a", "tolerationSeconds": 1}])), "tolerationSeconds", "NoExecute"),

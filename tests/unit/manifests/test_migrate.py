@@ -79,9 +79,9 @@ def test_spells_the_spec_as_rondo_needs_it(source, fields):
     [
         ("now in UTC", cron_job(), cron_job(timeZone="UTC")),
         ("runs overlap", cron_job(), cron_job(concurrencyPolicy="Forbid")),
-        ("counts from midnight", cron_job("@every 1h"), cron_job("@hourly")),
-        ("clocks change", *(cron_job(each, timeZone="Europe/Berlin") for each in ("30 2 * * *", "30 3 * * *"))),
-        ("clocks change", *(cron_job(each, timeZone="Europe/Berlin") for each in ("0 0-23 * * *", "0 * * * *"))),
+        ("counted from midnight", cron_job("@every 1h"), cron_job("@hourly")),
+        ("daylight saving", *(cron_job(each, timeZone="Europe/Berlin") for each in ("30 2 * * *", "30 3 * * *"))),
+        ("daylight saving", *(cron_job(each, timeZone="Europe/Berlin") for each in ("0 0-23 * * *", "0 * * * *"))),
         ("Helm manages", cron_job(metadata={"annotations": {"meta.helm.sh/release-name": "r"}}), cron_job()),
     ],
 )

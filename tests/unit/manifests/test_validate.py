@@ -64,7 +64,7 @@ def far_back():
         (
             [job("a", "@hourly", {"name": "b", "rule": "Traditional"}), job("b")],
             "spec.dependsOn[0].rule",
-            "whose period is Day: use rule: Window",
+            "(period Day), a pair that rule Traditional does not support: use rule: Window",
         ),
         (
             [job("a", "@daily", {"name": "b", "namespace": "x"}), job("b", namespace="x")],
@@ -116,8 +116,8 @@ def test_a_stream_takes_any_restart_policy_but_needs_an_image():
     ("bodies", "field", "words"),
     [
         ([stream(template=pod(warpDrive=True))], "spec.template.spec.warpDrive", "unless your cluster is newer"),
-        ([job(startAt="2026-03-01T01:00:00Z", endAt="2026-03-02T00:00:00Z")], "spec.endAt", "plans nothing"),
-        ([job(schedule="@yearly"), backfill()], "spec.to", "plans nothing"),
+        ([job(startAt="2026-03-01T01:00:00Z", endAt="2026-03-02T00:00:00Z")], "spec.endAt", "no planned time"),
+        ([job(schedule="@yearly"), backfill()], "spec.to", "no planned time"),
         ([job() | {"apiVersion": "example.com/v1"}], "apiVersion", "not Rondo's"),
     ],
 )

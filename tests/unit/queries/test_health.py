@@ -107,8 +107,8 @@ STOPPING = {"outcome": "Cancelled", "reason": "Suspended", "time": STAMP}
 SIGNS = {
     "planned time": (lambda: [Paper("0 2 * * *").body], "acted on its planned time"),
     "planned time, not Ready": (lambda: [Paper("0 2 * * *", dependsOn=[{"name": "x"}]).body], "acted on its planned"),
-    "edit": (lambda: [edited(yearly())], "taken in its spec"),
-    "edit, Stalled": (lambda: [edited(stalled())], "taken in its spec"),
+    "edit": (lambda: [edited(yearly())], "processed its latest spec"),
+    "edit, Stalled": (lambda: [edited(stalled())], "processed its latest spec"),
     "run-now": (lambda: [annotated(yearly(), RUN_NOW_ANNOTATION)], "answered rondo.dev/run-now"),
     "request, Stalled": (lambda: [annotated(stalled(), REQUEST_ANNOTATION)], "answered rondo.dev/request"),
     "late": (lambda: [overdue()], "reported that it is late"),
@@ -119,7 +119,7 @@ SIGNS = {
     "vanished pod": (lambda: (with_a_pod("Running")[0], []), "a-1 is gone"),
     "backoff": (lambda: [stored(stream(), phase="Backoff", nextStartTime=STAMP)], "started its next pod"),
     "restart": (lambda: [annotated(stored(stream()), RUN_NOW_ANNOTATION)], "answered rondo.dev/run-now"),
-    "new Backfill": (lambda: [stored(backfill()) | {"status": {}}], "taken in its spec"),
+    "new Backfill": (lambda: [stored(backfill()) | {"status": {}}], "processed its latest spec"),
 }
 NO_SIGNS = {
     "idle": lambda: [yearly()],

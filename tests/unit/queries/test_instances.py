@@ -95,7 +95,10 @@ def test_time_names_an_instance(schedule, text, expected):
         ("* * * * *", "2026-03-04", "'2026-03-04 00:03', ..."),
         ("30 * * * *", "2026-10-25 02:30", "choose from '2026-10-25 02:30+0200', '2026-10-25 02:30+0100'"),
         ("0 0 1 1 *", "last", "has had no instance yet"),
-        *(("@daily", text, "is no time") for text in ("", "soon", "2026-02-30", "0001-01-01", "9999-12-31", "25:00")),
+        *(
+            ("@daily", text, "is not a time")
+            for text in ("", "soon", "2026-02-30", "0001-01-01", "9999-12-31", "25:00")
+        ),
     ],
 )
 def test_any_other_time_is_refused_with_help(schedule, text, words):

@@ -143,7 +143,7 @@ def test_three_levels_lead_to_the_exit_code_by_way_of_the_rules():
     assert [(step.depth, step.key.name, step.rule) for step in pipeline.why("report").steps] == [
         (0, "report", ""),
         (1, "rollup", "Natural: all of the same day"),
-        (2, "ingest", "Natural: all after the previous planned time, up to this one"),
+        (2, "ingest", "Natural: all instances since this job's previous planned time"),
     ]
 
 

@@ -129,7 +129,7 @@ def test_traditional_refuses_every_other_pair_and_points_to_window():
             except ScheduleError as error:
                 assert "Window" in str(error)
     assert defined == {"Minute/Minute", "Hour/Hour", "Day/Day", "Hour/Minute", "Day/Minute", "Day/Hour", "Month/Day"}
-    with pytest.raises(ScheduleError, match=r"period is Hour to wait for .*, whose period is Day"):
+    with pytest.raises(ScheduleError, match=r"runs hourly .*period Hour.* runs daily .*period Day"):
         pick(timeline("@hourly"), 0, timeline("@daily"), TRADITIONAL)
 
 
@@ -219,8 +219,8 @@ def test_a_window_of_three_years_is_allowed():
     ("dependency", "words"),
     [
         (NATURAL, "Natural: all of the same day"),
-        (NEAREST, "Nearest: the latest of the same day, up to this time"),
-        (on(rule="Traditional", require="Any"), "Traditional: all of the day before; any one will do"),
+        (NEAREST, "Nearest: the same day's latest instance at or before this time"),
+        (on(rule="Traditional", require="Any"), "Traditional: all of the day before; one success is enough"),
         (window("Day", offset=-1, count=7), "Window: all of the 7 days before this one"),
         (window("Week", offset=-1, shiftMinutes=1), "Window: all of the week before, moved 1 min later"),
     ],

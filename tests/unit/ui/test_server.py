@@ -72,10 +72,10 @@ async def test_it_serves_no_file_but_its_assets(client, path):
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
-        ("/?page=0", 400, "page: '0' is no whole number"),
-        (f"/?page={'9' * 5000}", 400, "is no whole number"),
+        ("/?page=0", 400, "page: '0' is not a whole number"),
+        (f"/?page={'9' * 5000}", 400, "is not a whole number"),
         ("/timeline?columns=999999", 400, "from 20 to 2,000"),
-        ("/timeline?from=yesterday&to=today", 400, "from: 'yesterday' is no time"),
+        ("/timeline?from=yesterday&to=today", 400, "from: 'yesterday' is not a time"),
         ("/timeline?from=2026-03-01T00:00Z", 400, "give both"),
         ("/timeline?from=2026-03-02T00:00Z&to=2026-03-01T00:00Z", 400, "after from"),
         ("/timeline?from=1900-01-01T00:00Z&to=9000-01-01T00:00Z", 400, "400 days"),

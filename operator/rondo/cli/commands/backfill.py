@@ -30,17 +30,26 @@ async def backfill_command(
     *,
     job: Jobs = None,
     start: Annotated[
-        str, typer.Option("--from", metavar="TIME", help="RFC 3339, or a date or time in the job's zone.")
+        str,
+        typer.Option(
+            "--from", metavar="TIME", help="The start of the range: a date or time in the job's zone, or RFC 3339."
+        ),
     ],
     end: Until = None,
     selector: Selector = None,
     reprocess: Annotated[
         Reprocess,
-        typer.Option(case_sensitive=False, help="Missing: never run, or skipped. Failed: failed or cancelled too."),
+        typer.Option(
+            case_sensitive=False,
+            help="Which instances to run. Missing: those that never ran or were skipped. Failed: also those that "
+            "failed or were cancelled. All: also those that succeeded.",
+        ),
     ] = Reprocess.MISSING,
     downstream: Downstream = False,
     upstream: Upstream = False,
-    order: Annotated[Order, typer.Option(case_sensitive=False, help="Which start first.")] = Order.OLDEST_FIRST,
+    order: Annotated[
+        Order, typer.Option(case_sensitive=False, help="Whether the oldest or the newest instances start first.")
+    ] = Order.OLDEST_FIRST,
     ignore_dependencies: IgnoreDependencies = False,
     max_concurrent: MaxConcurrent = 1,
     parameters: Parameters = None,

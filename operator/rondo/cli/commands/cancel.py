@@ -5,6 +5,6 @@ from rondo.cli.endings import ending_command
 
 cancel_command = ending_command(
     Action.CANCEL,
-    "End unfinished instances as Cancelled, and stop their Jobs.\n\n"
-    "With repair/ID and no time, stop all that one rerun or backfill has yet to start.",
+    "End unfinished instances as Cancelled, and stop their Jobs.\n\nWith repair/ID and no time, cancel everything "
+    "that one rerun or backfill command has not started yet.",
 )

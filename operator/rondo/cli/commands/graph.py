@@ -39,7 +39,13 @@ class GraphFormat(StrEnum):
 async def graph_command(
     target: Target,
     names: Annotated[
-        list[str] | None, job_argument("Only what leads to it and from it.", SCHEDULED_JOBS, PIPELINES, metavar="[JOB]")
+        list[str] | None,
+        job_argument(
+            "Draw only this job, with the jobs upstream and downstream of it.",
+            SCHEDULED_JOBS,
+            PIPELINES,
+            metavar="[JOB]",
+        ),
     ] = None,
     selector: Selector = None,
     filenames: Annotated[list[str] | None, file_option("Draw these manifests, with no cluster.")] = None,
@@ -47,7 +53,7 @@ async def graph_command(
     all_namespaces: AllNamespaces = False,
     output: Annotated[GraphFormat, typer.Option("--output", "-o", help="How to draw it.")] = GraphFormat.TREE,
 ) -> None:
-    """Draw who depends on whom, from the cluster or from files."""
+    """Draw the dependencies between jobs, from the cluster or from files."""
     around, health = None, dict[Key, Health]()
     if selector is not None and (filenames or names or all_namespaces):
         raise typer.BadParameter("-l chooses jobs of one namespace of the cluster: leave out JOB, -f and -A")
@@ -56,7 +62,7 @@ async def graph_command(
         manifests = read_manifests([*filenames, *(names or ())], recursive)
         catalog = load_catalog(manifests, target.namespace or "default")
     elif names and names[1:]:
-        raise typer.BadParameter("name one job, or none for all")
+        raise typer.BadParameter("name one job, or leave out JOB to draw all jobs")
     else:
         async with target.connect() as session:
             catalog = session.catalog

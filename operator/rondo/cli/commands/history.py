@@ -24,7 +24,7 @@ from rondo.queries.selection import Selection, common_zone, select
 from rondo.queries.session import Session
 from rondo.queries.times import local, span
 
-_TIME_HELP = "Only this planned time, or with a date, all of that day."
+_TIME_HELP = "Show only the runs for this planned time, or for this date."
 _RUN_COLUMNS = "TRY", "TRIGGER", "STARTED", "TOOK", "STATE", "EXIT", "REASON", "PARAMETERS"
 _ACTION_COLUMNS = "ACTION", "BY", "PLANNED", "NOTE"
 _SHOWN_RUNS = 100

@@ -66,19 +66,24 @@ async def instances_command(
         typer.Option(
             "--state",
             metavar="STATE,...",
-            help=f"Only these of: {', '.join(Status)}.",
+            help=f"List only instances in these states: {', '.join(Status)}.",
             autocompletion=lambda: [each.value for each in Status],
         ),
     ] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="The first time to list.")] = None,
     end: Until = None,
     since: Annotated[
-        int | None, typer.Option(parser=duration, metavar="DURATION", help="From this long ago, like 6h or 7d.")
+        int | None,
+        typer.Option(parser=duration, metavar="DURATION", help="Start the list this long ago, such as 6h or 7d."),
     ] = None,
     limit: Annotated[
         int | None,
         typer.Option(
-            min=1, max=MAX_INSTANCES, metavar="N", help="The latest so many.", show_default=f"{_DEFAULT_LIMIT}, or all"
+            min=1,
+            max=MAX_INSTANCES,
+            metavar="N",
+            help="List only the latest N instances.",
+            show_default=f"{_DEFAULT_LIMIT}, or all",
         ),
     ] = None,
     output: Output = Format.TEXT,
@@ -120,7 +125,11 @@ def _show_instances(name: str, jobs: list[Instances], asked: _Filter, output: Fo
         rows = (_instance_row(each, zone, now)[not with_names :] for each in listed)
         show(table(header[not with_names :], rows))
     else:
-        tell(f"No instance of {name} matches." if asked.narrows or with_names else _none_yet(jobs[0]))
+        tell(
+            f"No instance of {name} matches the given states and times."
+            if asked.narrows or with_names
+            else _none_yet(jobs[0])
+        )
     if found[most:] and not asked.limit and not ahead:
         tell(f"These are the latest {most:,}. For earlier ones, use --limit, --from or --to.")
 
@@ -137,7 +146,11 @@ def _show_runs(runs: PipelineRuns, asked: _Filter, output: Format) -> None:
     elif listed:
         show(run_lines(runs, listed))
     else:
-        tell(f"No run of {name} matches." if asked.narrows else f"{name} has had no run yet: see rondo why {name}.")
+        tell(
+            f"No run of {name} matches the given states and times."
+            if asked.narrows
+            else f"{name} has had no run yet: see rondo why {name}."
+        )
     if found[most:] and most != asked.limit and not ahead:
         tell(f"These are the latest {most:,} runs. For earlier ones, use --limit, --from or --to.")
 
@@ -172,7 +185,7 @@ def _state(word: str) -> Status:
     if found := next((each for each in Status if each.lower() == word.strip().lower()), None):
         return found
     hint = did_you_mean(word, Status) or f"choose from {', '.join(Status)}"
-    raise typer.BadParameter(f"{shown(word)} is no state: {hint}", param_hint="--state")
+    raise typer.BadParameter(f"{shown(word)} is not a state: {hint}", param_hint="--state")
 
 
 def _instance_row(each: InstanceView, zone: ZoneInfo, now: int) -> list[str | Cell]:

@@ -15,7 +15,9 @@ _OTHER_KUSTOMIZATIONS = ("kustomization.yml", "Kustomization")
 
 
 def kustomize_command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder for the component alone, like base/rondo.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder to write to, such as base/rondo. Keep nothing else in it.")
+    ],
 ) -> None:
     """Write a component with which kustomize patches, renames and labels Rondo's kinds as it does a CronJob."""
     files = component_files()

@@ -40,11 +40,11 @@ async def list_command(
     target: Target,
     job: Annotated[
         str | None,
-        job_argument("Only this job, or pipeline/NAME and its tasks.", *BOTH_KINDS, PIPELINES, metavar="[JOB]"),
+        job_argument("List only this job, or pipeline/NAME and its tasks.", *BOTH_KINDS, PIPELINES, metavar="[JOB]"),
     ] = None,
     selector: Selector = None,
     all_namespaces: AllNamespaces = False,
-    trouble: Annotated[bool, typer.Option("--trouble", help="Only what is not healthy.")] = False,
+    trouble: Annotated[bool, typer.Option("--trouble", help="List only the objects that are not healthy.")] = False,
     output: Output = Format.TEXT,
 ) -> None:
     """List the jobs and Pipelines, with what each is doing, and the objects of other kinds that are not healthy."""
@@ -71,7 +71,7 @@ async def list_command(
     elif doubts:
         tell(f"No trouble shows in {where}, but not everything could be checked.")
     else:
-        tell(f"No job in {where} needs a look." if trouble else f"No jobs in {where}.")
+        tell(f"No job in {where} needs attention." if trouble else f"No jobs in {where}.")
     for doubt in doubts:
         tell(doubt, "warning")
 
@@ -80,10 +80,10 @@ def _doubts(jobs: list[Summary], refused: list[Resource]) -> Iterator[str]:
     """Why there may be more trouble than the list shows."""
     if unsure := [each for each in jobs if each.health.healthy is None]:
         more = f" and {len(unsure) - 1:,} more" if unsure[1:] else ""
-        cause = "it has yet to look, or is older than this command"
+        cause = "it has not checked yet, or its version is older than this command's"
         yield f"the operator has not reported on the health of {unsure[0].key.name}{more}: {cause}"
     for kind in refused:
-        yield f"you may not list {kind.plural}, so trouble that only they show is left out"
+        yield f"you may not list {kind.plural}, so their problems are not shown"
 
 
 def _summary_row(job: Summary, now: int) -> list[str | Cell]:

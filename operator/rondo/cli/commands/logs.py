@@ -41,18 +41,29 @@ async def logs_command(
     when: Annotated[str | None, typer.Argument(metavar="[TIME]", help=TIME_HELP, show_default="the latest run")] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for the pod, and stream its output.")] = False,
     container: Annotated[
-        str | None, typer.Option("--container", "-c", metavar="NAME", help="Only this one.", show_default="all")
+        str | None,
+        typer.Option(
+            "--container", "-c", metavar="NAME", help="Print only this container's output.", show_default="all"
+        ),
     ] = None,
-    tail: Annotated[int | None, typer.Option(min=0, metavar="N", help="Only the last so many lines.")] = None,
-    previous: Annotated[bool, typer.Option("--previous", "-p", help="The pod before the latest one.")] = False,
+    tail: Annotated[int | None, typer.Option(min=0, metavar="N", help="Print only the last N lines.")] = None,
+    previous: Annotated[
+        bool, typer.Option("--previous", "-p", help="Print the output of the pod before the latest one.")
+    ] = False,
     number: Annotated[
         int | None,
-        typer.Option("--try", min=1, metavar="N", help="This try, counted on through reruns.", show_default="the last"),
+        typer.Option(
+            "--try",
+            min=1,
+            metavar="N",
+            help="Print the output of try N. A rerun continues the numbering.",
+            show_default="the last",
+        ),
     ] = None,
 ) -> None:
     """Print the output of an instance's pods, or of a ContinuousJob's latest pod.
 
-    For pipeline/NAME it is that of the task that failed, or else of one that runs or ran last.
+    For pipeline/NAME, print the output of the task that failed. If none failed, use one that is running or ran last.
     """
     if previous and follow:
         raise typer.BadParameter("give --previous or --follow, not both")
@@ -105,7 +116,7 @@ async def logs_command(
                     each: kept for each, kept in tries.items() if kept and key_of(pods[-1]) not in map(key_of, kept)
                 }
             ):
-                tell(f"Other tries are kept too: add {_flags(others)}", "note")
+                tell(f"To see the output of another try, add {_flags(others)}", "note")
             await printer.dump(pods)
 
 

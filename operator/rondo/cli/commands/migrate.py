@@ -21,7 +21,10 @@ _SHOWN_NAMES = 5
 async def migrate_command(
     target: Target,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[CRONJOB]...", help="CronJobs in the cluster.", show_default="all")
+        list[str] | None,
+        typer.Argument(
+            metavar="[CRONJOB]...", help="The names of the CronJobs in the cluster to convert.", show_default="all"
+        ),
     ] = None,
     filenames: Annotated[list[str] | None, file_option("Read manifests, with no cluster; - is standard input.")] = None,
     recursive: Recursive = False,
@@ -31,7 +34,7 @@ async def migrate_command(
     if filenames:
         manifests = read_manifests([*filenames, *(names or ())], recursive)
         if others := sorted({shown(manifest.kind) for manifest in manifests if manifest.kind != CRON_JOBS.kind}):
-            tell(f"left out what is not a CronJob: {', '.join(others)}", "note")
+            tell(f"ignored the objects that are not CronJobs: {', '.join(others)}", "note")
         _migrate([manifest for manifest in manifests if manifest.kind == CRON_JOBS.kind])
         return
     async with target.connect() as session:

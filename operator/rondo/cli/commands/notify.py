@@ -15,7 +15,7 @@ from rondo.errors import InputError
 @cluster_command
 async def notify_command(
     target: Target,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A Notifier.", show_default=False)],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name of the Notifier.", show_default=False)],
     test: Annotated[bool, typer.Option("--test", help="Send a sample notice.")] = False,
     give_up: Annotated[
         int | None,
@@ -25,7 +25,7 @@ async def notify_command(
     ] = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """Have a Notifier send a sample, and wait to see how that went. The exit code is 1 if it was not delivered."""
+    """Test a Notifier: send a sample notice and wait for the result. The exit code is 1 if it was not delivered."""
     if not test:
         raise InputError("a Notifier sends its notices by itself: to send a sample, add --test")
     async with target.connect() as session:

@@ -34,15 +34,23 @@ def plan_command(
     filenames: Filenames,
     more: MoreFilenames = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"The start: {_TIME_HELP}", show_default="now")
+        str | None,
+        typer.Option("--from", metavar="TIME", help=f"The start of the range: {_TIME_HELP}", show_default="now"),
     ] = None,
     end: Annotated[
-        str | None, typer.Option("--to", metavar="TIME", help="The end, which is left out.", show_default="a day later")
+        str | None,
+        typer.Option(
+            "--to", metavar="TIME", help="The end of the range, which is not included.", show_default="a day later"
+        ),
     ] = None,
-    output: Annotated[PlanFormat, typer.Option("--output", "-o", help="JSON and YAML are in UTC.")] = PlanFormat.TABLE,
+    output: Annotated[
+        PlanFormat, typer.Option("--output", "-o", help="The output format. JSON and YAML give times in UTC.")
+    ] = PlanFormat.TABLE,
     time_zone: Annotated[
         str | None,
-        typer.Option(help="The zone of the table and of local times.", show_default="the one all jobs share, or UTC"),
+        typer.Option(
+            help="The time zone of the table, and of --from and --to.", show_default="the one all jobs share, or UTC"
+        ),
     ] = None,
     namespace: DefaultNamespace = "default",
     recursive: Recursive = False,
@@ -65,7 +73,7 @@ def plan_command(
         sys.stdout.writelines(f"{line}\n" for line in lines)
         sys.stdout.flush()
     if unplanned := [key.name for key, job in report.jobs.items() if job.spec.schedule is None]:
-        tell(f"left out, for having no schedule and running only when asked: {', '.join(unplanned)}", "note")
+        tell(f"these jobs are not in the plan, because they have no schedule: {', '.join(unplanned)}", "note")
     for warning in (*unplanned_ends(map(PlanJob.from_manifest, report.jobs.values()), beyond), *surprises(instances)):
         tell(warning, "warning")
 

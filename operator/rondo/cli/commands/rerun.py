@@ -34,7 +34,11 @@ async def rerun_command(
     upstream: Upstream = False,
     reprocess: Annotated[
         Reprocess,
-        typer.Option(case_sensitive=False, help="Which tasks of a Pipeline, and which connected instances, run."),
+        typer.Option(
+            case_sensitive=False,
+            help="Which of a Pipeline's tasks, and of the upstream or downstream "
+            "instances, to run. The values are those of rondo backfill.",
+        ),
     ] = Reprocess.ALL,
     ignore_dependencies: IgnoreDependencies = False,
     max_concurrent: MaxConcurrent = 1,
@@ -45,13 +49,15 @@ async def rerun_command(
     give_up: Timeout = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """Run one instance again. Whatever waits for it then goes on by itself.
+    """Run one instance again. Once it succeeds, the instances that wait for it start automatically.
 
-    For pipeline/NAME it runs every task again in its order, or with --reprocess Failed, what has not succeeded.
+    For pipeline/NAME, all tasks run again in order. Add --reprocess Failed to run only those that did not succeed.
     """
     job, when = job_and_time(job, when, selector)
     if when is None:
-        raise typer.BadParameter("say which instance, for example with `last`", param_hint="TIME")
+        raise typer.BadParameter(
+            "give the TIME of the instance to rerun, or `last` for the latest one", param_hint="TIME"
+        )
     overrides = overrides_in(parameters)
     options = RepairOptions(reprocess, upstream, downstream, ignore_dependencies, max_concurrent, overrides)
     async with target.connect() as session:

@@ -9,7 +9,7 @@ from rondo.cli.output import Format
 async def resume_command(
     target: Target, jobs: Names = None, selector: Selector = None, note: Note = None, output: Output = Format.TEXT
 ) -> None:
-    """Undo a suspension. A ScheduledJob's concurrencyPolicy decides about the times that it missed."""
+    """Resume jobs, Pipelines or Backfills. A ScheduledJob's concurrencyPolicy decides which missed times still run."""
     one_of(jobs, selector)
     async with target.connect() as session:
         await set_suspend(session, jobs or [], selector, note, output, suspend=False)

@@ -8,7 +8,7 @@ from rondo.cli.output import Format, show, show_data
 from rondo.queries.session import PREFIXES, Session
 
 _WITHDRAWN = {
-    RUN_NOW.annotation: "its unanswered run-now request is withdrawn",
+    RUN_NOW.annotation: "its run-now request is withdrawn, because the operator had not answered it yet",
     WITHDRAW_ANNOTATION: "its suspendPolicy now applies to the run that run-now asked for",
 }
 
@@ -17,9 +17,9 @@ _WITHDRAWN = {
 async def suspend_command(
     target: Target, jobs: Names = None, selector: Selector = None, note: Note = None, output: Output = Format.TEXT
 ) -> None:
-    """Start nothing more. A ScheduledJob's running Jobs finish; a ContinuousJob follows its suspendPolicy.
+    """Pause jobs, Pipelines or Backfills, so that they start no new runs.
 
-    On a ContinuousJob it also takes back an earlier run-now.
+    A ScheduledJob's running Jobs finish. A ContinuousJob follows its suspendPolicy, even after an earlier run-now.
     """
     one_of(jobs, selector)
     async with target.connect() as session:

@@ -17,11 +17,16 @@ from rondo.queries.catalog import load_catalog
 async def ui_command(
     target: Target,
     more: MoreFilenames = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="On 127.0.0.1; 0 is any free one.")] = 8642,
+    port: Annotated[
+        int,
+        typer.Option(
+            min=0, max=65535, metavar="N", help="The port to listen on at 127.0.0.1. Use 0 for any free port."
+        ),
+    ] = 8642,
     filenames: Annotated[list[str] | None, file_option("Show the plan of these manifests, with no cluster.")] = None,
     recursive: Recursive = False,
     all_namespaces: AllNamespaces = False,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Offer no actions.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Hide the buttons that change anything.")] = False,
     *,
     namespace: Annotated[str | None, namespace_option("all, or else the context's")] = None,
 ) -> None:
@@ -62,4 +67,7 @@ class _Announcer:
     def secret(self, secret: str) -> None:
         """In the fragment, which a browser sends to no server. A script may have read only the first line."""
         with suppress(BrokenPipeError):
-            typer.echo(f"To act from it too, open {self._address}#secret={secret} (it lets one browser in)")
+            typer.echo(
+                "To rerun, cancel or suspend from the dashboard, open "
+                f"{self._address}#secret={secret} (this link works for one browser)"
+            )

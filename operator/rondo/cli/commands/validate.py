@@ -15,7 +15,9 @@ from rondo.manifests.validate import creation_problems, validate
 def validate_command(
     filenames: Filenames,
     more: MoreFilenames = None,
-    partial: Annotated[bool, typer.Option("--partial", help="Allow names of what is not in the input.")] = False,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Allow references to jobs, Pools and Calendars that are not in the files.")
+    ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     namespace: DefaultNamespace = "default",
     recursive: Recursive = False,
@@ -30,7 +32,7 @@ def validate_command(
     report.problems += creation_problems(report, int(time.time()))
     print_problems(report.problems)
     errors, warnings = len(report.errors), len(report.problems) - len(report.errors)
-    others = f", {report.passed_over} of other kinds passed over" if report.passed_over else ""
+    others = f", {report.passed_over} of other kinds ignored" if report.passed_over else ""
     typer.echo(
         f"{count(report.checked, 'object')} checked{others}: {count(errors, 'error')}, {count(warnings, 'warning')}"
     )

@@ -43,7 +43,7 @@ async def why_command(
     ] = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """Follow a wait, a failure or a backoff to its root cause, and print the commands that mend it."""
+    """Explain why a job is waiting, has failed or is in backoff. Prints the root cause and the commands that fix it."""
     async with target.connect() as session:
         kind, key = await session.find(job, *BOTH_KINDS, PIPELINES)
         if kind == PIPELINES:
@@ -115,7 +115,7 @@ def _step_lines(step: Step, top: Step, catalog: Catalog, now: int) -> list[str]:
     if step.state == Status.PLANNED and step.times:
         message = f"{message}: {'the last is ' if step.times[1:] else ''}due in {span(step.times[-1] - now)}"
     elif step.state == Status.FAILED and step.times and not (step.reason or step.repeated or step.kind):
-        message = "the status no longer holds the cause"
+        message = "the cause is too old to be in the job's status"
     elif step.state not in (Status.RUNNING, Status.SUCCEEDED) and step.reason not in message:
         message = "" if step.state == Status.WAITING and not message else f"{message} [{step.reason}]".lstrip()
     details = (message and paint(message), step.rule and paint(f"({step.rule})", dim=True))

@@ -49,7 +49,7 @@ class Steps:
     async def carry_out(self) -> None:
         order = self.order
         if order.verb not in VERBS[order.resource]:
-            raise InputError(f"{order.verb} is not for a {order.kind}")
+            raise InputError(f"{order.verb} does not apply to a {order.kind}")
         match order.verb:
             case ActionVerb.RUN_NOW:
                 await self.session.find(self._name, order.resource)
@@ -81,13 +81,15 @@ class Steps:
         kind, key, values = self.order.resource, self.order.key, self.order.parameters
         if kind == PIPELINES:
             return self.say(
-                f"Run every task of {key.name} once{_with(values)}, in their order, whatever dependsOn says"
+                f"Run every task of {key.name} once{_with(values)}, in their order, without waiting for dependsOn"
             )
         refuse_if_stalled(self.session.catalog, kind, key)
         if kind == CONTINUOUS_JOBS:
             return self.say(f"Start a new run of {key.name}, and stop the present one first if there is one")
         check_overrides(self.session.instances(key).job, values)
-        return self.say(f"Start an extra run of {key.name}{_with(values)}, whatever its dependencies or suspension")
+        return self.say(
+            f"Start an extra run of {key.name}{_with(values)}, even if it is suspended or its dependencies are not met"
+        )
 
     async def _run_now(self) -> None:
         session, kind, key, values = self.session, self.order.resource, self.order.key, self.order.parameters

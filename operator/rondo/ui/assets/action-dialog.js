@@ -71,11 +71,11 @@ function options(action) {
   }
   const isRepair = ["rerun", "backfill"].includes(order.verb);
   return [
-    order.verb === "backfill" && [field("From", text("from"), `A date or a time in ${subject.zone}.`), field("To", text("to"), "This end is left out.")],
+    order.verb === "backfill" && [field("From", text("from"), `A date or a time in ${subject.zone}.`), field("To", text("to"), "The range does not include this time.")],
     order.reprocess && field("Run", menu(Object.entries(REPROCESS), order.reprocess, setting(({ value }) => (order.reprocess = value)))),
-    isRepair && h("label", { class: "line" }, h("input", { type: "checkbox", checked: order.downstream && "", onchange: setting(({ checked }) => (order.downstream = checked)) }), "Then everything downstream"),
+    isRepair && h("label", { class: "line" }, h("input", { type: "checkbox", checked: order.downstream && "", onchange: setting(({ checked }) => (order.downstream = checked)) }), "Then run everything downstream"),
     (isRepair || order.verb === "run-now") && (subject.parameters ?? []).map(parameter),
-    field("Note", h("input", { value: action.note, maxlength: NOTE_LENGTH, oninput: ({ target }) => (action.note = target.value) }), "Why, for the job’s record."),
+    field("Note", h("input", { value: action.note, maxlength: NOTE_LENGTH, oninput: ({ target }) => (action.note = target.value) }), "Your reason, which is saved in the job’s record."),
   ];
 }
 
@@ -83,7 +83,7 @@ function report({ answer, isBusy }) {
   if (isBusy || !answer) return h("p", { class: "muted" }, isBusy ? "Waiting for the operator’s answer…" : "Working out what this would do…");
   const { lines, remarks, problem, isPreview } = answer;
   return [
-    problem && callout({ title: isPreview ? "Not done" : "It did not go through in full", message: problem }),
+    problem && callout({ title: isPreview ? "Not done" : "The action did not complete", message: problem }),
     lines.length > 0 && [h("h3", null, isPreview ? "This will" : "The operator’s answer"), h("ul", null, lines.map((line) => h("li", null, line)))],
     remarks.map((remark) => h("p", { class: "muted sentence" }, remark)),
   ];

@@ -49,7 +49,7 @@ def planned_instance(scene: Scene, key: Key, time: int) -> tuple[Instances, Inst
     if timeline.contains(time):
         return instances, instances.at(time)
     nearest = " and ".join(format_instant(each) for each in (timeline.before(time), timeline.after(time)) if each)
-    message = f"{key.name} plans nothing for {format_instant(time)}."
+    message = f"{key.name} has no instance planned for {format_instant(time)}."
     raise PageError(
         HTTPStatus.NOT_FOUND,
         Notice("No such instance", message, f"The nearest are {nearest}." if nearest else "It has no schedule."),

@@ -80,7 +80,7 @@ def neglect_warning(scene: Scene) -> Notice | None:
         for key in catalog.keys(kind, scene.namespace):
             if sign := behind(catalog, kind, key, scene.now):
                 cure = "Check that it is running, and that it watches this job's namespace."
-                return Notice("The operator is not at work", f"{key.name}: {sign}", cure)
+                return Notice("The operator is not responding", f"{key.name}: {sign}", cure)
     return None
 
 

@@ -70,7 +70,7 @@ class Query:
     def number(self, name: str, default: int, low: int, high: int) -> int:
         text = self.text(name)
         if text and not (re.fullmatch("[0-9]{1,10}", text) and low <= int(text) <= high):
-            raise InputError(f"{name}: {shown(text)} is no whole number from {low:,} to {high:,}")
+            raise InputError(f"{name}: {shown(text)} is not a whole number from {low:,} to {high:,}")
         return int(text or default)
 
     def instant(self, name: str) -> int | None:
@@ -79,8 +79,8 @@ class Query:
             return parse_instant(re.sub(r" (?=\d\d:\d\d$)", "+", self.text(name))) if self.text(name) else None
         except ValueError:
             raise InputError(
-                f"{name}: {shown(self.text(name))} is no time in the years 1900 to 9000: "
-                "write it like 2026-03-01T06:30:00Z"
+                f"{name}: {shown(self.text(name))} is not a time in the years 1900 "
+                "to 9000: write it like 2026-03-01T06:30:00Z"
             ) from None
 
     def key(self, name: str) -> Key | None:

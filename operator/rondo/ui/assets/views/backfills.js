@@ -10,7 +10,7 @@ const PARTS = ["Succeeded", "Failed", "Cancelled", "Skipped", "Running"];
 export const title = () => "Backfills";
 
 export const render = (data) => [
-  heading("Backfills", "Ranges of instances that run for the first time or again. Open ones come first.", filters(data)),
+  heading("Backfills", "Each Backfill runs or reruns a job’s instances over a range of time. Unfinished Backfills come first.", filters(data)),
   data.rows.length
     ? h("div", { class: "card flush" }, table(["Backfill", "State", "Job and range", "Progress", "Created"], data.rows.map(row), "backfills"))
     : nothingHere("Backfills", h("p", null, "A Backfill runs a job’s instances over a range of time."), command({ command: "rondo backfill JOB --from 2026-03-01 --to 2026-04-01" })),

@@ -29,7 +29,7 @@ export function render(data) {
   }
   const folding = data.hasPipelines && h("button", { onclick: () => go(changed({ tasks: parameter("tasks") ? "" : "shown" })) }, parameter("tasks") ? "Fold Pipelines" : "Show tasks");
   return [
-    heading("Graph", "An arrow leads from a job to one that waits for it, and bears the rule that picks the instances.", filters(data), folding),
+    heading("Graph", "An arrow leads from a job to one that waits for it, and its label says which instances that job waits for.", filters(data), folding),
     data.pipelines.map(pipeline),
     data.singles.length > 0 && h("section", { class: "card" }, h("h2", null, "Without dependencies"), h("div", { class: "singles" }, data.singles.map(single))),
     !data.pipelines.length && !data.singles.length && noJobs("ScheduledJobs"),

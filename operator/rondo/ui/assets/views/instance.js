@@ -46,7 +46,7 @@ export function render(instance, context) {
           ),
         ),
         deeds(instance, zone),
-        card("Waits for", connections(instance.upstream, namespace, zone, "Nothing but its time.")),
+        card("Waits for", connections(instance.upstream, namespace, zone, "It waits only for its planned time.")),
         card("Waited for by", connections(instance.downstream, namespace, zone, "No instance waits for it.")),
       ),
     ),

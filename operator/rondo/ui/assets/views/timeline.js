@@ -140,7 +140,7 @@ function selection(instance, zone, actions, isPlan) {
       h("div", { class: "tools" }, button(isPlan ? "Details" : "Why, logs and repair", instanceAddress(instance, instance.time)), h("button", { onclick: actions.clear }, "Clear")),
       actionBar(instance, verbsFor([instance], instance.external), [instance]),
     ),
-    side("upstream", "Waits for", instance.upstream, "Nothing but its time."),
+    side("upstream", "Waits for", instance.upstream, "It waits only for its planned time."),
     side("downstream", "Waited for by", instance.downstream, "No instance waits for it."),
   );
 }
