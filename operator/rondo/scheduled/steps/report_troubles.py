@@ -9,7 +9,7 @@ from rondo.health.scheduledjob import FAILURE_SECONDS
 from rondo.history.outcomes import Outcome, Outcomes
 from rondo.scheduled.changes import HistoryChange, StatusChange, Wake
 from rondo.scheduled.jobs.progress import POD_REFUSALS
-from rondo.scheduled.record import newest_result
+from rondo.scheduled.record import FOREVER, newest_result
 from rondo.scheduled.state import JobState
 
 _MOST_RANGES = 12
@@ -27,6 +27,9 @@ def report_troubles(state: JobState, refusal: Finding | None) -> Iterator[Status
     unrepaired = _unrepaired(state, ranges, newest) or _failed_manual_run(state)
     if unrepaired and unrepaired.trigger == Trigger.MANUAL and state.spec.schedule:
         yield Wake((unrepaired.finished_at or 0) + FAILURE_SECONDS)
+    elif unrepaired:
+        # A mark that was made ahead of time becomes the newest outcome when its time comes.
+        yield from map(Wake, state.outcomes.backwards(state.second + 1, FOREVER))
 
     held = (
         one for one in (*state.status.unstarted, *state.active.values()) if one.reason == Reason.PREDECESSOR_RUNNING

@@ -31,6 +31,14 @@ def test_an_older_run_that_ends_later_hides_no_failure():
     assert job.condition("Healthy").message.endswith("Run: rondo why sj/job 2026-03-03T02:00:00Z -n default")
 
 
+def test_a_mark_made_ahead_ends_an_old_failure_at_its_time_though_the_lifetime_is_over():
+    job = Paper("0 2 * * 2,6")
+    job.drain("02:00", failing=["02:00"])
+    job.request("MarkSucceeded", "03-07 02:00")
+    job.edit(endAt=format_instant(at("03-05 00:00")))
+    assert (follow_timers(job, "03-20 00:00"), trouble(job)) == ("03-07 02:00", None)
+
+
 def test_a_repaired_old_run_is_not_the_newest():
     job = Paper(HOURLY, created="00:30")
     job.drain("02:00", failing=["01:00", "02:00"])
