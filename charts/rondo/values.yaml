@@ -24,6 +24,9 @@ replicaCount: 2
 leaseSeconds: 15
 # How many jobs the leader works on at once.
 concurrency: 32
+# Create each Job suspended, and resume it once its start is recorded. That costs one more write, and a request
+# that was held up can then never run an instance again.
+twoStepStart: false
 
 # debug, info, warning or error.
 logLevel: info

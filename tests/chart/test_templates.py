@@ -39,6 +39,7 @@ def test_the_defaults():
 
 def test_the_operator_understands_its_arguments():
     values = {"leaseSeconds": 30, "concurrency": 8, "logLevel": "debug", "logFormat": "text", "port": 9000}
+    values["twoStepStart"] = True
     name, *arguments = pod_of(render("a", watchNamespaces=["x", "123"], **values))["spec"]["containers"][0]["args"]
     options = load_command(name).make_context(name, arguments).params
     assert list(options.pop("namespaces")) == ["x", "123"]
@@ -47,6 +48,7 @@ def test_the_operator_understands_its_arguments():
         "lease_namespace": "system",
         "lease_seconds": 30,
         "concurrency": 8,
+        "two_step_start": True,
         "log_level": "debug",
         "log_format": "text",
         "port": 9000,

@@ -55,6 +55,23 @@ class Run:
     pods: dict = field(default_factory=dict)  # the unended ones, and since when each has been pending
     longest_pending: float = 0
 
+    @classmethod
+    def of(cls, job, late, version):
+        metadata, owner = job["metadata"], controller_of(job)
+        annotations, pool = metadata["annotations"], metadata["labels"].get(POOL_LABEL)
+        return cls(
+            metadata["name"],
+            Key(metadata["namespace"], owner["name"]),
+            owner["uid"],
+            parse_instant(annotations[PLANNED_TIME_ANNOTATION]),
+            annotations.get(ATTEMPT_ANNOTATION),
+            int(annotations.get(TRY_ANNOTATION, 1)),
+            annotations[TRIGGER_ANNOTATION],
+            pool and Key(metadata["namespace"], pool),
+            late,
+            version,
+        )
+
     def __str__(self):
         return f"Job {self.name} ({self.trigger}, {format_instant(self.planned)}, try {self.number})"
 
@@ -177,19 +194,7 @@ class Evidence:
 
     def _note_job(self, write, job):
         if write.old is None:
-            annotations, pool = job["metadata"]["annotations"], job["metadata"]["labels"].get(POOL_LABEL)
-            run = self.runs[uid_of(job)] = Run(
-                write.key.name,
-                Key(write.key.namespace, controller_of(job)["name"]),
-                controller_of(job)["uid"],
-                parse_instant(annotations[PLANNED_TIME_ANNOTATION]),
-                annotations.get(ATTEMPT_ANNOTATION),
-                int(annotations.get(TRY_ANNOTATION, 1)),
-                annotations[TRIGGER_ANNOTATION],
-                pool and Key(write.key.namespace, pool),
-                write.by.late,
-                write.version,
-            )
+            run = self.runs[uid_of(job)] = Run.of(job, write.by.late, write.version)
             for earlier in self.runs_of[run.owner, run.planned]:
                 earlier.made_again |= earlier.name == run.name and earlier.never_known
             self.runs_of[run.owner, run.planned].append(run)

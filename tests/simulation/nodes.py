@@ -9,6 +9,10 @@ from tests.simulation.scenario import SKIP_CODE
 _NO_IMAGE = {"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}}
 
 
+def _is_suspended(job):
+    return job is None or job["spec"].get("suspend")
+
+
 class Nodes:
     def __init__(self, cluster, scenario):
         self.healthy = False  # once set, every new pod starts and succeeds
@@ -18,7 +22,7 @@ class Nodes:
 
     def _written(self, write):
         old, new, rng = write.old, write.new, self._rng
-        if write.resource == JOBS and old is None:
+        if write.resource == JOBS and new and _is_suspended(old) and not _is_suspended(new):
             self._later(rng.uniform(0.01, 0.5), self._take_up, uid_of(new))
             if "activeDeadlineSeconds" in new["spec"]:
                 self._later(new["spec"]["activeDeadlineSeconds"], self._expire, uid_of(new))

@@ -9,11 +9,12 @@ import orjson
 from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS, key_of
 from tests.simulation.cluster import Pass, deleting, uid_of
-from tests.simulation.evidence import Evidence, Violation
+from tests.simulation.evidence import Evidence, Run, Violation
 from tests.simulation.freshness import Freshness
 from tests.simulation.health import Health
+from tests.simulation.late_creates import LateCreates
 from tests.simulation.notices import Notices, is_delivery
 from tests.simulation.pools import Pools
 from tests.simulation.records import COUNTS, Records
@@ -27,6 +28,7 @@ INVARIANTS = {
     "lost": "every instance that is due and free to start does start, and all end once everything is repaired",
     "outcome": "an outcome is recorded or changed only for a cause that the cluster saw",
     "twice": "no instance gets a second Job unless a Backfill asks for it, and never two at once",
+    "held": "a Job that starts in two steps runs only once it is on record, and never repeats an instance",
     "early": "nothing starts before its time, at an unplanned time, or while suspended",
     "dependencies": "nothing starts before its dependencies hold",
     "deadline": "nothing starts after its starting deadline",
@@ -60,6 +62,7 @@ class Oracle:
         self._idle_passes = Counter()
         self._streams = Streams(world)
         self._pools = Pools(world, self._evidence)
+        self._late = LateCreates(world, self._evidence)
         self._notices = Notices(world, self._evidence)
         self._health = Health(world, self._evidence)
         self.freshness = Freshness(world, self._evidence)
@@ -101,6 +104,8 @@ class Oracle:
             return
         self._world.figures["writes"] += 1
         try:
+            if write.resource == JOBS:
+                self._late.check(write)
             self._judge(write, old)
         except Exception as error:  # raised here, it would pass for a failed call
             self._world.fail(error)
@@ -142,11 +147,20 @@ class Oracle:
             else:
                 self._streams.check_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
         except Violation as violation:
-            # Kubernetes cannot make a create depend on the Lease, so nothing can refuse one that is already on its
-            # way. What can be asked is that its child is adopted or stopped, and `check_at_rest` asks that.
-            if not write.by.late:
-                raise
-            figures[f"late creates that broke '{violation.invariant}'"] += 1
+            self._late.excuse(violation, write)
+
+    def held_up(self, job, by):
+        """A create is on its way, and will land late. It has to be one that would be right if it landed now."""
+        if is_delivery(job) or self._cluster.get(JOBS, key_of(job)):
+            return
+        try:
+            self._judge_unborn(Run.of(job, late=False, version=self._cluster.version), by)
+        except Violation as violation:
+            self._world.fail(violation)
+
+    def _judge_unborn(self, run, by):
+        check_start(self._evidence, run, run.key, by)
+        self._pools.check_start(run, by)
 
     def _judge_backfill(self, backfill):
         status, name = backfill["status"], backfill["metadata"]["name"]
@@ -164,6 +178,7 @@ class Oracle:
         """The operator has heard of everything and has nothing in hand, so nothing may be left for it to do."""
         self._world.figures["checks at rest"] += 1
         self._pools.check_at_rest()
+        self._late.check_at_rest()
         for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS):
             for key, body in self._cluster.objects[resource].items():
                 if deleting(body):

@@ -86,20 +86,27 @@ class PipelineOracle(Oracle):
     def _judge_start(self, write):
         run = self._evidence.runs[uid_of(write.new)]
         instance = self._works[run.key], run.planned, run.trigger == "manual"
-        earlier = self._runs[instance]
-        earlier.append(run)
         self._world.figures["Jobs of tasks"] += 1
-        if self._is_excused(instance):
-            self._world.figures["Jobs of tasks that met a late create"] += 1
+        self._world.figures["late creates"] += run.late
+        if run.late and any(other.number >= run.number for other in self._runs[instance]):
+            self._late.excuse(Violation("twice", f"{run} has had a Job before"), write)
             return
-        if run.number != len(earlier) or any(other.succeeded or other.alive for other in earlier[:-1]):
-            raise Violation("tasks", f"{run} repeats {', '.join(map(str, earlier[:-1]))}")
-        if run.number > 1 and earlier[-2].failed and earlier[-2].longest_pending < _PENDING_TIMEOUT:
-            due = earlier[-2].failed + delay_before(run.number, self._versions[-1][1]["spec"]["retry"])
+        self._judge_unborn(run, write.by)
+        self._runs[instance].append(run)
+        if instance not in self._asked and run.owner not in self._late_jobs:
+            self._check_order(instance, write)
+
+    def _judge_unborn(self, run, by):
+        earlier = self._runs[self._works[run.key], run.planned, run.trigger == "manual"]
+        if self._has_late_job([run, *earlier]):
+            self._world.figures["Jobs of a task whose job was created late"] += 1
+            return
+        if run.number != len(earlier) + 1 or any(other.succeeded or other.alive for other in earlier):
+            raise Violation("tasks", f"{run} repeats {', '.join(map(str, earlier))}")
+        if run.number > 1 and earlier[-1].failed and earlier[-1].longest_pending < _PENDING_TIMEOUT:
+            due = earlier[-1].failed + delay_before(run.number, self._versions[-1][1]["spec"]["retry"])
             if self._world.now() < due:
                 raise Violation("tasks", f"{run} was created before its delay was over")
-        if instance not in self._asked:
-            self._check_order(instance, write)
 
     def _check_order(self, instance, write):
         if not any(self._is_released(instance, tasks) for tasks in self._in_force(write.by)):
@@ -107,8 +114,8 @@ class PipelineOracle(Oracle):
                 "tasks", f"{write.key} began {format_instant(instance[1])} before its `after` had succeeded"
             )
 
-    def _is_excused(self, instance):
-        return any(run.late or run.owner in self._late_jobs for run in self._runs[instance])
+    def _has_late_job(self, runs):
+        return any(run.owner in self._late_jobs for run in runs)
 
     def _in_force(self, by):
         """An edit takes many writes, so each order counts since the jobs were last known to be in step."""
@@ -170,6 +177,6 @@ class PipelineOracle(Oracle):
                 owed += [(work, planned, True) for work in theirs & works]
         for instance in sorted(owed):
             ran = any(run.succeeded for run in self._runs[instance]) or self._has_used_up_its_tries(instance)
-            if not ran and not self._is_excused(instance):
+            if not ran and not self._has_late_job(self._runs[instance]):
                 work, planned, is_manual = instance
                 raise Violation("tasks", f"{work} never ran {'by hand ' * is_manual}for {format_instant(planned)}")

@@ -22,7 +22,9 @@ from tests.simulation.world import simulate
 
 BUGS = {}
 # A bug turns on what it needs. The rest would only make its runs longer.
-_PLAIN = dict.fromkeys(("only_reruns", "has_retries", "has_pools", "has_notifier", "has_pipeline"), False)
+_PLAIN = dict.fromkeys(
+    ("only_reruns", "has_retries", "has_pools", "has_notifier", "has_pipeline", "two_step_start"), False
+)
 
 
 class Bug(NamedTuple):
@@ -85,6 +87,11 @@ async def an_unanswered_create_is_repeated_under_another_name(real, context, res
     except Unreachable:
         renamed = body["metadata"] | {"name": body["metadata"]["name"] + "-again"}
         return await real(context, resource, body | {"metadata": renamed})
+
+
+@breaks("held", scheduledjob, "decide", seed=0, two_step_start=True)
+def every_held_job_is_resumed(real, snapshot, now):
+    return replace(real(snapshot, now), resumes=[one for one in snapshot.children.jobs.values() if one.held])
 
 
 @breaks("early", scheduledjob, "decide", seed=0)

@@ -96,7 +96,8 @@ class Process:
         self._world, self._cluster = world, world.cluster
         self._queue = WorkQueue(world.rng.choice((1, 4, 32, 32)), world.now)
         cache = Cache()
-        self._dispatcher = Dispatcher(Context(self, cache, world.now, self._queue.defer, Observer()), self._queue.add)
+        context = Context(self, cache, world.now, self._queue.defer, Observer(), world.scenario.two_step_start)
+        self._dispatcher = Dispatcher(context, self._queue.add)
         cache.listeners.append(self._dispatcher.changed)
         self.watches = {resource: Watch(world, cache, resource) for resource in world.scenario.kinds}
         self.dead = self._working = False
@@ -173,7 +174,8 @@ class Process:
         if resource in (JOBS, PODS) and self._world.now() < self._world.quota_full_until:
             await self._travel()
             raise Forbidden(403, f"exceeded quota: count/{resource.plural}")
-        return await self._write(resource, partial(self._cluster.create, resource, body, dry_run=dry_run))
+        job = body if resource == JOBS and not dry_run else None
+        return await self._write(resource, partial(self._cluster.create, resource, body, dry_run=dry_run), job)
 
     async def put_status(self, resource, key, resource_version, status):
         return await self._write(resource, partial(self._cluster.put_status, resource, key, resource_version, status))
@@ -203,7 +205,7 @@ class Process:
         await self._travel()
         return answer
 
-    async def _write(self, resource, write):
+    async def _write(self, resource, write, new_job=None):
         world, by = self._world, _current.get()
         await self._travel()
         self.check_lease()
@@ -215,9 +217,9 @@ class Process:
             if world.strikes("racing user"):
                 world.users.act()
             if world.strikes("frozen leader"):
-                return await self._freeze(partial(write, by=by._replace(late=True)))
+                return await self._freeze(self._held_up(write, by, new_job))
             if world.strikes("write after its timeout"):
-                world.land_late(world.rng.uniform(0, 60), partial(write, by=by._replace(late=True)))
+                world.land_late(world.rng.uniform(0, 60), self._held_up(write, by, new_job))
                 raise Unreachable("no answer in time")
         answer = write(by=by)
         if world.strikes("crash after a write"):
@@ -227,6 +229,11 @@ class Process:
             raise Unreachable("connection reset")
         await self._travel()
         return answer
+
+    def _held_up(self, write, by, new_job):
+        if new_job:
+            self._world.oracle.held_up(new_job, by)
+        return partial(write, by=by._replace(late=True))
 
     def check_lease(self):
         if self._thaw_at:

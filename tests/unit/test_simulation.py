@@ -13,7 +13,10 @@ from tests.simulation.world import replay_command, simulate
 TICKS = 10
 SEEDS = (1, 2, 6, 7, 8, 9)  # between them they meet every kind of fault and of object
 _SEEDS_TO_FIND_A_BUG = 60
-_MUST_HAPPEN = ("retries", "Jobs that filled a pool", "notices", "Jobs of tasks", "ContinuousJob pods", "reruns")
+_MUST_HAPPEN = (
+    *("retries", "Jobs that filled a pool", "notices", "Jobs of tasks", "ContinuousJob pods", "reruns"),
+    "Jobs started in two steps",
+)
 
 
 @cache

@@ -75,9 +75,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 - apiGroups: [rondo.dev]
   resources: [scheduledjobs/finalizers, continuousjobs/finalizers, notifiers/finalizers, pipelines/finalizers]
   verbs: [update]
+# A patch resumes a Job that was created suspended, which can outlast twoStepStart being turned off.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, list, watch, create, delete]
+  verbs: [get, list, watch, create, patch, delete]
 # A patch of activeDeadlineSeconds stops a pod and keeps its logs.
 - apiGroups: [""]
   resources: [pods]

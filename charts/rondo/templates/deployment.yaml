@@ -54,6 +54,9 @@ spec:
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-seconds={{ int .Values.leaseSeconds }}
             - --concurrency={{ int .Values.concurrency }}
+            {{- if .Values.twoStepStart }}
+            - --two-step-start
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --log-format={{ .Values.logFormat }}
             {{- range .Values.watchNamespaces }}

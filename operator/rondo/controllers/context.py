@@ -114,6 +114,7 @@ class Context:
     defer: Callable[[], Awaitable[None]]
     """Let the due children of other jobs be created first. Call it before status writes, Events and clean-up."""
     observer: Observer
+    two_step_start: bool = False
 
     async def refresh(self, resource: Resource, key: Key) -> Json | None:
         """Read one object live, through the cache."""

@@ -20,7 +20,7 @@ from rondo.controllers.context import Context, Item, refusal_of
 from rondo.controllers.recording import Recording
 from rondo.controllers.slots import Slots
 from rondo.controllers.unreadable import report_unreadable
-from rondo.kube.errors import AlreadyExists, ApiError
+from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
 from rondo.scheduled.changes import Start
 from rondo.scheduled.decide import decide
 from rondo.scheduled.dependencies.backlog import Memory
@@ -32,6 +32,7 @@ from rondo.scheduled.jobs.progress import pod_refusal
 from rondo.scheduled.questions import Question, Topic
 from rondo.scheduled.reading import Unreadable, read_job
 from rondo.scheduled.snapshot import Decision, Snapshot
+from rondo.scheduled.steps.start_in_two_steps import resumption
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +111,7 @@ class ScheduledJobReconciler:
         decision = await self._decide(key, job, answers)
         if decision.starts:
             _remember(self._last_starters, key, job.metadata.uid, _KEPT_STARTERS)
-        failure = await self._create(key, decision, woken_at)
+        failure = await self._resume(key, decision) or await self._create(key, decision, woken_at)
         if failure:
             if failure.uncertain or isinstance(failure, AlreadyExists):
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
@@ -165,6 +166,7 @@ class ScheduledJobReconciler:
             source=self._source(job),
             calendar=self._calendars.named_by(key.namespace, job.spec.calendar),
             offer=self._slots.offer(key, job.spec.pool),
+            two_step_start=self._context.two_step_start,
         )
 
     def _source(self, job: ScheduledJob) -> ScheduledJob | None:
@@ -209,6 +211,18 @@ class ScheduledJobReconciler:
                 if pod := last_pod_created((await context.api.list(EVENTS, key.namespace, fields=fields)).items):
                     fields = f"involvedObject.kind=Pod,involvedObject.name={pod}"
                     return wait_in((await context.api.list(EVENTS, key.namespace, fields=fields)).items)
+        return None
+
+    async def _resume(self, key: Key, decision: Decision) -> ApiError | None:
+        for child in decision.resumes:
+            try:
+                resumed = await self._context.api.patch(JOBS, Key(key.namespace, child.name), resumption(child))
+            except (Conflict, NotFound):
+                continue  # the watch brings the change, and with it another pass
+            except ApiError as error:
+                # A plain error, since no refusal of this patch is the template's fault.
+                return ApiError(error.status, f"cannot resume Job {child.name}: {error.message}")
+            self._context.cache.put(JOBS, resumed, own=True)
         return None
 
     async def _create(self, key: Key, decision: Decision, woken_at: float) -> ApiError | None:

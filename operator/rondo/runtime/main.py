@@ -115,7 +115,7 @@ class _Operator:
         self._queue = WorkQueue(settings.concurrency)
         self.metrics = Metrics(self._queue, lease)
         cache = self._cache = Cache()
-        context = Context(kube, cache, time.time, self._queue.defer, self.metrics)
+        context = Context(kube, cache, time.time, self._queue.defer, self.metrics, settings.two_step_start)
         self._dispatcher = Dispatcher(context, self._queue.add)
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
         self.metrics.competing(self._overlap.rivals)

@@ -24,6 +24,7 @@ class Settings:
     lease_namespace: str | None = None
     lease_seconds: int = 15
     concurrency: int = 32
+    two_step_start: bool = False
     port: int | None = None
     log_level: LogLevel = LogLevel.INFO
     log_format: LogFormat = LogFormat.TEXT

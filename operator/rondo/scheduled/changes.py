@@ -111,6 +111,10 @@ class Claimed(NamedTuple):
     claim: Claim
 
 
+class LetRun(NamedTuple):
+    child: Child
+
+
 class Stop(NamedTuple):
     child: Child
 
@@ -126,7 +130,7 @@ class Wake(NamedTuple):
 Ended = RunEnded | TimesEnded
 RunChange = RunBegan | Updated | Ended | TryFailed | Released
 StateChange = StatusChange | HistoryChange | RunChange | Acted | Forgotten | Ledgers | Unready
-Effect = RecordFirst | Start | Claimed | Stop | Delete | Event | Wake
+Effect = RecordFirst | Start | Claimed | LetRun | Stop | Delete | Event | Wake
 
 
 def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instance:

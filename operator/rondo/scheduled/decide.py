@@ -37,6 +37,7 @@ from rondo.scheduled.steps.report_readiness import readiness, report_readiness
 from rondo.scheduled.steps.report_retries import report_retries
 from rondo.scheduled.steps.report_troubles import report_troubles
 from rondo.scheduled.steps.review_retries import hand_retries_to_reruns, review_retries
+from rondo.scheduled.steps.start_in_two_steps import held, let_held_jobs_run
 from rondo.scheduled.steps.take_run_now import take_run_now
 
 
@@ -91,6 +92,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     unfinished = journal.state.outcomes.lacking(due) if journal.ended else due
     run(advance_schedule, due, unfinished, is_planning=not mistake)
     run(release_jobs, children)
+    run(let_held_jobs_run, children, snapshot.two_step_start and bool(journal.starts))
     run(clean_up, children)
 
     # Last, what to tell about it all.
@@ -102,7 +104,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     return Decision(
         questions=frozenset(inquiry.open),
         sample=inquiry.sample,
-        starts=journal.starts,
+        starts=[each._replace(body=held(each.body)) if snapshot.two_step_start else each for each in journal.starts],
         status=status,
         stops=journal.stops,
         deletes=journal.deletes,
@@ -112,6 +114,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         memory=memory,
         finished_jobs=journal.finished_jobs,
         claims=journal.claims,
+        resumes=journal.resumes,
     )
 
 

@@ -28,6 +28,7 @@ class Journal:
         self.state = state
         self.starts: list[changes.Start] = []
         self.claims: list[Claim] = []
+        self.resumes: list[Child] = []
         self.stops: list[Child] = []
         self.deletes: list[Child] = []
         self.events: list[Event] = []
@@ -62,6 +63,8 @@ class Journal:
                 self.starts.append(change)
             case changes.Claimed(claim):
                 self.claims.append(claim)
+            case changes.LetRun(child):
+                self.resumes.append(child)
             case changes.Stop(child):
                 self.stops += [] if child in self.stops else [child]
             case changes.Delete(child):

@@ -39,6 +39,8 @@ class Snapshot:
     """What the job's pool has for it."""
     calendar: KnownCalendar | None = None
     """The Calendar that it names, if there is a valid one."""
+    two_step_start: bool = False
+    """Whether new Jobs are created suspended."""
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,5 @@ class Decision:
     memory: Memory
     finished_jobs: Sequence[RunEntry] = ()
     claims: Sequence[Claim] = ()
+    resumes: Sequence[Child] = ()
+    """Held Jobs that the stored status names. They are resumed before the starts."""

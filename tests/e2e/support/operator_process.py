@@ -16,7 +16,7 @@ from tests.e2e.support.waiting import eventually
 class OperatorProcess:
     """Its Lease is in the namespace that it watches."""
 
-    def __init__(self, request, kubeconfig, team, name="rondo"):
+    def __init__(self, request, kubeconfig, team, name="rondo", flags=()):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
         folder = request.getfixturevalue("tmp_path")
@@ -26,7 +26,7 @@ class OperatorProcess:
             *(("setpriv", "--pdeathsig=KILL") if shutil.which("setpriv") else ()),
             *(Path(sys.executable).with_name("rondo"), "operator", f"--kubeconfig={config}"),
             *(f"--namespace={team.namespace}", f"--lease-namespace={team.namespace}", f"--lease-name={name}"),
-            *(f"--lease-seconds={LEASE_SECONDS}", f"--port={self._port}"),
+            *(f"--lease-seconds={LEASE_SECONDS}", f"--port={self._port}", *flags),
         ]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(command, env=team.cluster.environment, stdout=log, stderr=log)

@@ -8,6 +8,7 @@ from rondo.api.base import format_instant, parse_instant
 from rondo.api.conditions import find_condition
 from rondo.api.names import (
     DETAILS_ANNOTATION,
+    HELD_ANNOTATION,
     PLANNED_TIME_ANNOTATION,
     REQUEST_ANNOTATION,
     RUN_NOW_ANNOTATION,
@@ -67,7 +68,7 @@ class Paper:
         self.jobs, self.pods, self.backfills = [], [], []
         self.started, self.stopped, self.events, self.asked = [], [], [], []
         self.answers, self.continuous = {}, frozenset()
-        self.memory = {}
+        self.memory, self.two_step_start = {}, False
         self.writes = self.passes = 0
         self.settle()
 
@@ -96,6 +97,7 @@ class Paper:
             memory=self.memory,
             continuous=self.continuous,
             source=self.source and read_job(self.source.body),
+            two_step_start=self.two_step_start,
         )
 
     def decide(self, refusal=None):
@@ -109,6 +111,9 @@ class Paper:
     def step(self, *, crash_before_status=False, refusal=None):
         decision = self.decide(refusal)
         self.passes += 1
+        for child in decision.resumes:
+            child.body["spec"]["suspend"] = False
+            del child.body["metadata"]["annotations"][HELD_ANNOTATION]
         for start in decision.starts:
             assert all(job["metadata"]["name"] != start.body["metadata"]["name"] for job in self.jobs)
             made = {"uid": start.body["metadata"]["name"], "creationTimestamp": format_instant(int(self.now))}

@@ -39,6 +39,14 @@ def operator_command(
     concurrency: Annotated[
         int, typer.Option(metavar="N", min=1, help="How many jobs to work on at once.")
     ] = Settings.concurrency,
+    two_step_start: Annotated[
+        bool,
+        typer.Option(
+            "--two-step-start",
+            help="Create each Job suspended, and resume it once its start is recorded. "
+            "A request that was held up can then never run an instance again.",
+        ),
+    ] = Settings.two_step_start,
     port: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, max=65535, help="Serve /healthz, /readyz and /metrics on this port."),
@@ -57,6 +65,7 @@ def operator_command(
         lease_namespace=lease_namespace,
         lease_seconds=lease_seconds,
         concurrency=concurrency,
+        two_step_start=two_step_start,
         port=port,
         log_level=log_level,
         log_format=log_format,

@@ -9,6 +9,7 @@ from rondo.api.base import Json, ObjectMeta, parse_instant
 from rondo.api.conditions import Finding, clip
 from rondo.api.names import (
     ATTEMPT_ANNOTATION,
+    HELD_ANNOTATION,
     PARAMETERS_ANNOTATION,
     PLANNED_TIME_ANNOTATION,
     TRIGGER_ANNOTATION,
@@ -84,6 +85,11 @@ class Child:
     @property
     def suspended(self) -> bool:
         return bool(self.body["spec"].get("suspend"))
+
+    @property
+    def held(self) -> bool:
+        """Whether Rondo itself has created it suspended, and has yet to let it run."""
+        return HELD_ANNOTATION in self.body["metadata"]["annotations"]
 
     @property
     def counts_active_pods(self) -> bool:

@@ -36,6 +36,8 @@ def look_at(instance: Instance, child: Child, pods: Sequence[Pod], timeout: int,
     live = [pod for pod in pods if not pod.ended and pod.metadata.deletion_timestamp is None]
     if child.deleting:
         return Look(Finding(Reason.JOB_DELETED, "its Job is being deleted"))
+    if child.held:
+        return Look()
     if child.suspended:
         return Look(Finding(Reason.JOB_SUSPENDED, "its Job is suspended, by a queueing system or by hand"))
     if child.failing or (child.counts_active_pods and not live):

@@ -30,13 +30,21 @@ from rondo.scheduled.state import JobState
 
 
 def adopt_jobs(state: JobState, children: Children) -> Iterator[RunBegan | Stop | Event]:
+    running = {run.planned for run, child in children.jobs.items() if run in state.active and _holds_its_time(child)}
     for child in children.jobs.values():
-        if _is_unrecorded(state, child):
+        # A Job whose creation was held up can arrive after a Backfill has started the same instance.
+        is_twin = _holds_its_time(child) and child.run.planned in running and child.run not in state.active
+        if not is_twin and _is_unrecorded(state, child):
             yield RunBegan(child.run, child.trigger, child.created_at)
+            running |= {child.run.planned} if _holds_its_time(child) else set()
         elif child.run not in state.active and not (child.finished or child.deleting):
-            # Its creation was slower than our patience, and the instance has been given an outcome since.
             yield Stop(child)
-            yield Event(Reason.STRAY_JOB, f"stopping Job {child.name}: its instance has ended", warning=True)
+            why = "its instance has another Job" if is_twin else "its instance has ended"
+            yield Event(Reason.STRAY_JOB, f"stopping Job {child.name}: {why}", warning=True)
+
+
+def _holds_its_time(child: Child) -> bool:
+    return child.trigger != Trigger.MANUAL and not (child.finished or child.deleting)
 
 
 def follow_jobs(
