@@ -1,13 +1,20 @@
 """Holds the pods' own record against what was expected, and the statuses against that record."""
 
+import json
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
+from types import MappingProxyType
 from typing import NamedTuple
 
-from tests.chaos.workload import SLOTS, STREAM
+from tests.chaos.pods import DAY, SLOTS
+from tests.chaos.working_days import PIPELINE
+from tests.chaos.workload import STREAM
 from tests.e2e.support import rfc3339
 
 _OUTCOMES = {"end": "SUCCEEDED", "fail": "FAILED"}
+SAME_JOB = "same Job"
+"""One Job ran its program twice, which Kubernetes may do by itself. A second Job is Rondo's doing, and is "twice"."""
 
 
 class Line(NamedTuple):
@@ -17,17 +24,30 @@ class Line(NamedTuple):
     pod: str
     at: int
     try_number: int = 1
+    job_uid: str | None = None
 
     @classmethod
     def parse(cls, text):
-        what, job, planned, pod, *numbers = text.split()
+        what, job, planned, pod, *rest = text.split()
         return cls(
             what,
             job,
             None if planned == "-" else int(datetime.fromisoformat(planned).timestamp()),
             pod,
-            *map(int, numbers),
+            *map(int, rest[:2]),
+            *rest[2:],
         )
+
+    @property
+    def holder(self):
+        """What counts against a limit: the Job, however many pods it has, or else the pod."""
+        return self.job_uid or self.pod
+
+
+def parse_notice(text):
+    """The CloudEvent, with the UID of the Job that delivered it."""
+    job_uid, event = text.split(" ", 1)
+    return json.loads(event) | {"jobUid": job_uid}
 
 
 class Claims(NamedTuple):
@@ -37,6 +57,8 @@ class Claims(NamedTuple):
     unfinished: dict[str, int]
     backfill: dict
     stream: dict
+    pipeline_runs: Mapping[int, str] = MappingProxyType({})
+    """The state of each run that the Pipeline lists."""
 
 
 class Violation(NamedTuple):
@@ -48,12 +70,14 @@ def check(expected, lines, claims, notices):
     """`notices` are the CloudEvents that the Notifier's pods were given."""
     return [
         *_exactly_once(expected, lines),
+        *_on_working_days(expected, lines),
         *_in_order(expected, lines),
         *_within_limits({name: job.limit for name, job in expected.items()} | {STREAM: 1}, lines),
         *_tries_in_turn(expected, lines),
         *_within_the_pool(expected, lines),
         *_told_once(lines, notices),
         *_instances_agree(expected, lines, claims),
+        *_pipeline_agrees(expected, lines, claims.pipeline_runs),
         *_stream_agrees(lines, claims.stream),
     ]
 
@@ -68,15 +92,28 @@ def _exactly_once(expected, lines):
     pods, ended = {}, {(line.job, line.planned, line.try_number) for line in lines if line.what != "start"}
     for line in lines:
         if line.what == "start" and line.job != STREAM:
-            pods.setdefault((line.job, line.planned, line.try_number), []).append(line.pod)
+            pods.setdefault((line.job, line.planned, line.try_number), []).append(line)
     for instance in wanted:
         if instance not in ended:
             yield Violation("lost", f"{_name(*instance)} never {'ended' if instance in pods else 'started'}")
-    for instance, names in pods.items():
-        if len(names) > 1:
-            yield Violation("twice", f"{_name(*instance)} ran in {', '.join(names)}")
+    for instance, starts in pods.items():
+        jobs = {}
+        for line in starts:
+            jobs.setdefault(line.holder, []).append(f"{line.pod} at {rfc3339(line.at)}")
+        if len(jobs) > 1:
+            each = "; ".join(f"Job {uid} with {', '.join(names)}" for uid, names in jobs.items())
+            yield Violation("twice", f"{_name(*instance)} was given {len(jobs)} Jobs: {each}")
+        for uid, names in jobs.items():
+            if len(names) > 1:
+                yield Violation(SAME_JOB, f"{_name(*instance)} ran in {', '.join(names)}, all under the one Job {uid}")
     for instance in sorted(pods.keys() - wanted):
         yield Violation("unasked", f"{_name(*instance)} is no instance, but ran")
+
+
+def _on_working_days(expected, lines):
+    for line in (line for line in lines if line.what == "start" and line.job in expected):
+        if line.planned - line.planned % DAY in expected[line.job].closed_days:
+            yield Violation("closed", f"{_name(line.job, line.planned)} ran, but its Calendar has that day closed")
 
 
 def _in_order(expected, lines):
@@ -94,12 +131,21 @@ def _in_order(expected, lines):
 
 
 def _within_limits(limits, lines):
-    running = {name: set() for name in limits}
-    for line in (line for line in lines if line.job in limits):
-        pods = running[line.job]
-        (pods.add if line.what == "start" else pods.discard)(line.pod)
-        if line.what == "start" and len(pods) > limits[line.job]:
-            yield Violation("limit", f"{line.job} may run {limits[line.job]} at a time, but ran {sorted(pods)}")
+    for job, limit in limits.items():
+        for at, pods in _crowds([line for line in lines if line.job == job], limit):
+            yield Violation("limit", f"{job} may run {limit} at a time, but ran {pods} at {at}")
+
+
+def _crowds(lines, limit):
+    """The time and the running pods, at each start that exceeds the limit."""
+    running = {}
+    for line in lines:
+        if line.what == "start":
+            running[line.pod] = line.holder
+            if len(set(running.values())) > limit:
+                yield rfc3339(line.at), sorted(running)
+        else:
+            running.pop(line.pod, None)
 
 
 def _tries_in_turn(expected, lines):
@@ -116,17 +162,18 @@ def _tries_in_turn(expected, lines):
 
 
 def _within_the_pool(expected, lines):
-    running = set()
-    for line in (line for line in lines if line.job in expected and expected[line.job].is_pooled):
-        (running.add if line.what == "start" else running.discard)(line.pod)
-        if line.what == "start" and len(running) > SLOTS:
-            yield Violation("pool", f"the pool has {SLOTS} slots, but ran {sorted(running)}")
+    for at, pods in _crowds([line for line in lines if line.job in expected and expected[line.job].is_pooled], SLOTS):
+        yield Violation("pool", f"the pool has {SLOTS} slots, but ran {pods} at {at}")
 
 
 def _told_once(lines, notices):
-    for notice_id, count in Counter(notice["id"] for notice in notices).items():
+    deliveries = Counter((notice["id"], notice["jobUid"]) for notice in notices)
+    for (notice_id, uid), count in deliveries.items():
         if count > 1:
-            yield Violation("notice", f"notice {notice_id} was delivered {count} times")
+            yield Violation(SAME_JOB, f"notice {notice_id} was delivered {count} times by the one Job {uid}")
+    for notice_id, count in Counter(notice_id for notice_id, _ in deliveries).items():
+        if count > 1:
+            yield Violation("notice", f"notice {notice_id} was delivered by {count} Jobs")
     failed = Counter(job for (job, _), outcome in _outcomes(lines).items() if outcome == "FAILED")
     told = Counter()
     for data in {notice["id"]: notice["data"] for notice in notices}.values():
@@ -153,6 +200,18 @@ def _instances_agree(expected, lines, claims):
     real = {"phase": "Complete", "total": tally.total(), "succeeded": tally["SUCCEEDED"], "failed": tally["FAILED"]}
     if (claimed := {field: claims.backfill.get(field) for field in real}) != real:
         yield Violation("status", f"the Backfill says {claimed}, but its pods say {real}")
+
+
+def _pipeline_agrees(expected, lines, runs):
+    seen = _outcomes(lines)
+    tasks = [name for name in expected if name.startswith(f"{PIPELINE}-")]
+    times = {planned for name in tasks for planned in expected[name].instances}
+    if times and max(times) not in runs:
+        yield Violation("status", f"the Pipeline does not list its last run, {rfc3339(max(times))}")
+    for planned, state in runs.items():
+        real = [seen.get((name, planned), "NONE") for name in tasks]
+        if planned not in times or (state == "Succeeded") != (set(real) == {"SUCCEEDED"}):
+            yield Violation("status", f"{_name(PIPELINE, planned)} is on record as {state}, but its pods say {real}")
 
 
 def _stream_agrees(lines, status):

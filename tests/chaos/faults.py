@@ -9,9 +9,16 @@ from tests.cluster import ApiError
 from tests.e2e.support import eventually
 from tests.e2e.support.instances import first
 
-_WATCHED = ("scheduledjobs", "continuousjobs", "backfills", "jobs", "pods")
-_BUSY = ("scheduledjobs", "jobs", "pods")
-_WRITES = (("POST", "jobs"), ("POST", "pods"), ("PUT", "scheduledjobs"), ("PUT", "continuousjobs"))
+_WATCHED = (
+    *("scheduledjobs", "continuousjobs", "backfills", "pipelines", "calendars", "pools", "notifiers"),
+    *("jobs", "pods"),
+)
+_BUSY = ("scheduledjobs", "pipelines", "jobs", "pods")
+_WRITES = (
+    *(("POST", "jobs"), ("PUT", "scheduledjobs")) * 2,  # the writes on which "exactly once" rests come up most
+    *(("POST", "pods"), ("PUT", "continuousjobs")),
+    *(("PATCH", "scheduledjobs"), ("PUT", "pipelines")),
+)
 _PATIENCE = 30
 _RECOVERY = 180
 
@@ -48,8 +55,8 @@ class Faults:
         self._kube.cluster.restart_api_server()
         broken = self._proxy.seen["unreachable"] - before
         # Kubernetes' own controllers take a while to come back, and until then the next fault would meet no work.
-        created = self._proxy.jobs_created.total()
-        _wait(lambda: self._proxy.jobs_created.total() > created + 1)
+        unfinished = eventually(lambda: [self._unfinished_jobs()], timeout=_RECOVERY)[0]
+        _wait(lambda: not unfinished or unfinished - self._unfinished_jobs())
         return broken and f"{broken} calls and watches broke"
 
     def stall_watch(self, random):
@@ -102,6 +109,13 @@ class Faults:
         self._workload.spring_decoy()
         self._release()
         return "scheduledjobs" in expired() and f"on {len(expired())} watches, with {deleted} objects deleted unseen"
+
+    def _unfinished_jobs(self):
+        return {
+            job["metadata"]["uid"]
+            for job in self._kube.list("jobs")
+            if not any(one["type"] in ("Complete", "Failed") for one in job["status"].get("conditions", ()))
+        }
 
     def _delete_things(self):
         doomed = [("sj", DECOY)]

@@ -44,6 +44,7 @@ class Proxy:
         self.watches = set()
         self.seen = Counter()
         self.jobs_created = Counter()
+        self.on_job_created = lambda call, metadata: None
         self.refuse = lambda call: None
         """The status with which to answer a call instead of passing it on."""
         self.after_write = lambda call: False
@@ -131,7 +132,9 @@ class Proxy:
             body = await answer.read()
         if call.method != "GET" and answer.ok and call.plural != "leases" and "dryRun" not in request.query:
             if (call.method, call.plural) == ("POST", "jobs"):
-                self.jobs_created[json.loads(body)["metadata"]["ownerReferences"][0]["name"]] += 1
+                metadata = json.loads(body)["metadata"]
+                self.jobs_created[metadata["ownerReferences"][0]["name"]] += 1
+                self.on_job_created(call, metadata)
             if self.after_write(call):
                 return _hang_up(request)
         return web.Response(status=answer.status, body=body, headers=headers)

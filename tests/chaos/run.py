@@ -1,20 +1,25 @@
 """One chaos run: faults in a seeded order while the workload goes on, then quiet, then the verdict."""
 
-import json
+import math
 import time
 from collections import Counter
 from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
+from rondo.api.base import parse_instant
 from rondo.history.outcomes import Outcome
 from rondo.scheduled.reading import read_job
 from rondo.scheduled.record import Record
-from tests.chaos.checker import Claims, Line, Violation, check
+from tests.chaos.checker import Claims, Line, Violation, check, parse_notice
 from tests.chaos.faults import Faults
+from tests.chaos.pods import HOUR
 from tests.chaos.proxy import Proxy
 from tests.chaos.replicas import RONDO, Replicas
-from tests.chaos.workload import BACKFILL, DECOY, NOTIFIER, STREAM, Workload
+from tests.chaos.working_days import APPROVAL, PIPELINE, WorkingDays
+from tests.chaos.workload import BACKFILL, DECOY, NOTIFIER, STREAM, Workload, pool_and_notifier
 from tests.e2e.support import eventually
 
 KINDS = (
@@ -27,18 +32,27 @@ KINDS = (
     "drop_reply",
     "force_410",
 )
-_TRIES = 3
+_TRIES = 5
 _BACKLOG = 25
 _QUIET_SECONDS = 120
+# With 5.5 instances to the hour, this many half hours and the Pipeline's runs make over 500 instances.
+_LEAST_HALF_HOURS = 180
 
 
 class Plan(NamedTuple):
     faults: tuple[str, ...]
-    hours_per_fault: int
+    seconds_per_fault: int
+    """How much of the stages' schedule each fault lets in. It also lets in a day of the Pipeline's."""
 
 
-SHORT = Plan(KINDS, hours_per_fault=1)
-LONG = Plan(KINDS * 7 + ("silence_watch",) * 2, hours_per_fault=2)
+SHORT = Plan(KINDS, HOUR)
+
+
+def long_plan(count):
+    """The kinds in equal shares, but few of the stalls that never end, each of which takes a minute."""
+    silences = max(2, count // 50)
+    faults = (KINDS * count)[: count - silences] + ("silence_watch",) * silences
+    return Plan(faults, math.ceil(_LEAST_HALF_HOURS / count) * HOUR // 2)
 
 
 class Report(NamedTuple):
@@ -49,52 +63,92 @@ class Report(NamedTuple):
     processes: int
     retries: int
     notices: int
+    marks: int
+
+
+class _Journal:
+    """When each fault began and ended, and which process created which Job, in UTC as in the other logs."""
+
+    def __init__(self, path, say):
+        self._path, self._say = path, say
+
+    def note(self, text):
+        with self._path.open("a") as file:
+            file.write(f"{datetime.now(UTC).isoformat(timespec='milliseconds')} {text}\n")
+
+    def say(self, text):
+        self.note(text)
+        self._say(f"{datetime.now(UTC):%T} {text}")
 
 
 def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
     """`kube` is an empty namespace on a cluster that nothing else uses."""
-    workload = Workload(kube, volume, plan.hours_per_fault * (len(plan.faults) + 1), time.time())
+    workload = Workload(kube, volume, plan.seconds_per_fault * (len(plan.faults) + 1), time.time())
+    days = WorkingDays(kube, volume)
+    journal = _Journal(log_folder / "journal.log", say)
+
+    def release():
+        workload.release(plan.seconds_per_fault)
+        days.release(1)
+        days.approve()
+
+    def backlog():
+        return workload.released_count + sum(len(job.instances) for job in days.expected().values()) - _ended(volume)
+
     with Proxy(kube.api) as proxy, Replicas(proxy, kube.cluster, kube.namespace, log_folder, program) as replicas:
-        faults = Faults(kube, proxy, replicas, workload, lambda: workload.release(plan.hours_per_fault))
+        proxy.on_job_created = lambda call, job: journal.note(
+            f"{replicas.named(call.client).log_path.stem} created Job {job['name']} {job['uid']}"
+        )
+        faults = Faults(kube, proxy, replicas, workload, release)
+        kube.apply(*pool_and_notifier(volume))
         workload.begin()
-        workload.release(plan.hours_per_fault)
+        release()
         effective = Counter()
         for index, kind in enumerate(Random(seed).sample(plan.faults, len(plan.faults))):
             if any(replica.mishap() for replica in replicas.all):
                 break
             for attempt in range(_TRIES):
+                began = time.monotonic()
                 # On a slow machine the faults would otherwise be over long before the work is.
-                _wait_for_ends(volume, until=lambda: _ended(volume) >= workload.released_count - _BACKLOG)
-                eventually(replicas.leader, timeout=180)
+                _wait_for_ends(volume, days, until=lambda: backlog() <= _BACKLOG)
+                leader = eventually(replicas.leader, timeout=180)
+                journal.note(f"{kind} begins, and {leader.log_path.stem} leads")
+                struck = time.monotonic()
                 evidence = getattr(faults, kind)(Random(f"{seed} {index} {attempt}"))
-                say(f"{time.strftime('%T')} {_ended(volume):4} ended  {kind}: {evidence or 'had no effect'}")
+                journal.say(
+                    f"{index + 1:3}/{len(plan.faults)} {_ended(volume):4} ended, waited {struck - began:2.0f} s, "
+                    f"took {time.monotonic() - struck:2.0f} s  {kind}: {evidence or 'had no effect'}"
+                )
                 if evidence:
                     effective[kind] += 1
                     break
         workload.finish(time.time())
-        expected = workload.expected()
-        claims = _settle(kube, volume, expected)
+        expected = workload.expected() | days.expected()
+        claims = settle(kube, volume, expected, days)
+        journal.say(f"{_ended(volume)} ended, and all is at rest")
 
     lines = [Line.parse(text) for text in volume.lines()]
-    notices = [json.loads(text) for text in volume.lines("notices")]
+    notices = [parse_notice(text) for text in volume.lines("notices")]
     violations = check(expected, lines, claims, notices)
     if proxy.jobs_created[DECOY]:
         violations.append(Violation("unasked", f"{proxy.jobs_created[DECOY]} Jobs were created for a deleted job"))
     violations += [Violation("crash", f"{one.log_path}:\n{text}") for one in replicas.all if (text := one.mishap())]
     starts = Counter(line.job for line in lines if line.what == "start" and line.try_number == 1)
     retries = sum(line.what == "start" and line.try_number > 1 for line in lines)
-    stream_pods = starts.pop(STREAM, 0)
-    return Report(violations, effective, starts, stream_pods, len(replicas.all), retries, len(notices))
+    stream_pods, marks = starts.pop(STREAM, 0), starts.pop(APPROVAL, 0)
+    return Report(violations, effective, starts, stream_pods, len(replicas.all), retries, len(notices), marks)
 
 
-def _settle(kube, volume, expected):
+def settle(kube, volume, expected, days):
+    """Lets the work end, suspends the ContinuousJob, and returns what the statuses then say."""
+
     def is_over():
         claims = _claims(kube, expected)
         is_recorded = "NONE" not in claims.outcomes.values() and not any(claims.unfinished.values())
         return is_recorded and claims.backfill.get("phase") in ("Complete", "Failed")
 
     run = kube.status("conj", STREAM)["run"]
-    _wait_for_ends(volume, until=is_over)
+    _wait_for_ends(volume, days, until=is_over)
     eventually(lambda: kube.status("conj", STREAM)["run"] > run, timeout=_QUIET_SECONDS)
     kube.patch("conj", STREAM, {"spec": {"suspend": True}})
     with suppress(AssertionError):
@@ -108,12 +162,16 @@ def _has_told_all(status):
     return not (status["outbox"] or status["waitingCount"])
 
 
-def _wait_for_ends(volume, until):
+def _wait_for_ends(volume, days, until):
     """Waits for as long as instances keep ending. Whatever is then amiss is for the checker to name."""
+
+    def has_moved(before):
+        days.approve()
+        return _ended(volume) > before or until()
+
     with suppress(AssertionError):
         while not until():
-            before = _ended(volume)
-            eventually(lambda before=before: _ended(volume) > before or until(), timeout=_QUIET_SECONDS)
+            eventually(partial(has_moved, _ended(volume)), timeout=_QUIET_SECONDS)
 
 
 def _ended(volume):
@@ -129,4 +187,5 @@ def _claims(kube, expected):
         for planned, code in zip(times, Record.of(job).standings(times), strict=True):
             outcomes[name, planned] = Outcome(code).name
         unfinished[name] = status.waiting_count + status.queued_count + status.running_count
-    return Claims(outcomes, unfinished, kube.status("backfill", BACKFILL), kube.status("conj", STREAM))
+    runs = {parse_instant(run["plannedTime"]): run["state"] for run in kube.status("pipeline", PIPELINE)["runs"]}
+    return Claims(outcomes, unfinished, kube.status("backfill", BACKFILL), kube.status("conj", STREAM), runs)

@@ -4,56 +4,32 @@ What each instance waits for is written out here, so that the operator's own rul
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
-from types import MappingProxyType
 from typing import NamedTuple
 
-from rondo.api.names import API_VERSION
-from tests.e2e.support import backfill, container, continuous_job, pod_template, rfc3339, scheduled_job
+from tests.chaos.pods import (
+    HOUR,
+    MINUTE,
+    POOL,
+    SLOTS,
+    Expected,
+    instance_template,
+    lifetime,
+    manifest,
+    notice_template,
+    stream_template,
+)
+from tests.e2e.support import backfill, continuous_job, rfc3339, scheduled_job
 
-MINUTE, HOUR = 60, 3600
 START = int(datetime(2026, 3, 1, tzinfo=UTC).timestamp())
-STREAM, BACKFILL, DECOY = "stream", "history", "decoy"
-NOTIFIER, POOL, SLOTS = "on-call", "database", 2
+STREAM, BACKFILL, DECOY, NOTIFIER = "stream", "history", "decoy", "on-call"
 _GATE = "gate"
 _FAR_OFF = "2100-01-01T00:00:00Z"
 
-# One short append is atomic, so the order of the lines is the order of events. The first sources of a day take
-# longer, so that a pool that lets too many in has them overlap.
-_INSTANCE = """
-me="$RONDO_JOB $RONDO_PLANNED_TIME $HOSTNAME"
-note() { echo "$1 $me $(date +%s) $RONDO_TRY" >> /shared/log; }
-note start
-case "$me" in "source "*T0[01]:*) sleep 4;; *) sleep 1;; esac
-case "$me $RONDO_TRY" in "report "*T00:*|"report "*T02:*|"report "*T12:*|"clean "*T01:*" 1"|"clean "*T13:*" "[12])
-  note fail; exit 3;;
-esac
-note end
-"""
+_FAILING = {"report": "*T00:*|*T02:*|*T12:*", "clean": '*T01:*" 1"|*T13:*" "[12]'}
 _TRIES = {("report", 0): 2, ("report", 2): 2, ("report", 12): 2, ("clean", 1): 2, ("clean", 13): 3}  # by job and hour
-_NOTICE = """printf '%s\\n' "$RONDO_NOTICE" >> /shared/notices"""
-# Slow to stop, which is when a second pod would be tempting.
-_STREAM = """
-note() { echo "$1 $RONDO_JOB - $HOSTNAME $(date +%s)" >> /shared/log; }
-trap 'sleep 3; note end; exit 0' TERM
-note start
-sleep 6 & wait
-trap '' TERM
-note end
-"""
-
-
-class Expected(NamedTuple):
-    limit: int
-    """How many may run at a time."""
-    instances: dict[int, list[tuple[str, int]]]
-    """For each planned time, the instances that must have succeeded first."""
-    tries: Mapping[int, int] = MappingProxyType({})
-    """How many tries a planned time takes, if more than one."""
-    delay: int = 0
-    """The seconds from a failed try to the next."""
-    is_pooled: bool = False
+_LATER_FIELDS = ("pool", "priority", "retry")
 
 
 class _Stage(NamedTuple):
@@ -65,7 +41,7 @@ class _Stage(NamedTuple):
 
 _TWO_HOURS = {"rule": "Window", "window": {"unit": "Hour", "count": 2}}
 # Upstream first. Jobs go as soon as they are recorded, so that no name stands in the way of a repeat.
-_PIPELINE = {
+_STAGES = {
     "source": _Stage(
         "*/30 * * * *", HOUR // 2, lambda t: [], {"maxConcurrent": 3, "successfulJobsHistoryLimit": 0, "pool": POOL}
     ),
@@ -98,12 +74,23 @@ _PIPELINE = {
 _BACKFILL_LIMIT = 2
 
 
-class Workload:
-    """A pipeline over past hours that are let in a few at a time, so that every fault meets work in progress."""
+def pool_and_notifier(volume):
+    delivery = {"spec": {"template": notice_template(volume)}}
+    return (
+        manifest("Pool", POOL, slots=SLOTS),
+        manifest("Notifier", NOTIFIER, events=["Failed"], groupSeconds=0, jobTemplate=delivery),
+    )
 
-    def __init__(self, kube, volume, hours, now):
-        self._kube, self._volume = kube, volume
-        self._end = START + hours * HOUR
+
+class Workload:
+    """Dependent jobs over past hours that are let in a little at a time, so that every fault meets work in progress.
+
+    The Backfill covers `seconds`. With `is_plain`, nothing fails and nothing is used that release 0.1.0 lacks.
+    """
+
+    def __init__(self, kube, volume, seconds, now, is_plain=False):
+        self._kube, self._volume, self._is_plain = kube, volume, is_plain
+        self._end = START + seconds
         self._clock_from = self._clock_to = int(now)
         self.released = self._decoy_time = START
 
@@ -112,30 +99,27 @@ class Workload:
         return sum(planned < self.released for job in self.expected().values() for planned in job.instances)
 
     def begin(self):
-        template = pod_template(container(_STREAM), volume=self._volume, terminationGracePeriodSeconds=120)
         archive = {"suspend": True, "startAt": _FAR_OFF, "dependsOn": [{"name": "clean"}], "pool": POOL, "priority": 1}
-        delivery = {"spec": {"template": pod_template(container(_NOTICE), volume=self._volume)}}
         self._kube.apply(
-            _manifest("Pool", POOL, slots=SLOTS),
-            _manifest("Notifier", NOTIFIER, events=["Failed"], groupSeconds=0, jobTemplate=delivery),
-            continuous_job(STREAM, template=template),
+            continuous_job(STREAM, template=stream_template(self._volume)),
             self._clock(),
             self._job("archive", "0 * * * *", **archive),
             backfill(BACKFILL, "archive", rfc3339(START), rfc3339(self._end), maxConcurrent=_BACKFILL_LIMIT),
         )
 
-    def release(self, hours):
-        self.released = min(self.released + hours * HOUR, self._end)
-        for name, stage in _PIPELINE.items():
-            self._kube.apply(self._job(name, stage.schedule, **_lifetime(START, self.released), **stage.spec))
+    def release(self, seconds):
+        """Goes on beyond the Backfill's range, so that a fault that is tried again takes no work from the last ones."""
+        self.released += seconds
+        for name, stage in _STAGES.items():
+            self._kube.apply(self._job(name, stage.schedule, **lifetime(START, self.released), **stage.spec))
 
     def add_decoy(self):
         """A job that `spring_decoy` starts, if the operator still believes in it."""
         self._decoy_time += HOUR
-        lifetime = _lifetime(self._decoy_time, self._decoy_time + HOUR)
+        span = lifetime(self._decoy_time, self._decoy_time + HOUR)
         self._kube.apply(
             self._job(_GATE, "0 * * * *", startAt=_FAR_OFF),
-            self._job(DECOY, "0 * * * *", dependsOn=[{"name": _GATE, "onMissing": "Wait"}], **lifetime),
+            self._job(DECOY, "0 * * * *", dependsOn=[{"name": _GATE, "onMissing": "Wait"}], **span),
         )
 
     def spring_decoy(self):
@@ -145,25 +129,28 @@ class Workload:
 
     def finish(self, now):
         """Lets the rest in, and ends the job that follows the real clock."""
-        self.release((self._end - self.released) // HOUR)
+        self.release(max(self._end - self.released, 0))
         self._clock_to = int(now) + 5
         self._kube.apply(self._clock(endAt=rfc3339(self._clock_to)))
 
     def expected(self):
-        jobs = {name: self._expected_of(name, stage) for name, stage in _PIPELINE.items()}
+        jobs = {name: self._expected_of(name, stage) for name, stage in _STAGES.items()}
         minutes = [t for t in range(self._clock_from, self._clock_to) if t % MINUTE == 0]
         return jobs | {
             "archive": Expected(
-                _BACKFILL_LIMIT, {t: [("clean", t)] for t in range(START, self._end, HOUR)}, is_pooled=True
+                _BACKFILL_LIMIT,
+                {t: [("clean", t)] for t in range(START, self._end, HOUR)},
+                is_pooled=not self._is_plain,
             ),
             "clock": Expected(1, {t: [] for t in minutes}),
         }
 
     def _expected_of(self, name, stage):
-        times = range(START, self._end, stage.step)
-        return Expected(
-            limit=stage.spec.get("maxConcurrent", 1),
-            instances={t: stage.needs(t) for t in times},
+        times = range(START, max(self._end, self.released), stage.step)
+        plain = Expected(stage.spec.get("maxConcurrent", 1), {t: stage.needs(t) for t in times})
+        if self._is_plain:
+            return plain
+        return plain._replace(
             tries={t: _TRIES.get((name, t // HOUR % 24), 1) for t in times},
             delay=stage.spec.get("retry", {}).get("initialSeconds", 0),
             is_pooled="pool" in stage.spec,
@@ -173,12 +160,7 @@ class Workload:
         return self._job("clock", "* * * * *", catchUp=True, startAt=rfc3339(self._clock_from), **spec)
 
     def _job(self, name, schedule, **spec):
-        return scheduled_job(name, schedule, _INSTANCE, volume=self._volume, **spec)
-
-
-def _manifest(kind, name, **spec):
-    return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
-
-
-def _lifetime(start, end):
-    return {"catchUp": True, "startAt": rfc3339(start), "endAt": rfc3339(end)}
+        if self._is_plain:
+            spec = {field: value for field, value in spec.items() if field not in _LATER_FIELDS}
+        template = instance_template(self._volume, None if self._is_plain else _FAILING.get(name))
+        return scheduled_job(name, schedule, template=template, **spec)

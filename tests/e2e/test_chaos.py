@@ -13,5 +13,7 @@ def test_no_fault_loses_repeats_or_hastens_an_instance(new_namespace, volume, tm
     assert sorted(report.faults) == sorted(KINDS)
     assert report.instances.total() >= 50
     assert report.stream_pods > 1
-    assert report.retries == 3
+    assert report.retries >= 4
+    assert report.marks == report.instances["sales-publish"] >= 4
+    assert report.instances["payroll"] >= 1
     assert report.notices >= 1

@@ -1,9 +1,17 @@
 """The checker of `make chaos` passes a sound record, and names each way of spoiling it."""
 
+import json
+from collections import Counter
+from unittest.mock import MagicMock
+
 import pytest
 
-from tests.chaos.checker import Claims, Line, check
-from tests.chaos.workload import Expected
+from tests.chaos.checker import SAME_JOB, Claims, Line, check, parse_notice
+from tests.chaos.pods import DAY, Expected
+from tests.chaos.run import KINDS, long_plan
+from tests.chaos.working_days import WorkingDays
+from tests.chaos.workload import Workload
+from tests.e2e.support import rfc3339
 
 EXPECTED = {"clean": Expected(1, {0: [], 60: []}), "archive": Expected(2, {0: [("clean", 0)]})}
 SOUND = [
@@ -26,8 +34,8 @@ CLAIMS = Claims(
 )
 
 
-def notice(job, notice_id="n1", count=1):
-    return {"id": notice_id, "data": {"job": job, "count": count}}
+def notice(job, notice_id="n1", count=1, job_uid="u1"):
+    return parse_notice(f"{job_uid} {json.dumps({'id': notice_id, 'data': {'job': job, 'count': count}})}")
 
 
 def broken(log=SOUND, notices=None, **changes):
@@ -91,7 +99,7 @@ def test_a_status_that_the_pods_contradict_is_named(claim):
     "notices",
     [
         pytest.param([], id="lost"),
-        pytest.param([notice("clean")] * 2, id="delivered twice"),
+        pytest.param([notice("clean"), notice("clean", job_uid="u2")], id="delivered by two Jobs"),
         pytest.param([notice("clean"), notice("clean", "n2")], id="written twice"),
         pytest.param([notice("clean", count=2)], id="counted twice"),
         pytest.param([notice("archive")], id="about another job"),
@@ -99,6 +107,24 @@ def test_a_status_that_the_pods_contradict_is_named(claim):
 )
 def test_a_wrong_notice_is_named(notices):
     assert broken(notices=notices) == {"notice"}
+
+
+def test_a_notice_that_one_job_delivered_twice_is_told_apart():
+    assert broken(notices=[notice("clean")] * 2) == {SAME_JOB}
+
+
+@pytest.mark.parametrize(
+    ("pod", "job_uid", "promises"),
+    [
+        pytest.param("z", "u1", {SAME_JOB}, id="a second pod of the Job"),
+        pytest.param("a", "u1", {SAME_JOB}, id="the same pod again"),
+        pytest.param("z", "u2", {"twice", "limit"}, id="a second Job"),
+    ],
+)
+def test_a_repeat_under_one_job_is_told_apart_from_a_second_job(pod, job_uid, promises):
+    first = [f"{line} 1 u1" for line in SOUND[1:3]]
+    second = [f"{line} 1 {job_uid}".replace(" a ", f" {pod} ") for line in SOUND[1:3]]
+    assert broken([SOUND[0], first[0], second[0], first[1], second[1], *SOUND[3:]]) == promises
 
 
 RETRYING = {
@@ -145,3 +171,64 @@ def test_what_goes_wrong_with_tries_and_slots_is_named(log, notices, promises):
         stream={"phase": "Suspended", "run": 0, "recentRuns": []},
     )
     assert {one.promise for one in check(RETRYING, [Line.parse(text) for text in log], claims, notices)} == promises
+
+
+def working_days(count):
+    days = WorkingDays(MagicMock(), MagicMock())
+    days.release(count)
+    return days.expected()
+
+
+def ran(job, day):
+    return [f"{what} {job} 2018-01-{day:02}T06:00:00Z {job}-{day} 1600000000" for what in ("start", "end")]
+
+
+def test_the_working_days_have_a_holiday_an_extra_day_and_a_moved_run():
+    days = {job: [rfc3339(t)[8:10] for t in one.instances] for job, one in working_days(14).items()}
+    assert days["sales-publish"] == ["01", "05", "06", "08", "10", "12"]
+    assert days["payroll"] == ["05", "10"]
+
+
+EXTRACT, LOAD, APPROVE, PUBLISH = (ran(f"sales-{task}", 1) for task in ("extract", "load", "approve", "publish"))
+RUN = EXTRACT + LOAD + APPROVE + PUBLISH
+MONDAY = Line.parse(RUN[0]).planned
+DONE = {MONDAY: "Succeeded"}
+
+
+@pytest.mark.parametrize(
+    ("log", "runs", "promises"),
+    [
+        pytest.param(RUN, DONE, set(), id="sound"),
+        pytest.param(RUN[:-2], DONE, {"lost", "status"}, id="a task is lost"),
+        pytest.param(RUN + [one.replace("load-1", "z") for one in LOAD], DONE, {"twice"}, id="a task again"),
+        pytest.param(LOAD + EXTRACT + APPROVE + PUBLISH, DONE, {"early"}, id="before the task that it comes after"),
+        pytest.param(EXTRACT + LOAD + PUBLISH + APPROVE, DONE, {"early"}, id="before the approval"),
+        pytest.param(EXTRACT + APPROVE + LOAD + PUBLISH, DONE, {"early"}, id="the approval is asked for too soon"),
+        pytest.param(RUN + ran("sales-extract", 2), DONE, {"closed", "unasked"}, id="on a day of the week that is off"),
+        pytest.param(RUN + ran("payroll", 3), DONE, {"closed", "unasked"}, id="on a holiday"),
+        pytest.param(RUN, {MONDAY: "Running"}, {"status"}, id="an ended run is said to go on"),
+        pytest.param(RUN, {}, {"status"}, id="the run is not listed"),
+        pytest.param(RUN, DONE | {MONDAY + DAY: "Waiting"}, {"status"}, id="a run is listed on a closed day"),
+    ],
+)
+def test_what_goes_wrong_with_a_pipeline_and_its_calendar_is_named(log, runs, promises):
+    expected = working_days(4)
+    claims = Claims(
+        outcomes={(name, planned): "SUCCEEDED" for name, job in expected.items() for planned in job.instances},
+        unfinished=dict.fromkeys(expected, 0),
+        backfill={"phase": "Complete", "total": 0, "succeeded": 0, "failed": 0},
+        stream={"phase": "Suspended", "run": 0, "recentRuns": []},
+        pipeline_runs=runs,
+    )
+    assert {one.promise for one in check(expected, [Line.parse(text) for text in log], claims, [])} == promises
+
+
+@pytest.mark.parametrize("count", [50, 58, 90, 179, 180, 200])
+def test_a_long_run_has_every_kind_of_fault_and_enough_instances(count):
+    plan = long_plan(count)
+    faults = Counter(plan.faults)
+    assert faults.total() == count
+    assert faults["silence_watch"] >= 2
+    assert min(faults[kind] for kind in KINDS) >= count // 9
+    stages = Workload(None, None, plan.seconds_per_fault * (count + 1), now=0).expected()
+    assert 500 < sum(len(job.instances) for job in (stages | working_days(count + 1)).values()) < 1500
