@@ -93,6 +93,6 @@ def _phase(machine: Machine, pod: Pod | None) -> tuple[RunPhase, str]:
         return RunPhase.SUSPENDED, "Suspended: set spec.suspend to false to resume"
     if status.backoff_seconds and status.next_start_time is not None:
         what = f"Attempt {status.attempt + 1}" if machine.in_run else f"Run {status.run + 1}"
-        after = f". The last failure: {status.last_failure.describe()}" if status.last_failure else ""
+        after = f", after: {status.last_failure.describe()}" if status.last_failure else ""
         return RunPhase.BACKOFF, f"{what} starts at {format_instant(status.next_start_time)}{after}"
     return RunPhase.STARTING, "Creating the next pod"
