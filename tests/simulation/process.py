@@ -97,11 +97,12 @@ class Process:
         self._queue = WorkQueue(world.rng.choice((1, 4, 32, 32)), world.now)
         cache = Cache()
         context = Context(self, cache, world.now, self._queue.defer, Observer(), world.scenario.two_step_start)
-        self._dispatcher = Dispatcher(context, self._queue.add)
+        self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         cache.listeners.append(self._dispatcher.changed)
         self.watches = {resource: Watch(world, cache, resource) for resource in world.scenario.kinds}
         self.dead = self._working = False
         self._thaw_at = None
+        self._leads = world.scenario.dice("leads")
         self._passing = 0
         self._failing = set()
         self._task = world.spawn(self._run())
@@ -109,7 +110,7 @@ class Process:
     @property
     def calm(self):
         """It has heard of everything, and has nothing in hand or to retry."""
-        idle = self._working and not (self._passing or self._failing or self._queue.depth)
+        idle = self._working and not (self._passing or self._failing or self._queue.depth or self._queue.has_postponed)
         return idle and all(watch.current for watch in self.watches.values())
 
     def kill(self):
@@ -146,8 +147,16 @@ class Process:
         finally:
             self._passing -= 1
         self._failing.discard(item)
+        if world.scenario.prepares_starts and wake_at and wake_at % 60 == 0:
+            world.loop.call_at(wake_at - self._leads.uniform(3, 45), self._prepare, item, wake_at)
         self._finished(item, next(iter(refusals), None))
         return wake_at
+
+    def _prepare(self, item, due):
+        """As the operator does for each job of a burst."""
+        if not (self.dead or self._thaw_at) and item in self._queue.due_at(due):
+            self._world.figures["starts decided ahead"] += 1
+            self._dispatcher.prepare(item, due)
 
     def _finished(self, item, refusal):
         if not self._thaw_at:  # what a former leader meets shows nowhere

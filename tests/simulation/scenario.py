@@ -91,6 +91,7 @@ class Scenario:
         self.has_retries, self.has_pools, self.has_notifier = (extras.random() < chance for chance in (0.6, 0.5, 0.4))
         self.has_pipeline = self.dice("pipeline").random() < 0.2  # in place of all other objects
         self.two_step_start = self.dice("two steps").random() < 0.4
+        self.prepares_starts = self.dice("bursts").random() < 0.6
         vars(self).update(fixed)
         used = {POOLS: self.has_pools, NOTIFIERS: self.has_notifier, PIPELINES: self.has_pipeline}
         self.kinds = [kind for kind in KINDS if used.get(kind, True)]

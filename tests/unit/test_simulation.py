@@ -15,7 +15,7 @@ SEEDS = (1, 2, 6, 7, 8, 9)  # between them they meet every kind of fault and of 
 _SEEDS_TO_FIND_A_BUG = 60
 _MUST_HAPPEN = (
     *("retries", "Jobs that filled a pool", "notices", "Jobs of tasks", "ContinuousJob pods", "reruns"),
-    "Jobs started in two steps",
+    *("Jobs started in two steps", "starts decided ahead"),
 )
 
 

@@ -10,7 +10,7 @@ from rondo.api.conditions import Finding, clip
 from rondo.api.reasons import Reason
 
 # What a container passes through on every healthy start.
-_ORDINARY_WAITS = frozenset({"", "ContainerCreating", "PodInitializing"})
+ORDINARY_WAITS = frozenset({"", "ContainerCreating", "PodInitializing"})
 _CRASH_LOOP = "CrashLoopBackOff"
 
 
@@ -171,7 +171,7 @@ class Pod(Model):
             return Finding(scheduled.reason or Reason.UNSCHEDULABLE, clip(scheduled.message, 300))
         for status in (*self.status.init_container_statuses, *self.status.container_statuses):
             waiting = status.state.waiting
-            if waiting is None or waiting.reason in _ORDINARY_WAITS:
+            if waiting is None or waiting.reason in ORDINARY_WAITS:
                 continue
             if waiting.reason != _CRASH_LOOP or (end := status.last_exit) is None:
                 detail = clip(waiting.message or waiting.reason, 300)

@@ -52,6 +52,7 @@ class Change(NamedTuple):
     body: Json | None  # None once it has gone
     owner: Item | None
     own: bool  # it is the reply to a write of ours
+    before: Json | None = None  # of a Job or pod that was cached
 
 
 def owner_of(resource: Resource, body: Json) -> Item | None:

@@ -28,17 +28,22 @@ from rondo.controllers.pool import PoolReconciler
 from rondo.controllers.scheduledjob import ScheduledJobReconciler
 from rondo.controllers.slots import Slots
 from rondo.scheduled.dependencies.graph import DependencyGraph
+from rondo.scheduled.dependencies.upstreams import mark_for_dependents
+from rondo.scheduled.jobs.urgency import Urgency, of_job_change, of_pod_change
 
 logger = logging.getLogger(__name__)
 
 _CHILDREN = {SCHEDULED_JOBS: JOBS, CONTINUOUS_JOBS: PODS, NOTIFIERS: JOBS}
 _ENDED = (Phase.COMPLETE, Phase.FAILED)
 
+Enqueue = Callable[[Item], None]
+
 
 class Dispatcher:
-    def __init__(self, context: Context, enqueue: Callable[[Item], None]) -> None:
+    def __init__(self, context: Context, enqueue: Enqueue, enqueue_soon: Enqueue | None = None) -> None:
         self._context = context
         self._enqueue = enqueue
+        self._enqueue_soon = enqueue_soon or enqueue
         self._graph = DependencyGraph()
         self._slots = Slots(context, self._wake)
         self._calendars = Calendars(context)
@@ -51,6 +56,7 @@ class Dispatcher:
         self._notifiers = NotifierReconciler(context, self._facts)
         self._pipelines = PipelineReconciler(context, self._wake, self._calendars)
         self._settled_backfills: set[Key] = set()
+        self._upstream_marks: dict[Key, int] = {}
         self._woken_at: dict[Item, float] = {}
         self._in_doubt: set[Item] = set()
         self._unfiled: dict[Item, Change] = {}
@@ -60,7 +66,7 @@ class Dispatcher:
         """The cache's listener. An object's own writes wake those that read it, but not itself."""
         if change.resource in (JOBS, PODS):
             if change.owner and not change.own:
-                self._wake(change.owner)
+                self._child_changed(change.owner, change)
             self._slots.child_changed(change)
             return
         item = Item(change.resource, change.key)
@@ -79,6 +85,14 @@ class Dispatcher:
         """The cache could not take in the object or a child of it, so its next pass reads them live."""
         self._in_doubt.add(item)
         self._wake(item)
+
+    def prepare(self, item: Item, due: float) -> None:
+        """Has a job decide now what it will start then. Whatever wakes it meanwhile undoes that."""
+        if item.resource == SCHEDULED_JOBS and item not in self._in_doubt and item not in self._woken_at:
+            try:
+                self._scheduled.prepare(item.key, due)
+            except Exception:
+                logger.debug("cannot prepare a start; its pass will say why", exc_info=True)
 
     async def reconcile(self, item: Item) -> float | None:
         """Run one pass, and return when the next is due. An exception is shown on the object, and raised again."""
@@ -111,8 +125,10 @@ class Dispatcher:
         if item.resource == SCHEDULED_JOBS:
             if self._pipelines.holds(item.key):
                 return None
-            for key in sorted(self._graph.refresh() - {item.key}):
-                self._wake(Item(SCHEDULED_JOBS, key))
+            for key in sorted(self._graph.refresh()):
+                self._scheduled.unprepare(key)
+                if key != item.key:
+                    self._wake(Item(SCHEDULED_JOBS, key))
             return await self._scheduled.reconcile(item.key, woken_at)
         if item.resource == CONTINUOUS_JOBS:
             return await self._continuous.reconcile(item.key)
@@ -126,6 +142,16 @@ class Dispatcher:
             await self._pools.reconcile(item.key)
             return None
         return await self._backfills.reconcile(item.key)
+
+    def _child_changed(self, owner: Item, change: Change) -> None:
+        urgency = Urgency.NOW
+        if owner.resource == SCHEDULED_JOBS:
+            urgency = (of_job_change if change.resource == JOBS else of_pod_change)(change.before, change.body)
+        if urgency == Urgency.NOW:
+            self._wake(owner)
+        elif urgency == Urgency.SOON:
+            self._scheduled.unprepare(owner.key)
+            self._enqueue_soon(owner)
 
     def _file(self, change: Change) -> None:
         if change.resource == SCHEDULED_JOBS:
@@ -153,13 +179,21 @@ class Dispatcher:
             if change.body and "historyFrom" in spec and "history" not in change.body["status"]:
                 upstreams.append(Key(key.namespace, spec["historyFrom"]))
             self._graph.update(key, upstreams, spec.get("allowDependentsFrom", ()))
-        for dependent in sorted(self._graph.dependents(key)):
-            self._wake_reader(Item(SCHEDULED_JOBS, dependent), change)
+        self._wake_dependents(change)
         for pipeline in self._pipelines.concerned_with(key):
             self._wake_reader(pipeline, change)
         for backfill in self._context.cache.child_keys(BACKFILLS, Item(SCHEDULED_JOBS, key)):
             if backfill not in self._settled_backfills:
                 self._wake_reader(Item(BACKFILLS, backfill), change)
+
+    def _wake_dependents(self, change: Change) -> None:
+        dependents, was = self._graph.dependents(change.key), self._upstream_marks.pop(change.key, None)
+        if dependents and change.body:
+            self._upstream_marks[change.key] = mark = mark_for_dependents(change.body)
+            if change.own and mark == was:
+                return
+        for dependent in sorted(dependents):
+            self._wake_reader(Item(SCHEDULED_JOBS, dependent), change)
 
     def _backfill_changed(self, change: Change) -> None:
         ended = change.body is not None and change.body["status"].get("phase") in _ENDED
@@ -174,5 +208,7 @@ class Dispatcher:
             self._wake(item)
 
     def _wake(self, item: Item) -> None:
+        if item.resource == SCHEDULED_JOBS:
+            self._scheduled.unprepare(item.key)
         self._woken_at.setdefault(item, self._context.now())
         self._enqueue(item)

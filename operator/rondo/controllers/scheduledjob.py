@@ -4,8 +4,10 @@ import asyncio
 import logging
 import random
 from collections import OrderedDict
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+import orjson
 from pydantic import ValidationError
 
 from rondo.api.backfill import Backfill, Phase
@@ -44,6 +46,8 @@ _KEPT_UPSTREAMS = 256
 _KEPT_STARTERS = 10_000
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 60
+# Until the next planned time, a minute later at the earliest, the clock alone changes no prepared start.
+_PREPARED_SECONDS = 59
 
 _Value = TypeVar("_Value")
 Answers = dict[Question, Finding | None]
@@ -57,6 +61,12 @@ class _Remainder(NamedTuple):
     failure: ApiError | None = None  # a refusal that may pass
 
 
+class _Prepared(NamedTuple):
+    due: float
+    owner_uid: str
+    job: bytes  # as JSON, since thousands wait at once
+
+
 class ScheduledJobReconciler:
     def __init__(self, context: Context, graph: DependencyGraph, slots: Slots, calendars: Calendars) -> None:
         self._context = context
@@ -68,15 +78,33 @@ class ScheduledJobReconciler:
         # A thousand dependents of one job read its status once.
         self._upstreams: OrderedDict[Key, tuple[int | None, Upstream | None]] = OrderedDict()
         self._last_starters: OrderedDict[Key, str] = OrderedDict()
+        self._prepared: dict[Key, _Prepared] = {}
+
+    def prepare(self, key: Key, due: float) -> None:
+        """Only for a start that rests on nothing but the cache and its planned time."""
+        body = self._context.cache.get(SCHEDULED_JOBS, key)
+        if body is None or "deletionTimestamp" in body["metadata"] or key in self._rests_until:
+            return
+        job = read_job(body)
+        is_successor = self._last_starters.get(key, job.metadata.uid) != job.metadata.uid
+        if is_successor or job.spec.pool or job.spec.starting_deadline_seconds is not None:
+            return
+        decision = self._timed_decision(key, job, {}, None, due)
+        if not decision.questions and [start.on_time for start in decision.starts] == [due]:
+            self._prepared[key] = _Prepared(due, job.metadata.uid, orjson.dumps(decision.starts[0].body))
+
+    def unprepare(self, key: Key) -> None:
+        self._prepared.pop(key, None)
 
     async def reconcile(self, key: Key, woken_at: float) -> float | None:
         context = self._context
+        refused = await self._start_prepared(key)
         await self._slots.look_for_pods(key)
         if key in self._rests_until:
             if self._rests_until[key] > context.now():
                 return self._rests_until[key]
             del self._rests_until[key]
-        recording, wake_at, failure = await self._start_jobs(key, woken_at)
+        recording, wake_at, failure = await self._start_jobs(key, woken_at, refused)
         if recording is None:
             await asyncio.sleep(0)  # a pass that only works through a backlog must still let others in
         else:
@@ -88,7 +116,18 @@ class ScheduledJobReconciler:
             raise failure  # the queue retries with backoff
         return wake_at
 
-    async def _start_jobs(self, key: Key, woken_at: float) -> _Remainder:
+    async def _start_prepared(self, key: Key) -> ApiError | None:
+        """The pass that follows finds the Job and records it, as it would after a crash."""
+        prepared = self._prepared.pop(key, None)
+        if prepared is None or not 0 <= self._context.now() - prepared.due < _PREPARED_SECONDS:
+            return None
+        _remember(self._last_starters, key, prepared.owner_uid, _KEPT_STARTERS)
+        failure = await self._create(key, [Start(orjson.loads(prepared.job), int(prepared.due))], prepared.due)
+        if not failure:
+            await self._context.defer()
+        return failure
+
+    async def _start_jobs(self, key: Key, woken_at: float, failure: ApiError | None) -> _Remainder:
         context = self._context
         body = context.cache.get(SCHEDULED_JOBS, key)
         self._upstreams.pop(key, None)
@@ -108,10 +147,11 @@ class ScheduledJobReconciler:
             # The watches may not have delivered the last pod of the deleted job of this name yet.
             await self._refresh_children(key)
             self._last_starters.pop(key, None)
-        decision = await self._decide(key, job, answers)
-        if decision.starts:
-            _remember(self._last_starters, key, job.metadata.uid, _KEPT_STARTERS)
-        failure = await self._resume(key, decision) or await self._create(key, decision, woken_at)
+        if not failure:
+            decision = await self._decide(key, job, answers)
+            if decision.starts:
+                _remember(self._last_starters, key, job.metadata.uid, _KEPT_STARTERS)
+            failure = await self._resume(key, decision) or await self._create(key, decision.starts, woken_at)
         if failure:
             if failure.uncertain or isinstance(failure, AlreadyExists):
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
@@ -136,16 +176,22 @@ class ScheduledJobReconciler:
 
     async def _decide(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None) -> Decision:
         while True:
-            began = self._context.now()
-            decision = decide(self._gather(key, job, answers, refusal), self._context.now())
-            if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
-                rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)
-                self._rests_until[key] = max(self._rests_until.get(key, 0), self._context.now()) + rest
+            decision = self._timed_decision(key, job, answers, refusal)
             if not decision.questions:
                 self._slots.decided(key, job.spec.pool, decision.claims, [start.body for start in decision.starts])
                 return decision
             for question in sorted(decision.questions, key=str):
                 answers[question] = await self._answer(key, question, decision)
+
+    def _timed_decision(
+        self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None, at: float | None = None
+    ) -> Decision:
+        began = self._context.now()
+        decision = decide(self._gather(key, job, answers, refusal), at or self._context.now())
+        if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
+            rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)
+            self._rests_until[key] = max(self._rests_until.get(key, 0), self._context.now()) + rest
+        return decision
 
     def _gather(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None) -> Snapshot:
         cache, owner = self._context.cache, Item(SCHEDULED_JOBS, key)
@@ -225,8 +271,8 @@ class ScheduledJobReconciler:
             self._context.cache.put(JOBS, resumed, own=True)
         return None
 
-    async def _create(self, key: Key, decision: Decision, woken_at: float) -> ApiError | None:
-        for start in decision.starts:
+    async def _create(self, key: Key, starts: Sequence[Start], woken_at: float) -> ApiError | None:
+        for start in starts:
             try:
                 await self._context.create(JOBS, start.body)
             except ApiError as error:

@@ -13,7 +13,7 @@ import orjson
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.resources import Resource, key_of
+from rondo.api.resources import JOBS, PODS, Resource, key_of
 from rondo.controllers.context import Change, Item, owner_of
 from rondo.runtime.cached_fields import trimmed
 from rondo.runtime.compression import Compressor
@@ -59,14 +59,14 @@ class Cache:
         entries = self._of(resource)
         return [self._open(resource, entries[key]) for key in self.child_keys(resource, owner)]
 
-    def is_news(self, resource: Resource, body: Json) -> bool:
+    def _is_news(self, resource: Resource, body: Json) -> bool:
         key = key_of(body)
         return int(body["metadata"]["resourceVersion"]) > (
             self.version(resource, key) or self._absent_at(resource, key)
         )
 
     def put(self, resource: Resource, body: Json, *, own: bool = False) -> None:
-        if not self.is_news(resource, body):
+        if not self._is_news(resource, body):
             return
         key, version = key_of(body), int(body["metadata"]["resourceVersion"])
         old = self._of(resource).get(key)
@@ -76,13 +76,14 @@ class Cache:
             owner = self._of(resource)[next(iter(siblings))].owner  # one copy of it for all of them
         if old and old.owner != owner:
             self._drop(resource, key, own)
+            old = None
         text = orjson.dumps(body)
         if resource not in self._compressors:
             self._compressors[resource] = Compressor(text)
         self._of(resource)[key] = _Cached(version, owner, self._compressors[resource].compress(text))
         if owner:
             self._children.setdefault((resource, owner), set()).add(key)
-        self._announce(Change(resource, key, body, owner, own))
+        self._announce(Change(resource, key, body, owner, own, self._before(resource, old)))
 
     def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
         entry = self._of(resource).get(key)
@@ -105,6 +106,9 @@ class Cache:
         body: Json = orjson.loads(self._compressors[resource].expand(entry.data))
         return body
 
+    def _before(self, resource: Resource, old: _Cached | None) -> Json | None:
+        return self._open(resource, old) if old and resource in (JOBS, PODS) else None
+
     def _absent_at(self, resource: Resource, key: Key) -> int:
         return max(
             self._deleted_at.get((resource, key), 0),
@@ -113,13 +117,13 @@ class Cache:
         )
 
     def _drop(self, resource: Resource, key: Key, own: bool) -> None:
-        owner = self._of(resource).pop(key).owner
-        if owner:
+        old = self._of(resource).pop(key)
+        if owner := old.owner:
             siblings = self._children[resource, owner]
             siblings.discard(key)
             if not siblings:
                 del self._children[resource, owner]
-        self._announce(Change(resource, key, None, owner, own))
+        self._announce(Change(resource, key, None, owner, own, self._before(resource, old)))
 
     def _of(self, resource: Resource) -> dict[Key, _Cached]:
         return self._entries.setdefault(resource, {})

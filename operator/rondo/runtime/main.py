@@ -21,6 +21,7 @@ from rondo.kube.client import Kube, path_of
 from rondo.kube.connection import Connection
 from rondo.kube.errors import ApiError, ConfigError, Forbidden, NotFound
 from rondo.kube.lease import Lease
+from rondo.runtime.bursts import get_ready_for_bursts
 from rondo.runtime.cache import Cache
 from rondo.runtime.first_passes import FirstPasses
 from rondo.runtime.logs import configure_logging
@@ -29,7 +30,6 @@ from rondo.runtime.overlap import OverlapCheck
 from rondo.runtime.probes import serve_probes
 from rondo.runtime.queue import WorkQueue
 from rondo.runtime.settings import Settings
-from rondo.runtime.warm_connections import warm_up_for_bursts
 from rondo.runtime.watching import WATCHED, Blind, Watches
 
 logger = logging.getLogger(__name__)
@@ -116,13 +116,19 @@ class _Operator:
         self.metrics = Metrics(self._queue, lease)
         cache = self._cache = Cache()
         context = Context(kube, cache, time.time, self._queue.defer, self.metrics, settings.two_step_start)
-        self._dispatcher = Dispatcher(context, self._queue.add)
+        self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
         self.metrics.competing(self._overlap.rivals)
         cache.listeners += [self._dispatcher.changed, self.metrics.changed]
         kube.connection.before_write = lease.check
         self._new_watches = partial(Watches, kube, cache, settings.namespaces, self._dispatcher.doubt)
-        self._warm_up = partial(warm_up_for_bursts, self._queue.due_by, kube.connection.warm_up, settings.concurrency)
+        self._get_ready = partial(
+            get_ready_for_bursts,
+            self._queue.due_at,
+            self._dispatcher.prepare,
+            kube.connection.warm_up,
+            settings.concurrency,
+        )
         self._watches: Watches | None = None
         self._stop = asyncio.Event()
 
@@ -186,7 +192,7 @@ class _Operator:
             return await self._dispatcher.reconcile(item)
 
         async with asyncio.TaskGroup() as group:
-            group.create_task(self._warm_up())
+            group.create_task(self._get_ready())
             group.create_task(self._overlap.run())
             await self._queue.run(reconcile)
 

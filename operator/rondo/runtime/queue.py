@@ -24,6 +24,7 @@ from rondo.kube.errors import ApiError, Conflict, NotLeader
 logger = logging.getLogger(__name__)
 
 _DEFERRED_SHARE = 0.25
+_SOON_SECONDS = 2
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 60
 # Wake-ups are by the wall clock, which can step while the event loop's own clock does not.
@@ -51,6 +52,7 @@ class WorkQueue:
         self._working: dict[asyncio.Task[None], Item] = {}
         self._busy = 0
         self._wake_at: dict[Item, float] = {}
+        self._soon: dict[Item, float] = {}
         self._timers: list[tuple[float, Item]] = []
         self._failures: dict[Item, int] = {}
         self._stirred = asyncio.Event()
@@ -67,14 +69,26 @@ class WorkQueue:
         """How long there has been work in hand without any pass moving on."""
         return time.monotonic() - self._progress_at if self._passes else 0.0
 
-    def due_by(self, moment: float) -> int:
-        return sum(when <= moment for when in self._wake_at.values())
+    @property
+    def has_postponed(self) -> bool:
+        return bool(self._soon)
+
+    def due_at(self, moment: float) -> list[Item]:
+        return [item for item, when in self._wake_at.items() if when == moment]
 
     def add(self, item: Item) -> None:
         if item not in self._dirty:
             self._dirty.add(item)
             if item not in self._passes:
                 self._line_up(item)
+
+    def add_soon(self, item: Item) -> None:
+        """Within a few seconds. Any pass that begins meanwhile stands for it."""
+        if item not in self._dirty and item not in self._soon:
+            when = self._soon[item] = self._now() + _SOON_SECONDS
+            if item not in self._passes and when < self._wake_at.get(item, math.inf):
+                self._set_timer(item, when)
+                self._stirred.set()
 
     def put_off(self, times: Mapping[Item, float]) -> None:
         """Before `run`: these items wait until their times, unless they are added again."""
@@ -139,6 +153,7 @@ class WorkQueue:
             if lanes.new:
                 item = lanes.new.popleft()
                 self._dirty.remove(item)
+                self._soon.pop(item, None)
                 task = self._passes[item] = asyncio.create_task(self._work(item, reconcile), name=f"pass {item.key}")
                 self._working[task] = item
             else:
@@ -155,6 +170,8 @@ class WorkQueue:
         except Exception as error:
             wake_at = self._now() + self._retry_delay(item, error)
         del self._working[self._passes.pop(item)]
+        if item in self._soon:
+            wake_at = min(self._soon[item], math.inf if wake_at is None else wake_at)
         self._set_timer(item, wake_at)
         if item in self._dirty:
             self._line_up(item)

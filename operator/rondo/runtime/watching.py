@@ -1,12 +1,12 @@
 """Feeds the cache from kopf's watches. This is the only module that imports kopf, and the only one that goes round it.
 
-Kopf opens and renews the watches, and delivers their events. Nothing of kopf is patched: all that differs happens in
+Kopf opens and renews the watches. Nothing of kopf is patched: all that differs happens in
 `Watches._intercept`, a middleware of the HTTP session that kopf is given, for three reasons.
 
 - Listings. Kopf tells nobody when one is over, reports no deletion that it missed before a 410, and takes a millisecond
   for each object. So the middleware lists into the cache, and hands kopf an empty listing of the same version.
-- Events. Kopf copies and compares every object recursively, and reads annotations of its own as JSON, so a huge, deep
-  or odd object would hold up the loop or end the watch. So each passes through kopf as sealed text.
+- Events. Kopf spends as long on one as a pass does, and a huge, deep or odd object would hold up the loop or end the
+  watch. So the middleware puts each into the cache, and hands kopf a bookmark of the same version.
 - Errors. Kopf's watcher dies of most. So each is turned into one after which kopf tries or lists again.
 """
 
@@ -14,7 +14,7 @@ import asyncio
 import itertools
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 from http import HTTPStatus
 from typing import Any, cast
@@ -59,7 +59,6 @@ _CHECK_SECONDS = 1
 _RELIST_SECONDS = 0.5
 # Parsed, a page takes ten times its size, and the process keeps that memory.
 _PAGE_SIZE = 100
-_IDENTITY = ("uid", "namespace", "name", "resourceVersion")
 # Kopf lists again after a 410, and its watcher dies of any other error that comes as an event.
 _LIST_AGAIN = orjson.dumps({"type": "ERROR", "object": {"code": HTTPStatus.GONE}}, option=orjson.OPT_APPEND_NEWLINE)
 _SHORTEST_WATCH_SECONDS = 1
@@ -108,8 +107,11 @@ class Watches:
             connection = self._kube.connection
             return kopf.AiohttpSession(server=connection.server, aiohttp_session=connection.session(self._intercept))
 
+        async def never_called(**_: Any) -> None:
+            """Kopf watches only what has a handler. Those of other decorators write annotations or finalizers."""
+
         for resource in WATCHED:
-            self._register(registry, resource)
+            kopf.on.event(*_selector(resource), id=resource.plural, registry=registry)(never_called)
         await kopf.operator(
             registry=registry,
             settings=_settings(),
@@ -119,15 +121,11 @@ class Watches:
             namespaces=self._namespaces,
         )
 
-    def _register(self, registry: kopf.OperatorRegistry, resource: Resource) -> None:
-        # Only on.event: the other decorators write annotations or finalizers, or start in quadratic time.
-        @kopf.on.event(*_selector(resource), id=resource.plural, registry=registry)
-        async def on_event(event: kopf.RawEvent, **_: Any) -> None:
-            body = unseal(event["object"])
-            if event["type"] == "DELETED":
-                self._cache.remove(resource, key_of(body), int(body["metadata"]["resourceVersion"]))
-            else:
-                self._take(resource, body)
+    def _on_event(self, resource: Resource, type_: str, body: Json) -> None:
+        if type_ == "DELETED":
+            self._cache.remove(resource, key_of(body), int(body["metadata"]["resourceVersion"]))
+        elif type_ != "BOOKMARK":
+            self._take(resource, body)
 
     def _take(self, resource: Resource, body: Json) -> None:
         """An object that the cache cannot take must not end a listing. Its pass will meet the failure, and show it."""
@@ -160,17 +158,17 @@ class Watches:
         return await self._events(scope, response) if is_watch else _retried(response)
 
     async def _events(self, scope: Scope, response: aiohttp.ClientResponse) -> aiohttp.ClientResponse:
-        is_news = partial(self._cache.is_news, scope[0])
+        take = partial(self._on_event, scope[0])
         if response.status == HTTPStatus.OK:
             self.health.watching(scope)
-            response.content = cast(aiohttp.StreamReader, SealedEvents(response.content, is_news))
+            response.content = cast(aiohttp.StreamReader, TakenEvents(response.content, take))
         elif not _kopf_retries(response.status):
             # Asking again from the same resource version might never succeed.
             logger.warning("the watch of %s got HTTP %d, and is started afresh", scope[0].plural, response.status)
             response.close()
             await asyncio.sleep(_RELIST_SECONDS)
             response.status = HTTPStatus.OK
-            response.content = cast(aiohttp.StreamReader, NoEvents(response.content, is_news))
+            response.content = cast(aiohttp.StreamReader, NoEvents(response.content, take))
         return response
 
     def _note_watcher(self) -> None:
@@ -197,11 +195,11 @@ class Watches:
         return page.resource_version
 
 
-class SealedEvents:
+class TakenEvents:
     """Stands in for the `content` of a watch's response, which kopf reads with `iter_chunked`."""
 
-    def __init__(self, content: aiohttp.StreamReader, is_news: Callable[[Json], bool]) -> None:
-        self._is_news = is_news
+    def __init__(self, content: aiohttp.StreamReader, take: Callable[[str, Json], None]) -> None:
+        self._take = take
         self._content = content
 
     def __getattr__(self, name: str) -> Any:
@@ -212,42 +210,32 @@ class SealedEvents:
         async for line in whole_lines(self._content.iter_chunked(size)):
             is_empty = False
             try:
-                sealed = _seal(line, self._is_news)
+                for_kopf = self._taken(line)
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 logger.warning("a watch sent what is no event, and is started afresh: %r", error)
-                sealed = _LIST_AGAIN
-            yield sealed
+                for_kopf = _LIST_AGAIN
+            yield for_kopf
         if is_empty and time.monotonic() < began + _SHORTEST_WATCH_SECONDS:
             # Kopf would ask again at once, and might get nothing for ever.
             yield _LIST_AGAIN
 
+    def _taken(self, line: bytes) -> bytes:
+        event = parse(line)
+        body = event["object"]
+        if event["type"] == "ERROR":
+            if body.get("code") != HTTPStatus.GONE:
+                logger.warning("a watch failed, and is started afresh: %s", body.get("message"))
+            return _LIST_AGAIN
+        place = {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"]}}
+        self._take(event["type"], body)
+        return orjson.dumps({"type": "BOOKMARK", "object": place}, option=orjson.OPT_APPEND_NEWLINE)
 
-class NoEvents(SealedEvents):
+
+class NoEvents(TakenEvents):
     """Stands in for the `content` of a watch that was refused, and makes kopf list again."""
 
     async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
         yield _LIST_AGAIN
-
-
-def unseal(sealed: Mapping[str, Any]) -> Json:
-    body: Json = orjson.loads(sealed["sealed"])
-    return body
-
-
-def _seal(line: bytes, is_news: Callable[[Json], bool]) -> bytes:
-    event = parse(line)
-    body = event["object"]
-    if event["type"] == "ERROR":
-        if body.get("code") != HTTPStatus.GONE:
-            logger.warning("a watch failed, and is started afresh: %s", body.get("message"))
-        return _LIST_AGAIN
-    if event["type"] in ("ADDED", "MODIFIED") and not is_news(body):
-        # The echo of a write of ours, which would cost as much in kopf as the write did. It need only move kopf on.
-        event = {"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"]}}}
-    else:
-        identity = {field: body["metadata"][field] for field in _IDENTITY if field in body["metadata"]}
-        event["object"] = {"metadata": identity, "sealed": orjson.dumps(body).decode()}
-    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _kopf_retries(status: int) -> bool:
@@ -272,7 +260,6 @@ def _settings() -> kopf.OperatorSettings:
     settings.scanning.disabled = True  # so that Roles suffice
     settings.posting.enabled = False
     settings.persistence.finalizer = f"{GROUP}/unused"  # or kopf would strip other kopf operators' finalizers
-    settings.queueing.idle_timeout = 0.5
     settings.queueing.exit_timeout = 0.1
     settings.networking.connect_timeout = _WATCH_GRACE_SECONDS
     settings.networking.error_backoffs = _Backoffs()

@@ -1,10 +1,13 @@
 import asyncio
 import time
 
+import pytest
+
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.controllers.context import Item
 from rondo.runtime.queue import WorkQueue
+from tests.unit.kube.virtual_time import on_virtual_time
 
 
 def item(path):
@@ -35,7 +38,7 @@ async def test_creates_go_before_status_writes_and_namespaces_take_turns():
     assert log.index("status quiet/x") < log.index("create burst/c") < log.index("status burst/a")
 
 
-async def test_it_knows_how_many_items_are_due_by_a_moment():
+async def test_it_knows_which_items_are_due_at_a_moment():
     queue, log = WorkQueue(1, now=lambda: 0), []
 
     async def reconcile(one):
@@ -43,7 +46,29 @@ async def test_it_knows_how_many_items_are_due_by_a_moment():
         return int(one.key.name) or None
 
     await work(queue, ["a/0", "a/60", "b/60", "a/61"], reconcile, log, 4)
-    assert [queue.due_by(moment) for moment in (59, 60, 120)] == [0, 2, 3]
+    assert [len(queue.due_at(moment)) for moment in (59, 60, 61)] == [0, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("asked_at", "woken_at", "passes"), [([5, 6], [], [0, 7]), ([5], [6], [0, 6]), ([0.5], [], [0, 2.5])]
+)
+@on_virtual_time
+async def test_a_pass_that_can_wait_comes_two_seconds_later_unless_another_comes_first(asked_at, woken_at, passes):
+    loop = asyncio.get_running_loop()
+    queue, log = WorkQueue(1, now=loop.time), []
+
+    async def reconcile(_):
+        log.append(loop.time())
+        await asyncio.sleep(1)
+        return 1000
+
+    for moments, ask in ((asked_at, queue.add_soon), ([0, *woken_at], queue.add)):
+        for moment in moments:
+            loop.call_at(moment, ask, item("a/b"))
+    running = asyncio.create_task(queue.run(reconcile))
+    await asyncio.sleep(60)
+    running.cancel()
+    assert log == passes
 
 
 async def test_status_writes_take_a_quarter_of_the_slots_and_all_get_done():

@@ -210,7 +210,7 @@ async def test_it_gives_up_when_a_watch_keeps_failing(server, start, monkeypatch
 async def test_it_gives_up_at_once_when_a_watcher_of_kopfs_dies(server, start, monkeypatch):
     running = start()
     await until(lambda: server.open_watch)
-    monkeypatch.setattr(watching, "SealedEvents", lambda *_: 1 / 0)
+    monkeypatch.setattr(watching, "TakenEvents", lambda *_: 1 / 0)
     server.end_watch()
     with pytest.raises(Blind, match=r"watcher for .* has ended: ZeroDivisionError"):
         await running.end()

@@ -6,13 +6,15 @@ from functools import lru_cache
 from heapq import nsmallest
 from typing import NamedTuple, Self
 
+import orjson
+
 from rondo.api.base import Json
 from rondo.api.conditions import READY, STALLED, Finding, find_condition
 from rondo.api.dependency import Dependency
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import Period, StoredHistory
+from rondo.api.scheduledjob_status import Period, StoredHistory, Trigger
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import check_pair
 from rondo.scheduled.dependencies.graph import permits
@@ -53,6 +55,22 @@ class Upstream:
         if job.status.history is None and job.spec.history_from and not job.spec.task:
             return cls(allowed, fault=Reason.HISTORY_NOT_COPIED)
         return cls(allowed, None, Record.of(job), job.status.period, is_scheduled=job.spec.schedule is not None)
+
+
+def mark_for_dependents(body: Json) -> int:
+    """Changes whenever a dependent may have to act. To one, a scheduled instance is unfinished before it runs too."""
+    metadata, status = body["metadata"], body["status"]
+    history = status.get("history")
+    reruns = [each for each in status.get("active", ()) if each.get("trigger") == Trigger.BACKFILL]
+    parts = (
+        *(metadata.get(field) for field in ("uid", "generation", "deletionTimestamp")),
+        *(status.get(field) for field in ("observedGeneration", "period", "blockedTimes")),
+        [each for each in status.get("conditions", ()) if each["type"] in (READY, STALLED)],
+        [each.get("pending") for each in status.get("backfills", ())],
+        reruns,
+        history | {"settledBefore": None} if isinstance(history, dict) else history,
+    )
+    return hash(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS))
 
 
 class Link(NamedTuple):
