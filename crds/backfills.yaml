@@ -231,7 +231,7 @@ spec:
                 description: What holds it up, or how it ended.
                 type: string
               blockedReason:
-                description: Set while it waits for something that only a person can mend, as one CamelCase word.
+                description: Set while it waits for something that only a person can fix, as one CamelCase word.
                 type: string
               unrepaired:
                 description: How many of its failed instances have not been rerun successfully or marked since.

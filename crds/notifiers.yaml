@@ -220,7 +220,7 @@ spec:
                       description: One line.
                       type: string
                     message:
-                      description: The cause, and the command that mends it.
+                      description: The cause, and the command that fixes it.
                       type: string
                     count:
                       description: How many events it stands for.

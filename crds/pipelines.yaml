@@ -604,7 +604,7 @@ spec:
             x-kubernetes-validations:
             - message: 'schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead'
               rule: '!has(self.schedule) || !self.schedule.contains(''TZ='')'
-            - message: '@every has no place in the calendar: write a cron expression'
+            - message: '@every is not supported, because it names no fixed times: write a cron expression'
               rule: '!has(self.schedule) || !self.schedule.startsWith(''@every'')'
             - message: catchUp needs a startAt to catch up from
               rule: '!self.catchUp || has(self.startAt)'

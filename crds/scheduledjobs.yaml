@@ -513,9 +513,10 @@ spec:
             x-kubernetes-validations:
             - message: 'schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead'
               rule: '!has(self.schedule) || !self.schedule.contains(''TZ='')'
-            - message: '@every has no place in the calendar: write a cron expression'
+            - message: '@every is not supported, because it names no fixed times: write a cron expression'
               rule: '!has(self.schedule) || !self.schedule.startsWith(''@every'')'
-            - message: 'dependsOn needs a schedule, since its rules pick by planned time: add one, or remove dependsOn'
+            - message: 'dependsOn needs a schedule, because it matches instances by planned time: add one, or remove
+                dependsOn'
               rule: has(self.schedule) || !has(self.dependsOn) || size(self.dependsOn) == 0
             - message: 'dependsOnPrevious needs concurrencyPolicy: Queue'
               rule: '!self.dependsOnPrevious || self.concurrencyPolicy == ''Queue'''
@@ -702,7 +703,7 @@ spec:
                       type: string
                 x-kubernetes-preserve-unknown-fields: true
               blocked:
-                description: The oldest instance that waits for something that only a person can mend.
+                description: The oldest instance that waits for something that only a person can fix.
                 type: object
                 properties:
                   plannedTime:

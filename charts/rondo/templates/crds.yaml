@@ -520,9 +520,10 @@ spec:
             x-kubernetes-validations:
             - message: 'schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead'
               rule: '!has(self.schedule) || !self.schedule.contains(''TZ='')'
-            - message: '@every has no place in the calendar: write a cron expression'
+            - message: '@every is not supported, because it names no fixed times: write a cron expression'
               rule: '!has(self.schedule) || !self.schedule.startsWith(''@every'')'
-            - message: 'dependsOn needs a schedule, since its rules pick by planned time: add one, or remove dependsOn'
+            - message: 'dependsOn needs a schedule, because it matches instances by planned time: add one, or remove
+                dependsOn'
               rule: has(self.schedule) || !has(self.dependsOn) || size(self.dependsOn) == 0
             - message: 'dependsOnPrevious needs concurrencyPolicy: Queue'
               rule: '!self.dependsOnPrevious || self.concurrencyPolicy == ''Queue'''
@@ -709,7 +710,7 @@ spec:
                       type: string
                 x-kubernetes-preserve-unknown-fields: true
               blocked:
-                description: The oldest instance that waits for something that only a person can mend.
+                description: The oldest instance that waits for something that only a person can fix.
                 type: object
                 properties:
                   plannedTime:
@@ -2092,7 +2093,7 @@ spec:
                 description: What holds it up, or how it ended.
                 type: string
               blockedReason:
-                description: Set while it waits for something that only a person can mend, as one CamelCase word.
+                description: Set while it waits for something that only a person can fix, as one CamelCase word.
                 type: string
               unrepaired:
                 description: How many of its failed instances have not been rerun successfully or marked since.
@@ -2338,7 +2339,7 @@ spec:
                       description: One line.
                       type: string
                     message:
-                      description: The cause, and the command that mends it.
+                      description: The cause, and the command that fixes it.
                       type: string
                     count:
                       description: How many events it stands for.
@@ -3217,7 +3218,7 @@ spec:
             x-kubernetes-validations:
             - message: 'schedule takes no TZ= or CRON_TZ= prefix: set timeZone instead'
               rule: '!has(self.schedule) || !self.schedule.contains(''TZ='')'
-            - message: '@every has no place in the calendar: write a cron expression'
+            - message: '@every is not supported, because it names no fixed times: write a cron expression'
               rule: '!has(self.schedule) || !self.schedule.startsWith(''@every'')'
             - message: catchUp needs a startAt to catch up from
               rule: '!self.catchUp || has(self.startAt)'

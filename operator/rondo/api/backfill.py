@@ -123,7 +123,7 @@ class BackfillStatus(Progress):
     message: str | None = None
     """What holds it up, or how it ended."""
     blocked_reason: str | None = None
-    """Set while it waits for something that only a person can mend, as one CamelCase word."""
+    """Set while it waits for something that only a person can fix, as one CamelCase word."""
     unrepaired: int | None = None
     """How many of its failed instances have not been rerun successfully or marked since."""
     oldest_unrepaired_time: Instant | None = None

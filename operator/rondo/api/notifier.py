@@ -55,7 +55,7 @@ class OutgoingNotice(Model):
     title: str
     """One line."""
     message: str
-    """The cause, and the command that mends it."""
+    """The cause, and the command that fixes it."""
     count: int = 1
     """How many events it stands for."""
     reason: str | None = None

@@ -73,11 +73,14 @@ class ScheduledJobSpec(Model):
             ),
             (
                 "!has(self.schedule) || !self.schedule.startsWith('@every')",
-                "@every has no place in the calendar: write a cron expression",
+                "@every is not supported, because it names no fixed times: write a cron expression",
             ),
             (
                 "has(self.schedule) || !has(self.dependsOn) || size(self.dependsOn) == 0",
-                "dependsOn needs a schedule, since its rules pick by planned time: add one, or remove dependsOn",
+                (
+                    "dependsOn needs a schedule, because it matches instances by "
+                    "planned time: add one, or remove dependsOn"
+                ),
             ),
             (
                 "!self.dependsOnPrevious || self.concurrencyPolicy == 'Queue'",

@@ -249,7 +249,7 @@ class ScheduledJobStatus(Model):
     """A failure that nobody has rerun or marked, if it is of the newest planned time that has ended or happened in the
     last 24 hours."""
     blocked: Instance | None = None
-    """The oldest instance that waits for something that only a person can mend."""
+    """The oldest instance that waits for something that only a person can fix."""
     blocked_times: str | None = None
     """The planned times of such instances, compressed, so that dependents know that they are blocked too."""
     refusal: RecordedRefusal | None = None

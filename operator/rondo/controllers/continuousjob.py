@@ -198,5 +198,5 @@ def _damage(error: ValidationError) -> Finding:
     first = error.errors()[0]
     field = ".".join(map(str, first["loc"]))
     if field.startswith("status"):
-        return Finding(Reason.DAMAGED_STATUS, f"{field}: {first['msg']}. Mend the status, or remove it to start afresh")
+        return Finding(Reason.DAMAGED_STATUS, f"{field}: {first['msg']}. Fix the status, or remove it to start afresh")
     return Finding(Reason.INVALID_SPEC, f"{field}: {first['msg']}")

@@ -94,9 +94,9 @@ def _standing(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing:
     if (record := Record.of(job)) and (problem := backfill_problem(backfill.spec, job.spec, record)):
         may_pass = problem.reason == Reason.RANGE_UNPLANNED
         return _Standing(Phase.PENDING if may_pass else Phase.FAILED, problem, ready=False)
-    message = f"ScheduledJob {name} has yet to accept it"
+    message = f"ScheduledJob {name} has not accepted this Backfill yet"
     if job.status.backfills:
-        message += f": it takes {MAX_OPEN_BACKFILLS} Backfills at a time, and fewer if they are large and scattered"
+        message += f": it takes {MAX_OPEN_BACKFILLS} Backfills at a time, or fewer if they are very large"
     return _Standing(Phase.PENDING, Finding(Reason.NOT_ACCEPTED, message))
 
 
@@ -117,7 +117,7 @@ def _accepted(backfill: Backfill, ledger: BackfillLedger, invalid: Finding | Non
     if not progress.total and backfill.metadata.annotations.get(DOWNSTREAM_ANNOTATION) == Downstream.IF_STARTED:
         tally = "no instance in the range had started, so none has to run again"
     elif not progress.total:
-        tally = f"the range holds no instance that reprocess: {backfill.spec.reprocess} runs"
+        tally = f"no instance in the range needs to run with reprocess: {backfill.spec.reprocess}"
     return _Standing(Phase.COMPLETE, Finding(Reason.FINISHED, tally), progress)
 
 

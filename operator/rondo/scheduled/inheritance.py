@@ -23,11 +23,11 @@ def inherited_history(job: ScheduledJob, source: ScheduledJob | None, now: int) 
     if name == job.metadata.name:
         return not_yet("it names this job itself: name the job that this one replaces, or remove the field")
     if source is None or (history := source.status.history) is None:
-        return not_yet(f"there is no ScheduledJob {name} with a history: mend the name, or remove the field")
+        return not_yet(f"there is no ScheduledJob {name} with a history: fix the name, or remove the field")
     if not source.spec.suspend:
         return not_yet(f"{name} could still start instances: run rondo suspend {name}")
     if source.status.observed_generation != source.metadata.generation:
-        return not_yet(f"the operator has yet to take in the latest spec of {name}")
+        return not_yet(f"the operator has not yet processed the latest spec of {name}")
     if any(each.started_at is not None for each in source.status.active):
         return not_yet(f"{name} still runs an instance: wait for it to end, or cancel it")
     if _has_manual_work(source):

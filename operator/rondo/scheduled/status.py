@@ -127,5 +127,5 @@ def _summary(state: JobState) -> str:
     if not state.spec.schedule:
         return "runs only when asked"
     if not status.next_schedule_time and state.spec.calendar and state.timeline.known_before < state.lifetime[1]:
-        return f"Calendar {state.spec.calendar.name} leaves it no further time through its validThrough"
-    return "no instance is due yet" if status.next_schedule_time else "its lifetime is over"
+        return f"no further instance is planned before Calendar {state.spec.calendar.name} ends: move its validThrough"
+    return "no instance is due yet" if status.next_schedule_time else "no further instance is planned before endAt"

@@ -89,7 +89,7 @@ REFUSED = {
         "at most 63",
     ),
     "pipeline with a zone prefix": (pipeline(schedule="TZ=UTC 0 2 * * *"), "spec", "set timeZone"),
-    "pipeline at an interval": (pipeline(schedule="@every 5m"), "spec", "no place in the calendar"),
+    "pipeline at an interval": (pipeline(schedule="@every 5m"), "spec", "@every is not supported"),
     "pipeline catching up from nowhere": (pipeline(catchUp=True), "spec", "needs a startAt"),
     "pipeline with an empty lifetime": (pipeline(startAt=MARCH, endAt=MARCH), "spec", "endAt must be after"),
     "pipeline on working day 0": (pipeline(calendar={"name": "b", "businessDay": 0}), "spec.calendar", "cannot be 0"),

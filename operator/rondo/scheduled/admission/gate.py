@@ -129,7 +129,10 @@ class Gate:
         if hold := self.hold(lane):
             return hold
         if admission.crowded and run.try_number == 1:
-            return Finding(Reason.TOO_MANY_RETRIES, f"{MAX_RUNNING} instances are running or between two tries")
+            return Finding(
+                Reason.TOO_MANY_RETRIES,
+                f"{MAX_RUNNING} instances are running or waiting for a retry, which is the limit",
+            )
         return admission.ruling.queued
 
     def hold(self, lane: Lane) -> Finding | None:

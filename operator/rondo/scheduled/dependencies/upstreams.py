@@ -116,17 +116,22 @@ def links_of(
         elif theirs in cycle:
             hold = _in_cycle(key, theirs, cycle, field)
         elif upstream.fault in _UNPLANNED:
-            message = f"{field}: {theirs} has no Calendar to plan by ({upstream.fault}): create or extend that Calendar"
+            message = (
+                f"{field}: {theirs} cannot be planned without its Calendar "
+                f"({upstream.fault}): create or extend that Calendar"
+            )
             hold = Finding(Reason.UPSTREAM_UNPLANNED, message)
         elif upstream.fault:
             hold = Finding(
-                Reason.UPSTREAM_INVALID, f"{field}: ScheduledJob {theirs} is not valid ({upstream.fault}): mend it"
+                Reason.UPSTREAM_INVALID, f"{field}: ScheduledJob {theirs} is not valid ({upstream.fault}): fix it"
             )
         elif not upstream.is_scheduled:
             cure = "give it a schedule, or remove the dependency"
             hold = Finding(Reason.UPSTREAM_INVALID, f"{field}: {theirs} has no planned times to wait for: {cure}")
         elif upstream.record is None or upstream.period is None:
-            updating = Finding(Reason.UPSTREAM_UPDATING, f"the operator has yet to take in the latest spec of {theirs}")
+            updating = Finding(
+                Reason.UPSTREAM_UPDATING, f"the operator has not yet processed the latest spec of {theirs}"
+            )
         else:
             links.append(Link(dependency, theirs, as_remembered(history.upstream_lives or {}, theirs, upstream.record)))
             try:
@@ -144,7 +149,7 @@ def _not_found(key: Key, upstream: Key, field: str, is_continuous: bool) -> Find
         return Finding(Reason.UPSTREAM_NOT_FOUND, f"{message}: name a ScheduledJob, or remove the dependency")
     if upstream.namespace == key.namespace:
         return Finding(
-            Reason.UPSTREAM_NOT_FOUND, f"{field}: there is no ScheduledJob {upstream}: create it or mend the name"
+            Reason.UPSTREAM_NOT_FOUND, f"{field}: there is no ScheduledJob {upstream}: create it or fix the name"
         )
     # One answer for all three cases, so that a tenant cannot probe which jobs another has.
     return Finding(

@@ -88,7 +88,7 @@ def judge(key: Key, record: Record, links: Sequence[Link], planned: int, terms: 
     for link in links:
         try:
             if not is_pick_known(record.timeline, planned, link.record.timeline, link.dependency):
-                what = "its Calendar does not reach far enough to say which instances to wait for; extend it"
+                what = "its Calendar ends too early to tell which instances to wait for; move its validThrough"
                 waits.append(Wait(State.WAITING, Reason.UPSTREAM_UNPLANNED, link.key, (), what, link))
                 continue
             times, codes = link.record.within(span_of(record, planned, link), MAX_PICKS - picks + 1)
@@ -97,7 +97,10 @@ def judge(key: Key, record: Record, links: Sequence[Link], planned: int, terms: 
             continue
         picks += len(times)
         if picks > MAX_PICKS:
-            what = f"the rules pick more than {MAX_PICKS:,} instances: narrow the windows or use require: Last"
+            what = (
+                f"this instance would wait for more than {MAX_PICKS:,} "
+                "instances: narrow the windows or use require: Last"
+            )
             waits.append(Wait(State.WAITING, Reason.TOO_MANY_PICKS, link.key, (), what, link))
             break
         ends += times[:1] + times[-1:]
@@ -147,13 +150,15 @@ def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -
         return 1 in codes.translate(mask)
 
     if not times and dependency.rule == Rule.TRADITIONAL:
-        return wait(State.SKIPPED, Reason.NO_UPSTREAM_INSTANCE, _MISSING, "the Traditional rule picks no instance")
+        return wait(
+            State.SKIPPED, Reason.NO_UPSTREAM_INSTANCE, _MISSING, "rule Traditional finds no instance to wait for"
+        )
     if some(_MISSING):
         gap = "skipped, or never scheduled" if Outcome.MISSING in codes else "never scheduled"
         if dependency.on_missing == OnMissing.SKIP and not backfill:
             return wait(State.SKIPPED, Reason.UPSTREAM_NOT_SCHEDULED, _MISSING, gap)
         if dependency.on_missing != OnMissing.IGNORE:
-            return wait(State.WAITING, Reason.UPSTREAM_MISSING, _MISSING, f"{gap}; backfill or mark succeeded")
+            return wait(State.WAITING, Reason.UPSTREAM_MISSING, _MISSING, f"{gap}; backfill it or mark it succeeded")
         present = codes.translate(PRESENT)
         times, codes = list(compress(times, present)), bytearray(compress(codes, present))
     if dependency.require == Require.LAST:
@@ -169,15 +174,20 @@ def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -
     elif some(_FAILED) and not may_yet_succeed:
         if dependency.on_failure == OnFailure.CANCEL:
             return wait(State.CANCELLED, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed")
-        return wait(State.WAITING, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed; rerun or mark succeeded")
+        return wait(State.WAITING, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed; rerun it or mark it succeeded")
     needs_each = dependency.require != Require.ANY and dependency.on_failure != OnFailure.CONTINUE
     if some(_UNKNOWN) and (needs_each or not some(_UNFINISHED)):
-        return wait(State.WAITING, Reason.UPSTREAM_UNKNOWN, _UNKNOWN, "outcome forgotten; rerun or mark succeeded")
+        return wait(
+            State.WAITING,
+            Reason.UPSTREAM_UNKNOWN,
+            _UNKNOWN,
+            "its outcome is too old to be on record; rerun it or mark it succeeded",
+        )
     unfinished = wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, _UNFINISHED, "not finished yet")
     stuck = sorted(link.record.blocked.intersection(unfinished.times)) if link.record.blocked else []
     if stuck and (dependency.require != Require.ANY or len(stuck) == len(unfinished.times)):
         return unfinished._replace(
-            reason=Reason.UPSTREAM_BLOCKED, what="not finished yet, and itself waits for a repair"
+            reason=Reason.UPSTREAM_BLOCKED, what="not finished yet, and is itself blocked; run rondo why"
         )
     return unfinished
 
@@ -190,7 +200,7 @@ def _weigh_task(link: Link, planned: int, codes: bytearray, backfill: bool) -> W
     if standing in (None, Outcome.OUTSIDE) and planned < (dependency.optional_before or planned):
         return None
     if standing is None:
-        what = "does not plan this time, until its Pipeline has given it the same schedule"
+        what = "has no instance at this time until its Pipeline has updated its schedule"
         return Wait(State.WAITING, Reason.UPSTREAM_UPDATING, link.key, (), what, link)
     if standing in (Outcome.SKIPPED, Outcome.MISSING) and dependency.on_failure != OnFailure.CONTINUE:
         return Wait(State.SKIPPED, Reason.UPSTREAM_SKIPPED, link.key, [planned], "was skipped", link)
@@ -209,5 +219,5 @@ def _weigh_previous(key: Key, before: int, standing: int) -> Wait | None:
         return None
     if standing == Outcome.NONE:
         return Wait(State.WAITING, Reason.PREVIOUS_UNFINISHED, key, [before], "the previous instance has not finished")
-    what = "the previous instance is not known to have succeeded; rerun or mark succeeded"
+    what = "the previous instance is not known to have succeeded; rerun it or mark it succeeded"
     return Wait(State.WAITING, Reason.PREVIOUS_FAILED, key, [before], what)

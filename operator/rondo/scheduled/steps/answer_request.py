@@ -82,14 +82,14 @@ def _done(request: Request, *changes: Ended) -> _Reply:
 
 def _stale(state: JobState, request: Request, is_replayed: bool) -> _Reply | None:
     if is_replayed:
-        return _Reply("is left as it is: this request was answered before, and a saved manifest brought it back")
+        return _Reply("is unchanged: this request was already answered, and came back with a saved manifest")
     earliest = state.job.metadata.creation_timestamp or 0
     if state.job.status.history:
         earliest = max(earliest, state.status.last_request_time or 0) - _SKEW_SECONDS
     if request.issued_at is None or request.issued_at >= earliest:
         return None
     cure = "it comes from a saved manifest, or its sender's clock is wrong"
-    return _Reply(f"is left as it is: the request is older than this job or its last request, so {cure}")
+    return _Reply(f"is unchanged: the request is older than this job or its last request, so {cure}")
 
 
 def _withdraw_rerun(state: JobState, request: Request) -> _Reply | None:
@@ -98,7 +98,7 @@ def _withdraw_rerun(state: JobState, request: Request) -> _Reply | None:
     if request.action != Action.CANCEL or request.manual or not _unstarted_reruns(state, [planned]):
         return None
     earlier = Outcome(state.record().stored([planned])[0])
-    event = Event(Reason.RERUN_CANCELLED, f"{format_instant(planned)} is not run again, on request")
+    event = Event(Reason.RERUN_CANCELLED, f"{format_instant(planned)} is not run again: its rerun was cancelled")
     kept = Outcome.SKIPPED if earlier == Outcome.MISSING else earlier
     words = f"is not run again, and keeps its earlier outcome ({kept.name.title()})"
     return _Reply(words, (_withdrawn(state, [planned]), event), [planned])
@@ -145,7 +145,7 @@ def _carry_out(state: JobState, request: Request) -> _Reply:
     if standing == outcome_of(end, finding.reason):
         return _done(request)
     if not cancel and _would_be_forgotten(state, [planned], outcome_of(end, finding.reason)):
-        return _Reply("cannot be marked: the history is full, and its week is the next to be forgotten")
+        return _Reply("cannot be marked: the history is full, and this week of it is the next to be dropped")
     return _done(request, TimesEnded([planned], end, lambda _: finding, by_hand=True))
 
 
@@ -155,14 +155,16 @@ def _over_range(state: JobState, request: Request) -> _Reply | None:
     end, finding, verb = _EFFECTS[request.action]
     span, outcome = f"to {format_instant(request.to)}", outcome_of(end, finding.reason)
     if request.manual or request.to <= request.planned_time:
-        return _Reply(f"{span} is no range of planned times: put `to` after `plannedTime`, and leave out `manual`")
+        return _Reply(f"{span} is not a range of planned times: put `to` after `plannedTime`, and leave out `manual`")
     if request.to > state.now + MAX_DAYS_AHEAD * 86400 or request.to - request.planned_time > MAX_BACKFILL_DAYS * 86400:
         return _Reply(f"{span} ends over {MAX_DAYS_AHEAD} days ahead, or is over {MAX_BACKFILL_DAYS:,} days long")
     if len(state.timeline.times(request.planned_time, request.to, MAX_INSTANCES + 1)) > MAX_INSTANCES:
         return _Reply(f"{span} holds more than {MAX_INSTANCES:,} instances: split the range")
     times = times_in_range(state.record(), request.action, request.planned_time, request.to)
     if request.action != Action.CANCEL and _would_be_forgotten(state, times, outcome):
-        return _Reply(f"{span} cannot be marked: the history is full, and some of it would be forgotten at once")
+        return _Reply(
+            f"{span} cannot be marked: the history is full, and some of these outcomes would be dropped at once"
+        )
     endings = _ends_of_begun(state, request, set(times))
     reruns = _unstarted_reruns(state, times) if request.action == Action.CANCEL else []
     settled = {*reruns, *(each.instance.planned_time for each in endings)}

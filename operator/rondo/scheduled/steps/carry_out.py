@@ -47,7 +47,9 @@ def carry_out(
     if admission.pooling.lining_up:
         yield Wake(state.now)
     if superseded or replaced:
-        passed = Finding(Reason.SUPERSEDED, f"a later instance was ready, and the policy is {spec.concurrency_policy}")
+        passed = Finding(
+            Reason.SUPERSEDED, f"a later instance was ready, and concurrencyPolicy is {spec.concurrency_policy}"
+        )
         yield TimesEnded([planned for planned in superseded if planned not in retries], State.SKIPPED, lambda _: passed)
         for instance in (*filter(None, map(retries.get, superseded)), *(state.active[run] for run in replaced)):
             if is_queued_retry(instance):

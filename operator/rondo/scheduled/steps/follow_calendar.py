@@ -26,8 +26,9 @@ def follow_calendar(
     if forgotten_through is not None:
         if state.record().is_unfinished_through(forgotten_through):
             message = (
-                "spec.calendar: the Calendar's edit would push out the oldest holidays on record, around which there "
-                "are unfinished instances. The edit takes effect once they have finished or been cancelled"
+                "spec.calendar: the Calendar's edit is on hold, because it would drop the "
+                "oldest holidays on record, which unfinished instances still need. The edit "
+                "takes effect once they have finished or been cancelled"
             )
             yield Unready(Finding(Reason.TOO_MANY_EDITS, message))
             return
@@ -39,7 +40,7 @@ def follow_calendar(
         yield HistoryChange(settled_before=added)
     yield Ledgers([each.without(timeline.rules_out) for each in state.ledgers])
     if edited[-1].calendar and edited[-1].calendar.source and not _handed(state):
-        yield Event(Reason.CALENDAR_CHANGED, "later times are planned by the Calendar as it is now")
+        yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to future planned times")
     yield from replanned.warnings()
     yield RecordFirst()
 

@@ -40,8 +40,8 @@ def record_edit(
     if dropped_through is not None:
         if state.record().is_unfinished_through(dropped_through):
             message = (
-                "spec.schedule: this edit would push out the oldest schedule on record, which still has unfinished "
-                "instances. The edit takes effect once they have finished or been cancelled"
+                "spec.schedule: this edit is on hold, because it would drop the oldest schedule on record, which "
+                "still has unfinished instances. The edit takes effect once they have finished or been cancelled"
             )
             yield Unready(Finding(Reason.TOO_MANY_EDITS, message))
             return
@@ -54,7 +54,7 @@ def record_edit(
     yield Ledgers([each.without(lambda time: time > after and timeline.rules_out(time)) for each in state.ledgers])
     warning = edit_warning(state.timeline, timeline, after)
     planner = f"planned by {edited[-1].schedule} in {edited[-1].time_zone}" if edited[-1].schedule else "not planned"
-    message = warning or f"later times are {planner}"
+    message = warning or f"future instances are {planner}"
     yield Event(Reason.SCHEDULE_CHANGED, message, warning=warning is not None)
     yield from replanned.warnings()
     yield RecordFirst()

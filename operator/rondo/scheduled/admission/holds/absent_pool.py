@@ -14,4 +14,4 @@ def absent_pool(situation: Situation, _: Lane) -> Finding | None:
 def pool_problem(spec: ScheduledJobSpec, offer: Offer | None) -> Finding | None:
     if offer is None or offer.exists:
         return None
-    return Finding(Reason.POOL_NOT_FOUND, f"spec.pool: there is no Pool {spec.pool}: create it, or mend the name")
+    return Finding(Reason.POOL_NOT_FOUND, f"spec.pool: there is no Pool {spec.pool}: create it, or fix the name")

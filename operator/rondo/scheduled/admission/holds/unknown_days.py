@@ -20,7 +20,7 @@ def calendar_problem(spec: ScheduledJobSpec, timeline: Timeline, now: int) -> Fi
         return None
     name, known_before = spec.calendar.name, timeline.known_before
     if recorded.source is None:
-        message = f"spec.calendar: there is no valid Calendar {name}: create it, or mend the name"
+        message = f"spec.calendar: there is no valid Calendar {name}: create it, or fix the name"
         return Finding(Reason.CALENDAR_NOT_FOUND, message)
     if now < known_before or (spec.end_at is not None and spec.end_at <= known_before):
         return None
