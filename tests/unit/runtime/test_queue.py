@@ -59,7 +59,7 @@ async def test_a_pass_that_can_wait_comes_two_seconds_later_unless_another_comes
 
     async def reconcile(_):
         log.append(loop.time())
-        await asyncio.sleep(1)
+        await asyncio.sleep(0.75)
         return 1000
 
     for moments, ask in ((asked_at, queue.add_soon), ([0, *woken_at], queue.add)):
