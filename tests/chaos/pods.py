@@ -10,6 +10,8 @@ from tests.e2e.support import container, pod_template, rfc3339
 MINUTE, HOUR, DAY = 60, 3600, 86400
 POOL, SLOTS = "database", 2
 
+# While /shared/hold-JOB exists, a job's pods do not end, and one's name is in /shared/held-JOB.
+_HOLD = "while [ -e /shared/hold-$RONDO_JOB ]; do echo $HOSTNAME > /shared/held-$RONDO_JOB; sleep 0.5; done"
 # One short append is atomic, so the order of the lines is the order of events. The first sources of a day take
 # longer, so that a pool that lets too many in has them overlap.
 _INSTANCE = """
@@ -17,9 +19,10 @@ me="$RONDO_JOB $RONDO_PLANNED_TIME $HOSTNAME" try=${RONDO_TRY:-1}
 note() { echo "$1 $me $(date +%s) $try $JOB_UID" >> /shared/log; }
 note start
 case "$me" in "source "*T0[01]:*) sleep 4;; *) sleep 1;; esac
+HOLD
 case "$RONDO_PLANNED_TIME $try" in FAILING) note fail; exit 3;; esac
 note end
-"""
+""".replace("HOLD", _HOLD)
 _NOTICE = """printf '%s %s\\n' "$JOB_UID" "$RONDO_NOTICE" >> /shared/notices"""
 # Slow to stop, which is when a second pod would be tempting.
 _STREAM = """
@@ -27,9 +30,10 @@ note() { echo "$1 $RONDO_JOB - $HOSTNAME $(date +%s)" >> /shared/log; }
 trap 'sleep 3; note end; exit 0' TERM
 note start
 sleep 6 & wait
+HOLD
 trap '' TERM
 note end
-"""
+""".replace("HOLD", _HOLD)
 _JOB_UID = {
     "name": "JOB_UID",
     "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['batch.kubernetes.io/controller-uid']"}},

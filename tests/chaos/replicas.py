@@ -18,7 +18,7 @@ _BUG = re.compile(r"the pass failed|the task \S+ died|Handler \S+ failed")
 
 
 class Replica:
-    def __init__(self, proxy, environment, namespace, stem, program):
+    def __init__(self, proxy, environment, namespace, stem, program, lease_seconds=LEASE_SECONDS):
         self.token, kubeconfig = proxy.admit()
         self.was_killed = False
         self.log_path, config_path = stem.with_suffix(".log"), stem.with_suffix(".kubeconfig")
@@ -27,7 +27,7 @@ class Replica:
         command = [
             *(("setpriv", "--pdeathsig=KILL") if shutil.which("setpriv") else ()),
             *(*program, "operator", f"--kubeconfig={config_path}"),
-            *(f"--lease-namespace={namespace}", f"--lease-seconds={LEASE_SECONDS}"),
+            *(f"--lease-namespace={namespace}", f"--lease-seconds={lease_seconds}"),
         ]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)

@@ -17,6 +17,7 @@ MONDAY = int(datetime(2018, 1, 1, tzinfo=UTC).timestamp())
 MOST_DAYS = 2800
 _AT = 6 * HOUR
 _AFTER = {"extract": [], "load": ["extract"], "approve": ["load"], "publish": ["approve"]}
+_AFTER_WITHOUT_APPROVAL = {"extract": [], "load": ["extract"], "publish": ["load"]}
 _RETRY_SECONDS = 2
 _DAYS_PER_EDIT = 4
 
@@ -40,8 +41,9 @@ def _date(day):
 
 
 class WorkingDays:
-    def __init__(self, kube, volume):
+    def __init__(self, kube, volume, has_approval=True):
         self._kube, self._volume = kube, volume
+        self._after = _AFTER if has_approval else _AFTER_WITHOUT_APPROVAL
         self._days = 0
         self._approved = set()
 
@@ -79,7 +81,7 @@ class WorkingDays:
             f"{PIPELINE}-{task}": Expected(
                 1, {t: [(f"{PIPELINE}-{one}", t) for one in after] for t in times}, closed_days=closed
             )
-            for task, after in _AFTER.items()
+            for task, after in self._after.items()
         }
         jobs[f"{PIPELINE}-load"] = jobs[f"{PIPELINE}-load"]._replace(
             tries={t: 2 for t in times if "-05T" in rfc3339(t)}, delay=_RETRY_SECONDS, is_pooled=True
@@ -116,7 +118,7 @@ class WorkingDays:
             schedule="0 6 * * *",
             calendar={"name": CALENDAR},
             jobTemplate=job_template(),
-            tasks=[{"name": task, "after": after, **own.get(task, {})} for task, after in _AFTER.items()],
+            tasks=[{"name": task, "after": after, **own.get(task, {})} for task, after in self._after.items()],
             **span,
         )
 

@@ -1,31 +1,18 @@
 """`make test-rollback`: the last release, with its own CRDs, takes over what this one has stored."""
 
-import subprocess
-import sys
-
 import pytest
 
-from tests.cluster.install import install_crds
-from tests.cluster.programs import ROOT
+from tests.chaos.pods import manifest
+from tests.cluster.install import CRDS, install_crds
 from tests.e2e.cli_support import Rondo
 from tests.e2e.support import eventually
 from tests.e2e.support.instances import outcome, past_day, started, time_of
+from tests.e2e.support.last_release import apply_crds, released_program
 from tests.e2e.support.operators import ProcessOperator
 
 pytestmark = [pytest.mark.exclusive, pytest.mark.long]
 
-RELEASE = "802c186"
 HOURLY = "0 * * * *"
-ENTRY = "from rondo.cli.entry import main; main()"
-
-
-def released_program(directory):
-    archive = subprocess.run(["git", "archive", RELEASE, "operator", "crds"], cwd=ROOT, check=True, capture_output=True)
-    subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
-    program = directory / "rondo"
-    program.write_text(f'#!/bin/sh\nPYTHONPATH={directory}/operator exec {sys.executable} -c "{ENTRY}" "$@"\n')
-    program.chmod(0o755)
-    return program
 
 
 def test_a_job_that_uses_nothing_new_runs_on_and_one_that_does_is_left_alone(cluster, volume, tmp_path):
@@ -45,13 +32,52 @@ def test_a_job_that_uses_nothing_new_runs_on_and_one_that_does_is_left_alone(clu
         operator.stop()
 
         operator.executable = released_program(tmp_path)
-        kube.kubectl("apply", "--server-side", "--force-conflicts", "-f", str(tmp_path / "crds"))
+        apply_crds(cluster, tmp_path / "crds")
         operator.start()
         kube.patch("sj", "plain", {"spec": {"endAt": time_of("04:00")}})
         eventually(lambda: outcome(kube, "plain", "03:00"), equals="Succeeded")
         assert started(volume, "plain") == ["00:00", "01:00", "03:00"]
         eventually(lambda: kube.condition("sj", "retried", "Ready")["reason"], equals="StatusTooNew")
         assert started(volume, "retried") == ["00:00"]
+    finally:
+        operator.remove()
+        install_crds(cluster)
+
+
+@pytest.mark.xfail(strict=True, reason="the older CRDs drop `external`, which may never be set on an existing job")
+@pytest.mark.parametrize(
+    ("job", "applied"),
+    [
+        pytest.param("approve", manifest("ScheduledJob", "approve", schedule=HOURLY, external=True), id="job"),
+        pytest.param(
+            "sales-approve",
+            manifest("Pipeline", "sales", schedule=HOURLY, tasks=[{"name": "approve", "external": True}]),
+            id="task",
+        ),
+    ],
+)
+def test_an_external_job_resumes_after_another_upgrade(cluster, tmp_path, job, applied):
+    operator = ProcessOperator(cluster, tmp_path / "log")
+    kube, current = operator.kube, operator.executable
+    try:
+        operator.start()
+        kube.apply(applied)
+        eventually(lambda: kube.condition("sj", job, "Ready")["status"], equals="True")
+        operator.stop()
+
+        operator.executable = released_program(tmp_path)
+        apply_crds(cluster, tmp_path / "crds")
+        eventually(lambda: "external" not in kube.get("sj", job)["spec"])
+        operator.start()
+        eventually(lambda: kube.condition("sj", job, "Ready")["reason"], equals="StatusTooNew")
+        operator.stop()
+
+        operator.executable = current
+        apply_crds(cluster, CRDS)
+        operator.start()
+        kube.apply(applied)
+        eventually(lambda: kube.condition("sj", job, "Ready")["status"], equals="True", timeout=20)
+        assert kube.get("sj", job)["spec"]["external"]
     finally:
         operator.remove()
         install_crds(cluster)
