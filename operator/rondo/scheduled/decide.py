@@ -137,7 +137,7 @@ def _gate(journal: Journal, snapshot: Snapshot, links: Links) -> Gate:
 
 
 def _start_live(journal: Journal, gate: Gate, due: list[int], inquiry: Inquiry) -> Memory:
-    claimed = gate.situation.record.claimed
+    claimed = gate.situation.record.claimed.among(due)
     unclaimed = [planned for planned in due if planned not in claimed] if claimed else due
     admission = gate.admit(LIVE, unclaimed, journal.state.active)
     journal.run(carry_out, gate, LIVE, admission, inquiry)

@@ -1,7 +1,8 @@
 """A job's account of one Backfill: which instances it still owes, and how the others went."""
 
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import compress, filterfalse
 from typing import NamedTuple, Self
 
@@ -11,7 +12,7 @@ from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import digest
 from rondo.api.scheduledjob_status import BackfillLedger
 from rondo.history.outcomes import Outcome
-from rondo.history.packing import pack_times, unpack_times
+from rondo.history.packing import pack_times, pack_without, unpack_times
 from rondo.scheduled.record import Record
 
 _FAILED_TIMES_BYTES = 200
@@ -36,9 +37,10 @@ def backfill_times(spec: BackfillSpec, record: Record) -> list[int]:
 
 class Ledger(NamedTuple):
     stored: BackfillLedger
-    pending: tuple[int, ...]
+    pending: Sequence[int]
     progress: Progress
     wait: Finding | None = None
+    struck: tuple[int, ...] = ()  # from those that `stored` has
 
     @classmethod
     def of(cls, stored: BackfillLedger) -> Self:
@@ -51,8 +53,8 @@ class Ledger(NamedTuple):
     def owes(self, planned: int) -> bool:
         return bisect_left(self.pending, planned) < bisect_right(self.pending, planned)
 
-    def due(self, now: int) -> list[int]:
-        return list(self.pending[: bisect_right(self.pending, now)])
+    def due(self, now: int) -> Sequence[int]:
+        return self.pending[: bisect_right(self.pending, now)]
 
     def after(self, times: Collection[int], outcome: Outcome, attempt: str | None, by_hand: bool = False) -> Self:
         """Once these instances have got an outcome, from the run of that attempt or from a person."""
@@ -70,18 +72,22 @@ class Ledger(NamedTuple):
             added = struck if outcome == Outcome.FAILED else ()
             packed = pack_times(sorted([*unpack_times(progress.failed_times or ""), *added]))
             changes["failed_times"] = packed if len(packed) <= _FAILED_TIMES_BYTES else None
-        low, high = bisect_left(self.pending, min(struck)), bisect_right(self.pending, max(struck))
-        pending = (*self.pending[:low], *filterfalse(struck.__contains__, self.pending[low:high]), *self.pending[high:])
-        return self._replace(pending=pending, progress=progress.model_copy(update=changes))
+        return self._striking(struck)._replace(progress=progress.model_copy(update=changes))
 
     def without(self, is_unplanned: Callable[[int], bool]) -> Self:
-        pending = tuple(filterfalse(is_unplanned, self.pending))
-        total = self.progress.total - len(self.pending) + len(pending)
-        return self._replace(pending=pending, progress=self.progress.model_copy(update={"total": total}))
+        if not (struck := set(filter(is_unplanned, self.pending))):
+            return self
+        progress = self.progress.model_copy(update={"total": self.progress.total - len(struck)})
+        return self._striking(struck)._replace(progress=progress)
+
+    def _striking(self, struck: set[int]) -> Self:
+        pending = array("q", self.pending)
+        low, high = bisect_left(pending, min(struck)), bisect_right(pending, max(struck))
+        pending[low:high] = array("q", filterfalse(struck.__contains__, pending[low:high]))
+        return self._replace(pending=pending, struck=(*self.struck, *struck))
 
     def to_stored(self, running: int) -> BackfillLedger:
-        unchanged = len(self.pending) == self.stored.progress.total - self.stored.progress.finished
-        pending = self.stored.pending if unchanged else pack_times(self.pending)
+        pending = pack_without(self.stored.pending, self.struck) if self.struck else self.stored.pending
         progress = self.progress.model_copy(update={"running": running})
         reason, message = (self.wait.reason, clip(self.wait.message, 250)) if self.wait else (None, None)
         changes = {"pending": pending, "progress": progress, "reason": reason, "message": message}

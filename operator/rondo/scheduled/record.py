@@ -12,6 +12,7 @@ from rondo.api.scheduledjob_status import Instance, State, StoredHistory, Trigge
 from rondo.history.outcomes import WEEK, Outcome, Outcomes, relabel, slots_at, week_of
 from rondo.history.packing import unpack_times
 from rondo.schedule.timeline import Timeline, timeline_for
+from rondo.scheduled.claimed_times import ClaimedTimes
 
 FOREVER = 2**40
 
@@ -66,7 +67,7 @@ class Record:
     lifetime: tuple[int, int]
     settled_before: int
     outcomes: Outcomes
-    claimed: frozenset[int]
+    claimed: ClaimedTimes
     """Running, between two tries, or taken on by a Backfill: unfinished, whatever outcome they had before."""
     created_at: int = 0
     blocked: frozenset[int] = frozenset()
@@ -81,8 +82,8 @@ class Record:
         if history is None or history.created_at is None:
             return None
         lifetime = lifetime_of(job.spec, history.created_at)
-        claimed = begun_times(job.status.active).union(
-            *(unpack_times(ledger.pending) for ledger in job.status.backfills)
+        claimed = ClaimedTimes(
+            begun_times(job.status.active), tuple(unpack_times(ledger.pending) for ledger in job.status.backfills)
         )
         timeline = timeline_for(history.schedules)
         settled, blocked = settled_before(history, lifetime[0]), frozenset(unpack_times(job.status.blocked_times or ""))
@@ -91,8 +92,8 @@ class Record:
     @cached_property
     def earliest(self) -> int:
         """No instance lies before this time, backfilled ones included."""
-        recorded = self.outcomes.earliest()
-        return min([self.lifetime[0], *self.claimed, *([] if recorded is None else [recorded])])
+        firsts = (self.lifetime[0], self.claimed.first, self.outcomes.earliest())
+        return min(each for each in firsts if each is not None)
 
     def stored(self, times: Sequence[int]) -> bytearray:
         """The Outcome of each of some ascending planned times, leaving aside any rerun in progress."""
@@ -111,7 +112,7 @@ class Record:
         """Like `stored`, with NONE for every instance that has yet to finish."""
         codes = self.stored(times)
         if self.claimed:
-            for instant in self.claimed.intersection(times):
+            for instant in self.claimed.among(times):
                 codes[bisect_left(times, instant)] = Outcome.NONE
         return codes
 
@@ -138,16 +139,17 @@ class Record:
         return found[:limit]
 
     def is_unfinished_through(self, until: int) -> bool:
-        return bool(self.unsettled(until, 1)) or any(planned <= until for planned in self.claimed)
+        first = self.claimed.first
+        return bool(self.unsettled(until, 1)) or (first is not None and first <= until)
 
     def differences(self, other: Self) -> Iterator[tuple[int, int]]:
         """Ranges of time that cover every instance whose standing differs between two records of one job."""
         if self._frame != other._frame:
             yield -FOREVER, FOREVER
         yield from self.outcomes.differences(other.outcomes)
-        for moved in (self.claimed ^ other.claimed, self.blocked ^ other.blocked):
-            if moved:
-                yield min(moved), max(moved) + 1
+        yield from self.claimed.differences(other.claimed)
+        if moved := self.blocked ^ other.blocked:
+            yield min(moved), max(moved) + 1
 
     @property
     def _frame(self) -> object:

@@ -19,6 +19,7 @@ from rondo.history.outcomes import Outcomes
 from rondo.schedule.calendar import BEGINNING
 from rondo.schedule.replanning import KnownCalendar, replan
 from rondo.schedule.timeline import Timeline, timeline_for, written_epoch
+from rondo.scheduled.claimed_times import ClaimedTimes
 from rondo.scheduled.jobs.children import Run
 from rondo.scheduled.ledger import Ledger
 from rondo.scheduled.record import Record, begun_times, outcomes_of, settled_before
@@ -64,7 +65,7 @@ class JobState(NamedTuple):
         return instance.trigger != Trigger.BACKFILL or any(each.attempt == instance.attempt for each in self.ledgers)
 
     def record(self) -> Record:
-        claimed = self.running_times().union(*(ledger.pending for ledger in self.ledgers))
+        claimed = ClaimedTimes(self.running_times(), tuple(ledger.pending for ledger in self.ledgers))
         settled = settled_before(self.history, self.lifetime[0])
         return Record(self.timeline, self.lifetime, settled, self.outcomes, claimed)
 

@@ -46,7 +46,7 @@ def test_forgetting_fits_the_budget_and_gives_unknown_never_another_outcome(reco
 @quick
 @given(st.lists(instants, unique=True))
 def test_times_are_read_back(times):
-    assert unpack_times(pack_times(sorted(times))) == tuple(sorted(times))
+    assert list(unpack_times(pack_times(sorted(times)))) == sorted(times)
 
 
 @quick

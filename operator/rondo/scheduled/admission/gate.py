@@ -15,7 +15,7 @@ from rondo.scheduled.admission.concurrency import Contest, Ruling, rule
 from rondo.scheduled.admission.holds import HOLDS
 from rondo.scheduled.admission.pooling import Pooling, pool_full, pooling
 from rondo.scheduled.admission.situation import MANUAL, Lane, Situation
-from rondo.scheduled.dependencies.backlog import Backlog, Memory, Sorted
+from rondo.scheduled.dependencies.backlog import Backlog, Memory, Sorted, stretches
 from rondo.scheduled.dependencies.verdicts import Terms
 from rondo.scheduled.jobs.children import Run
 from rondo.scheduled.retries import is_queued_retry
@@ -39,7 +39,7 @@ class Gate:
         self._memory = memory or {}
         self._backlogs: dict[Terms, Backlog] = {}
 
-    def admit(self, lane: Lane, due: list[int], active: Mapping[Run, Instance]) -> Admission:
+    def admit(self, lane: Lane, due: Sequence[int], active: Mapping[Run, Instance]) -> Admission:
         """What becomes of a lane's unstarted planned times, which ascend, and of its retries that are due.
 
         Manual runs go with the live lane.
@@ -47,7 +47,7 @@ class Gate:
         if lane.backfill:
             admission = self._admit_backfill(lane, lane.backfill.spec, due, active)
         else:
-            admission = self._admit_live(lane, due, active)
+            admission = self._admit_live(lane, list(due), active)
         if self.situation.offer is None:
             return admission
         pooled = pooling(self.situation, lane, admission.ruling.start, active)
@@ -68,7 +68,7 @@ class Gate:
         retries = self._due_retries(lane, live)
         scheduled = {run.planned: run for run in retries if live[run].trigger == Trigger.SCHEDULE}
         due = sorted([*due, *scheduled]) if scheduled else due
-        backlog = Sorted([], due, {}, 0) if self.unusable(lane) else self.backlog(lane).sort(due)
+        backlog = Sorted([], due, {}, 0) if self.unusable(lane) else self.backlog(lane).sort(stretches(due))
         ready, room = backlog.ready, MAX_RUNNING - (len(live) - len(manual) - len(overdue_manual))
         if crowded := room <= 0 and any(each.next_try_time is not None for each in live.values()):
             ready, manual = [planned for planned in ready if planned in scheduled], []
@@ -91,7 +91,7 @@ class Gate:
         return Admission(backlog, ruling, overdue, overdue_manual, next_deadline, crowded, retries)
 
     def _admit_backfill(
-        self, lane: Lane, spec: BackfillSpec, due: list[int], active: Mapping[Run, Instance]
+        self, lane: Lane, spec: BackfillSpec, due: Sequence[int], active: Mapping[Run, Instance]
     ) -> Admission:
         mine = [each for run, each in active.items() if run.attempt == lane.attempt]
         everyones = sum(each.trigger == Trigger.BACKFILL for each in active.values())
@@ -102,9 +102,10 @@ class Gate:
         room, backlog = min(slots, len(retries) + max(first_tries, 0)), Sorted([], [], {}, 0)
         if room > 0 and not (self.hold(lane) or self.unusable(lane)):
             occupied = {run.planned for run, each in active.items() if each.trigger != Trigger.MANUAL}
-            free = [planned for planned in due if planned not in occupied] if first_tries > 0 else []
-            in_turn = [*retries, *free[:: -1 if spec.order == Order.NEWEST_FIRST else 1]]
-            backlog = self.backlog(lane).sort(in_turn, enough=room)
+            free = stretches(due, leaving_out=occupied) if first_tries > 0 else []
+            if spec.order == Order.NEWEST_FIRST:
+                free = [stretch[::-1] for stretch in reversed(free)]
+            backlog = self.backlog(lane).sort([*([planned] for planned in retries), *free], enough=room)
         starts = (retries.get(planned) or Run(planned, lane.attempt) for planned in backlog.ready)
         full = Finding(
             Reason.CONCURRENCY_LIMIT, f"waits its turn: its Backfill's maxConcurrent is {spec.max_concurrent}"

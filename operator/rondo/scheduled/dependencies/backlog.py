@@ -1,10 +1,13 @@
 """Sorts a backlog into ready and waiting, with bounded work per pass.
 
 A pass judges only so many instances, and hands its verdicts on to the next, which keeps those that no change has
-touched since. Losing them, as a restart does, costs time and nothing else.
+touched since. Losing them, as a restart does, costs time and nothing else. They are kept by the quarter of a day, so
+that a pass can step over one in which everything still waits.
 """
 
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, islice
 from math import inf
 from typing import NamedTuple
 
@@ -18,6 +21,7 @@ from rondo.scheduled.record import Record
 BUDGET = 100_000
 _COST_OF_A_RULE = 500
 _MOST_RANGES = 8
+_STRETCH_SECONDS = 6 * 3600
 
 
 class _Known(NamedTuple):
@@ -27,10 +31,19 @@ class _Known(NamedTuple):
     end: int
 
 
+class _Stretch(NamedTuple):
+    known: Mapping[int, _Known] = {}
+    start: int = 0
+    end: int = 0
+    """Of all its verdicts."""
+    quiet: Sequence[int] = ()
+    """The times that it was last asked about, if each of them waits and needs no person."""
+
+
 class Memo(NamedTuple):
     basis: object
     records: tuple[Record, ...]
-    known: Mapping[int, _Known]
+    stretches: Mapping[int, _Stretch]
 
 
 Memory = Mapping[Terms, Memo]
@@ -43,6 +56,16 @@ class Sorted(NamedTuple):
     unjudged: int  # how many the budget did not reach
 
 
+def stretches(times: Sequence[int], leaving_out: Collection[int] = ()) -> list[Sequence[int]]:
+    """Ascending times, in the pieces that `Backlog.sort` takes."""
+    pieces, low, touched = [], 0, {planned // _STRETCH_SECONDS for planned in leaving_out}
+    while low < len(times):
+        number = times[low] // _STRETCH_SECONDS
+        piece = times[low : (low := bisect_left(times, (number + 1) * _STRETCH_SECONDS, low))]
+        pieces.append([planned for planned in piece if planned not in leaving_out] if number in touched else piece)
+    return [piece for piece in pieces if piece]
+
+
 class Backlog:
     def __init__(
         self, key: Key, record: Record, links: tuple[Link, ...], terms: Terms, memo: Memo | None, hurried: bool
@@ -51,13 +74,14 @@ class Backlog:
         self._basis = (record.timeline, tuple(link.dependency for link in links))
         self._records = tuple(link.record for link in links) + ((record,) if terms.previous else ())
         self._inherited = self._still_true(memo) if memo and memo.basis == self._basis else {}
-        self._known: dict[int, _Known] = {}
+        self._kept: dict[int, _Stretch] = {}
+        self._blocked: set[int] = set()
         self._fresh: dict[int, Verdict] = {}
         self._budget, self._explaining_budget = BUDGET if hurried else inf, 2 * BUDGET
 
     @property
     def memo(self) -> Memo | None:
-        return Memo(self._basis, self._records, self._known) if self._known else None
+        return Memo(self._basis, self._records, self._kept) if self._kept else None
 
     def verdict(self, planned: int) -> Verdict:
         if planned not in self._fresh:
@@ -69,7 +93,7 @@ class Backlog:
 
     def blocked(self, waiting: list[int]) -> list[int]:
         """Those of the instances that `sort` found waiting which only a person can release."""
-        found = [planned for planned in waiting if self._known[planned].blocked]
+        found = [planned for planned in waiting if planned in self._blocked] if self._blocked else []
         # Under dependsOnPrevious, all that follow one wait for it.
         return [planned for planned in waiting if planned >= found[0]] if found and self._terms.previous else found
 
@@ -81,46 +105,77 @@ class Backlog:
         self._explaining_budget -= verdict.picks
         return verdict
 
-    def sort(self, times: list[int], enough: int | None = None) -> Sorted:
-        """Judge instances in the given order, until `enough` are ready or the budget is spent."""
+    def sort(self, pieces: Sequence[Sequence[int]], enough: int | None = None) -> Sorted:
+        """Judge instances in the given order, until `enough` are ready or the budget is spent.
+
+        With `enough`, the result may list only the first of several in a row that merely wait.
+        """
         if not self._records:
-            return Sorted(times[:enough], [], {}, 0)
-        ready: list[int] = []
-        waiting: list[int] = []
-        ended: dict[int, Verdict] = {}
-        inherited, kept = self._inherited, self._known
-        for index, planned in enumerate(times):
-            known = inherited.get(planned) or kept.get(planned)
-            if known is None:
+            return Sorted(list(islice(chain.from_iterable(pieces), enough)), [], {}, 0)
+        found, unjudged = Sorted([], [], {}, 0), 0
+        for piece in pieces:
+            number = piece[0] // _STRETCH_SECONDS
+            stretch = self._kept.get(number) or self._inherited.get(number) or _Stretch()
+            if len(found.ready) == enough:
+                pass
+            elif unjudged:
+                unjudged += len(piece)
+            elif stretch.quiet == piece:
+                found.waiting.extend(piece if enough is None else piece[:1])
+            else:
+                stretch, unjudged = self._sort_piece(piece, stretch, found, enough)
+            if stretch.known:
+                self._kept[number] = stretch
+        return found._replace(unjudged=unjudged)
+
+    def _sort_piece(
+        self, piece: Sequence[int], stretch: _Stretch, found: Sorted, enough: int | None
+    ) -> tuple[_Stretch, int]:
+        """Adds to `found`. Returns what is now known, and how many the budget did not reach."""
+        new: dict[int, _Known] = {}
+        unjudged = merely_waiting = 0
+        for index, planned in enumerate(piece):
+            if (known := stretch.known.get(planned)) is None:
                 if self._budget <= 0:
-                    self._keep(times[index:])
-                    return Sorted(ready, waiting, ended, len(times) - index)
+                    unjudged = len(piece) - index
+                    break
                 verdict = self.verdict(planned)
                 # Only what gets the backlog further is charged, or a pass could spend all and never get further.
                 self._budget -= verdict.picks + _COST_OF_A_RULE * len(self._records)
                 if verdict.state not in (State.QUEUED, State.WAITING) and not self._terms.patient:
-                    ended[planned] = verdict
+                    found.ended[planned] = verdict
                     continue
-                known = _Known(verdict.state == State.QUEUED, verdict.blocked, verdict.start, verdict.end)
-            kept[planned] = known
-            if not known.ready:
-                waiting.append(planned)
+                known = new[planned] = _Known(
+                    verdict.state == State.QUEUED, verdict.blocked, verdict.start, verdict.end
+                )
+            if known.ready:
+                found.ready.append(planned)
+                if len(found.ready) == enough:
+                    break
                 continue
-            ready.append(planned)
-            if len(ready) == enough:
-                self._keep(times[index + 1 :])
-                break
-        return Sorted(ready, waiting, ended, 0)
+            found.waiting.append(planned)
+            if known.blocked:
+                self._blocked.add(planned)
+            else:
+                merely_waiting += 1
+        return _with(stretch, new)._replace(quiet=piece if merely_waiting == len(piece) else ()), unjudged
 
-    def _keep(self, times: Iterable[int]) -> None:
-        self._known |= {planned: self._inherited[planned] for planned in self._inherited.keys() & times}
-
-    def _still_true(self, memo: Memo) -> Mapping[int, _Known]:
+    def _still_true(self, memo: Memo) -> Mapping[int, _Stretch]:
         pairs = zip(self._records, memo.records, strict=True)
         changes = sorted({change for new, old in pairs if new is not old for change in new.differences(old)})
         if len(changes) > _MOST_RANGES:
             changes = [(changes[0][0], max(end for _, end in changes))]
-        known = memo.known
+        kept = dict(memo.stretches)
         for start, end in changes:
-            known = {planned: was for planned, was in known.items() if was.end <= start or end <= was.start}
-        return known
+            for number, stretch in kept.items():
+                if stretch.end > start and end > stretch.start:
+                    known = {time: was for time, was in stretch.known.items() if was.end <= start or end <= was.start}
+                    kept[number] = stretch._replace(known=known, quiet=())
+        return kept
+
+
+def _with(stretch: _Stretch, new: Mapping[int, _Known]) -> _Stretch:
+    if not new:
+        return stretch
+    spans: list[_Known | _Stretch] = [*new.values(), *([stretch] if stretch.known else [])]
+    return _Stretch({**stretch.known, **new}, min(each.start for each in spans), max(each.end for each in spans))

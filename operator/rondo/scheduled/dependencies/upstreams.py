@@ -19,6 +19,7 @@ from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import check_pair
 from rondo.scheduled.dependencies.graph import permits
 from rondo.scheduled.dependencies.upstream_lives import as_remembered
+from rondo.scheduled.ledger import attempt_of
 from rondo.scheduled.reading import Unreadable, read_job
 from rondo.scheduled.record import Record
 from rondo.scheduled.spec_checks import dependency_problem
@@ -61,7 +62,13 @@ def mark_for_dependents(body: Json) -> int:
     """Changes whenever a dependent may have to act. To one, a scheduled instance is unfinished before it runs too."""
     metadata, status = body["metadata"], body["status"]
     history = status.get("history")
-    reruns = [each for each in status.get("active", ()) if each.get("trigger") == Trigger.BACKFILL]
+    # An open Backfill's instances are in its pending times until they end.
+    attempts = {attempt_of(each["uid"]) for each in status.get("backfills", ())}
+    reruns = [
+        each
+        for each in status.get("active", ())
+        if each.get("trigger") == Trigger.BACKFILL and each.get("attempt") not in attempts
+    ]
     parts = (
         *(metadata.get(field) for field in ("uid", "generation", "deletionTimestamp")),
         *(status.get(field) for field in ("observedGeneration", "period", "blockedTimes")),

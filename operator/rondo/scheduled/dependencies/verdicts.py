@@ -210,7 +210,7 @@ def _weigh_task(link: Link, planned: int, codes: bytearray, backfill: bool) -> W
 def _repair_ahead(link: Link, times: Sequence[int], terms: Terms) -> Wait | None:
     """`require: Any` is content with another upstream instance, and would let this one read the old data again."""
     is_at_risk = terms.follows_repair and link.dependency.require == Require.ANY
-    rerun = sorted(link.record.claimed.intersection(times)) if is_at_risk else []
+    rerun = sorted(link.record.claimed.among(times)) if is_at_risk else []
     return Wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, link.key, rerun, "not finished yet", link) if rerun else None
 
 

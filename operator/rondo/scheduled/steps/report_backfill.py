@@ -19,7 +19,7 @@ def report_backfill(
     ledger, (ready, waiting, *_) = state.ledgers[index], admission.backlog
     mine = [instance for run, instance in state.active.items() if run.attempt == ledger.attempt]
     stuck = next((one for one in mine if one.finished_at is None and one.reason != Reason.STARTED), None)
-    upcoming = ledger.pending[bisect_right(ledger.pending, state.second) :][:1]
+    upcoming = ledger.pending[(place := bisect_right(ledger.pending, state.second)) : place + 1]
     yield from map(Wake, upcoming)
 
     wait = None

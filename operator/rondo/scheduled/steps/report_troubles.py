@@ -51,7 +51,7 @@ def report_troubles(state: JobState, refusal: Finding | None) -> Iterator[Status
 
 def _unrepaired(state: JobState, ranges: Sequence[FailureRange], newest: int | None) -> Instance | None:
     latest = [newest] if newest is not None and state.outcomes.at(newest) == Outcome.FAILED else []
-    rerun = state.record().claimed if ranges or latest else frozenset()
+    rerun = state.record().claimed if ranges or latest else ()
     candidates = (latest, *(_failures_in(state.outcomes, each) for each in reversed(ranges)))
     planned = next((time for times in candidates for time in times if time not in rerun), None)
     if planned is None:
