@@ -1,5 +1,6 @@
 """The kinds that Rondo reads and writes, and where the API serves them."""
 
+import sys
 from typing import NamedTuple
 
 from rondo.api.base import Json, ObjectMeta
@@ -40,7 +41,8 @@ LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 
 
 def key_of(body: Json) -> Key:
-    return Key(body["metadata"]["namespace"], body["metadata"]["name"])
+    # Thousands of keys name one namespace.
+    return Key(sys.intern(body["metadata"]["namespace"]), body["metadata"]["name"])
 
 
 def controller_of(body: Json) -> Json | None:

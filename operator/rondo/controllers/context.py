@@ -57,7 +57,7 @@ class Change(NamedTuple):
 
 def owner_of(resource: Resource, body: Json) -> Item | None:
     """Whose concern an object is, by name. Only its owner reference can prove it a child."""
-    namespace = body["metadata"]["namespace"]
+    namespace = key_of(body).namespace
     if resource == BACKFILLS:
         return Item(SCHEDULED_JOBS, Key(namespace, body["spec"].get("scheduledJob", "")))
     if resource == SCHEDULED_JOBS and (pipeline := body["metadata"].get("labels", {}).get(PIPELINE_LABEL)):

@@ -11,11 +11,11 @@ from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import Finding, clip
 from rondo.api.markers import JOB_TEMPLATE
 from rondo.api.names import Key
-from rondo.api.pipeline import Pipeline, job_name
+from rondo.api.pipeline import Pipeline, PipelineSpec, job_name
 from rondo.api.reasons import Reason
 from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import Trigger
+from rondo.api.scheduledjob_status import State, Trigger
 from rondo.api.templates import TemplateError, refuse_stray_fields
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.context import Context, Item, refusal_of
@@ -38,6 +38,7 @@ from rondo.scheduled.state import epoch_of
 _CALLS_AT_ONCE = 16
 # The counts in status follow the tasks this closely: a second for 200 tasks.
 _REST_SECONDS_A_TASK = 0.005
+_UNDER_WAY = (State.RUNNING, State.QUEUED, State.WAITING)
 _RACES = (AlreadyExists, Conflict, NotFound)
 
 
@@ -47,6 +48,7 @@ class _KnownPipeline:
 
     identity: tuple[str, int]
     memory: PipelineMemory
+    spec: PipelineSpec | None = None
     times: tuple[int, ...] = ()
     jobs: dict[str, TaskJob] = field(default_factory=dict)
     rest: tuple[int | None, float] = (None, 0)  # at which version of the Pipeline, and until when
@@ -99,6 +101,9 @@ class PipelineReconciler:
         if not decision.has_open_run:
             until = context.now() + len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK
             known.rest = int(pipeline.metadata.resource_version), until
+        if not any(run.state in _UNDER_WAY for run in decision.status.runs):
+            # Most Pipelines are between two runs most of the time, and these are most of what is kept of one.
+            known.spec, known.jobs = None, {}
         return decision.wake_at
 
     async def _read(self, key: Key) -> Pipeline | None:
@@ -109,13 +114,14 @@ class PipelineReconciler:
         if known and known.identity != identity:
             known = None
         try:
-            pipeline = Pipeline.model_validate(body | {"spec": known.memory.spec} if known else body)
+            pipeline = Pipeline.model_validate(body | {"spec": known.spec} if known and known.spec else body)
             if pipeline.status.schedules:
                 timeline_for(pipeline.status.schedules)
         except (ValidationError, ScheduleError) as error:
             await report_unreadable(self._context, PIPELINES, body, _unreadable(error))
             return None
         self._known[key] = known or _KnownPipeline(identity, PipelineMemory.of(pipeline))
+        self._known[key].spec = pipeline.spec
         return pipeline
 
     async def _decide(self, pipeline: Pipeline, known: _KnownPipeline) -> PipelineDecision:

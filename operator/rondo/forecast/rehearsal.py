@@ -21,6 +21,7 @@ from rondo.schedule.rules import Span
 from rondo.scheduled.admission.concurrency import most_at_once
 from rondo.scheduled.admission.gate import Gate
 from rondo.scheduled.admission.situation import LIVE, Situation
+from rondo.scheduled.claimed_times import ClaimedTimes
 from rondo.scheduled.dependencies.upstreams import Links
 from rondo.scheduled.record import Record, outcome_of
 
@@ -89,7 +90,7 @@ class Rehearsal:
     def __init__(self, job: PlanJob, present: Present) -> None:
         metadata = ObjectMeta(namespace=job.key.namespace, name=job.key.name)
         self.job = ScheduledJob(metadata=metadata, spec=job.spec.model_copy(update=_UNHELD))
-        self.record = Foreseen(job.timeline, job.alive(), 0, Outcomes(), frozenset(), present=present)
+        self.record = Foreseen(job.timeline, job.alive(), 0, Outcomes(), ClaimedTimes(), present=present)
         self.links = Links()
         self.prospects: dict[int, Prospect] = {}
 

@@ -4,6 +4,7 @@ import hashlib
 from array import array
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -18,13 +19,20 @@ from rondo.history.outcomes import Outcome, Outcomes
 from rondo.history.runs import RunEntry, runs_in, without_long_values
 from rondo.notifier.cursors import ID_BYTES
 
+# One copy for every healthy job.
+_ALL_WELL = Condition(type=HEALTHY, status="True", reason=Reason.HEALTHY, last_transition_time=0)
+
 
 class Runs(NamedTuple):
     """The runs on record that ended one way, newest first."""
 
     numbers: Sequence[int] = ()
     ends: Sequence[int] = ()
-    last: RunEntry | None = None
+    newest: str = ""  # as JSON, which takes a fifth of the memory
+
+    @property
+    def last(self) -> RunEntry | None:
+        return RunEntry.model_validate_json(self.newest) if self.newest else None
 
     def count_after(self, number: int, time: int) -> int:
         if not self.numbers or self.numbers[0] <= number:
@@ -69,7 +77,9 @@ def facts_of(resource: Resource, body: Json) -> Facts:
     metadata, stored = body["metadata"], body.get("status") or {}
     identity = hashlib.blake2s(metadata["uid"].encode(), digest_size=ID_BYTES).hexdigest()
     created_at = parse_instant(metadata["creationTimestamp"])
-    facts = Facts(resource.kind, metadata["name"], identity, metadata.get("labels") or {}, created_at)
+    facts = Facts(
+        resource.kind, metadata["name"], identity, _shared(*sorted((metadata.get("labels") or {}).items())), created_at
+    )
     with suppress(ValueError):
         facts = _with_conditions(facts, [Condition.model_validate(each) for each in stored.get("conditions") or ()])
         if resource == SCHEDULED_JOBS:
@@ -80,12 +90,18 @@ def facts_of(resource: Resource, body: Json) -> Facts:
     return facts
 
 
+@lru_cache(maxsize=256)
+def _shared(*labels: tuple[str, str]) -> Mapping[str, str]:
+    return dict(labels)
+
+
 def _with_conditions(facts: Facts, conditions: Sequence[Condition]) -> Facts:
     healthy, ready, late = (find_condition(conditions, each) for each in (HEALTHY, READY, LATE))
     edges = (healthy, ready if healthy and healthy.reason == Reason.NOT_READY else None)
     since = max((each.last_transition_time for each in edges if each), default=0)
     is_unhealthy = bool(healthy and healthy.status == "False" and healthy.reason not in (Reason.FAILED, Reason.LATE))
     late = late if late and late.status == "True" else None
+    healthy = _ALL_WELL if healthy and healthy.status == "True" else healthy
     return facts._replace(healthy=healthy, is_unhealthy=is_unhealthy, trouble_since=since, late=late)
 
 
@@ -124,8 +140,16 @@ def _with_runs(facts: Facts, status: ScheduledJobStatus) -> Facts:
 def _runs(runs: Sequence[RunEntry]) -> Runs:
     if not runs:
         return Runs()
-    numbers, ends = array("q", (run.number for run in runs)), array("q", (run.finished_at for run in runs))
-    return Runs(numbers, ends, without_long_values(runs[0]))
+    numbers, ends = _compact([run.number for run in runs]), _compact([run.finished_at for run in runs])
+    return Runs(numbers, ends, without_long_values(runs[0]).model_dump_json(exclude_defaults=True))
+
+
+def _compact(values: list[int]) -> Sequence[int]:
+    """The runs of most jobs are numbered without a gap."""
+    gapless = range(values[0], values[0] - len(values), -1)
+    return (
+        gapless if values == list(gapless) else array("I" if 0 <= min(values) <= max(values) < 2**32 else "q", values)
+    )
 
 
 def _is_repaired(failure: RunEntry, successes: Sequence[RunEntry], status: ScheduledJobStatus) -> bool:

@@ -49,7 +49,7 @@ def taken_in(cursor: Cursor, job: Facts, since: Since, covered: Container[str]) 
 
 def is_quiet(job: Facts, since: Since) -> bool:
     """A quick test that a job with no cursor needs none, which is true of most."""
-    has_runs = job.failures.last or (since.succeeded != _NOT_REPORTED and job.successes.last)
+    has_runs = job.failures.numbers or (since.succeeded != _NOT_REPORTED and job.successes.numbers)
     return not (has_runs or job.late or job.late_through is not None or job.is_unhealthy)
 
 

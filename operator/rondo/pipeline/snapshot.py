@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from rondo.api.base import Json
 from rondo.api.conditions import Event, Finding
-from rondo.api.pipeline import Pipeline, PipelineSpec
+from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import PipelineStatus
 from rondo.pipeline.checks import mistakes
 from rondo.pipeline.manual_runs import TaskAsk
@@ -18,7 +18,6 @@ from rondo.schedule.replanning import KnownCalendar
 class PipelineMemory(NamedTuple):
     """What one pass hands to the next while the spec stays as it is. Losing it costs only time."""
 
-    spec: PipelineSpec
     order: TaskOrder
     mistake: Finding | None
     is_checked: bool = False  # by the API server's dry runs
@@ -31,7 +30,7 @@ class PipelineMemory(NamedTuple):
     @classmethod
     def of(cls, pipeline: Pipeline) -> Self:
         mistake = next(mistakes(pipeline), None)
-        return cls(pipeline.spec, TaskOrder.of(pipeline), mistake.finding if mistake else None)
+        return cls(TaskOrder.of(pipeline), mistake.finding if mistake else None)
 
 
 class PipelineSnapshot(NamedTuple):

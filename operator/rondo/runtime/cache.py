@@ -5,7 +5,8 @@ small part of the memory of dicts, and nothing for the garbage collector to walk
 """
 
 import logging
-from collections import OrderedDict
+from bisect import bisect_left, insort
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ class Cache:
         self.listeners: list[Callable[[Change], None]] = []
         self._entries: dict[Resource, dict[Key, _Cached]] = {}
         self._compressors: dict[Resource, Compressor] = {}
-        self._children: dict[tuple[Resource, Item], set[Key]] = {}
+        # Sorted lists, since most owners have a handful of children, and a set takes three times the memory.
+        self._children: dict[Resource, dict[Item, list[Key]]] = defaultdict(dict)
         # Both keep a late message from bringing a deleted object back.
         self._deleted_at: OrderedDict[tuple[Resource, Key], int] = OrderedDict()
         self._listed_at: dict[tuple[Resource, str | None], int] = {}
@@ -53,7 +55,7 @@ class Cache:
         return list(self._of(resource))
 
     def child_keys(self, resource: Resource, owner: Item) -> list[Key]:
-        return sorted(self._children.get((resource, owner), ()))
+        return list(self._children[resource].get(owner, ()))
 
     def children(self, resource: Resource, owner: Item) -> list[Json]:
         entries = self._of(resource)
@@ -72,8 +74,8 @@ class Cache:
         old = self._of(resource).get(key)
         body = trimmed(resource, body)
         owner = owner_of(resource, body)
-        if owner and (siblings := self._children.get((resource, owner))):
-            owner = self._of(resource)[next(iter(siblings))].owner  # one copy of it for all of them
+        if owner and (siblings := self._children[resource].get(owner)):
+            owner = self._of(resource)[siblings[0]].owner  # one copy of it for all of them
         if old and old.owner != owner:
             self._drop(resource, key, own)
             old = None
@@ -81,8 +83,8 @@ class Cache:
         if resource not in self._compressors:
             self._compressors[resource] = Compressor(text)
         self._of(resource)[key] = _Cached(version, owner, self._compressors[resource].compress(text))
-        if owner:
-            self._children.setdefault((resource, owner), set()).add(key)
+        if owner and not old:
+            insort(self._children[resource].setdefault(owner, []), key)
         self._announce(Change(resource, key, body, owner, own, self._before(resource, old)))
 
     def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
@@ -119,10 +121,10 @@ class Cache:
     def _drop(self, resource: Resource, key: Key, own: bool) -> None:
         old = self._of(resource).pop(key)
         if owner := old.owner:
-            siblings = self._children[resource, owner]
-            siblings.discard(key)
+            siblings = self._children[resource][owner]
+            del siblings[bisect_left(siblings, key)]
             if not siblings:
-                del self._children[resource, owner]
+                del self._children[resource][owner]
         self._announce(Change(resource, key, None, owner, own, self._before(resource, old)))
 
     def _of(self, resource: Resource) -> dict[Key, _Cached]:
