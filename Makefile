@@ -56,15 +56,15 @@ test-long: needs-test-tools $(INSTALLED) ## Run the tests that are too slow for 
 	@$(INSTALL) $(BROWSER_TOOLS)
 	@$(RUN) -m tests.suite long
 
-test-rollback: needs-cluster $(INSTALLED) ## Hand what this version has stored to the last release, which is taken from git
+test-rollback: needs-cluster $(INSTALLED) ## Upgrade from the last release, which is taken from git, and roll back, under load
 	@$(RUN) -m tests.suite rollback
 
 test-dashboard: needs-test-tools $(INSTALLED) ## Run every browser test of the dashboard, with Firefox and an accessibility check
 	@$(INSTALL) $(BROWSER_TOOLS)
 	@$(RUN) -m tests.suite dashboard
 
-chaos: needs-cluster $(INSTALLED) ## Run over 500 instances through over 50 faults, on a cluster that it starts; SEED=N repeats the faults
-	@$(RUN) -m tests.chaos $(if $(SEED),--seed $(SEED))
+chaos: needs-cluster $(INSTALLED) ## Run over 500 instances through over 50 faults, on a cluster that it starts; SEED=N repeats the faults, FAULTS=200 runs more
+	@$(RUN) -m tests.chaos $(if $(SEED),--seed $(SEED)) $(if $(FAULTS),--faults $(FAULTS))
 
 soak: $(INSTALLED) ## Simulate years of faults on virtual time; SOAK="--first 5000 --seeds 500" takes other seeds
 	@$(RUN) -m tests.simulation $(SOAK)
@@ -75,7 +75,7 @@ lint: $(INSTALLED) ## Check style, types, layers and generated files
 demo: needs-cluster $(INSTALLED) ## Start a cluster, install Rondo and watch an example run; KEEP=1 keeps it up afterwards
 	@$(RUN) -m tests.demo $(if $(KEEP),--keep)
 
-bench: needs-cluster $(INSTALLED) ## Measure against the targets, in 90 minutes on an idle machine; PARTS="chain passes" runs some
+bench: needs-cluster $(INSTALLED) ## Measure against the targets, in three hours on an idle machine; PARTS="chain passes" runs some
 	@$(INSTALL) --requirement requirements/bench.txt
 	@$(RUN) -m benchmarks $(PARTS)
 

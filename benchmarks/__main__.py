@@ -9,7 +9,21 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 
-from benchmarks import dependents, fairness, fleet, memory, passes, pipelines, pools, real_fleet, rivals, with_pods
+from benchmarks import (
+    backfills,
+    dependents,
+    fairness,
+    fleet,
+    instance_cost,
+    memory,
+    passes,
+    pipelines,
+    pools,
+    real_fleet,
+    rivals,
+    with_pods,
+)
+from benchmarks.airflow_peer import comparison
 from benchmarks.client import Client
 from benchmarks.figures import Figures
 from benchmarks.plot import draw
@@ -27,11 +41,13 @@ _ERRANDS = {
     "pipeline": Errand(pipelines.ready, 20),
     "task-steps": Errand(pipelines.steps, 30),
     "pool": Errand(pools.refills, 100),
+    "backfills": Errand(backfills.measure, 50),
     "passes": Errand(passes.measure, 5),
 }
 _SMALL_FLEETS = {"1000": fleet.thousand, "100": fleet.hundred}
 _MEMORY = {"strangers": memory.strangers, "churn": memory.churn, "long-backfill": memory.long_backfill}
-_PARTS = [*_SMALL_FLEETS, *_ERRANDS, "10000", "default-cronjob", *with_pods.NAMES, *_MEMORY, "fleet"]
+_ALONE = {"instance-cost": instance_cost.measure, "airflow": comparison.measure}
+_PARTS = [*_SMALL_FLEETS, *_ERRANDS, *_ALONE, "10000", "default-cronjob", *with_pods.NAMES, *_MEMORY, "fleet"]
 
 
 async def _measure(cluster: Cluster, figures: Figures, names: Collection[str], rounds: int, shrink: int) -> list[str]:
@@ -60,7 +76,7 @@ async def _measure(cluster: Cluster, figures: Figures, names: Collection[str], r
         stage.errands += [Errand(partial(attempt, name, run), seconds) for name, (run, seconds) in errands] * rounds
         await in_turn(_SMALL_FLEETS)
         await stage.run_errands(until=math.inf)
-        await in_turn({"10000": fleet.ten_thousand})
+        await in_turn({**_ALONE, "10000": fleet.ten_thousand})
         # That controller spends minutes on its own rate limit, so parts that need little CPU, or no clock, overlap it.
         await asyncio.gather(in_turn({"default-cronjob": rivals.default_cron_jobs}), the_rest())
         await in_turn({"fleet": real_fleet.measure})
@@ -71,7 +87,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(_PARTS)}; or `report`, which measures nothing")
     parser.add_argument("--rounds", type=int, choices=range(1, 11), default=3, metavar="1..10")
-    parser.add_argument("--shrink", type=int, choices=(1, 10), default=1, help="divide the sizes, to try the parts out")
+    parser.add_argument(
+        "--shrink", type=int, choices=(1, 10, 50), default=1, help="divide the sizes, to try the parts out"
+    )
     parser.add_argument("--output", type=Path, default=Path("build/bench"), help="the folder for figures and plot")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*_PARTS, "report"}:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 
 import aiohttp
 import orjson
@@ -34,11 +35,11 @@ class Client:
             timeout=aiohttp.ClientTimeout(),
         )
 
-    async def send(self, method: str, path: str, body: Json | None = None) -> bytes:
+    async def send(self, method: str, path: str, body: Json | None = None, *, gone_is_fine: bool = False) -> bytes:
         headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
         async with self.session.request(method, path, data=body and orjson.dumps(body), headers=headers) as response:
             answer = await response.read()
-            if not response.ok:
+            if not (response.ok or (gone_is_fine and response.status == HTTPStatus.NOT_FOUND)):
                 raise HarnessError(f"{method} {path}: {response.status} {answer[:500]!r}")
             return answer
 

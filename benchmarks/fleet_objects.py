@@ -1,16 +1,20 @@
 """Pipelines like users' own, with a past: what they leave in a cluster after 35 days."""
 
+import asyncio
 import random
 import time
 
+from benchmarks.client import CONNECTIONS, Client
+from benchmarks.stand_ins import add_ended
 from benchmarks.workloads import job
 from rondo.api.base import Json, format_instant
 from rondo.api.reasons import Reason
-from rondo.api.resources import JOBS, NOTIFIERS, PIPELINES, POOLS, Resource
+from rondo.api.resources import JOBS, NOTIFIERS, PIPELINES, POOLS, SCHEDULED_JOBS, Resource
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Instance, State, StoredRecord, Trigger
 from rondo.history.outcomes import Outcome, Outcomes
 from rondo.history.runs import KEPT_ACTIONS, KEPT_RUNS, ActionEntry, RunEntry, packed
+from rondo.kube.client import path_of
 from rondo.schedule.timeline import timeline_for
 from rondo.schedule.zones import DAY
 from rondo.scheduled.jobs.building import build_job
@@ -19,9 +23,9 @@ from rondo.scheduled.retention import MAX_RECENT
 
 TASKS = 10
 POOL = "warehouse"
+HISTORY_SECONDS = 35 * DAY
 
 _KEPT_JOBS = 3
-_HISTORY_DAYS = 35
 _VARIABLES = 32  # which make a template of 3 kB
 _FAILURE_RATE = 0.01
 
@@ -37,19 +41,37 @@ def pipeline(number: int) -> Json:
         (100, f"{minute} {hour}"),
     )
     schedule = next(when for below, when in shares if place < below) + " * * *"
-    manifest = job(f"flow-{number:04}", schedule, retry={"limit": 2, "initialSeconds": 300}, timeZone="Europe/Berlin")
+    manifest = _large_job(f"flow-{number:04}", schedule, rng, retry={"limit": 2, "initialSeconds": 300})
+    tasks: list[Json] = [
+        {"name": f"step{task}", "after": _two_before(task), "args": [str(task)]} for task in range(TASKS)
+    ]
+    tasks[-1]["pool"] = POOL
+    return {**manifest, "kind": PIPELINES.kind, "spec": {**manifest["spec"], "tasks": tasks}}
+
+
+def plain_chain(number: int) -> list[Json]:
+    """Such a Pipeline as the first release can run it: plain jobs, every minute from a day that is still far off."""
+    jobs = []
+    for task in range(TASKS):
+        upstreams = [{"name": f"flow-{number}-{name}"} for name in _two_before(task)]
+        spec = {"dependsOn": upstreams, "startAt": format_instant(int(time.time()) + DAY)}
+        jobs.append(_large_job(f"flow-{number}-step{task}", "* * * * *", random.Random(number), **spec))
+    return jobs
+
+
+def _two_before(task: int) -> list[str]:
+    return [f"step{each}" for each in range(max(task - 2, 0), task)]
+
+
+def _large_job(name: str, schedule: str, rng: random.Random, **spec: object) -> Json:
+    manifest = job(name, schedule, timeZone="Europe/Berlin", **spec)
     container = manifest["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]
     container["env"] = [
         {"name": f"WAREHOUSE_SETTING_{index}", "value": f"s3://warehouse/{rng.getrandbits(96):024x}/part"}
         for index in range(_VARIABLES)
     ]
     container["resources"] = {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": {"memory": "2Gi"}}
-    tasks: list[Json] = [
-        {"name": f"step{task}", "after": [f"step{each}" for each in range(max(task - 2, 0), task)], "args": [str(task)]}
-        for task in range(TASKS)
-    ]
-    tasks[-1]["pool"] = POOL
-    return {**manifest, "kind": PIPELINES.kind, "spec": {**manifest["spec"], "tasks": tasks}}
+    return manifest
 
 
 def pool() -> Json:
@@ -60,12 +82,26 @@ def notifier() -> Json:
     return _object(NOTIFIERS, "chat", {"selector": {}, "jobTemplate": job("", "")["spec"]["jobTemplate"]})
 
 
-def with_a_past(owner: ScheduledJob) -> tuple[Json, list[Json]]:
+async def add_pasts(client: Client, namespace: str) -> None:
+    """No operator may run meanwhile: it would stop the Jobs of the past before they have ended."""
+    remaining = iter((await client.list(SCHEDULED_JOBS, namespace))["items"])
+
+    async def work() -> None:
+        for owner in map(ScheduledJob.model_validate, remaining):
+            patch, kept = _with_a_past(owner)
+            await client.send("PATCH", path_of(SCHEDULED_JOBS, *owner.metadata.key) + "/status", patch)
+            for child in kept:
+                await add_ended(client, child)
+
+    await asyncio.gather(*(work() for _ in range(CONNECTIONS)))
+
+
+def _with_a_past(owner: ScheduledJob) -> tuple[Json, list[Json]]:
     """A patch that gives a new job its outcomes and a full record, and the Jobs that it would have kept."""
     history, rng = owner.status.history, random.Random(owner.metadata.name)
     assert history and history.created_at
     timeline, end = timeline_for(history.schedules), history.created_at - 3600
-    times = timeline.times(end - _HISTORY_DAYS * DAY, end)
+    times = timeline.times(end - HISTORY_SECONDS, end)
     outcomes = {each: Outcome.FAILED if rng.random() < _FAILURE_RATE else Outcome.SUCCEEDED for each in times}
     outcomes |= dict.fromkeys(timeline.times(end - 2 * DAY, end), Outcome.SUCCEEDED)
     runs, recent = list[RunEntry](), list[Json]()
@@ -88,32 +124,6 @@ def with_a_past(owner: ScheduledJob) -> tuple[Json, list[Json]]:
     }
     kept = [build_job(owner, timeline, Run(planned), Trigger.SCHEDULE) for planned in times[-_KEPT_JOBS:]]
     return {"status": status}, [{"apiVersion": JOBS.api_version, "kind": JOBS.kind, **each} for each in kept]
-
-
-def pod_of(child: Json) -> Json:
-    template, (name, uid) = child["spec"]["template"], (child["metadata"][each] for each in ("name", "uid"))
-    owner = {"apiVersion": JOBS.api_version, "kind": JOBS.kind, "name": name, "uid": uid, "controller": True}
-    metadata = template["metadata"] | {"name": pod_name(child), "ownerReferences": [owner]}
-    return {"metadata": metadata, "spec": template["spec"]}
-
-
-def pod_name(child: Json) -> str:
-    return f"{child['metadata']['name']}-{child['metadata']['uid'][:5]}"
-
-
-def pod_success() -> Json:
-    """What a kubelet leaves on a pod that has succeeded."""
-    now, container = format_instant(int(time.time())), f"containerd://{random.getrandbits(256):064x}"
-    held = {"Initialized": "True", "PodScheduled": "True"}
-    held |= dict.fromkeys(("PodReadyToStartContainers", "Ready", "ContainersReady"), "False")
-    conditions = [
-        {"type": type_, "status": status, "reason": "PodCompleted", "lastTransitionTime": now}
-        for type_, status in held.items()
-    ]
-    end = {"exitCode": 0, "reason": "Completed", "startedAt": now, "finishedAt": now, "containerID": container}
-    main = {"name": "main", "image": "busybox:1.36", "imageID": container, "ready": False, "restartCount": 0}
-    status = {"phase": "Succeeded", "startTime": now, "conditions": conditions}
-    return {"status": status | {"containerStatuses": [main | {"state": {"terminated": end}}]}}
 
 
 def _object(resource: Resource, name: str, spec: Json) -> Json:

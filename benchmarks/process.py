@@ -19,13 +19,26 @@ class Operator:
     """It has the default settings, but unless `everywhere` keeps to its namespaces, so that parts can overlap."""
 
     def __init__(
-        self, cluster: Cluster, namespaces: Sequence[str], kubeconfig: Path | None = None, *, everywhere: bool = False
+        self,
+        cluster: Cluster,
+        namespaces: Sequence[str],
+        kubeconfig: Path | None = None,
+        *,
+        everywhere: bool = False,
+        program: Path | None = None,
+        flags: Sequence[str] = (),
     ) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._log = cluster.directory / "logs" / f"rondo-{namespaces[0]}.log"
         self._command = [
-            *("setpriv", "--pdeathsig=KILL", str(Path(sys.executable).with_name("rondo")), "operator"),
+            *(
+                "setpriv",
+                "--pdeathsig=KILL",
+                str(program or Path(sys.executable).with_name("rondo")),
+                "operator",
+                *flags,
+            ),
             *(f"--kubeconfig={kubeconfig or cluster.kubeconfig}", f"--port={self.port}"),
             f"--lease-namespace={namespaces[0]}",
             *(f"--namespace={namespace}" for namespace in namespaces if not everywhere),

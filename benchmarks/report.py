@@ -4,18 +4,26 @@ import statistics
 from collections.abc import Callable
 from typing import NamedTuple
 
+from benchmarks.airflow_peer.names import COMPARISONS
 from benchmarks.figures import Figures
 
 Reading = Callable[[Figures], float]
 
 # "No more" and "flat" have to allow for the allocator, whose use differs from one start to the next.
 _NOISE_MIB = 2
+_FLEET_NOISE_MIB = 10
+_COST = "an instance with its pod, {}: CPU ms"
+_BACKFILL = "a Backfill of {}, {}: CPU ms an instance"
 
 
 class Target(NamedTuple):
     title: str
     read: Reading
-    most: float
+    bound: float
+    is_least: bool = False  # the figure must reach its bound, where most must stay under theirs
+
+    def is_missed_by(self, value: float) -> bool:
+        return value < self.bound if self.is_least else value > self.bound
 
 
 def _median(name: str) -> Reading:
@@ -46,7 +54,7 @@ def _growth(name: str) -> Reading:
 
 TARGETS = (
     Target("1,000 due: p99 / tuned CronJob's", _ratio("1,000: p99 s", "tuned CronJob: p99 s"), 0.75),
-    Target("1,000 due: p99 / the limit's", _ratio("1,000: p99 s", "limit: p99 s"), 1.5),
+    Target("1,000 due: p99 / the limit's", _ratio("1,000: p99 s", "limit: p99 s"), 1.3),
     Target("10,000 due: p99 / that of 1,000", _ratio("10,000: p99 s", "1,000: p99 s"), 11),
     Target("one job due among 10,000: worst s", _worst("10,000: one job due, s"), 0.1),
     Target("one run-now among 10,000: p99 s", _median("10,000: one run-now, p99 s"), 0.1),
@@ -67,6 +75,16 @@ TARGETS = (
         "1,000 queued: CPU / with 10", _ratio("1,000 queued: CPU ms an instance", "10 queued: CPU ms an instance"), 1.5
     ),
     Target("fleet: peak MiB through a restart", _worst("fleet: restart, peak MiB"), 256),
+    Target("fleet: peak MiB through a burst", _worst("fleet: burst, peak MiB"), 512),
+    Target(
+        "fleet: MiB more in 50,000 instances", _growth("fleet: MiB at each tenth of 50,000 instances"), _FLEET_NOISE_MIB
+    ),
+    Target(
+        "fleet: instances a minute / a bare client's",
+        _ratio("fleet: instances a minute", "fleet: a bare client's instances a minute"),
+        0.7,
+        is_least=True,
+    ),
     Target("fleet: restart / a bare listing", _ratio("fleet: restart, s", "fleet: a bare client's listing, s"), 1.2),
     Target(
         "fleet: a run-now / with one job", _ratio("fleet: a run-now, p99 s", "fleet: a run-now with one job, p99 s"), 3
@@ -77,6 +95,16 @@ TARGETS = (
         _ratio("fleet: why in a namespace of 1,000, s", "fleet: why in a namespace of 10, s"),
         1.5,
     ),
+    Target("CPU for an instance with its pod / 0.1.0's", _ratio(_COST.format("today"), _COST.format("0.1.0")), 0.5),
+    *(
+        Target(
+            f"Backfill, {case}: CPU of 44,640 / of 100",
+            _ratio(*(_BACKFILL.format(size, case) for size in ("44,640", "100"))),
+            1.5,
+        )
+        for case in ("running", "waiting")
+    ),
+    *(Target(title, _ratio(ours, theirs), most) for title, ours, theirs, most in COMPARISONS),
     Target("writes for an instance", _worst("an instance: writes"), 5),
     Target("10,000 idle: MiB", _worst("10,000: idle, MiB"), 300),
     Target("10,000 idle: % of a core", _median("10,000: idle, % of a core"), 1),
@@ -108,14 +136,16 @@ def report(figures: Figures) -> tuple[str, bool]:
     lines = [f"{'figure':66}{'median':>9}   rounds"]
     for name, rounds in figures.rounds.items():
         lines.append(f"{name:66}{figures.median(name):9.4g}   {' '.join(f'{value:.4g}' for value in rounds)}")
-    lines += ["", f"{'target':48}{'at most':>9}{'measured':>10}"]
+    lines += ["", f"{'target':48}{'bound':>9}{'measured':>10}"]
     missed = False
-    for title, read, most in TARGETS:
+    for target in TARGETS:
+        bound = f"{'>=' if target.is_least else '<='}{target.bound:g}"
+        line = f"{target.title:48}{bound:>9}"
         try:
-            value = read(figures)
+            value = target.read(figures)
         except (KeyError, statistics.StatisticsError):
-            lines.append(f"{title:48}{most:9g}{'':10}   not measured")
+            lines.append(f"{line}{'':10}   not measured")
             continue
-        missed |= value > most
-        lines.append(f"{title:48}{most:9g}{value:10.3g}   {'MISSED' if value > most else 'met'}")
+        missed |= target.is_missed_by(value)
+        lines.append(f"{line}{value:10.3g}   {'MISSED' if target.is_missed_by(value) else 'met'}")
     return "\n".join(lines), missed

@@ -47,8 +47,8 @@ def completion() -> Json:
     return {"status": {"startTime": now, "completionTime": now, "succeeded": 1, "conditions": conditions}}
 
 
-async def complete(client: Client, namespace: str, name: str) -> None:
-    await client.send("PATCH", path_of(JOBS, namespace, name) + "/status", completion())
+async def complete(client: Client, namespace: str, name: str, **status: object) -> None:
+    await client.send("PATCH", path_of(JOBS, namespace, name) + "/status", {"status": completion()["status"] | status})
 
 
 @asynccontextmanager

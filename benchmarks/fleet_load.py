@@ -1,0 +1,115 @@
+"""The fleet under a backlog, as after an outage: how fast it works that off, and what its memory does meanwhile."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import orjson
+
+from benchmarks import fleet_objects as objects
+from benchmarks.client import CONNECTIONS, Client, Sightings
+from benchmarks.process import Operator
+from benchmarks.stage import Stage
+from benchmarks.stand_ins import add_ended, remove_pod
+from rondo.api.base import Json, format_instant
+from rondo.api.names import PLANNED_TIME_ANNOTATION, Key
+from rondo.api.resources import EVENTS, JOBS, PIPELINES, SCHEDULED_JOBS, key_of
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import Trigger
+from rondo.kube.client import path_of
+from rondo.scheduled.jobs.building import build_job
+from rondo.scheduled.jobs.children import Run
+from rondo.scheduled.record import Record
+
+BARE_NAMESPACE = "bare"
+
+_DEPTH = 5  # instances of each task
+_PIPELINES_A_ROUND = 20
+
+
+async def sustained(stage: Stage, operator: Operator, pipelines: Sequence[Key]) -> None:
+    chosen = pipelines[-stage.size(_PIPELINES_A_ROUND) :]
+    count, created = len(chosen) * objects.TASKS * _DEPTH, Sightings(_is_backlog)
+    async with stage.client.watching(JOBS, None, created):
+        await _add_backlog(stage.client, chosen)
+        first, cpu = (await created.reach(1))[0], operator.cpu_seconds
+        last = (await created.reach(count))[-1]
+    stage.figures.add("fleet: instances a minute", 60 * count / (last - first))
+    stage.figures.add("fleet: CPU ms an instance", 1000 * (operator.cpu_seconds - cpu) / count)
+
+
+async def bare_client(stage: Stage, pipelines: Sequence[Key]) -> None:
+    """An instance's five writes, and its pod's, on copies of jobs of the fleet. No operator may run meanwhile."""
+    client, chosen = stage.client, pipelines[-stage.size(_PIPELINES_A_ROUND) :]
+    names = (Key(key.namespace, f"{key.name}-step{task}") for key in chosen for task in range(objects.TASKS))
+    remaining = iter([await _copy(client, key) for key in names])
+
+    async def work() -> None:
+        for body, jobs in remaining:
+            for child in jobs:
+                body = await _instance(client, body, child)
+
+    began = time.time()
+    await asyncio.gather(*(work() for _ in range(CONNECTIONS)))
+    count = len(chosen) * objects.TASKS * _DEPTH
+    stage.figures.add("fleet: a bare client's instances a minute", 60 * count / (time.time() - began))
+    await client.empty(BARE_NAMESPACE, SCHEDULED_JOBS, EVENTS)
+
+
+async def outage(stage: Stage, operator: Operator, pipelines: Sequence[Key]) -> None:
+    """Every task gets five instances to catch up, all at once."""
+    total, created = len(pipelines) * objects.TASKS * _DEPTH, Sightings(_is_backlog)
+    async with stage.client.watching(JOBS, None, created):
+        await _add_backlog(stage.client, pipelines)
+        for tenth in range(1, 11):
+            await created.reach(total * tenth // 10)
+            stage.figures.add("fleet: MiB at each tenth of 50,000 instances", operator.resident_mib)
+    stage.figures.add("fleet: burst, peak MiB", operator.peak_mib)
+
+
+def _is_backlog(child: Json) -> bool:
+    """Those that are planned before any outcome, and were created a moment ago."""
+    metadata, long_ago = child["metadata"], format_instant(int(time.time()) - objects.HISTORY_SECONDS)
+    planned = metadata.get("annotations", {}).get(PLANNED_TIME_ANNOTATION, long_ago)
+    return bool(planned < long_ago and not child["status"].get("conditions"))
+
+
+async def _add_backlog(client: Client, pipelines: Sequence[Key]) -> None:
+    """Moves each one's start to five planned times before its first outcome."""
+    patches = []
+    for key in pipelines:
+        first_task = orjson.loads(await client.send("GET", path_of(SCHEDULED_JOBS, key.namespace, f"{key.name}-step0")))
+        record = Record.of(ScheduledJob.model_validate(first_task))
+        assert record
+        start = record.earliest
+        for _ in range(_DEPTH):
+            start = record.timeline.before(start) or start
+        patches.append((path_of(PIPELINES, *key), {"spec": {"catchUp": True, "startAt": format_instant(start)}}))
+    await client.send_all("PATCH", patches)
+
+
+async def _copy(client: Client, key: Key) -> tuple[Json, list[Json]]:
+    original = orjson.loads(await client.send("GET", path_of(SCHEDULED_JOBS, *key)))
+    body = original | {"metadata": {"name": key.name, "labels": original["metadata"]["labels"]}}
+    body = orjson.loads(await client.send("POST", path_of(SCHEDULED_JOBS, BARE_NAMESPACE), body))
+    owner = ScheduledJob.model_validate(body := body | {"status": original["status"]})
+    record = Record.of(owner)
+    assert record
+    return body, [build_job(owner, record.timeline, Run(60 * each), Trigger.SCHEDULE) for each in range(_DEPTH)]
+
+
+async def _instance(client: Client, body: Json, child: Json) -> Json:
+    async def record(body: Json, summary: str) -> Json:
+        body = body | {"status": body["status"] | {"summary": summary}, "spec": {}}
+        saved: Json = orjson.loads(await client.send("PUT", path_of(SCHEDULED_JOBS, *key_of(body)) + "/status", body))
+        return saved
+
+    body = await record(body, "running")
+    ended = await add_ended(client, child)
+    body = await record(body, "succeeded")
+    about = {"kind": SCHEDULED_JOBS.kind, "namespace": BARE_NAMESPACE, "name": body["metadata"]["name"]}
+    event = {"metadata": {"generateName": "ended-"}, "involvedObject": about, "reason": "InstanceSucceeded"}
+    await client.send("POST", path_of(EVENTS, BARE_NAMESPACE), event)
+    await client.send("DELETE", path_of(JOBS, *key_of(ended)) + "?propagationPolicy=Background")
+    await remove_pod(client, ended)
+    return body
