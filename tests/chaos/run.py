@@ -32,6 +32,7 @@ KINDS = (
     "drop_reply",
     "force_410",
 )
+_RESTART = "restart_api_server"
 _TRIES = 5
 _BACKLOG = 25
 _QUIET_SECONDS = 120
@@ -49,10 +50,24 @@ SHORT = Plan(KINDS, HOUR)
 
 
 def long_plan(count):
-    """The kinds in equal shares, but few of the stalls that never end, each of which takes a minute."""
-    silences = max(2, count // 50)
-    faults = (KINDS * count)[: count - silences] + ("silence_watch",) * silences
+    """The kinds in equal shares, but for the two that can take a minute each."""
+    slow = (_RESTART,) * max(7, count // 20) + ("silence_watch",) * max(2, count // 50)
+    faults = slow + (tuple(kind for kind in KINDS if kind != _RESTART) * count)[: count - len(slow)]
     return Plan(faults, math.ceil(_LEAST_HALF_HOURS / count) * HOUR // 2)
+
+
+def in_seeded_order(faults, seed):
+    """Restarts of the API server are spread evenly.
+
+    After each, Kubernetes' own components wait longer before they watch again, up to a minute, and only two quiet
+    minutes make them forget that. Meanwhile no pod starts, and there is nothing to test.
+    """
+    shuffled = Random(seed).sample(faults, len(faults))
+    order, restarts = [kind for kind in shuffled if kind != _RESTART], faults.count(_RESTART)
+    first = shuffled.index(_RESTART) % (len(faults) // restarts)
+    for number in range(restarts):
+        order.insert(first + number * len(faults) // restarts, _RESTART)
+    return order
 
 
 class Report(NamedTuple):
@@ -104,7 +119,7 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
         workload.begin()
         release()
         effective = Counter()
-        for index, kind in enumerate(Random(seed).sample(plan.faults, len(plan.faults))):
+        for index, kind in enumerate(in_seeded_order(plan.faults, seed)):
             if any(replica.mishap() for replica in replicas.all):
                 break
             for attempt in range(_TRIES):

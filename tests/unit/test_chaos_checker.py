@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
+from itertools import pairwise
 from unittest.mock import MagicMock
 
 import pytest
 
 from tests.chaos.checker import SAME_JOB, Claims, Line, check, parse_notice
 from tests.chaos.pods import DAY, Expected
-from tests.chaos.run import KINDS, long_plan
+from tests.chaos.run import KINDS, in_seeded_order, long_plan
 from tests.chaos.working_days import WorkingDays
 from tests.chaos.workload import Workload
 from tests.e2e.support import rfc3339
@@ -229,6 +230,16 @@ def test_a_long_run_has_every_kind_of_fault_and_enough_instances(count):
     faults = Counter(plan.faults)
     assert faults.total() == count
     assert faults["silence_watch"] >= 2
-    assert min(faults[kind] for kind in KINDS) >= count // 9
+    assert min(faults[kind] for kind in KINDS) >= 5
     stages = Workload(None, None, plan.seconds_per_fault * (count + 1), now=0).expected()
     assert 500 < sum(len(job.instances) for job in (stages | working_days(count + 1)).values()) < 1500
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_seed_orders_all_the_faults_and_keeps_the_restarts_apart(seed):
+    faults = long_plan(200).faults
+    order = in_seeded_order(faults, seed)
+    assert Counter(order) == Counter(faults)
+    assert order == in_seeded_order(faults, seed) != in_seeded_order(faults, seed + 1)
+    places = [place for place, kind in enumerate(order) if kind == "restart_api_server"]
+    assert {later - earlier for earlier, later in pairwise(places)} == {20}
