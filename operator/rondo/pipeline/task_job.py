@@ -25,13 +25,14 @@ class JobShape(NamedTuple):
     """Digests of what a Pipeline writes on a job."""
 
     whole: str
-    edges: str
+    edges: str  # what must reach a task's upstreams first: a time that only the task has would be skipped
 
     @classmethod
     def of(cls, metadata: Json, spec: Json) -> Self:
         owner = (controller_of({"metadata": metadata}) or {}).get("uid")
         whole = orjson.dumps([owner, metadata.get("labels", {}), spec], option=orjson.OPT_SORT_KEYS)
-        return cls(digest(whole, length=20), digest(spec.get("dependsOn"), length=20))
+        edges = (spec.get(field) for field in ("dependsOn", "startAt", "endAt", "catchUp"))
+        return cls(digest(whole, length=20), digest(*edges, length=20))
 
 
 class TaskJob(NamedTuple):
@@ -88,7 +89,7 @@ class TaskJob(NamedTuple):
             upstreams=tuple(
                 Key(one.get("namespace") or metadata["namespace"], one["name"]) for one in spec.get("dependsOn") or ()
             ),
-            is_external=bool(spec.get("external")),
+            is_external=not spec.get("jobTemplate"),
             is_frozen=bool(task.get("frozen")),
             is_suspended=bool(spec.get("suspend")),
             history_from=spec.get("historyFrom"),

@@ -26,7 +26,7 @@ class JobWrite(NamedTuple):
 def in_waves(
     stale: Mapping[str, Json], wanted: Mapping[str, JobShape], owned: Mapping[str, TaskJob], order: TaskOrder
 ) -> list[list[JobWrite]]:
-    """The writes of a wave may be made at once. New jobs come first, and changed dependencies go from the top down."""
+    """The writes of a wave may be made at once. New jobs come first. Dependencies and lifetimes change top down."""
     waves, depths = defaultdict(list), dict[str, int]()
     for name in order.tasks:
         job = owned.get(name)

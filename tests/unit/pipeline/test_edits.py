@@ -273,6 +273,22 @@ async def test_a_schedule_edit_holds_from_one_instant_wherever_the_operator_is_k
     assert all(world.job(name)["status"]["history"]["schedules"] == world.status["schedules"] for name in "abc")
 
 
+@pytest.mark.parametrize(
+    ("edit", "waves"),
+    [
+        ({"endAt": "2026-03-03T01:30:00Z"}, [["a"], ["b"], ["c"]]),
+        ({"startAt": "2026-03-03T00:00:00Z", "catchUp": True}, [["a"], ["b"], ["c"]]),
+        ({"pendingTimeoutSeconds": 60}, [["a", "b", "c"]]),
+    ],
+)
+async def test_a_longer_lifetime_reaches_upstream_tasks_first(monkeypatch, edit, waves):
+    world, planned, real = await World(*CHAIN, endAt="2026-03-03T00:45:00Z").until("01:05"), [], decide.in_waves
+    monkeypatch.setattr(decide, "in_waves", lambda *given: planned.append(real(*given)) or planned[-1])
+    world.edit(**edit)
+    await world.settle()
+    assert [[write.task for write in wave] for wave in next(filter(None, planned))] == waves
+
+
 async def test_the_schedule_is_removed_only_once_the_run_has_ended():
     world = await World(*CHAIN).until("01:01")
     world.edit(schedule=None)
