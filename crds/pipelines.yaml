@@ -606,6 +606,8 @@ spec:
               rule: '!has(self.schedule) || !self.schedule.contains(''TZ='')'
             - message: '@every is not supported, because it names no fixed times: write a cron expression'
               rule: '!has(self.schedule) || !self.schedule.startsWith(''@every'')'
+            - message: 'external cannot change: create a new job'
+              rule: has(self.jobTemplate) == has(oldSelf.jobTemplate)
             - message: catchUp needs a startAt to catch up from
               rule: '!self.catchUp || has(self.startAt)'
             - message: endAt must be after startAt

@@ -525,7 +525,7 @@ spec:
             - message: 'an external job runs no pod: remove jobTemplate'
               rule: '!has(self.jobTemplate) || !has(self.external) || !self.external'
             - message: 'external cannot change: create a new job'
-              rule: (has(self.external) && self.external) == (has(oldSelf.external) && oldSelf.external)
+              rule: has(self.jobTemplate) == has(oldSelf.jobTemplate)
             - message: dependsOn may have at most 100 entries
               rule: has(self.task) || !has(self.dependsOn) || size(self.dependsOn) <= 100
             - message: catchUp needs a startAt to catch up from

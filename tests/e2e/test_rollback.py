@@ -44,7 +44,6 @@ def test_a_job_that_uses_nothing_new_runs_on_and_one_that_does_is_left_alone(clu
         install_crds(cluster)
 
 
-@pytest.mark.xfail(strict=True, reason="the older CRDs drop `external`, which may never be set on an existing job")
 @pytest.mark.parametrize(
     ("job", "applied"),
     [

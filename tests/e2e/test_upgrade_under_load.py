@@ -139,7 +139,7 @@ def test_an_upgrade_a_rollback_and_another_upgrade_lose_and_repeat_nothing(kube,
 
     roll(kube, volume, deployment, workload, CRDS, RONDO)
 
-    # test_rollback.py shows what a rollback does to an external task.
+    # test_rollback.py has the case of an external task.
     days = WorkingDays(kube, volume, has_approval=False)
     kube.apply(*pool_and_notifier(volume), audit(volume, hours=1))
     days.release(5)
@@ -165,14 +165,14 @@ def test_an_upgrade_a_rollback_and_another_upgrade_lose_and_repeat_nothing(kube,
     assert {job: kube.status("sj", job)["history"] for job in newer} == histories
     rolled_back = deployment.leader
 
-    # A try that ended before the manifest had brought `retry` back would be the last.
-    volume.write(f"hold-{AUDIT}")
     roll(kube, volume, deployment, workload, CRDS, RONDO)
 
     assert not deployment.jobs_created_by(rolled_back).keys() & newer
+    for job in (AUDIT, PAYROLL):
+        eventually(lambda job=job: kube.condition("sj", job, "Stalled")["reason"], equals="FieldsDropped")
+        assert job not in deployment.jobs_created_by(deployment.leader)
     kube.apply(audit(volume, hours=2))
     days.apply()
-    volume.remove(f"hold-{AUDIT}")
     workload.finish(time.time())
     hours = (START, START + HOUR)
     audits = Expected(1, {hour: [] for hour in hours}, tries=dict.fromkeys(hours, 2), delay=1)

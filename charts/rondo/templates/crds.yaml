@@ -532,7 +532,7 @@ spec:
             - message: 'an external job runs no pod: remove jobTemplate'
               rule: '!has(self.jobTemplate) || !has(self.external) || !self.external'
             - message: 'external cannot change: create a new job'
-              rule: (has(self.external) && self.external) == (has(oldSelf.external) && oldSelf.external)
+              rule: has(self.jobTemplate) == has(oldSelf.jobTemplate)
             - message: dependsOn may have at most 100 entries
               rule: has(self.task) || !has(self.dependsOn) || size(self.dependsOn) <= 100
             - message: catchUp needs a startAt to catch up from
@@ -3220,6 +3220,8 @@ spec:
               rule: '!has(self.schedule) || !self.schedule.contains(''TZ='')'
             - message: '@every is not supported, because it names no fixed times: write a cron expression'
               rule: '!has(self.schedule) || !self.schedule.startsWith(''@every'')'
+            - message: 'external cannot change: create a new job'
+              rule: has(self.jobTemplate) == has(oldSelf.jobTemplate)
             - message: catchUp needs a startAt to catch up from
               rule: '!self.catchUp || has(self.startAt)'
             - message: endAt must be after startAt

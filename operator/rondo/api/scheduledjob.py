@@ -95,7 +95,8 @@ class ScheduledJobSpec(Model):
                 "an external job runs no pod: remove jobTemplate",
             ),
             (
-                "(has(self.external) && self.external) == (has(oldSelf.external) && oldSelf.external)",
+                # By the template, since a rollback drops `external` itself, which must be able to come back.
+                "has(self.jobTemplate) == has(oldSelf.jobTemplate)",
                 "external cannot change: create a new job",
             ),
             (

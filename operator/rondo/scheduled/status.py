@@ -7,8 +7,6 @@ from rondo.api.conditions import READY, Event, clip, find_condition
 from rondo.api.limits import MAX_STATUS_BYTES
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import (
-    EXTENDED_HISTORY_VERSION,
-    HISTORY_VERSION,
     Instance,
     ScheduledJobStatus,
     State,
@@ -18,12 +16,12 @@ from rondo.api.scheduledjob_status import (
 from rondo.history.runs import size_of, within
 from rondo.scheduled import retention
 from rondo.scheduled.changes import HistoryChange, StatusChange
+from rondo.scheduled.format_version import version_for
 from rondo.scheduled.state import JobState
 
 # Leaves room for the Healthy condition and for what is noted about forgotten weeks.
 _LIMIT = MAX_STATUS_BYTES - 2000
 _RECORD_BYTES = 24_000
-_LATER_FIELDS = ("retry", "skip_exit_code", "parameters", "external", "task", "pool", "calendar")
 
 
 def compose(state: JobState, unsettled_from: int) -> tuple[ScheduledJobStatus, list[Event]]:
@@ -66,13 +64,9 @@ def compose(state: JobState, unsettled_from: int) -> tuple[ScheduledJobStatus, l
 
 
 def _version(state: JobState) -> int:
-    """The first release would drop a retry, or run a job without its parameters. It leaves a later format alone."""
-    spec = state.spec
-    is_extended = any(getattr(spec, field) for field in _LATER_FIELDS) or not all(
-        epoch.schedule and not epoch.calendar for epoch in state.history.schedules
-    )
-    is_retrying = any(each.try_number or each.next_try_time for each in state.active.values())
-    return EXTENDED_HISTORY_VERSION if is_extended or is_retrying else HISTORY_VERSION
+    if state.stall and state.stall.reason == Reason.FIELDS_DROPPED:
+        return state.history.version
+    return version_for(state.spec, state.history, state.active.values())
 
 
 def _with_record_within(status: ScheduledJobStatus, budget: int) -> ScheduledJobStatus:
