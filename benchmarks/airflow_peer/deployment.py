@@ -75,7 +75,7 @@ class Airflow:
             " AND latest_heartbeat > start_date + interval '2 seconds'"
         )
         async with self.component("scheduler", "--skip-serve-logs") as service:
-            await self.wait_for_rows(beating, 1)
+            await self._wait_for_rows(beating, 1)
             yield service
 
     @asynccontextmanager
@@ -125,12 +125,12 @@ class Airflow:
         await self.database.query(
             "UPDATE task_instance SET state = 'success', start_date = now(), end_date = now() WHERE state = 'queued'"
         )
-        await self.wait_for_rows("dag_run WHERE state IN ('queued', 'running')", 0)
+        await self._wait_for_rows("dag_run WHERE state IN ('queued', 'running')", 0)
         if failed := await self.database.count("dag_run WHERE state <> 'success'"):
             raise HarnessError(f"{failed} of Airflow's runs failed")
         await self.database.query("ANALYZE")
 
-    async def wait_for_rows(self, rows: str, count: int) -> None:
+    async def _wait_for_rows(self, rows: str, count: int) -> None:
         async def counted() -> bool:
             return await self.database.count(rows) == count
 
