@@ -90,6 +90,7 @@ pins: ## Bring requirements/ in line with pyproject.toml (needs uv); UPGRADE=1 t
 	$(PIN) $(if $(UPGRADE),--upgrade) pyproject.toml --extra dev --output-file requirements/dev.txt
 	$(PIN) pyproject.toml --constraint requirements/dev.txt --output-file requirements/runtime.txt
 	echo matplotlib | $(PIN) - --constraint requirements/dev.txt --output-file requirements/bench.txt
+	echo 'apache-airflow[postgres]>=3,<4' | $(PIN) $(if $(UPGRADE),--upgrade) - --output-file requirements/airflow.txt
 	echo hatchling | $(PIN) - --constraint requirements/dev.txt --output-file requirements/build.txt
 
 needs-python:
