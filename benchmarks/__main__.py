@@ -28,7 +28,7 @@ from benchmarks.client import Client
 from benchmarks.figures import Figures
 from benchmarks.plot import draw
 from benchmarks.report import report
-from benchmarks.stage import TUNED_CONTROLLER, Errand, Part, Stage
+from benchmarks.stage import OUTAGE_INSTANCES, TUNED_CONTROLLER, Errand, Part, Stage
 from tests.cluster import Cluster, Options, start_cluster
 from tests.cluster.install import install_crds
 
@@ -50,9 +50,11 @@ _ALONE = {"instance-cost": instance_cost.measure, "airflow": comparison.measure}
 _PARTS = [*_SMALL_FLEETS, *_ERRANDS, *_ALONE, "10000", "default-cronjob", *with_pods.NAMES, *_MEMORY, "fleet"]
 
 
-async def _measure(cluster: Cluster, figures: Figures, names: Collection[str], rounds: int, shrink: int) -> list[str]:
+async def _measure(
+    cluster: Cluster, figures: Figures, names: Collection[str], rounds: int, shrink: int, outage: int
+) -> list[str]:
     """Returns the parts that failed. The others still run, since a whole run is long."""
-    stage, failed = Stage(cluster, Client(cluster.api), figures, rounds, shrink), []
+    stage, failed = Stage(cluster, Client(cluster.api), figures, rounds, shrink, outage), []
 
     async def attempt(name: str, part: Part, stage: Stage = stage) -> None:
         try:
@@ -90,6 +92,10 @@ def main() -> int:
     parser.add_argument(
         "--shrink", type=int, choices=(1, 10, 50), default=1, help="divide the sizes, to try the parts out"
     )
+    outage = "how many instances each job of the fleet has to catch up; each takes a quarter of an hour"
+    parser.add_argument(
+        "--outage", type=int, choices=range(1, 11), default=OUTAGE_INSTANCES, metavar="1..10", help=outage
+    )
     parser.add_argument("--output", type=Path, default=Path("build/bench"), help="the folder for figures and plot")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*_PARTS, "report"}:
@@ -101,7 +107,9 @@ def main() -> int:
         with start_cluster(Options(node=False, controller_flags=TUNED_CONTROLLER), provider="native") as cluster:
             install_crds(cluster)
             names = arguments.parts or _PARTS
-            failed = asyncio.run(_measure(cluster, figures, names, arguments.rounds, arguments.shrink))
+            failed = asyncio.run(
+                _measure(cluster, figures, names, arguments.rounds, arguments.shrink, arguments.outage)
+            )
     draw(figures, arguments.output / "burst.svg")
     text, missed = report(figures)
     print(text)

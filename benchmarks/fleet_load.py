@@ -31,7 +31,7 @@ async def sustained(stage: Stage, operator: Operator, pipelines: Sequence[Key]) 
     chosen = pipelines[-stage.size(_PIPELINES_A_ROUND) :]
     count, created = len(chosen) * objects.TASKS * _DEPTH, Sightings(_is_backlog)
     async with stage.client.watching(JOBS, None, created):
-        await _add_backlog(stage.client, chosen)
+        await _add_backlog(stage.client, chosen, _DEPTH)
         first, cpu = (await created.reach(1))[0], operator.cpu_seconds
         last = (await created.reach(count))[-1]
     stage.figures.add("fleet: instances a minute", 60 * count / (last - first))
@@ -57,13 +57,14 @@ async def bare_client(stage: Stage, pipelines: Sequence[Key]) -> None:
 
 
 async def outage(stage: Stage, operator: Operator, pipelines: Sequence[Key]) -> None:
-    """Every task gets five instances to catch up, all at once."""
-    total, created = len(pipelines) * objects.TASKS * _DEPTH, Sightings(_is_backlog)
+    """Every task gets some instances to catch up, all at once."""
+    total, created = len(pipelines) * objects.TASKS * stage.outage, Sightings(_is_backlog)
     async with stage.client.watching(JOBS, None, created):
-        await _add_backlog(stage.client, pipelines)
+        await _add_backlog(stage.client, pipelines, stage.outage)
         for tenth in range(1, 11):
             await created.reach(total * tenth // 10)
-            stage.figures.add("fleet: MiB at each tenth of 50,000 instances", operator.resident_mib)
+            stage.figures.add("fleet: MiB at each tenth of the outage", operator.resident_mib)
+    stage.figures.add("fleet: instances of the outage", total)
     stage.figures.add("fleet: burst, peak MiB", operator.peak_mib)
 
 
@@ -74,15 +75,15 @@ def _is_backlog(child: Json) -> bool:
     return bool(planned < long_ago and not child["status"].get("conditions"))
 
 
-async def _add_backlog(client: Client, pipelines: Sequence[Key]) -> None:
-    """Moves each one's start to five planned times before its first outcome."""
+async def _add_backlog(client: Client, pipelines: Sequence[Key], depth: int) -> None:
+    """Moves each one's start to so many planned times before its first outcome."""
     patches = []
     for key in pipelines:
         first_task = orjson.loads(await client.send("GET", path_of(SCHEDULED_JOBS, key.namespace, f"{key.name}-step0")))
         record = Record.of(ScheduledJob.model_validate(first_task))
         assert record
-        start = record.earliest
-        for _ in range(_DEPTH):
+        start = record.outcomes.earliest() or 0
+        for _ in range(depth):
             start = record.timeline.before(start) or start
         patches.append((path_of(PIPELINES, *key), {"spec": {"catchUp": True, "startAt": format_instant(start)}}))
     await client.send_all("PATCH", patches)

@@ -75,10 +75,9 @@ TARGETS = (
         "1,000 queued: CPU / with 10", _ratio("1,000 queued: CPU ms an instance", "10 queued: CPU ms an instance"), 1.5
     ),
     Target("fleet: peak MiB through a restart", _worst("fleet: restart, peak MiB"), 256),
+    Target("fleet: instances in the outage", _worst("fleet: instances of the outage"), 50_000, is_least=True),
     Target("fleet: peak MiB through a burst", _worst("fleet: burst, peak MiB"), 512),
-    Target(
-        "fleet: MiB more in 50,000 instances", _growth("fleet: MiB at each tenth of 50,000 instances"), _FLEET_NOISE_MIB
-    ),
+    Target("fleet: MiB more over the outage", _growth("fleet: MiB at each tenth of the outage"), _FLEET_NOISE_MIB),
     Target(
         "fleet: instances a minute / a bare client's",
         _ratio("fleet: instances a minute", "fleet: a bare client's instances a minute"),

@@ -20,6 +20,7 @@ TUNED_CONTROLLER = (
     *("--kube-api-qps=5000", "--kube-api-burst=5000", "--concurrent-cron-job-syncs=32"),
 )
 
+OUTAGE_INSTANCES = 5  # that each job of the fleet has to catch up
 
 Part = Callable[["Stage"], Awaitable[None]]
 
@@ -38,6 +39,7 @@ class Stage:
     figures: Figures
     rounds: int
     shrink: int
+    outage: int = OUTAGE_INSTANCES
     errands: list[Errand] = field(default_factory=list)
 
     def size(self, count: int) -> int:
