@@ -15,7 +15,7 @@ class Urgency(Enum):
 def of_job_change(before: Json | None, job: Json | None) -> Urgency:
     if before is None or job is None or "deletionTimestamp" in job["metadata"] or job["spec"].get("suspend"):
         return Urgency.NOW
-    if job["status"] == before["status"] and job["spec"] == before["spec"] and job["status"].get("active"):
+    if _but_for_its_version(job) == _but_for_its_version(before) and job["status"].get("active"):
         return Urgency.NEVER  # such as its count of ready pods, which is not cached
     has_news = job["status"].get("failed") or any(
         each["status"] == "True" for each in job["status"].get("conditions", ())
@@ -27,6 +27,10 @@ def of_pod_change(before: Json | None, pod: Json | None) -> Urgency:
     if before and before["status"].get("phase") == "Succeeded":
         return Urgency.NEVER  # it is being cleaned up
     return Urgency.SOON if pod and _is_doing_well(pod) else Urgency.NOW
+
+
+def _but_for_its_version(job: Json) -> Json:
+    return job | {"metadata": job["metadata"] | {"resourceVersion": None}}
 
 
 def _is_doing_well(pod: Json) -> bool:

@@ -23,6 +23,7 @@ def containers(**state):
         (None, body(active=1), "NOW"),  # it may have been created late, and have to be stopped
         (body(), body(startTime="now", active=1), "SOON"),
         (body(active=1), body(active=1), "NEVER"),
+        (body(active=1), body(active=1) | {"metadata": {"ownerReferences": []}}, "SOON"),
         (body(active=1), body(succeeded=1), "SOON"),
         (body(active=1), body(failed=1), "NOW"),
         (body(active=1), body(conditions=condition("Complete")), "NOW"),
