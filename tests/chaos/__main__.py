@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 
 from tests.chaos import planted
-from tests.chaos.checker import SAME_JOB
 from tests.chaos.replicas import RONDO
 from tests.chaos.run import SHORT, long_plan, run_chaos
 from tests.cluster import ApiError, start_cluster
@@ -54,8 +53,8 @@ def main():
     for violation in report.violations:
         print(f"VIOLATION {violation.promise}: {violation.detail}")
     print(f"{len(report.violations)} violations")
-    if repeats := sum(violation.promise == SAME_JOB for violation in report.violations):
-        print(f"In {repeats} of them one Job ran its program twice, which Kubernetes may do by itself")
+    for repeat in report.repeats_by_kubernetes:
+        print(f"The Job controller lost a reply and created a second pod, as the guarantees allow: {repeat.detail}")
     if options.planted:
         missed = planted.PROMISES - {violation.promise for violation in report.violations}
         print(f"planted bugs that were missed: {', '.join(sorted(missed)) or 'none'}")

@@ -110,6 +110,16 @@ def _exactly_once(expected, lines):
         yield Violation("unasked", f"{_name(*instance)} is no instance, but ran")
 
 
+def is_by_kubernetes(violation, events):
+    """Whether the Job controller got no answer to its request for a pod of that Job, and so asked for a second."""
+    return violation.promise == SAME_JOB and any(
+        event["reason"] == "FailedCreate"
+        and event["message"].startswith('Error creating: Post "')
+        and violation.detail.endswith(event["involvedObject"]["uid"])
+        for event in events
+    )
+
+
 def _on_working_days(expected, lines):
     for line in (line for line in lines if line.what == "start" and line.job in expected):
         if line.planned - line.planned % DAY in expected[line.job].closed_days:

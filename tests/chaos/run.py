@@ -13,7 +13,7 @@ from rondo.api.base import parse_instant
 from rondo.history.outcomes import Outcome
 from rondo.scheduled.reading import read_job
 from rondo.scheduled.record import Record
-from tests.chaos.checker import Claims, Line, Violation, check, parse_notice
+from tests.chaos.checker import Claims, Line, Violation, check, is_by_kubernetes, parse_notice
 from tests.chaos.faults import Faults
 from tests.chaos.pods import HOUR
 from tests.chaos.proxy import Proxy
@@ -79,6 +79,7 @@ class Report(NamedTuple):
     retries: int
     notices: int
     marks: int
+    repeats_by_kubernetes: list[Violation]
 
 
 class _Journal:
@@ -144,14 +145,16 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
 
     lines = [Line.parse(text) for text in volume.lines()]
     notices = [parse_notice(text) for text in volume.lines("notices")]
-    violations = check(expected, lines, claims, notices)
+    found, events = check(expected, lines, claims, notices), kube.list("events", fields="reason=FailedCreate")
+    repeats = [each for each in found if is_by_kubernetes(each, events)]
+    violations = [each for each in found if each not in repeats]
     if proxy.jobs_created[DECOY]:
         violations.append(Violation("unasked", f"{proxy.jobs_created[DECOY]} Jobs were created for a deleted job"))
     violations += [Violation("crash", f"{one.log_path}:\n{text}") for one in replicas.all if (text := one.mishap())]
     starts = Counter(line.job for line in lines if line.what == "start" and line.try_number == 1)
     retries = sum(line.what == "start" and line.try_number > 1 for line in lines)
     stream_pods, marks = starts.pop(STREAM, 0), starts.pop(APPROVAL, 0)
-    return Report(violations, effective, starts, stream_pods, len(replicas.all), retries, len(notices), marks)
+    return Report(violations, effective, starts, stream_pods, len(replicas.all), retries, len(notices), marks, repeats)
 
 
 def settle(kube, volume, expected, days):

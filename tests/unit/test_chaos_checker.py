@@ -7,7 +7,7 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from tests.chaos.checker import SAME_JOB, Claims, Line, check, parse_notice
+from tests.chaos.checker import SAME_JOB, Claims, Line, Violation, check, is_by_kubernetes, parse_notice
 from tests.chaos.pods import DAY, Expected
 from tests.chaos.run import KINDS, in_seeded_order, long_plan
 from tests.chaos.working_days import WorkingDays
@@ -108,6 +108,20 @@ def test_a_status_that_the_pods_contradict_is_named(claim):
 )
 def test_a_wrong_notice_is_named(notices):
     assert broken(notices=notices) == {"notice"}
+
+
+@pytest.mark.parametrize(
+    ("promise", "uid", "cause", "is_excused"),
+    [
+        (SAME_JOB, "u1", 'Post "/pods": connection reset by peer', True),
+        (SAME_JOB, "u2", 'Post "/pods": connection reset by peer', False),
+        (SAME_JOB, "u1", "pods is forbidden: exceeded quota", False),
+        ("twice", "u1", 'Post "/pods": connection reset by peer', False),
+    ],
+)
+def test_a_second_pod_is_excused_only_by_a_lost_reply_to_the_job_controller(promise, uid, cause, is_excused):
+    event = {"reason": "FailedCreate", "message": f"Error creating: {cause}", "involvedObject": {"uid": uid}}
+    assert is_by_kubernetes(Violation(promise, "ran in a, b, all under the one Job u1"), [event]) == is_excused
 
 
 def test_a_notice_that_one_job_delivered_twice_is_told_apart():
