@@ -10,9 +10,20 @@ from tests.cluster import start_cluster
 from tests.cluster.install import install_crds
 from tests.e2e.support import backfill, consistently, continuous_job, eventually, rfc3339, scheduled_job
 from tests.e2e.support.instances import NEVER_SOON
+from tests.e2e.support.manifests import API_VERSION
 from tests.e2e.support.operators import ProcessOperator
 
-_KINDS = ("scheduledjobs", "continuousjobs", "backfills", "jobs", "pods")
+_KINDS = (
+    "scheduledjobs",
+    "continuousjobs",
+    "backfills",
+    "pipelines",
+    "notifiers",
+    "pools",
+    "calendars",
+    "jobs",
+    "pods",
+)
 _BY_THE_HOUR = "case $RONDO_PLANNED_TIME in *T06:*) exit 3;; *T18:*) sleep 3600;; esac"
 
 
@@ -71,6 +82,50 @@ def _continuous_jobs(kube):
     eventually(lambda: [kube.status("conj", "running")[field] for field in ("run", "phase")], equals=[2, "Running"])
 
 
+def _object(kind, name, **spec):
+    return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def _unattended(kube):
+    template = scheduled_job("", "")["spec"]["jobTemplate"]
+    kube.apply(_object("Notifier", "chat", selector={"matchLabels": {"team": "sales"}}, jobTemplate=template))
+    eventually(lambda: kube.condition("notifier", "chat", "Ready")["status"], equals="True")
+    # A Notifier reports only what ends after the second in which it began.
+    began = time.time()
+    eventually(lambda: time.time() > began + 1)
+    told = _past("told", "0 6 * * *", _at(3), _at(4))
+    told["metadata"]["labels"] = {"team": "sales"}
+    later = {"retry": {"limit": 2, "initialSeconds": 86400}, "parameters": [{"name": "REGION", "default": "eu"}]}
+    kube.apply(told, _past("retried", "0 6 * * *", _at(3), _at(4), **later))
+    eventually(lambda: kube.status("notifier", "chat")["lastDelivery"]["state"], equals="Succeeded")
+    eventually(lambda: kube.status("sj", "retried")["active"][0]["reason"], equals="RetryBackoff")
+
+
+def _shared_things(kube):
+    kube.apply(
+        _object("Pool", "warehouse", slots=1),
+        _object("Calendar", "bank", holidays=["2026-03-04"], validThrough="2035-12-31"),
+        _past("holder", "0 18 * * *", _at(3), _at(4), pool="warehouse"),
+    )
+    eventually(lambda: kube.status("pool", "warehouse")["used"], equals=1)
+    kube.apply(
+        _past("queued", "0 12 * * *", _at(3), _at(4), pool="warehouse"),
+        _past("payroll", "0 9 * * 3", _at(2), _at(9), calendar={"name": "bank", "ifClosed": "Next"}),
+    )
+    eventually(lambda: kube.status("pool", "warehouse")["queued"], equals=1)
+    eventually(lambda: kube.status("sj", "payroll")["lastResult"], equals="Succeeded")
+
+
+def _pipeline(kube):
+    tasks = [
+        {"name": "extract"},
+        {"name": "approve", "after": ["extract"], "external": True},
+        {"name": "publish", "after": ["approve"]},
+    ]
+    kube.apply(_object("Pipeline", "sales", tasks=tasks, **_past("", "0 12 * * *", _at(3), _at(4))["spec"]))
+    eventually(lambda: kube.status("sj", "sales-approve")["unstarted"][0]["reason"], equals="AwaitingMark")
+
+
 def _objects(kube):
     found = {plural: kube.list(plural) for plural in _KINDS}
     for body in (body for bodies in found.values() for body in bodies):
@@ -86,7 +141,7 @@ def main():
         install_crds(cluster)
         operator = ProcessOperator(cluster, cluster.directory / "operator.log")
         operator.start()
-        for make in (_continuous_jobs, _scheduled_jobs, _backfills):
+        for make in (_continuous_jobs, _scheduled_jobs, _backfills, _unattended, _shared_things, _pipeline):
             make(operator.kube)
 
         def at_rest():

@@ -7,14 +7,30 @@ import pytest
 
 from rondo.api.backfill import Backfill
 from rondo.api.base import format_instant, parse_instant
+from rondo.api.calendar import Calendar
 from rondo.api.continuousjob import ContinuousJob
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS, key_of
+from rondo.api.notifier import Notifier
+from rondo.api.pipeline import Pipeline
+from rondo.api.pool import Pool
+from rondo.api.resources import (
+    BACKFILLS,
+    CALENDARS,
+    CONTINUOUS_JOBS,
+    JOBS,
+    NOTIFIERS,
+    PIPELINES,
+    PODS,
+    POOLS,
+    SCHEDULED_JOBS,
+    key_of,
+)
 from rondo.api.schema import KINDS, schema_of
 from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import unpack_times
+from rondo.history.runs import runs_in
 from rondo.kube.api import Listing
 from rondo.manifests.admission import schema_flaws
 from rondo.runtime.cache import Cache
@@ -22,7 +38,15 @@ from rondo.scheduled.reading import read_job
 from rondo.scheduled.record import Record
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*.json"))
-READERS = {SCHEDULED_JOBS: read_job, CONTINUOUS_JOBS: ContinuousJob.model_validate, BACKFILLS: Backfill.model_validate}
+READERS = {
+    SCHEDULED_JOBS: read_job,
+    CONTINUOUS_JOBS: ContinuousJob.model_validate,
+    BACKFILLS: Backfill.model_validate,
+    PIPELINES: Pipeline.model_validate,
+    NOTIFIERS: Notifier.model_validate,
+    POOLS: Pool.model_validate,
+    CALENDARS: Calendar.model_validate,
+}
 
 
 class Stored:
@@ -31,7 +55,7 @@ class Stored:
     def __init__(self, path):
         stored = json.loads(path.read_text())
         self.now = parse_instant(stored["capturedAt"])
-        self.objects = {resource: stored["objects"][resource.plural] for resource in (*READERS, JOBS, PODS)}
+        self.objects = {resource: stored["objects"].get(resource.plural, []) for resource in (*READERS, JOBS, PODS)}
         self.writes = []
 
     def named(self, resource, name):
@@ -95,8 +119,8 @@ def outcomes(job, start, end):
     return {format_instant(t)[8:16]: Outcome(code).name for t, code in zip(times, record.stored(times), strict=True)}
 
 
-def test_the_first_release_is_there():
-    assert "0.1.0" in [path.stem for path in RELEASES]
+def test_every_release_is_there():
+    assert {"0.1.0", "0.2.0"} <= {path.stem for path in RELEASES}
 
 
 def test_neither_the_models_nor_the_crds_drop_anything(stored):
@@ -140,6 +164,23 @@ def test_an_edit_a_wait_and_a_ledger_mean_what_they_did(stored):
     assert list(map(format_instant, unpack_times(ledger.pending))) == ["2026-03-02T18:00:00Z", "2026-03-03T06:00:00Z"]
     phases = [stored.named(BACKFILLS, name).status.phase for name in ("complete", "failed", "running")]
     assert phases == ["Complete", "Failed", "Running"]
+
+
+@pytest.mark.parametrize("stored", RELEASES[1:], ids=lambda path: path.stem, indirect=True)
+def test_what_came_with_the_second_release_means_what_it_did(stored):
+    retried = stored.named(SCHEDULED_JOBS, "retried").status
+    (failed,), (waiting,) = runs_in(retried.record), retried.active
+    assert (retried.history.version, failed.exit_code, failed.retried) == (2, 3, True)
+    assert (waiting.try_number, waiting.next_try_time) == (2, failed.finished_at + 86400)
+    assert stored.named(SCHEDULED_JOBS, "ingest").status.history.version == 1
+
+    week = ("2026-03-02T00:00:00Z", "2026-03-09T00:00:00Z")
+    assert outcomes(stored.named(SCHEDULED_JOBS, "payroll"), *week) == {"05T09:00": "SUCCEEDED"}
+    assert [holder.scheduled_job for holder in stored.named(POOLS, "warehouse").status.holders] == ["holder"]
+    tasks = stored.named(PIPELINES, "sales").status.runs[0].tasks
+    assert (tasks.succeeded, tasks.waiting) == (1, 2)
+    notifier = stored.named(NOTIFIERS, "chat").status
+    assert (notifier.delivered_count, notifier.last_delivery.state) == (1, "Succeeded")
 
 
 async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(stored):
