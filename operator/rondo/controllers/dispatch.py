@@ -27,6 +27,7 @@ from rondo.controllers.pipeline import PipelineReconciler
 from rondo.controllers.pool import PoolReconciler
 from rondo.controllers.scheduledjob import ScheduledJobReconciler
 from rondo.controllers.slots import Slots
+from rondo.kube.errors import Conflict
 from rondo.scheduled.dependencies.graph import DependencyGraph
 from rondo.scheduled.dependencies.upstreams import mark_for_dependents
 from rondo.scheduled.jobs.urgency import Urgency, of_job_change, of_pod_change
@@ -59,6 +60,7 @@ class Dispatcher:
         self._upstream_marks: dict[Key, int] = {}
         self._woken_at: dict[Item, float] = {}
         self._in_doubt: set[Item] = set()
+        self._outdated: set[Item] = set()  # those of them whose children are not in doubt
         self._unfiled: dict[Item, Change] = {}
         self._failed = FailedPasses(context)
 
@@ -84,6 +86,7 @@ class Dispatcher:
     def doubt(self, item: Item) -> None:
         """The cache could not take in the object or a child of it, so its next pass reads them live."""
         self._in_doubt.add(item)
+        self._outdated.discard(item)
         self._wake(item)
 
     def prepare(self, item: Item, due: float) -> None:
@@ -101,6 +104,9 @@ class Dispatcher:
         except Exception as error:
             if item.resource == SCHEDULED_JOBS:
                 self._slots.step_aside(item.key)
+                # Its status write met an edit. A listing of its Jobs would have the server scan the whole namespace.
+                if isinstance(error, Conflict):
+                    self._outdated.add(item)
             await self._failed.failed(item, error)
             raise
         self._failed.worked(item)
@@ -110,8 +116,10 @@ class Dispatcher:
         woken_at = self._woken_at.pop(item, self._context.now())
         if item in self._in_doubt:
             # A write may have landed unseen, or the watch may be what is broken.
+            has_known_children = item in self._outdated
+            self._outdated.discard(item)
             await self._context.refresh(*item)
-            if item.resource in _CHILDREN:
+            if item.resource in _CHILDREN and not has_known_children:
                 await self._context.refresh_children(_CHILDREN[item.resource], item)
         self._in_doubt.add(item)
         if item in self._unfiled:
