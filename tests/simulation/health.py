@@ -196,6 +196,9 @@ class Health:
         yield Sign("Failed", any(theirs == uid for theirs, _ in self._unrepaired[view.uid]), unrepaired)
         if not view.owed.get(uid) or spec["suspend"]:
             return
+        if deleting(view.body):  # it takes in no more changes, so its last word stands until it has gone
+            yield Sign("Blocked", False, True)
+            return
         yield Sign("Blocked", bool(view.condition("Stalled")), view.condition("Ready")["status"] != "True")
         if not spec["ignoreDependencies"]:
             occupied = {run[0] for run, one in view.active.items() if one["trigger"] != "manual"}

@@ -26,7 +26,7 @@ class Reason(StrEnum):
     UPSTREAM_BLOCKED = "UpstreamBlocked", "An upstream instance has not finished, and itself waits for a repair.", "`rondo why` leads to the instance that needs the repair."
     UPSTREAM_FAILED = "UpstreamFailed", "An upstream instance failed, or was cancelled or skipped. With `onFailure: Cancel`, this instance is cancelled.", "Rerun the upstream instance, or mark it succeeded."
     UPSTREAM_MISSING = "UpstreamMissing", "An upstream instance was never scheduled, and the dependency has `onMissing: Wait` or this instance is backfilled.", "Backfill the upstream instance, or mark it succeeded."
-    UPSTREAM_UNKNOWN = "UpstreamUnknown", "The outcome of an upstream instance is too old to be on record.", "Rerun the upstream instance, or mark it succeeded."
+    UPSTREAM_UNKNOWN = "UpstreamUnknown", "The outcome of an upstream instance is no longer on record, because it is too old or the upstream was deleted and created again.", "Rerun the upstream instance, or mark it succeeded."
     UPSTREAM_UPDATING = "UpstreamUpdating", "The operator has not yet processed the latest spec of an upstream job."
     UPSTREAM_UNPLANNED = "UpstreamUnplanned", "The Calendar of an upstream job is absent, or its `validThrough` is before the times that this instance may have to wait for.", "Create or extend that Calendar."
     PREVIOUS_UNFINISHED = "PreviousUnfinished", "The job has `dependsOnPrevious`, and the instance before this one has not finished."

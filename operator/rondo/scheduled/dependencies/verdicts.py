@@ -181,7 +181,7 @@ def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -
             State.WAITING,
             Reason.UPSTREAM_UNKNOWN,
             _UNKNOWN,
-            "its outcome is too old to be on record; rerun it or mark it succeeded",
+            "its outcome is no longer on record; rerun it or mark it succeeded",
         )
     unfinished = wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, _UNFINISHED, "not finished yet")
     stuck = sorted(link.record.blocked.intersection(unfinished.times)) if link.record.blocked else []
