@@ -243,7 +243,9 @@ class Oracle:
             if (backfill := self._cluster.by_uid(uid)) is None or deleting(backfill):
                 raise Violation("lost", f"{view.key} still works for a Backfill that has gone")
             spec = backfill["spec"]
-            if not spec["suspend"] and sum(one.get("attempt") == digest(uid) for one in held) < spec["maxConcurrent"]:
+            # While its next instance waits for a turn or a slot, a Backfill does not look at the later ones.
+            has_turn = sum(one.get("attempt") == digest(uid) for one in held) < spec["maxConcurrent"]
+            if not spec["suspend"] and has_turn and self._pools.has_room(view):
                 retries = {planned for planned, attempt in overdue if attempt == digest(uid)}
                 for planned in sorted(each for each in (owed - occupied - view.retrying) | retries if each <= now):
                     room = free and not self._awaits_repair(view, planned, backfill)
