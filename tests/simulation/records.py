@@ -146,7 +146,9 @@ class Records:
                 continue
             gone = {planned for planned in old.owed[uid] - new.owed[uid] if new.timeline.contains(planned)}
             gained = ledger["progress"]["succeeded"] - old.ledgers[uid]["progress"]["succeeded"]
-            most = sum(new.outcome(planned) == "Succeeded" or self._has_succeeded(new, planned) for planned in gone)
+            # One can succeed in the very pass in which an edit makes the job forget the schedule that planned it.
+            left = old.owed[uid] - new.owed[uid]
+            most = sum(new.outcome(planned) == "Succeeded" or self._has_succeeded(new, planned) for planned in left)
             if new.owed[uid] - old.owed[uid] or not 0 <= gained <= most:
                 raise Violation("counts", f"Backfill {ledger['name']} grew, or counts successes that never were")
             struck |= gone

@@ -31,7 +31,7 @@ class _Known(NamedTuple):
     end: int
 
 
-class _Stretch(NamedTuple):
+class _Judged(NamedTuple):
     known: Mapping[int, _Known] = {}
     start: int = 0
     end: int = 0
@@ -43,7 +43,7 @@ class _Stretch(NamedTuple):
 class Memo(NamedTuple):
     basis: object
     records: tuple[Record, ...]
-    stretches: Mapping[int, _Stretch]
+    stretches: Mapping[int, _Judged]
 
 
 Memory = Mapping[Terms, Memo]
@@ -74,7 +74,7 @@ class Backlog:
         self._basis = (record.timeline, tuple(link.dependency for link in links))
         self._records = tuple(link.record for link in links) + ((record,) if terms.previous else ())
         self._inherited = self._still_true(memo) if memo and memo.basis == self._basis else {}
-        self._kept: dict[int, _Stretch] = {}
+        self._kept: dict[int, _Judged] = {}
         self._blocked: set[int] = set()
         self._fresh: dict[int, Verdict] = {}
         self._budget, self._explaining_budget = BUDGET if hurried else inf, 2 * BUDGET
@@ -115,7 +115,7 @@ class Backlog:
         found, unjudged = Sorted([], [], {}, 0), 0
         for piece in pieces:
             number = piece[0] // _STRETCH_SECONDS
-            stretch = self._kept.get(number) or self._inherited.get(number) or _Stretch()
+            stretch = self._kept.get(number) or self._inherited.get(number) or _Judged()
             if len(found.ready) == enough:
                 pass
             elif unjudged:
@@ -129,8 +129,8 @@ class Backlog:
         return found._replace(unjudged=unjudged)
 
     def _sort_piece(
-        self, piece: Sequence[int], stretch: _Stretch, found: Sorted, enough: int | None
-    ) -> tuple[_Stretch, int]:
+        self, piece: Sequence[int], stretch: _Judged, found: Sorted, enough: int | None
+    ) -> tuple[_Judged, int]:
         """Adds to `found`. Returns what is now known, and how many the budget did not reach."""
         new: dict[int, _Known] = {}
         unjudged = merely_waiting = 0
@@ -160,7 +160,7 @@ class Backlog:
                 merely_waiting += 1
         return _with(stretch, new)._replace(quiet=piece if merely_waiting == len(piece) else ()), unjudged
 
-    def _still_true(self, memo: Memo) -> Mapping[int, _Stretch]:
+    def _still_true(self, memo: Memo) -> Mapping[int, _Judged]:
         pairs = zip(self._records, memo.records, strict=True)
         changes = sorted({change for new, old in pairs if new is not old for change in new.differences(old)})
         if len(changes) > _MOST_RANGES:
@@ -174,8 +174,8 @@ class Backlog:
         return kept
 
 
-def _with(stretch: _Stretch, new: Mapping[int, _Known]) -> _Stretch:
+def _with(stretch: _Judged, new: Mapping[int, _Known]) -> _Judged:
     if not new:
         return stretch
-    spans: list[_Known | _Stretch] = [*new.values(), *([stretch] if stretch.known else [])]
-    return _Stretch({**stretch.known, **new}, min(each.start for each in spans), max(each.end for each in spans))
+    spans: list[_Known | _Judged] = [*new.values(), *([stretch] if stretch.known else [])]
+    return _Judged({**stretch.known, **new}, min(each.start for each in spans), max(each.end for each in spans))
