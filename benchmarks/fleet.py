@@ -20,6 +20,7 @@ from rondo.api.resources import JOBS, SCHEDULED_JOBS
 
 _WRITES = ("POST", "PUT", "PATCH", "DELETE")
 _MARGIN_SECONDS = 3
+_IDLE_SECONDS = 5
 
 
 async def hundred(stage: Stage) -> None:
@@ -48,14 +49,15 @@ async def thousand(stage: Stage) -> None:
 
 
 async def ten_thousand(stage: Stage) -> None:
-    # Setting up takes a minute or two. The quiet rounds follow, a minute each, and then the bursts.
-    times = _minutes(minute_after(75 + 60 * stage.rounds), stage.rounds, every=2)
+    # Setting up takes a minute or two. Then come the quiet rounds, and then the bursts.
+    # A quiet round takes two minutes, since a new leader spreads its first passes over 50 s.
+    times = _minutes(minute_after(75 + 120 * stage.rounds), stage.rounds, every=2)
     async with _fleet(stage, 10_000, times) as fleet:
         stage.figures.add("10,000: resident once installed, MiB", fleet.operator.resident_mib)
-        for due in _minutes(times[0] - 60 * stage.rounds, stage.rounds, every=1):
+        for due in _minutes(times[0] - 120 * stage.rounds, stage.rounds, every=2):
             await fleet.single(due)
             await fleet.restart()
-            await fleet.idle(due + 60 - 2 * _MARGIN_SECONDS - time.time())
+            await fleet.idle(_IDLE_SECONDS)
         for due in times:
             await fleet.burst(due)
         for _ in times:

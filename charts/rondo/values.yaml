@@ -48,7 +48,7 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# The memory is for about 5,000 jobs with history and kept pods: see "Sizing" in docs/performance.md.
+# The memory is for about 8,000 jobs with history and kept pods: see "Sizing" in docs/performance.md.
 # There is no CPU limit, since throttling would delay Jobs and the renewal of the Lease.
 resources:
   requests:
