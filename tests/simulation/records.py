@@ -39,7 +39,7 @@ def _check_memory(old, new):
 
 
 def _kept_seconds():
-    """Where a run has shrunk the history, old unfinished weeks can crowd out some of the promised ones."""
+    """Where a run has shrunk the history, old unfinished weeks can take half of it."""
     return _KEPT_SECONDS if retention.HISTORY_BYTES == _FULL_HISTORY_BYTES else _KEPT_SECONDS / 2
 
 

@@ -4,13 +4,13 @@ A slot follows from the instant alone, so no edit of a schedule and no new zone 
 are compressed one by one, so recording an outcome costs the same however long the history is.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from enum import IntEnum
 from functools import lru_cache
-from itertools import chain, compress
+from itertools import accumulate, chain, compress
 from typing import Self
 
 from rondo.history.packing import DamagedHistory, pack, unpack
@@ -174,14 +174,17 @@ class Outcomes:
         """Forget the oldest weeks until the pages fit. As many of the `spared` weeks as fit in `reserve` go last.
 
         From `unsettled_from` on there are instances still to run, so there a week keeps which of its instances have
-        ended and forgets only how. If even that is too much, weeks go whole, with their unstarted instances.
+        ended and forgets only how. If even that is too much, weeks go whole, with their unstarted instances. The
+        newest weeks always keep half of the budget, or one instance that waits for years would blur today's outcomes.
         """
         if (excess := self.size - budget) <= 0:
             return self
         weeks = dict(self.weeks)
-        dropped, last = [], set()
+        newest = sorted(weeks, reverse=True)
+        sizes = list(accumulate(len(weeks[name]) + _PAGE_OVERHEAD for name in newest))
+        dropped, last = [], set(newest[: bisect_right(sizes, budget // 2)])
         for name in map(_name, spared):
-            if name in weeks and (size := len(weeks[name]) + _PAGE_OVERHEAD) <= reserve:
+            if name in weeks and name not in last and (size := len(weeks[name]) + _PAGE_OVERHEAD) <= reserve:
                 last.add(name)
                 reserve -= size
         for keep_unsettled in (True, False):

@@ -43,6 +43,14 @@ def test_forgetting_fits_the_budget_and_gives_unknown_never_another_outcome(reco
     assert all(kept.at(time) in (outcome, Outcome.UNKNOWN) for time, outcome in record.items())
 
 
+def test_an_instance_that_has_waited_for_years_does_not_cost_the_newest_outcomes():
+    days = range(MONDAY, MONDAY + 600 * WEEK, WEEK // 7)
+    full = Outcomes().recording(dict.fromkeys(days[1:], Outcome.SUCCEEDED))
+    kept = full.within(full.size - 100, unsettled_from=days[0])
+    assert kept.size <= full.size - 100
+    assert set(kept.codes(days[-1000:])) == {Outcome.SUCCEEDED}
+
+
 @quick
 @given(st.lists(instants, unique=True))
 def test_times_are_read_back(times):
