@@ -155,6 +155,8 @@ class ScheduleEpoch(Model):
 class StoredHistory(Model):
     version: int = 0
     """The format of this record. An operator leaves a format that it does not know untouched."""
+    later_fields: tuple[str, ...] | None = None
+    """The fields of the spec that release 0.1.0 lacks. They show that a rollback has removed them from the spec."""
     created_at: StoredInstant | None = None
     """When the job was first created, which a restore from backup does not change."""
     schedules: tuple[ScheduleEpoch, ...] = ()
