@@ -32,6 +32,8 @@ def expiry(backfill: Backfill) -> int | None:
 class BackfillReconciler:
     def __init__(self, context: Context) -> None:
         self._context = context
+        # Each change of a job wakes all its Backfills, one after another.
+        self._last_read: tuple[Key, int | None, ScheduledJob | Finding] | None = None
 
     async def reconcile(self, key: Key) -> float | None:
         """Returns when the next pass is due."""
@@ -70,6 +72,12 @@ class BackfillReconciler:
         return None
 
     def _job(self, key: Key) -> ScheduledJob | Finding:
+        version = self._context.cache.version(SCHEDULED_JOBS, key)
+        if self._last_read is None or self._last_read[:2] != (key, version):
+            self._last_read = key, version, self._read(key)
+        return self._last_read[2]
+
+    def _read(self, key: Key) -> ScheduledJob | Finding:
         body = self._context.cache.get(SCHEDULED_JOBS, key)
         if body is None:
             return Finding(Reason.JOB_NOT_FOUND, f"spec.scheduledJob: there is no ScheduledJob {key}: create it first")

@@ -59,8 +59,7 @@ class Dispatcher:
         self._settled_backfills: set[Key] = set()
         self._upstream_marks: dict[Key, int] = {}
         self._woken_at: dict[Item, float] = {}
-        self._in_doubt: set[Item] = set()
-        self._outdated: set[Item] = set()  # those of them whose children are not in doubt
+        self._in_doubt: dict[Item, bool] = {}  # and whether its children are too
         self._unfiled: dict[Item, Change] = {}
         self._failed = FailedPasses(context)
 
@@ -85,8 +84,7 @@ class Dispatcher:
 
     def doubt(self, item: Item) -> None:
         """The cache could not take in the object or a child of it, so its next pass reads them live."""
-        self._in_doubt.add(item)
-        self._outdated.discard(item)
+        self._in_doubt[item] = True
         self._wake(item)
 
     def prepare(self, item: Item, due: float) -> None:
@@ -106,7 +104,7 @@ class Dispatcher:
                 self._slots.step_aside(item.key)
                 # Its status write met an edit. A listing of its Jobs would have the server scan the whole namespace.
                 if isinstance(error, Conflict):
-                    self._outdated.add(item)
+                    self._in_doubt[item] = False
             await self._failed.failed(item, error)
             raise
         self._failed.worked(item)
@@ -114,19 +112,17 @@ class Dispatcher:
 
     async def _careful_pass(self, item: Item) -> float | None:
         woken_at = self._woken_at.pop(item, self._context.now())
-        if item in self._in_doubt:
+        doubts_children, self._in_doubt[item] = self._in_doubt.get(item), True
+        if doubts_children is not None:
             # A write may have landed unseen, or the watch may be what is broken.
-            has_known_children = item in self._outdated
-            self._outdated.discard(item)
             await self._context.refresh(*item)
-            if item.resource in _CHILDREN and not has_known_children:
+            if doubts_children and item.resource in _CHILDREN:
                 await self._context.refresh_children(_CHILDREN[item.resource], item)
-        self._in_doubt.add(item)
         if item in self._unfiled:
             self._file(self._unfiled[item])
             del self._unfiled[item]
         wake_at = await self._pass(item, woken_at)
-        self._in_doubt.remove(item)
+        del self._in_doubt[item]
         return wake_at
 
     async def _pass(self, item: Item, woken_at: float) -> float | None:

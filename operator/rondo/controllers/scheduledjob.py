@@ -86,8 +86,7 @@ class ScheduledJobReconciler:
         if body is None or "deletionTimestamp" in body["metadata"] or key in self._rests_until:
             return
         job = read_job(body)
-        is_successor = self._last_starters.get(key, job.metadata.uid) != job.metadata.uid
-        if is_successor or job.spec.pool or job.spec.starting_deadline_seconds is not None:
+        if self._is_successor(job) or job.spec.pool or job.spec.starting_deadline_seconds is not None:
             return
         decision = self._timed_decision(key, job, {}, None, due)
         if not decision.questions and [start.on_time for start in decision.starts] == [due]:
@@ -143,7 +142,7 @@ class ScheduledJobReconciler:
             return _Remainder()
 
         answers: Answers = {}
-        if self._last_starters.get(key, job.metadata.uid) != job.metadata.uid:
+        if self._is_successor(job):
             # The watches may not have delivered the last pod of the deleted job of this name yet.
             await self._refresh_children(key)
             self._last_starters.pop(key, None)
@@ -173,6 +172,10 @@ class ScheduledJobReconciler:
             (failure or ApiError(0, refusal.message)) if refusal and refusal.reason != Reason.INVALID_TEMPLATE else None
         )
         return _Remainder(Recording.of(job, decision), decision.wake_at, passing)
+
+    def _is_successor(self, job: ScheduledJob) -> bool:
+        """Whether a deleted job of this name was the last to start an instance."""
+        return self._last_starters.get(job.metadata.key, job.metadata.uid) != job.metadata.uid
 
     async def _decide(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None) -> Decision:
         while True:

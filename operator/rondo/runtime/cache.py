@@ -85,7 +85,7 @@ class Cache:
         self._of(resource)[key] = _Cached(version, owner, self._compressors[resource].compress(text))
         if owner and not old:
             insort(self._children[resource].setdefault(owner, []), key)
-        self._announce(Change(resource, key, body, owner, own, self._before(resource, old)))
+        self._announce(Change(resource, key, body, owner, own, self._before(resource, old, own)))
 
     def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
         entry = self._of(resource).get(key)
@@ -108,8 +108,8 @@ class Cache:
         body: Json = orjson.loads(self._compressors[resource].expand(entry.data))
         return body
 
-    def _before(self, resource: Resource, old: _Cached | None) -> Json | None:
-        return self._open(resource, old) if old and resource in (JOBS, PODS) else None
+    def _before(self, resource: Resource, old: _Cached | None, own: bool) -> Json | None:
+        return self._open(resource, old) if old and not own and resource in (JOBS, PODS) else None
 
     def _absent_at(self, resource: Resource, key: Key) -> int:
         return max(
@@ -125,7 +125,7 @@ class Cache:
             del siblings[bisect_left(siblings, key)]
             if not siblings:
                 del self._children[resource][owner]
-        self._announce(Change(resource, key, None, owner, own, self._before(resource, old)))
+        self._announce(Change(resource, key, None, owner, own, self._before(resource, old, own)))
 
     def _of(self, resource: Resource) -> dict[Key, _Cached]:
         return self._entries.setdefault(resource, {})
