@@ -110,9 +110,9 @@ class Sightings:
             self._news.set()
 
     async def reach(self, count: int) -> list[float]:
-        """The times, in order, once there are that many."""
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            while len(self.times) < count:
-                self._news.clear()
+        """The times, in order, once there are that many. It gives up when none has come for a long time."""
+        while len(self.times) < count:
+            self._news.clear()
+            async with asyncio.timeout(PATIENCE_SECONDS):
                 await self._news.wait()
         return list(self.times.values())

@@ -28,6 +28,8 @@ from tests.cluster.install import install_crds
 
 _TEAMS = [f"team-{number}" for number in range(10)]
 _PROBES = 100
+# Where the API server is so busy that a renewal could take longer than the usual Lease allows.
+_LONG_LEASE = ("--lease-seconds=120",)
 _RONDO = str(Path(sys.executable).with_name("rondo"))
 
 
@@ -68,7 +70,7 @@ async def populate(stage: Stage) -> None:
     recorded = Sightings(lambda body: body.get("status", {}).get("history"))
     async with (
         running(stage),
-        Operator(stage.cluster, ["probe"], everywhere=True) as operator,
+        Operator(stage.cluster, ["probe"], everywhere=True, flags=_LONG_LEASE) as operator,
         client.watching(SCHEDULED_JOBS, None, recorded),
     ):
         for name in homes:
@@ -84,8 +86,7 @@ async def populate(stage: Stage) -> None:
 
 
 async def work_off_an_outage(stage: Stage) -> None:
-    # The API server is so busy that a renewal could take longer than the usual Lease allows.
-    async with Operator(stage.cluster, ["probe"], everywhere=True, flags=["--lease-seconds=120"]) as operator:
+    async with Operator(stage.cluster, ["probe"], everywhere=True, flags=_LONG_LEASE) as operator:
         await fleet_load.outage(stage, operator, pipelines(stage))
         await operator.settle()
 

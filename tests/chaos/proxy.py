@@ -58,8 +58,7 @@ class Proxy:
         return self
 
     def __exit__(self, *_):
-        self._run(self._runner.cleanup())
-        self._run(self._session.close())
+        self._run(self._close())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
@@ -92,6 +91,15 @@ class Proxy:
 
     def _run(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _close(self):
+        await self._runner.cleanup()
+        # The watches of a client that has died outlive their connections.
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in left:
+            task.cancel()
+        await asyncio.gather(*left, return_exceptions=True)
+        await self._session.close()
 
     async def _open(self):
         self._session = aiohttp.ClientSession(
