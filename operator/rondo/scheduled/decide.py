@@ -100,8 +100,10 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     run(report_readiness, snapshot.refusal)
     run(report_lateness, unfinished)
     run(report_troubles, snapshot.refusal)
-    status, events = compose(journal.state, unfinished[0] if unfinished else int(now))
+    status, losses = compose(journal.state, unfinished[0] if unfinished else int(now))
     status, reassess_at = with_health(job, status, now)
+    if losses:
+        reassess_at = now  # the reports above still count the instances that a full history has just dropped
     return Decision(
         questions=frozenset(inquiry.open),
         sample=inquiry.sample,
@@ -109,7 +111,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         status=status,
         stops=journal.stops,
         deletes=journal.deletes,
-        events=[*journal.events, *events],
+        events=[*journal.events, *losses],
         ended=journal.ended,
         wake_at=min([*journal.wakes, *filter(None, [reassess_at])], default=None),
         memory=memory,

@@ -48,7 +48,9 @@ def test_a_full_history_warns_when_it_drops_instances_that_have_not_started(monk
     job.settle("03-05 02:00")
     assert job.request("Cancel", "03-04 01:00").accepted
     monkeypatch.setattr(retention, "HISTORY_BYTES", budget)
-    job.settle("03-20 02:00")
+    job.now = at("03-20 02:00")
+    assert (job.decide().wake_at == job.now) == bool(warnings)
+    job.settle()
     assert job.reasons().count("InstancesForgotten") == warnings
 
 
