@@ -1,16 +1,18 @@
 """After the faults: mend every spec, end every lifetime, and repair what instances wait for until none is left."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, POOLS, SCHEDULED_JOBS
+from rondo.scheduled.retention import HISTORY_BYTES
 from tests.simulation.cluster import deleting, ended, result_of
 from tests.simulation.evidence import Violation
 from tests.simulation.scenario import NEVER
 from tests.simulation.views import upstream_of
 
 _MOST_REPAIRS = 8  # of one upstream; beyond that its dependents stop insisting
+_MOST_REPEATS = 50  # of the repair of one instance
 _PATIENCE = 3000  # looks at a cluster that does not come to rest
 
 
@@ -32,10 +34,11 @@ async def repair(world):
             users.delete(BACKFILLS, key)
         else:
             users.edit(BACKFILLS, key, suspend=False)
+    repaired = Counter()
     while True:
         await come_to_rest(world)
         version = cluster.version
-        left = [found for key in users.jobs for found in _unblock(world, world.oracle.view(key))]
+        left = [found for key in users.jobs for found in _unblock(world, world.oracle.view(key), repaired)]
         if cluster.version == version:
             break
     left += [
@@ -87,7 +90,7 @@ def _mend(world, key, end):
     )
 
 
-def _unblock(world, view):
+def _unblock(world, view, repaired):
     """Repair what a job's instances wait for. Returns the instances that have not ended."""
     waiting = [(planned, False) for planned in view.unstarted(world.now())]
     waiting += [(planned, True) for owed in view.owed.values() for planned in sorted(owed)]
@@ -104,13 +107,24 @@ def _unblock(world, view):
         # All that can still be wrong is a pair of periods that Traditional does not define.
         dependencies = [one | {"rule": "Natural"} if one["rule"] == "Traditional" else one for one in dependencies]
     for key, times in repairs.items():
-        if len(times) > _MOST_REPAIRS and key != view.key:
+        is_futile = any(repaired[key, planned] > 1 and _cannot_keep(world, key, planned) for planned in times)
+        if is_futile and key == view.key:
+            world.users.edit(SCHEDULED_JOBS, key, dependsOnPrevious=False)
+        elif is_futile or (len(times) > _MOST_REPAIRS and key != view.key):
             lenient = {"onMissing": "Ignore", "onFailure": "Continue"}
             dependencies = [one | lenient if upstream_of(one) == key else one for one in dependencies]
         elif times:
+            repaired[key, min(times)] += 1
+            if repaired[key, min(times)] > _MOST_REPEATS:
+                raise Violation("lost", f"no repair of {key} at {format_instant(min(times))} frees {view.key}")
             _rerun_or_mark(world, key, min(times))
     world.users.edit(SCHEDULED_JOBS, view.key, dependsOn=dependencies)
     return [f"{view.key} at {format_instant(planned)}" for planned, _ in waiting]
+
+
+def _cannot_keep(world, key, planned):
+    """A history that the run has shrunk has no room to spare for repaired weeks."""
+    return world.scenario.history_bytes < HISTORY_BYTES and world.oracle.view(key).outcome(planned) == "Unknown"
 
 
 def _rerun_or_mark(world, key, planned):
