@@ -4,11 +4,13 @@ A failed try stays in `active` with `nextTryTime` until its pods have gone. Its 
 Queued and with the same `nextTryTime`, until the Gate lets it start.
 """
 
+from collections.abc import Iterable
+
 from rondo.api.base import format_instant
 from rondo.api.conditions import Finding, clip
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import Retry
-from rondo.api.scheduledjob_status import FailedTry, Instance, State
+from rondo.api.scheduledjob_status import FailedTry, Instance, State, Trigger
 
 # The work may still be running, or the template itself says that another try is no use.
 _FINAL = (Reason.JOB_LOST, "PodFailurePolicy")
@@ -23,6 +25,10 @@ def next_try_time(retry: Retry | None, failed: Instance) -> int | None:
 
 def is_queued_retry(instance: Instance) -> bool:
     return instance.state == State.QUEUED and instance.next_try_time is not None
+
+
+def times_past_first_try(active: Iterable[Instance]) -> set[int]:
+    return {each.planned_time for each in active if (each.try_number or 1) > 1 and each.trigger != Trigger.MANUAL}
 
 
 def successor(failed: Instance) -> Instance:

@@ -11,7 +11,7 @@ from rondo.scheduled.changes import Claimed, Ended, RecordFirst, RunBegan, RunEn
 from rondo.scheduled.dependencies.verdicts import Verdict, may_leave_out
 from rondo.scheduled.jobs.building import build_job
 from rondo.scheduled.questions import Inquiry, Topic
-from rondo.scheduled.retries import dropped, is_queued_retry
+from rondo.scheduled.retries import dropped, is_queued_retry, times_past_first_try
 from rondo.scheduled.state import JobState
 
 
@@ -40,7 +40,10 @@ def carry_out(
         if any(may_leave_out(gate.situation.record, planned, link) for planned in decisive):
             inquiry.ask(Topic.UPSTREAM, link.key)
 
-    is_starting = not (superseded or replaced or state.unsaved)
+    # While the stored status has another run's retry of an instance, a new Job for it would pass for a late creation.
+    new_times = (run.planned for run in starts if run not in state.active)
+    follows_a_retry = bool(starts) and not times_past_first_try(state.job.status.active).isdisjoint(new_times)
+    is_starting = not (superseded or replaced or follows_a_retry or state.unsaved)
     yield from (
         Claimed(claim) for run, claim in admission.pooling.claims.items() if not (is_starting and run in starts)
     )
@@ -58,6 +61,8 @@ def carry_out(
                 yield ended(instance, State.CANCELLED, Finding(Reason.REPLACED, "a later instance replaced it"), now)
             else:
                 yield ended(instance, State.SKIPPED, passed, now)
+        yield RecordFirst()
+    elif follows_a_retry:
         yield RecordFirst()
     elif is_starting:
         first_due = state.job.status.next_schedule_time

@@ -25,7 +25,7 @@ from rondo.scheduled.jobs.failure import failure
 from rondo.scheduled.jobs.progress import last_crash, look_at
 from rondo.scheduled.jobs.skipping import skip
 from rondo.scheduled.questions import Inquiry
-from rondo.scheduled.retries import next_try_time, successor
+from rondo.scheduled.retries import next_try_time, successor, times_past_first_try
 from rondo.scheduled.state import JobState
 
 
@@ -112,8 +112,7 @@ def _is_unrecorded(state: JobState, child: Child) -> bool:
     planned, attempt, number = child.run
     if child.run in state.active:
         return state.active[child.run].state == State.QUEUED
-    later_tries = (run for run, each in state.active.items() if run.try_number > 1 and each.trigger != Trigger.MANUAL)
-    if number > 1 or any(run.planned == planned for run in later_tries):
+    if number > 1 or planned in times_past_first_try(state.active.values()):
         return False  # a retry is in status before its Job exists
     if child.trigger == Trigger.BACKFILL:
         return any(ledger.owes(planned) and ledger.attempt == attempt for ledger in state.ledgers)

@@ -158,6 +158,20 @@ def test_a_rerun_tries_at_once_and_a_wider_backfill_waits():
     assert (job.drain(), job.drain("05:00"), job.outcome("02:00")) == ([], [], Outcome.SUCCEEDED)
 
 
+@pytest.mark.parametrize("passes_saved", [0, 1])
+def test_a_crash_does_not_stop_the_backfill_that_follows_the_last_try(passes_saved):
+    job = in_backoff(retry={"limit": 1, "initialSeconds": 600})
+    job.settle("02:10")
+    assert job.backfill("02:00", "03-04 03:00", "wide", reprocess="All") == []
+    job.exit("02:00", 3, settle=False)
+    for _ in range(passes_saved):
+        job.step()
+    job.step(crash_before_status=True)
+    job.settle()
+    assert (job.started, job.stopped) == (["02:00"] * 3, [])
+    assert [(each.trigger, each.state) for each in job.status.active] == [("backfill", "Running")]
+
+
 def test_a_backfill_retries_with_its_parameters_and_goes_on_meanwhile():
     job = Paper(DAILY, retry=TWICE, parameters=[{"name": "MODE", "default": "delta"}])
     job.backfill("03-01 00:00", "00:00", parameters={"MODE": "full"})
