@@ -10,6 +10,7 @@ from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS, key_of
+from rondo.scheduled.dependencies.backlog import BUDGET
 from tests.simulation.cluster import Pass, deleting, uid_of
 from tests.simulation.evidence import Evidence, Run, Violation
 from tests.simulation.freshness import Freshness
@@ -75,8 +76,16 @@ class Oracle:
         if self.silence and not self._failure_expires(item.resource == NOTIFIERS):
             self._world.fail(Violation("quiet", f"{item.key} has a pass after everything had ended"))
         self._idle_passes[item, self._world.now() // 60] += 1
-        if self._idle_passes[item, self._world.now() // 60] > _MOST_IDLE_PASSES:
+        if (excess := self._idle_passes[item, self._world.now() // 60] - _MOST_IDLE_PASSES) > 0 and (
+            excess > self._passes_to_judge_backlogs()
+        ):
             self._world.fail(Violation("quiet", f"{item.key} has pass after pass while nothing else happens"))
+
+    def _passes_to_judge_backlogs(self):
+        """Where a run has shrunk the budget, a pass judges one instance, and begins anew when an upstream forgets."""
+        if self._world.scenario.judging_budget >= BUDGET:
+            return 0
+        return 3 * max(job["status"].get("waitingCount", 0) for job in self._cluster.objects[SCHEDULED_JOBS].values())
 
     def finished(self, item, refusal):
         self._evidence.note_pass(item, refusal)

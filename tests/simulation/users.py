@@ -12,6 +12,8 @@ from tests.simulation.reruns import Reruns
 from tests.simulation.scenario import NEVER, POOL_NAMES
 from tests.simulation.views import upstream_of
 
+_KEPT_BACKFILLS = 200  # or a year of reruns would take an hour
+
 
 class Users:
     def __init__(self, world):
@@ -68,6 +70,8 @@ class Users:
         (habit,) = self._rng.choices(list(self._habits), list(self._habits.values()))
         self._world.figures["user actions"] += 1
         key = key or self._rng.choice(self.jobs)
+        for oldest in list(self._cluster.objects[BACKFILLS])[:-_KEPT_BACKFILLS]:
+            self.delete(BACKFILLS, oldest)
         if self._cluster.get(SCHEDULED_JOBS, key):
             habit(key)
         else:
