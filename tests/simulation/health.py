@@ -64,6 +64,8 @@ class Health:
                     self._failed_in[uid].add(planned)
                     if old.active.get((planned, digest(uid)), {}).get("state") == "Running":
                         self._unrepaired[new.uid].add((uid, planned))
+                elif _failed_for(uid, planned, new.ended_since(old)):
+                    self._failed_in[uid].add(planned)  # and the same status has the outcome of the next Backfill's run
         self._unrepaired[new.uid] = {each for each in self._unrepaired[new.uid] if new.outcome(each[1]) == "Failed"}
 
     def passed(self, item):
@@ -233,6 +235,11 @@ class Health:
             since = parse_instant(ready.get("lastTransitionTime", pod["metadata"]["creationTimestamp"]))
             self._look_in(5 * 60 + 2 * _SLACK, CONTINUOUS_JOBS, key)
             yield Sign("PodNotReady", now >= since + 5 * 60 + _SLACK, True)
+
+
+def _failed_for(backfill_uid, planned, runs):
+    wanted = digest(backfill_uid), planned, "Failed"
+    return any((one.get("attempt"), parse_instant(one["plannedTime"]), one["state"]) == wanted for one in runs)
 
 
 def _image(pod):
