@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 RUN := $(VENV)/bin/python
 INSTALLED := $(VENV)/.installed
+BIOME := node_modules/.bin/biome
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check
 IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 # A virtual environment that works is used whatever python3 is.
@@ -21,7 +22,7 @@ OLDEST_KUBERNETES := $(shell sed -n 's/^kubeVersion: ">=\([0-9]*\.[0-9]*\).*/\1/
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-25s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-test: needs-test-tools $(INSTALLED) ## Run every check and test, on a cluster that it starts
+test: needs-test-tools $(INSTALLED) $(BIOME) ## Run every check and test, on a cluster that it starts
 	@$(RUN) -m tests.suite
 
 test-unit: $(INSTALLED) ## Run the tests that need no cluster and no other program
@@ -69,7 +70,7 @@ chaos: needs-cluster $(INSTALLED) ## Run over 500 instances through over 50 faul
 soak: $(INSTALLED) ## Simulate years of faults on virtual time; SOAK="--first 5000 --seeds 500" takes other seeds
 	@$(RUN) -m tests.simulation $(SOAK)
 
-lint: $(INSTALLED) ## Check style, types, layers and generated files
+lint: $(INSTALLED) $(BIOME) ## Check style, types, layers and generated files
 	@$(RUN) -m tests.suite lint
 
 demo: needs-cluster $(INSTALLED) ## Start a cluster, install Rondo and watch an example run; KEEP=1 keeps it up afterwards
@@ -109,4 +110,9 @@ $(INSTALLED): pyproject.toml requirements/dev.txt | needs-python
 	@echo "Installing the package and its tools into $(VENV)"
 	@$(IS_USABLE) || $(PYTHON) -m venv $$(test -f $(VENV)/pyvenv.cfg && echo --clear) $(VENV)
 	@$(INSTALL) --no-compile --constraint requirements/dev.txt --editable '.[dev]'
+	@touch $@
+
+$(BIOME): package.json
+	@command -v npm >/dev/null || { echo "error: install Node.js with npm, for the linter of the dashboard's scripts" >&2; exit 1; }
+	@npm install --silent --no-package-lock --no-audit --no-fund
 	@touch $@

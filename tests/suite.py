@@ -31,6 +31,7 @@ PHASES = {
     "lint": {
         "ruff check": "ruff check",
         "ruff format": "ruff format --check",
+        "biome": "node_modules/.bin/biome ci --error-on-warnings",
         "mypy": "mypy",
         "mypy on the harness": "mypy --package tests.cluster --module tests.suite",
         "layers": "lint-imports",

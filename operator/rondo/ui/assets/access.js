@@ -11,7 +11,12 @@ let redraw = () => {};
 export async function post(step, body) {
   const headers = { "Content-Type": "application/json", Authorization: `Bearer ${localStorage[KEY]}` };
   // Under the page's own policy, no-referrer, a browser may send null as the origin. The key is never in an address.
-  const response = await fetch(`/api/actions/${step}`, { method: "POST", headers, body: JSON.stringify(body), referrerPolicy: "same-origin" });
+  const response = await fetch(`/api/actions/${step}`, {
+    method: "POST",
+    headers,
+    body: JSON.stringify(body),
+    referrerPolicy: "same-origin",
+  });
   return response.json();
 }
 
@@ -41,7 +46,10 @@ export function refusal(subject, verb) {
     rights.set(id, Object.assign(known, { until: Date.now() + RIGHTS_MS }));
     post("rights", subjectOf(subject))
       .catch(() => ({ error: { message: "The dashboard’s server does not answer." } }))
-      .then((answer) => redraw((known.answer = answer)));
+      .then((answer) => {
+        known.answer = answer;
+        redraw();
+      });
   }
   return known.answer && (known.answer.error?.message ?? known.answer.refusals[verb] ?? null);
 }

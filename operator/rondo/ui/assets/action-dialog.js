@@ -7,14 +7,24 @@ import { rfc3339 } from "./time.js";
 
 const TYPING_MS = 250;
 const NOTE_LENGTH = 200;
-const REPROCESS = { Missing: "Only what never ran or was skipped", Failed: "What has not succeeded", All: "Everything, successes too" };
-const IN_DOUBT = "The dashboard’s server did not answer, so this may or may not have been done. Confirming again is safe: it acts once.";
+const REPROCESS = {
+  Missing: "Only what never ran or was skipped",
+  Failed: "What has not succeeded",
+  All: "Everything, successes too",
+};
+const IN_DOUBT =
+  "The dashboard’s server did not answer, so this may or may not have been done. Confirming again is safe: it acts once.";
 
 const dialog = document.getElementById("action");
 let current = null;
 
 export function openAction(subject, verb, label, instances) {
-  const order = { ...subjectOf(subject), verb, instances: instances.map(({ time, manual }) => ({ time: rfc3339(time), manual: Boolean(manual) })), parameters: {} };
+  const order = {
+    ...subjectOf(subject),
+    verb,
+    instances: instances.map(({ time, manual }) => ({ time: rfc3339(time), manual: Boolean(manual) })),
+    parameters: {},
+  };
   if (verb === "backfill") order.reprocess = "Missing";
   if (verb === "rerun" && subject.kind === "Pipeline") order.reprocess = "Failed";
   current = { subject, label, order, note: "", answer: null, isBusy: false, version: 0 };
@@ -23,7 +33,8 @@ export function openAction(subject, verb, label, instances) {
   dialog.showModal();
 }
 
-const settled = (answer) => (answer.error ? { lines: [], remarks: [], problem: answer.error.message, isPreview: true } : answer);
+const settled = (answer) =>
+  answer.error ? { lines: [], remarks: [], problem: answer.error.message, isPreview: true } : answer;
 
 /** Until the answer for the latest options has come, there is no ticket to confirm. */
 function preview(action, delay) {
@@ -35,7 +46,9 @@ function preview(action, delay) {
   if (isIncomplete) return;
   setTimeout(async () => {
     if (version !== action.version) return;
-    const answer = await post("preview", action.order).catch(() => ({ error: { message: "The dashboard’s server does not answer." } }));
+    const answer = await post("preview", action.order).catch(() => ({
+      error: { message: "The dashboard’s server does not answer." },
+    }));
     if (version !== action.version) return;
     action.answer = settled(answer);
     draw(action);
@@ -46,45 +59,111 @@ async function confirm(action) {
   if (action.isBusy || !action.answer?.ticket) return;
   action.isBusy = true;
   draw(action);
-  action.answer = await post("confirm", { ticket: action.answer.ticket, note: action.note }).then(settled, () => ({ ...action.answer, problem: IN_DOUBT }));
+  action.answer = await post("confirm", { ticket: action.answer.ticket, note: action.note }).then(settled, () => ({
+    ...action.answer,
+    problem: IN_DOUBT,
+  }));
   action.isBusy = false;
   draw(action);
   if (action === current && !dialog.open) dialog.showModal();
   if (!action.answer.isPreview) document.getElementById("action-close")?.focus();
 }
 
-const field = (label, control, hint) => h("label", { class: "field" }, h("span", null, label), control, hint && h("small", null, hint));
+const field = (label, control, hint) =>
+  h("label", { class: "field" }, h("span", null, label), control, hint && h("small", null, hint));
 
-const menu = (options, chosen, onchange) => h("select", { onchange }, options.map(([value, text]) => h("option", { value, selected: value === chosen && "" }, text)));
+const menu = (options, chosen, onchange) =>
+  h(
+    "select",
+    { onchange },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen && "" }, text)),
+  );
 
 function options(action) {
   const { order, subject } = action;
-  const setting = (change) => ({ target }) => {
-    change(target);
-    preview(action, TYPING_MS);
-  };
-  const text = (name) => h("input", { value: order[name], placeholder: "2026-03-01 06:30", oninput: setting(({ value }) => (order[name] = value)) });
+  const setting =
+    (change) =>
+    ({ target }) => {
+      change(target);
+      preview(action, TYPING_MS);
+    };
+  const text = (name) =>
+    h("input", {
+      value: order[name],
+      placeholder: "2026-03-01 06:30",
+      oninput: setting(({ value }) => (order[name] = value)),
+    });
   function parameter({ name, default: usual, allowed, description }) {
-    const set = setting(({ value }) => (value === usual ? delete order.parameters[name] : (order.parameters[name] = value)));
+    const set = setting(({ value }) => {
+      if (value === usual) delete order.parameters[name];
+      else order.parameters[name] = value;
+    });
     const value = Object.hasOwn(order.parameters, name) ? order.parameters[name] : usual;
-    return field(name, allowed?.length ? menu(allowed.map((each) => [each, each]), value, set) : h("input", { value, oninput: set }), description);
+    return field(
+      name,
+      allowed?.length
+        ? menu(
+            allowed.map((each) => [each, each]),
+            value,
+            set,
+          )
+        : h("input", { value, oninput: set }),
+      description,
+    );
   }
   const isRepair = ["rerun", "backfill"].includes(order.verb);
   return [
-    order.verb === "backfill" && [field("From", text("from"), `A date or a time in ${subject.zone}.`), field("To", text("to"), "The range does not include this time.")],
-    order.reprocess && field("Run", menu(Object.entries(REPROCESS), order.reprocess, setting(({ value }) => (order.reprocess = value)))),
-    isRepair && h("label", { class: "line" }, h("input", { type: "checkbox", checked: order.downstream && "", onchange: setting(({ checked }) => (order.downstream = checked)) }), "Then run everything downstream"),
+    order.verb === "backfill" && [
+      field("From", text("from"), `A date or a time in ${subject.zone}.`),
+      field("To", text("to"), "The range does not include this time."),
+    ],
+    order.reprocess &&
+      field(
+        "Run",
+        menu(
+          Object.entries(REPROCESS),
+          order.reprocess,
+          setting(({ value }) => (order.reprocess = value)),
+        ),
+      ),
+    isRepair &&
+      h(
+        "label",
+        { class: "line" },
+        h("input", {
+          type: "checkbox",
+          checked: order.downstream && "",
+          onchange: setting(({ checked }) => (order.downstream = checked)),
+        }),
+        "Then run everything downstream",
+      ),
     (isRepair || order.verb === "run-now") && (subject.parameters ?? []).map(parameter),
-    field("Note", h("input", { value: action.note, maxlength: NOTE_LENGTH, oninput: ({ target }) => (action.note = target.value) }), "Your reason, which is saved in the job’s record."),
+    field(
+      "Note",
+      h("input", { value: action.note, maxlength: NOTE_LENGTH, oninput: ({ target }) => (action.note = target.value) }),
+      "Your reason, which is saved in the job’s record.",
+    ),
   ];
 }
 
 function report({ answer, isBusy }) {
-  if (isBusy || !answer) return h("p", { class: "muted" }, isBusy ? "Waiting for the operator’s answer…" : "Working out what this would do…");
+  if (isBusy || !answer)
+    return h(
+      "p",
+      { class: "muted" },
+      isBusy ? "Waiting for the operator’s answer…" : "Working out what this would do…",
+    );
   const { lines, remarks, problem, isPreview } = answer;
   return [
     problem && callout({ title: isPreview ? "Not done" : "The action did not complete", message: problem }),
-    lines.length > 0 && [h("h3", null, isPreview ? "This will" : "The operator’s answer"), h("ul", null, lines.map((line) => h("li", null, line)))],
+    lines.length > 0 && [
+      h("h3", null, isPreview ? "This will" : "The operator’s answer"),
+      h(
+        "ul",
+        null,
+        lines.map((line) => h("li", null, line)),
+      ),
+    ],
     remarks.map((remark) => h("p", { class: "muted sentence" }, remark)),
   ];
 }
@@ -102,7 +181,11 @@ function draw(action) {
       "div",
       { class: "tools" },
       h("button", { id: "action-close", onclick: () => dialog.close() }, "Close"),
-      h("button", { class: "primary", disabled: (isBusy || !answer?.ticket) && "", onclick: () => confirm(action) }, "Confirm"),
+      h(
+        "button",
+        { class: "primary", disabled: (isBusy || !answer?.ticket) && "", onclick: () => confirm(action) },
+        "Confirm",
+      ),
     ),
   );
 }

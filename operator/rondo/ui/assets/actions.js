@@ -39,9 +39,18 @@ export function actionBar(subject, names, instances = []) {
     return { verb, label: LABELS[name], reason: refusal(subject, verb) };
   });
   const press = ({ verb, label, reason }) =>
-    h("button", { disabled: reason !== null && "", title: reason, onclick: () => openAction(subject, verb, label, instances) }, label);
+    h(
+      "button",
+      { disabled: reason !== null && "", title: reason, onclick: () => openAction(subject, verb, label, instances) },
+      label,
+    );
   const reasons = [...new Set(offers.map(({ reason }) => reason))].filter(Boolean);
-  return h("div", { class: "actions tools", role: "group", "aria-label": `Actions on ${subject.name}` }, offers.map(press), reasons.map((text) => h("span", { class: "muted" }, text)));
+  return h(
+    "div",
+    { class: "actions tools", role: "group", "aria-label": `Actions on ${subject.name}` },
+    offers.map(press),
+    reasons.map((text) => h("span", { class: "muted" }, text)),
+  );
 }
 
 const idOf = ({ time, manual }) => rfc3339(time) + (manual ? "m" : "");
@@ -54,12 +63,20 @@ export function chooser(instance, words) {
     const others = chosenIds().filter((each) => each !== id);
     go(changed({ chosen: [...others, ...(target.checked ? [id] : [])].join(",") }), { replace: true });
   }
-  return areActionsOffered() && h("input", { type: "checkbox", "aria-label": `Select ${words}`, checked: ids.includes(id) && "", onchange: toggle });
+  return (
+    areActionsOffered() &&
+    h("input", { type: "checkbox", "aria-label": `Select ${words}`, checked: ids.includes(id) && "", onchange: toggle })
+  );
 }
 
 /** Only what is on the page counts as chosen: nobody acts on what they cannot see. */
 export function chosenBar(subject, listed) {
   const chosen = listed.filter((each) => chosenIds().includes(idOf(each)));
   if (!chosen.length || !areActionsOffered()) return null;
-  return h("div", { id: "chosen", class: "line" }, h("strong", null, `${plural(chosen.length, subject.kind === "Pipeline" ? "run" : "instance")} selected`), actionBar(subject, verbsFor(chosen, subject.external), chosen));
+  return h(
+    "div",
+    { id: "chosen", class: "line" },
+    h("strong", null, `${plural(chosen.length, subject.kind === "Pipeline" ? "run" : "instance")} selected`),
+    actionBar(subject, verbsFor(chosen, subject.external), chosen),
+  );
 }

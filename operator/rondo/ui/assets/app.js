@@ -4,15 +4,15 @@ import { unlock, watchRights } from "./access.js";
 import { h, update } from "./dom.js";
 import { button, callout, empty } from "./parts.js";
 import { address, go, parameters } from "./route.js";
-import { TABS, showShell } from "./shell.js";
+import { showShell, TABS } from "./shell.js";
 import { now, relative } from "./time.js";
 import * as backfills from "./views/backfills.js";
 import * as continuous from "./views/continuous.js";
 import * as graph from "./views/graph.js";
 import * as instance from "./views/instance.js";
 import * as job from "./views/job.js";
-import * as overview from "./views/overview.js";
 import * as notices from "./views/notices.js";
+import * as overview from "./views/overview.js";
 import * as pipeline from "./views/pipeline.js";
 import * as pools from "./views/pools.js";
 import * as timeline from "./views/timeline.js";
@@ -43,14 +43,18 @@ let isOutdated = false;
 let fetchingLogsOf = null;
 
 // What stays in view as the page scrolls must know how much room the notices above it take.
-const heights = new ResizeObserver((entries) => entries.forEach(({ target }) => main.style.setProperty(`--${target.id}`, `${target.offsetHeight}px`)));
+const heights = new ResizeObserver((entries) => {
+  for (const { target } of entries) main.style.setProperty(`--${target.id}`, `${target.offsetHeight}px`);
+});
 
 const sourceOf = (view) => address(`/api${location.pathname}`, { ...parameters(), ...view.extraParameters?.() });
 
 async function ask(path, signal) {
   const response = await fetch(path, { signal });
   if (response.headers.get("Content-Type")?.startsWith("application/json")) return response.json();
-  return { error: { title: "This cannot be shown", message: `The dashboard’s server answers with status ${response.status}.` } };
+  return {
+    error: { title: "This cannot be shown", message: `The dashboard’s server answers with status ${response.status}.` },
+  };
 }
 
 function draw() {
@@ -59,8 +63,21 @@ function draw() {
   const { view, data, logs } = shown;
   const { error, warning } = data;
   document.title = `${error ? error.title : view.title(data)} · Rondo`;
-  if (error) return update(main, empty(error.title, h("p", null, error.message), error.cure && h("p", null, error.cure), button("Go to the overview", "/")));
-  update(main, h("div", { id: "warning" }, warning && callout(warning)), view.render(data, { logs, isPlan: server.mode === "plan" }));
+  if (error)
+    return update(
+      main,
+      empty(
+        error.title,
+        h("p", null, error.message),
+        error.cure && h("p", null, error.cure),
+        button("Go to the overview", "/"),
+      ),
+    );
+  update(
+    main,
+    h("div", { id: "warning" }, warning && callout(warning)),
+    view.render(data, { logs, isPlan: server.mode === "plan" }),
+  );
   heights.disconnect();
   for (const id of ["notices", "warning"]) heights.observe(document.getElementById(id));
 }
@@ -71,7 +88,8 @@ async function load() {
   if (!server.loaded) return draw();
   const path = location.pathname;
   const [, view] = ROUTES.find(([pattern]) => pattern.test(path)) ?? [];
-  const mine = (loading = new AbortController());
+  const mine = new AbortController();
+  loading = mine;
   isOutdated = false;
   try {
     const missing = { error: { title: "No such page", message: "The dashboard has nothing at this address." } };
@@ -102,7 +120,9 @@ async function loadLogs(path, source) {
   if (fetchingLogsOf === path) return;
   fetchingLogsOf = path;
   const logs = await ask(source).catch(() => null);
-  setTimeout(() => fetchingLogsOf === path && (fetchingLogsOf = null), LOGS_GAP_MS);
+  setTimeout(() => {
+    if (fetchingLogsOf === path) fetchingLogsOf = null;
+  }, LOGS_GAP_MS);
   if (logs && shown.path === path) {
     shown.logs = logs.error ? { problem: logs.error.message } : logs;
     draw();
@@ -149,13 +169,27 @@ function listen() {
 
 document.addEventListener("click", (event) => {
   const href = event.target.closest("a")?.getAttribute("href");
-  if (!href?.startsWith("/") || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (
+    !href?.startsWith("/") ||
+    event.defaultPrevented ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.shiftKey ||
+    event.altKey
+  )
+    return;
   event.preventDefault();
   go(href);
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input:not([type=checkbox]), select, dialog")) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.target.closest("input:not([type=checkbox]), select, dialog")
+  )
+    return;
   const search = document.getElementById("search");
   if (event.key === "/" && search) {
     event.preventDefault();
@@ -170,7 +204,8 @@ addEventListener("popstate", () => unlock().then(load));
 addEventListener("resize", refresh);
 document.addEventListener("visibilitychange", listen);
 setInterval(() => {
-  for (const element of document.querySelectorAll("time[data-instant]")) element.textContent = relative(Number(element.dataset.instant));
+  for (const element of document.querySelectorAll("time[data-instant]"))
+    element.textContent = relative(Number(element.dataset.instant));
 }, 1000);
 
 draw();

@@ -23,7 +23,10 @@ export function update(parent, ...children) {
 function updateChildren(old, fresh) {
   const olds = [...old.childNodes];
   const wanted = [...fresh.childNodes];
-  wanted.forEach((child, index) => (olds[index] ? updateNode(olds[index], child) : old.append(child)));
+  for (const [index, child] of wanted.entries()) {
+    if (olds[index]) updateNode(olds[index], child);
+    else old.append(child);
+  }
   for (const surplus of olds.slice(wanted.length)) surplus.remove();
 }
 

@@ -9,10 +9,19 @@ const SHOWN_PICKS = 48;
 let typing;
 
 export const heading = (title, note, ...tools) =>
-  h("div", { class: "heading" }, h("div", null, h("h1", null, title), h("p", { class: "muted" }, note)), h("div", { class: "tools" }, tools));
+  h(
+    "div",
+    { class: "heading" },
+    h("div", null, h("h1", null, title), h("p", { class: "muted" }, note)),
+    h("div", { class: "tools" }, tools),
+  );
 
 export const crumbs = (...links) =>
-  h("nav", { class: "crumbs", "aria-label": "Breadcrumb" }, links.map(([text, href]) => h("a", { href }, text)));
+  h(
+    "nav",
+    { class: "crumbs", "aria-label": "Breadcrumb" },
+    links.map(([text, href]) => h("a", { href }, text)),
+  );
 
 export const card = (title, ...content) => h("section", { class: "card" }, h("h2", null, title), content);
 
@@ -20,21 +29,42 @@ export const button = (text, href) => h("a", { class: "button", href }, text);
 
 /** Pairs of a label and a value. Those without a value are left out. */
 export const facts = (...pairs) =>
-  h("dl", { class: "facts" }, pairs.filter(([, value]) => value || value === 0).map(([label, value]) => [h("dt", null, label), h("dd", null, value)]));
+  h(
+    "dl",
+    { class: "facts" },
+    pairs
+      .filter(([, value]) => value || value === 0)
+      .map(([label, value]) => [h("dt", null, label), h("dd", null, value)]),
+  );
 
 export const table = (columns, rows, kind = "") =>
   h(
     "div",
     { class: "scrolls", tabindex: !["jobs", "backfills"].includes(kind) && 0 },
-    h("table", { class: kind }, h("thead", null, h("tr", null, columns.map((name) => h("th", { scope: "col" }, name)))), h("tbody", null, rows)),
+    h(
+      "table",
+      { class: kind },
+      h(
+        "thead",
+        null,
+        h(
+          "tr",
+          null,
+          columns.map((name) => h("th", { scope: "col" }, name)),
+        ),
+      ),
+      h("tbody", null, rows),
+    ),
   );
 
 export const empty = (title, ...advice) => h("section", { class: "card empty" }, h("h2", null, title), advice);
 
 /** Kept up to date every second. */
-export const ticking = (instant) => h("time", { datetime: rfc3339(instant), "data-instant": instant }, relative(instant));
+export const ticking = (instant) =>
+  h("time", { datetime: rfc3339(instant), "data-instant": instant }, relative(instant));
 
-export const when = (instant, zone) => instant && [moment(instant, zone, true), " ", h("span", { class: "muted nowrap" }, ticking(instant))];
+export const when = (instant, zone) =>
+  instant && [moment(instant, zone, true), " ", h("span", { class: "muted nowrap" }, ticking(instant))];
 
 export function command({ command: text, purpose }) {
   async function copy({ currentTarget }) {
@@ -53,41 +83,91 @@ export function command({ command: text, purpose }) {
 }
 
 export const callout = ({ title, message, cure }) =>
-  h("div", { class: "callout" }, icon("Problem"), h("div", null, h("strong", null, title), message && h("p", null, message), cure && h("p", { class: "cure" }, cure)));
+  h(
+    "div",
+    { class: "callout" },
+    icon("Problem"),
+    h("div", null, h("strong", null, title), message && h("p", null, message), cure && h("p", { class: "cure" }, cure)),
+  );
 
 export function filters({ namespaces }) {
   const [namespace, focus] = [parameter("namespace"), parameter("focus")];
   function search({ target: { value } }) {
     clearTimeout(typing);
     const path = location.pathname;
-    typing = setTimeout(() => path === location.pathname && go(changed({ q: value, page: "" }), { replace: Boolean(parameter("q")) }), 120);
+    typing = setTimeout(
+      () => path === location.pathname && go(changed({ q: value, page: "" }), { replace: Boolean(parameter("q")) }),
+      120,
+    );
   }
   const options = [...new Set([...namespaces, namespace])].filter(Boolean);
   return [
-    h("input", { id: "search", type: "search", placeholder: "Search  ( / )", "aria-label": "Search", value: parameter("q"), oninput: search }),
+    h("input", {
+      id: "search",
+      type: "search",
+      placeholder: "Search  ( / )",
+      "aria-label": "Search",
+      value: parameter("q"),
+      oninput: search,
+    }),
     h(
       "select",
       { "aria-label": "Namespace", onchange: (event) => go(changed({ namespace: event.target.value, page: "" })) },
       h("option", { value: "" }, "All namespaces"),
       options.map((name) => h("option", { value: name, selected: name === namespace && "" }, name)),
     ),
-    focus && h("a", { class: "button chip", href: changed({ focus: "", page: "" }), title: "Show all jobs" }, `Connected to ${focus} ✕`),
+    focus &&
+      h(
+        "a",
+        { class: "button chip", href: changed({ focus: "", page: "" }), title: "Show all jobs" },
+        `Connected to ${focus} ✕`,
+      ),
   ];
 }
 
 export function pager({ page, pages, matching }) {
-  const step = (text, to) => h("button", { "aria-disabled": String(to < 1 || to > pages), onclick: () => to >= 1 && to <= pages && go(changed({ page: to })) }, text);
-  return pages > 1 && h("nav", { class: "pager", "aria-label": "Pages" }, h("span", { class: "muted" }, `Page ${page} of ${pages} · ${matching.toLocaleString("en")} in all`), step("Previous", page - 1), step("Next", page + 1));
+  const step = (text, to) =>
+    h(
+      "button",
+      {
+        "aria-disabled": String(to < 1 || to > pages),
+        onclick: () => to >= 1 && to <= pages && go(changed({ page: to })),
+      },
+      text,
+    );
+  return (
+    pages > 1 &&
+    h(
+      "nav",
+      { class: "pager", "aria-label": "Pages" },
+      h("span", { class: "muted" }, `Page ${page} of ${pages} · ${matching.toLocaleString("en")} in all`),
+      step("Previous", page - 1),
+      step("Next", page + 1),
+    )
+  );
 }
 
 export function nothingHere(noun, ...advice) {
-  if (document.querySelector("#notices .callout")) return empty(`No ${noun} to show`, h("p", null, "See the notice above."));
+  if (document.querySelector("#notices .callout"))
+    return empty(`No ${noun} to show`, h("p", null, "See the notice above."));
   if (!["q", "namespace", "focus", "show"].some(parameter)) return empty(`No ${noun} yet`, advice);
-  return empty(`No ${noun} match`, h("p", null, "Try a shorter search, or another namespace."), button("Clear the filters", location.pathname));
+  return empty(
+    `No ${noun} match`,
+    h("p", null, "Try a shorter search, or another namespace."),
+    button("Clear the filters", location.pathname),
+  );
 }
 
 export const noJobs = (noun = "jobs") =>
-  nothingHere(noun, h("p", null, "Apply one and it appears here. If yours are in another namespace or cluster, start the dashboard with -n or --context."), command({ command: "kubectl apply -f my-job.yaml" }));
+  nothingHere(
+    noun,
+    h(
+      "p",
+      null,
+      "Apply one and it appears here. If yours are in another namespace or cluster, start the dashboard with -n or --context.",
+    ),
+    command({ command: "kubectl apply -f my-job.yaml" }),
+  );
 
 /** Instances as a row of shapes. Tab usually passes over them, since a table has hundreds; the arrows of the timeline reach each. */
 export const strip = (job, instances, zone, isTabbed = false) =>
@@ -96,11 +176,16 @@ export const strip = (job, instances, zone, isTabbed = false) =>
     { class: "strip" },
     instances.map(({ time, state, manual }) => {
       const label = `${moment(time, zone)}${manual ? " (manual)" : ""}: ${stateName(state)}`;
-      return h("a", { href: instanceAddress(job, time, manual), title: label, "aria-label": label, tabindex: !isTabbed && -1 }, icon(state));
+      return h(
+        "a",
+        { href: instanceAddress(job, time, manual), title: label, "aria-label": label, tabindex: !isTabbed && -1 },
+        icon(state),
+      );
     }),
   );
 
-export const jobLink = (job, home) => h("a", { class: "name", href: jobAddress(job) }, job.namespace === home ? job.name : `${job.namespace}/${job.name}`);
+export const jobLink = (job, home) =>
+  h("a", { class: "name", href: jobAddress(job) }, job.namespace === home ? job.name : `${job.namespace}/${job.name}`);
 
 /** What one dependency connects an instance to. */
 export function connections(links, home, zone, none) {
@@ -113,9 +198,15 @@ export function connections(links, home, zone, none) {
         "div",
         { class: "line" },
         jobLink(link, home),
-        link.count > 0 && h("a", { class: "quiet", href: instanceAddress(link, link.first) }, span(link.first, link.last, zone)),
+        link.count > 0 &&
+          h("a", { class: "quiet", href: instanceAddress(link, link.first) }, span(link.first, link.last, zone)),
       ),
-      h("div", { class: "line" }, link.count <= SHOWN_PICKS && strip(link, link.instances, zone), h("span", null, link.count ? tally(link.counts) : "no instance")),
+      h(
+        "div",
+        { class: "line" },
+        link.count <= SHOWN_PICKS && strip(link, link.instances, zone),
+        h("span", null, link.count ? tally(link.counts) : "no instance"),
+      ),
       h("p", { class: "muted" }, link.rule),
     );
   return h("ul", { class: "connections" }, links.map(item));
@@ -129,14 +220,26 @@ export function logs(answer) {
       "div",
       { class: "log" },
       h("h3", null, [pod, container, isPartial && "the end of a longer log"].filter(Boolean).join(" · ")),
-      problem ? h("p", { class: "muted" }, problem) : h("pre", { tabindex: 0, role: "group", "aria-label": `Log of ${container}` }, text || "(nothing logged)"),
+      problem
+        ? h("p", { class: "muted" }, problem)
+        : h("pre", { tabindex: 0, role: "group", "aria-label": `Log of ${container}` }, text || "(nothing logged)"),
     ),
   );
 }
 
 /** A page with a card for each object of a kind. */
 export function objectCards(data, kinds, purpose, content) {
-  const one = (each) => card([each.name, " ", h("span", { class: "light" }, each.namespace)], each.trouble && callout({ title: "Not healthy", message: each.trouble }), content(each));
-  const none = data.isRefused ? empty(`You may not read ${kinds}`, h("p", null, `Ask for the rights to list and watch ${kinds.toLowerCase()}.rondo.dev.`)) : nothingHere(kinds);
+  const one = (each) =>
+    card(
+      [each.name, " ", h("span", { class: "light" }, each.namespace)],
+      each.trouble && callout({ title: "Not healthy", message: each.trouble }),
+      content(each),
+    );
+  const none = data.isRefused
+    ? empty(
+        `You may not read ${kinds}`,
+        h("p", null, `Ask for the rights to list and watch ${kinds.toLowerCase()}.rondo.dev.`),
+      )
+    : nothingHere(kinds);
   return [heading(kinds, purpose, filters(data)), data.rows.length ? data.rows.map(one) : none, pager(data)];
 }

@@ -8,7 +8,8 @@ import { duration, localised, moment, span, took } from "./time.js";
 
 const [WIDTH, HEIGHT, SIGN] = [400, 96, 14];
 
-const values = (parameters) => Object.entries(parameters).map(([name, value]) => h("small", null, h("code", null, `${name}=${value}`)));
+const values = (parameters) =>
+  Object.entries(parameters).map(([name, value]) => h("small", null, h("code", null, `${name}=${value}`)));
 
 export function tries({ record, namespace }, zone) {
   const row = (run) =>
@@ -21,7 +22,12 @@ export function tries({ record, namespace }, zone) {
       h("td", { class: "nowrap muted" }, took(run.startedAt, run.finishedAt)),
       h("td", { class: "muted" }, localised(run.message, zone, namespace), values(run.parameters)),
     );
-  return h("div", { id: "tries" }, record?.runs.length > 0 && card("Tries", table(["Try", "State", "Started", "Took", "Detail"], record.runs.map(row))));
+  return h(
+    "div",
+    { id: "tries" },
+    record?.runs.length > 0 &&
+      card("Tries", table(["Try", "State", "Started", "Took", "Detail"], record.runs.map(row))),
+  );
 }
 
 export function deeds({ record }, zone) {
@@ -59,6 +65,16 @@ export function durations(job, zone) {
     );
   }
   if (!runs.length) return h("div", { id: "durations" });
-  const note = `Oldest first, since ${moment(runs[0].startedAt, zone)}. The median is ${duration(sorted[sorted.length >> 1])}, and the longest ${duration(sorted.at(-1))}.`;
-  return h("div", { id: "durations" }, card("Durations", svg("svg", { class: "durations", viewBox: `0 0 ${WIDTH} ${HEIGHT}` }, runs.map(bar)), h("small", null, note)));
+  const since = moment(runs[0].startedAt, zone);
+  const [median, longestRun] = [duration(sorted[sorted.length >> 1]), duration(sorted.at(-1))];
+  const note = `Oldest first, since ${since}. The median is ${median}, and the longest ${longestRun}.`;
+  return h(
+    "div",
+    { id: "durations" },
+    card(
+      "Durations",
+      svg("svg", { class: "durations", viewBox: `0 0 ${WIDTH} ${HEIGHT}` }, runs.map(bar)),
+      h("small", null, note),
+    ),
+  );
 }

@@ -18,7 +18,11 @@ export const changed = (changes) => address(location.pathname, { ...parameters()
 export function go(target, { replace = false } = {}) {
   const url = new URL(target, location.href);
   const zone = url.searchParams.get("zone") ?? parameter("zone");
-  history[replace ? "replaceState" : "pushState"](null, "", address(url.pathname, { ...Object.fromEntries(url.searchParams), zone }));
+  history[replace ? "replaceState" : "pushState"](
+    null,
+    "",
+    address(url.pathname, { ...Object.fromEntries(url.searchParams), zone }),
+  );
   dispatchEvent(new Event("navigated"));
 }
 
@@ -26,12 +30,14 @@ export const keyOf = (job) => `${job.namespace}/${job.name}`;
 
 const pathOf = (job) => `${encodeURIComponent(job.namespace)}/${encodeURIComponent(job.name)}`;
 
-export const jobAddress = (job) => `/${{ ContinuousJob: "continuous", Pipeline: "pipelines" }[job.kind] ?? "jobs"}/${pathOf(job)}`;
+export const jobAddress = (job) =>
+  `/${{ ContinuousJob: "continuous", Pipeline: "pipelines" }[job.kind] ?? "jobs"}/${pathOf(job)}`;
 
 /** `manual` is the attempt of a run that run-now asked for. */
 export const instanceAddress = (job, time, manual) => address(`/jobs/${pathOf(job)}/${rfc3339(time)}`, { manual });
 
-export const logsAddress = (job) => address(`/api/logs/${pathOf(job)}`, { time: job.time && rfc3339(job.time), manual: job.manual });
+export const logsAddress = (job) =>
+  address(`/api/logs/${pathOf(job)}`, { time: job.time && rfc3339(job.time), manual: job.manual });
 
 export const timelineAddress = (job, time) =>
   address("/timeline", { focus: keyOf(job), job: time && keyOf(job), at: time && rfc3339(time) });

@@ -6,7 +6,14 @@ import { address, changed, go, parameter } from "./route.js";
 import { icon } from "./states.js";
 import { clock, viewerZone, zoneChoice } from "./time.js";
 
-export const TABS = [["Overview", "/"], ["Timeline", "/timeline"], ["Graph", "/graph"], ["Backfills", "/backfills"], ["Pools", "/pools"], ["Notices", "/notices"]];
+export const TABS = [
+  ["Overview", "/"],
+  ["Timeline", "/timeline"],
+  ["Graph", "/graph"],
+  ["Backfills", "/backfills"],
+  ["Pools", "/pools"],
+  ["Notices", "/notices"],
+];
 
 const CHOICES = {
   zone: ["Time zone", { job: "Job’s zone", viewer: `My zone (${viewerZone})`, utc: "UTC" }],
@@ -37,15 +44,29 @@ function connection({ mode, loaded, problems }, lostAt) {
 export function showShell(server, lostAt, redraw) {
   document.documentElement.dataset.theme = localStorage.theme ?? "system";
   const kept = { namespace: parameter("namespace"), q: parameter("q") };
-  const tab = ([text, path]) => h("a", { id: `tab-${text}`, href: address(path, kept), "aria-current": location.pathname === path && "page" }, text);
+  const tab = ([text, path]) =>
+    h(
+      "a",
+      { id: `tab-${text}`, href: address(path, kept), "aria-current": location.pathname === path && "page" },
+      text,
+    );
   update(
     document.getElementById("top"),
-    h("a", { class: "brand", href: "/" }, h("img", { src: "/assets/icon.svg", alt: "", width: 24, height: 24 }), "Rondo"),
+    h(
+      "a",
+      { class: "brand", href: "/" },
+      h("img", { src: "/assets/icon.svg", alt: "", width: 24, height: 24 }),
+      "Rondo",
+    ),
     h("nav", { "aria-label": "Views" }, (server.mode === "plan" ? TABS.slice(0, 3) : TABS).map(tab)),
     h(
       "div",
       { class: "settings" },
-      h("span", { class: "origin muted", title: server.origin }, server.namespace ? `namespace ${server.namespace}` : server.origin?.replace("https://", "")),
+      h(
+        "span",
+        { class: "origin muted", title: server.origin },
+        server.namespace ? `namespace ${server.namespace}` : server.origin?.replace("https://", ""),
+      ),
       h("span", { id: "connection" }, connection(server, lostAt)),
       choice("zone", redraw),
       choice("theme", redraw),

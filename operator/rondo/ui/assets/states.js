@@ -23,7 +23,12 @@ const SHAPES = {
 
 // The states of jobs and of Backfills borrow the shape that is closest in meaning.
 const ALIASES = {
-  ...Object.fromEntries(["Late", "Blocked", "Stuck", "NotReady", "Invalid", "Unreadable", "NotFound", "Refused"].map((state) => [state, "Problem"])),
+  ...Object.fromEntries(
+    ["Late", "Blocked", "Stuck", "NotReady", "Invalid", "Unreadable", "NotFound", "Refused"].map((state) => [
+      state,
+      "Problem",
+    ]),
+  ),
   Backoff: "Failed",
   Starting: "Queued",
   Stopping: "Queued",
@@ -32,7 +37,18 @@ const ALIASES = {
   Idle: "Planned",
 };
 
-export const LEGEND = ["Succeeded", "Failed", "Running", "Waiting", "Queued", "Cancelled", "Skipped", "Unknown", "NotScheduled", "Planned"];
+export const LEGEND = [
+  "Succeeded",
+  "Failed",
+  "Running",
+  "Waiting",
+  "Queued",
+  "Cancelled",
+  "Skipped",
+  "Unknown",
+  "NotScheduled",
+  "Planned",
+];
 
 const shapeName = (state) => ALIASES[state] ?? (Object.hasOwn(SHAPES, state) ? state : "Unknown");
 
@@ -50,12 +66,18 @@ export function shape(state, x = 0, y = 0, size = 16) {
   );
 }
 
-export const icon = (state) => svg("svg", { class: "icon", viewBox: "-9 -9 18 18", "aria-hidden": "true" }, shape(state));
+export const icon = (state) =>
+  svg("svg", { class: "icon", viewBox: "-9 -9 18 18", "aria-hidden": "true" }, shape(state));
 
-export const badge = (state, label = stateName(state)) => h("span", { class: `badge ${stateClass(state)}` }, icon(state), label);
+export const badge = (state, label = stateName(state)) =>
+  h("span", { class: `badge ${stateClass(state)}` }, icon(state), label);
 
 /** What it is doing and, if that is another word, why it is not healthy. */
-export const jobState = ({ state, troubleReason }) => [...new Set([state, state !== "Backoff" || troubleReason !== "Crashing" ? troubleReason : null])].filter(Boolean).map(stateName).join(" · ");
+export const jobState = ({ state, troubleReason }) =>
+  [...new Set([state, state !== "Backoff" || troubleReason !== "Crashing" ? troubleReason : null])]
+    .filter(Boolean)
+    .map(stateName)
+    .join(" · ");
 
 export const jobBadge = (job) => badge(job.shape, jobState(job));
 

@@ -16,7 +16,8 @@ export const rfc3339 = (instant) => new Date(instant * 1000).toISOString().repla
 const formats = new Map();
 
 function formatFor(zone) {
-  if (!formats.has(zone)) formats.set(zone, new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" }));
+  if (!formats.has(zone))
+    formats.set(zone, new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" }));
   return formats.get(zone);
 }
 
@@ -35,7 +36,9 @@ export function zoneFor(jobZone) {
 }
 
 export function wallOf(instant, zone) {
-  const [, sign, hours = 0, minutes = 0] = formatFor(zone).format(instant * 1000).match(/GMT(?:([+-])(\d+):(\d+))?/);
+  const [, sign, hours = 0, minutes = 0] = formatFor(zone)
+    .format(instant * 1000)
+    .match(/GMT(?:([+-])(\d+):(\d+))?/);
   return instant + (sign === "-" ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
 }
 
@@ -55,8 +58,12 @@ function isRepeated(instant, zone) {
 
 /** A time that comes twice bears its offset from UTC. */
 export function clock(instant, zone, seconds = false) {
-  const time = wallDate(instant, zone).toISOString().slice(11, seconds ? 19 : 16);
-  const [, offset = "+00"] = formatFor(zone).format(instant * 1000).match(/GMT([+-]\d+(?::(?!00)\d+)?)?/);
+  const time = wallDate(instant, zone)
+    .toISOString()
+    .slice(11, seconds ? 19 : 16);
+  const [, offset = "+00"] = formatFor(zone)
+    .format(instant * 1000)
+    .match(/GMT([+-]\d+(?::(?!00)\d+)?)?/);
   return isRepeated(instant, zone) ? `${time} ${offset}` : time;
 }
 
@@ -78,9 +85,30 @@ export function span(first, last, zone) {
 
 export function duration(seconds) {
   const [large, small] =
-    seconds >= DAY ? [[DAY, "d"], [HOUR, "h"]] : seconds >= HOUR ? [[HOUR, "h"], [MINUTE, "min"]] : [[MINUTE, "min"], [1, "s"]];
-  const parts = [[Math.floor(seconds / large[0]), large[1]], [Math.floor((seconds % large[0]) / small[0]), small[1]]];
-  return parts.filter(([count]) => count).map((part) => part.join(" ")).join(" ") || "0 s";
+    seconds >= DAY
+      ? [
+          [DAY, "d"],
+          [HOUR, "h"],
+        ]
+      : seconds >= HOUR
+        ? [
+            [HOUR, "h"],
+            [MINUTE, "min"],
+          ]
+        : [
+            [MINUTE, "min"],
+            [1, "s"],
+          ];
+  const parts = [
+    [Math.floor(seconds / large[0]), large[1]],
+    [Math.floor((seconds % large[0]) / small[0]), small[1]],
+  ];
+  return (
+    parts
+      .filter(([count]) => count)
+      .map((part) => part.join(" "))
+      .join(" ") || "0 s"
+  );
 }
 
 export const took = (start, end) => start && end && duration(Math.max(end - start, 0));
@@ -95,13 +123,17 @@ export function relative(instant) {
 /** The operator writes UTC and full names. A message with a command in it stays as it is, so that the command works. */
 export function localised(message, zone, namespace) {
   if (!message || /\b(rondo|kubectl) /.test(message)) return message;
-  return message.replace(new RegExp(`(?<=^| )${namespace}/`, "g"), "").replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
-    const instant = Date.parse(text) / 1000;
-    return Number.isNaN(instant) ? text : moment(instant, zone, instant % MINUTE !== 0);
-  });
+  return message
+    .replace(new RegExp(`(?<=^| )${namespace}/`, "g"), "")
+    .replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
+      const instant = Date.parse(text) / 1000;
+      return Number.isNaN(instant) ? text : moment(instant, zone, instant % MINUTE !== 0);
+    });
 }
 
-const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080, 20160, 40320, 80640].map((n) => n * MINUTE);
+const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080, 20160, 40320, 80640].map(
+  (n) => n * MINUTE,
+);
 const FIRST_MONDAY = 4 * DAY;
 
 /** At most `room` round wall times in [from, to), each with whether it begins a day. */
@@ -111,8 +143,16 @@ export function ticks(from, to, zone, room) {
   const first = Math.ceil((wallOf(from, zone) - FIRST_MONDAY) / step) * step + FIRST_MONDAY;
   for (let wall = first - step * Math.ceil(HOUR / step); wall < wallOf(to, zone) + HOUR; wall += step) {
     const instant = instantOf(wall, zone);
-    const passes = (step <= HOUR ? [instant - HOUR, instant, instant + HOUR] : [instant]).filter((each) => wallOf(each, zone) === wall);
-    for (const each of passes.length || wall % DAY ? passes : [instant]) found.set(each, { instant: each, midnight: wall % DAY === 0 });
+    const passes = (step <= HOUR ? [instant - HOUR, instant, instant + HOUR] : [instant]).filter(
+      (each) => wallOf(each, zone) === wall,
+    );
+    for (const each of passes.length || wall % DAY ? passes : [instant])
+      found.set(each, { instant: each, midnight: wall % DAY === 0 });
   }
-  return { step, ticks: [...found.values()].filter(({ instant }) => instant >= from && instant < to).sort((a, b) => a.instant - b.instant) };
+  return {
+    step,
+    ticks: [...found.values()]
+      .filter(({ instant }) => instant >= from && instant < to)
+      .sort((a, b) => a.instant - b.instant),
+  };
 }

@@ -17,20 +17,31 @@ export function explanation(subject, zone) {
     lists.push(causes);
   }
   return [
-    card("Why", lists[0], moreSteps > 0 && h("p", { class: "muted more" }, `rondo why shows ${plural(moreSteps, "more step")}.`)),
+    card(
+      "Why",
+      lists[0],
+      moreSteps > 0 && h("p", { class: "muted more" }, `rondo why shows ${plural(moreSteps, "more step")}.`),
+    ),
     commands.length > 0 && card("What you can do", commands.map(command)),
   ];
 }
 
 function describe(step, subject, zone) {
   const name = step.namespace === subject.namespace ? step.name : keyOf(step);
-  const href = step.first ? instanceAddress(step, step.first, (step.depth === 0 && subject.manual) || step.manual) : jobAddress(step);
+  const href = step.first
+    ? instanceAddress(step, step.first, (step.depth === 0 && subject.manual) || step.manual)
+    : jobAddress(step);
   return [
     h(
       "div",
       { class: "line" },
       badge(step.state),
-      h("a", { class: "name", href }, name, step.first && h("span", { class: "light" }, ` ${span(step.first, step.last, zone)}`)),
+      h(
+        "a",
+        { class: "name", href },
+        name,
+        step.first && h("span", { class: "light" }, ` ${span(step.first, step.last, zone)}`),
+      ),
       step.count > 1 && h("span", { class: "muted" }, `(${plural(step.count, "instance")})`),
       step.isRoot && step.depth > 0 && h("span", { class: "tag" }, "root cause"),
       step.isRepeated && h("span", { class: "muted" }, "(explained above)"),

@@ -10,10 +10,22 @@ const PARTS = ["Succeeded", "Failed", "Cancelled", "Skipped", "Running"];
 export const title = () => "Backfills";
 
 export const render = (data) => [
-  heading("Backfills", "Each Backfill runs or reruns a job’s instances over a range of time. Unfinished Backfills come first.", filters(data)),
+  heading(
+    "Backfills",
+    "Each Backfill runs or reruns a job’s instances over a range of time. Unfinished Backfills come first.",
+    filters(data),
+  ),
   data.rows.length
-    ? h("div", { class: "card flush" }, table(["Backfill", "State", "Job and range", "Progress", "Created"], data.rows.map(row), "backfills"))
-    : nothingHere("Backfills", h("p", null, "A Backfill runs a job’s instances over a range of time."), command({ command: "rondo backfill JOB --from 2026-03-01 --to 2026-04-01" })),
+    ? h(
+        "div",
+        { class: "card flush" },
+        table(["Backfill", "State", "Job and range", "Progress", "Created"], data.rows.map(row), "backfills"),
+      )
+    : nothingHere(
+        "Backfills",
+        h("p", null, "A Backfill runs a job’s instances over a range of time."),
+        command({ command: "rondo backfill JOB --from 2026-03-01 --to 2026-04-01" }),
+      ),
   pager(data),
 ];
 
@@ -23,15 +35,22 @@ function progress({ counts: reported, cancelled, total, name }) {
   let before = 0;
   function part(state) {
     const share = (100 * counts[state]) / (total || 1);
-    return svg("rect", { class: stateClass(state), x: `${(before += share) - share}%`, width: `${share}%`, height: 8 });
+    before += share;
+    return svg("rect", { class: stateClass(state), x: `${before - share}%`, width: `${share}%`, height: 8 });
   }
   return [
-    svg("svg", { class: "progress", role: "progressbar", "aria-label": name, "aria-valuenow": finished, "aria-valuemax": total }, PARTS.map(part)),
+    svg(
+      "svg",
+      { class: "progress", role: "progressbar", "aria-label": name, "aria-valuenow": finished, "aria-valuemax": total },
+      PARTS.map(part),
+    ),
     h(
       "small",
       { class: "line" },
       `${finished.toLocaleString("en")} of ${total.toLocaleString("en")}`,
-      PARTS.filter((state) => counts[state]).map((state) => h("span", null, icon(state), ` ${counts[state].toLocaleString("en")} ${state.toLowerCase()}`)),
+      PARTS.filter((state) => counts[state]).map((state) =>
+        h("span", null, icon(state), ` ${counts[state].toLocaleString("en")} ${state.toLowerCase()}`),
+      ),
     ),
   ];
 }
@@ -41,15 +60,44 @@ function row(backfill) {
   const job = { namespace: backfill.namespace, name: backfill.job };
   const end = Math.min(Math.max(backfill.to, backfill.from + 600), backfill.from + 400 * DAY);
   const range = address("/timeline", { focus: keyOf(job), from: rfc3339(backfill.from), to: rfc3339(end) });
-  const state = backfill.state === "Failed" && backfill.cancelled > 0 && backfill.cancelled === backfill.counts.Failed ? "Cancelled" : backfill.state;
-  const sign = state === "Cancelled" ? { state, shape: state } : { ...backfill, shape: backfill.troubleReason && state !== "Failed" ? "Problem" : state };
+  const state =
+    backfill.state === "Failed" && backfill.cancelled > 0 && backfill.cancelled === backfill.counts.Failed
+      ? "Cancelled"
+      : backfill.state;
+  const sign =
+    state === "Cancelled"
+      ? { state, shape: state }
+      : { ...backfill, shape: backfill.troubleReason && state !== "Failed" ? "Problem" : state };
   return h(
     "tr",
     { id: `Backfill/${keyOf(backfill)}` },
-    h("td", null, h("span", { class: "name" }, backfill.name), h("small", null, backfill.namespace), !["Complete", "Failed"].includes(backfill.state) && actionBar({ ...backfill, kind: "Backfill" }, [backfill.suspend ? "resume" : "suspend"])),
-    h("td", null, jobBadge(sign), h("small", { class: "clamped", title: backfill.message }, localised(backfill.message, zone, backfill.namespace))),
-    h("td", null, h("a", { class: "name", href: jobAddress(job) }, job.name), h("small", null, h("a", { class: "quiet", href: range }, span(backfill.from, backfill.to, zone)), ` ${zone}`)),
-    h("td", null, progress(backfill), backfill.failures.length > 0 && h("small", { class: "line" }, "Failed here:", strip(job, backfill.failures, zone, true))),
+    h(
+      "td",
+      null,
+      h("span", { class: "name" }, backfill.name),
+      h("small", null, backfill.namespace),
+      !["Complete", "Failed"].includes(backfill.state) &&
+        actionBar({ ...backfill, kind: "Backfill" }, [backfill.suspend ? "resume" : "suspend"]),
+    ),
+    h(
+      "td",
+      null,
+      jobBadge(sign),
+      h("small", { class: "clamped", title: backfill.message }, localised(backfill.message, zone, backfill.namespace)),
+    ),
+    h(
+      "td",
+      null,
+      h("a", { class: "name", href: jobAddress(job) }, job.name),
+      h("small", null, h("a", { class: "quiet", href: range }, span(backfill.from, backfill.to, zone)), ` ${zone}`),
+    ),
+    h(
+      "td",
+      null,
+      progress(backfill),
+      backfill.failures.length > 0 &&
+        h("small", { class: "line" }, "Failed here:", strip(job, backfill.failures, zone, true)),
+    ),
     h("td", { class: "nowrap muted" }, backfill.createdAt && ticking(backfill.createdAt)),
   );
 }

@@ -10,21 +10,37 @@ export const logsSource = logsAddress;
 
 export function render(job, context) {
   const zone = zoneFor(job.zone);
-  const tile = (label, value, note) => h("div", { class: "tile" }, h("span", null, label), h("strong", null, value), h("small", null, note));
+  const tile = (label, value, note) =>
+    h("div", { class: "tile" }, h("span", null, label), h("strong", null, value), h("small", null, note));
   const failure = job.lastFailure;
   return [
     crumbs(["Overview", "/"], [job.namespace, address("/", { namespace: job.namespace })]),
     heading([job.name, " ", jobBadge(job)], `ContinuousJob · times in ${zone}`),
     actionBar(job, ["run-now", job.suspend ? "resume" : "suspend"]),
-    h("div", null, job.troubleMessage && callout({ title: "Not healthy", message: localised(job.troubleMessage, zone, job.namespace) })),
+    h(
+      "div",
+      null,
+      job.troubleMessage &&
+        callout({ title: "Not healthy", message: localised(job.troubleMessage, zone, job.namespace) }),
+    ),
     h(
       "div",
       { class: "tiles" },
       job.next
         ? tile("Next start", ticking(job.next), `after a delay of ${duration(job.backoffSeconds)}`)
         : tile("This run began", job.runStartedAt ? ticking(job.runStartedAt) : "–", job.podName),
-      tile("Run", job.run, job.runStartedAt ? `attempt ${job.attempt}, ${job.retries} of ${job.retryLimit} retries used` : job.run > 0 && `ended after ${plural(job.attempt, "attempt")}`),
-      tile("Failed runs in a row", job.consecutiveFailures, `resets after ${duration(job.healthyAfterSeconds)} of running`),
+      tile(
+        "Run",
+        job.run,
+        job.runStartedAt
+          ? `attempt ${job.attempt}, ${job.retries} of ${job.retryLimit} retries used`
+          : job.run > 0 && `ended after ${plural(job.attempt, "attempt")}`,
+      ),
+      tile(
+        "Failed runs in a row",
+        job.consecutiveFailures,
+        `resets after ${duration(job.healthyAfterSeconds)} of running`,
+      ),
     ),
     h(
       "div",
@@ -32,14 +48,36 @@ export function render(job, context) {
       h(
         "div",
         null,
-        card("Runs", job.runs.length ? table(["Run", "Outcome", "Began", "Took", "Attempts", "Cause"], job.runs.map((run) => row(run, zone))) : h("p", { class: "muted" }, "No run has ended yet.")),
+        card(
+          "Runs",
+          job.runs.length
+            ? table(
+                ["Run", "Outcome", "Began", "Took", "Attempts", "Cause"],
+                job.runs.map((run) => row(run, zone)),
+              )
+            : h("p", { class: "muted" }, "No run has ended yet."),
+        ),
         card("Logs", logs(context.logs)),
       ),
       h(
         "div",
         null,
         card("Now", h("p", { class: "sentence" }, localised(job.message, zone, job.namespace))),
-        h("div", null, failure && card("Last failure", facts(["When", when(failure.time, zone)], ["Reason", failure.reason], ["Container", failure.container], ["Exit code", failure.exitCode], ["Message", failure.message]))),
+        h(
+          "div",
+          null,
+          failure &&
+            card(
+              "Last failure",
+              facts(
+                ["When", when(failure.time, zone)],
+                ["Reason", failure.reason],
+                ["Container", failure.container],
+                ["Exit code", failure.exitCode],
+                ["Message", failure.message],
+              ),
+            ),
+        ),
         job.commands.length > 0 && card("What you can do", job.commands.map(command)),
       ),
     ),

@@ -18,33 +18,62 @@ export const title = () => "Graph";
 export function render(data) {
   const everyone = [...data.pipelines.flatMap(({ nodes }) => nodes), ...data.singles];
   const showsNamespaces = new Set(everyone.map((job) => job.namespace)).size > 1;
-  const nameOf = distinctNames(everyone.map((job) => job.name), 19);
+  const nameOf = distinctNames(
+    everyone.map((job) => job.name),
+    19,
+  );
   for (const job of everyone) {
     job.label = nameOf(job.name);
-    job.detail = job.tasks ? plural(job.tasks, "task") : showsNamespaces ? job.namespace : job.period && stateName(job.period);
+    job.detail = job.tasks
+      ? plural(job.tasks, "task")
+      : showsNamespaces
+        ? job.namespace
+        : job.period && stateName(job.period);
   }
   if (scrolledTo !== parameter("q")) {
     scrolledTo = parameter("q");
-    requestAnimationFrame(() => document.querySelector(".node.match")?.scrollIntoView({ block: "center", inline: "center" }));
+    requestAnimationFrame(() =>
+      document.querySelector(".node.match")?.scrollIntoView({ block: "center", inline: "center" }),
+    );
   }
-  const folding = data.hasPipelines && h("button", { onclick: () => go(changed({ tasks: parameter("tasks") ? "" : "shown" })) }, parameter("tasks") ? "Fold Pipelines" : "Show tasks");
+  const folding =
+    data.hasPipelines &&
+    h(
+      "button",
+      { onclick: () => go(changed({ tasks: parameter("tasks") ? "" : "shown" })) },
+      parameter("tasks") ? "Fold Pipelines" : "Show tasks",
+    );
   return [
-    heading("Graph", "An arrow leads from a job to one that waits for it, and its label says which instances that job waits for.", filters(data), folding),
+    heading(
+      "Graph",
+      "An arrow leads from a job to one that waits for it, and its label says which instances that job waits for.",
+      filters(data),
+      folding,
+    ),
     data.pipelines.map(pipeline),
-    data.singles.length > 0 && h("section", { class: "card" }, h("h2", null, "Without dependencies"), h("div", { class: "singles" }, data.singles.map(single))),
+    data.singles.length > 0 &&
+      h(
+        "section",
+        { class: "card" },
+        h("h2", null, "Without dependencies"),
+        h("div", { class: "singles" }, data.singles.map(single)),
+      ),
     !data.pipelines.length && !data.singles.length && noJobs("ScheduledJobs"),
     pager(data),
   ];
 }
 
-const single = (job) => svg("svg", { class: "graph", width: SINGLE.width + 4, height: SINGLE.height + 4 }, box({ ...job, ...SINGLE }));
+const single = (job) =>
+  svg("svg", { class: "graph", width: SINGLE.width + 4, height: SINGLE.height + 4 }, box({ ...job, ...SINGLE }));
 
 function pipeline({ nodes, edges, width, height, leftOut, centre }) {
   const across = Math.min((document.getElementById("view").clientWidth - 76) / width, 1);
   const whole = Math.min(across, (0.78 * innerHeight - 20) / height);
   const bounded = (zoom) => Math.min(Math.max(zoom, LEAST_ZOOM), MOST_ZOOM);
-  const scale = parameter("zoom") === "fit" ? whole : bounded(Number(parameter("zoom")) || Math.max(across, SMALLEST_SCALE));
-  const zoomer = (text, label, zoom) => h("button", { "aria-label": label, title: label, onclick: () => go(changed({ zoom }), { replace: true }) }, text);
+  const scale =
+    parameter("zoom") === "fit" ? whole : bounded(Number(parameter("zoom")) || Math.max(across, SMALLEST_SCALE));
+  const zoomer = (text, label, zoom) =>
+    h("button", { "aria-label": label, title: label, onclick: () => go(changed({ zoom }), { replace: true }) }, text);
   const by = (factor) => bounded(scale * factor).toFixed(2);
   return h(
     "div",
@@ -52,10 +81,35 @@ function pipeline({ nodes, edges, width, height, leftOut, centre }) {
     h(
       "div",
       { class: "toolbar" },
-      h("div", { class: "segments" }, zoomer("−", "Zoom out", by(1 / ZOOM_STEP)), zoomer("Fit", "Fit", "fit"), zoomer("+", "Zoom in", by(ZOOM_STEP))),
-      leftOut > 0 && h("p", { class: "muted" }, `These are the ${nodes.length} jobs nearest to ${centre}. For the ${plural(leftOut, "other")}, search for one.`),
+      h(
+        "div",
+        { class: "segments" },
+        zoomer("−", "Zoom out", by(1 / ZOOM_STEP)),
+        zoomer("Fit", "Fit", "fit"),
+        zoomer("+", "Zoom in", by(ZOOM_STEP)),
+      ),
+      leftOut > 0 &&
+        h(
+          "p",
+          { class: "muted" },
+          `These are the ${nodes.length} jobs nearest to ${centre}. For the ${plural(leftOut, "other")}, search for one.`,
+        ),
     ),
-    h("div", { class: "viewport" }, svg("svg", { class: "graph", width: Math.floor(width * scale), height: Math.ceil(height * scale), viewBox: `0 0 ${width} ${height}` }, edges.map(arrow), nodes.map(box))),
+    h(
+      "div",
+      { class: "viewport" },
+      svg(
+        "svg",
+        {
+          class: "graph",
+          width: Math.floor(width * scale),
+          height: Math.ceil(height * scale),
+          viewBox: `0 0 ${width} ${height}`,
+        },
+        edges.map(arrow),
+        nodes.map(box),
+      ),
+    ),
   );
 }
 
@@ -65,13 +119,22 @@ function box(job) {
   const state = jobState(job);
   return svg(
     absent ? "g" : "a",
-    { class: `node ${absent ? "absent" : job.group} ${stateClass(job.shape)}${job.isMatch ? " match" : ""}`, href: !absent && jobAddress(job), role: absent && "img", "aria-label": `${keyOf(job)}: ${absent ?? state}` },
+    {
+      class: `node ${absent ? "absent" : job.group} ${stateClass(job.shape)}${job.isMatch ? " match" : ""}`,
+      href: !absent && jobAddress(job),
+      role: absent && "img",
+      "aria-label": `${keyOf(job)}: ${absent ?? state}`,
+    },
     svg("title", null, [keyOf(job), job.schedule, job.message].filter(Boolean).join("\n")),
     job.tasks && svg("rect", { class: "stack", x: x + 5, y: top + 5, width, height, rx: 9 }),
     svg("rect", { x, y: top, width, height, rx: 9 }),
     shape(job.shape, x + 20, top + 20, 15),
     svg("text", { class: "title", x: x + 34, y: top + 25 }, job.label),
-    svg("text", { class: "note", x: x + 13, y: top + 44 }, shorten(absent ?? [state, job.detail].filter(Boolean).join(" · "), 27)),
+    svg(
+      "text",
+      { class: "note", x: x + 13, y: top + 44 },
+      shorten(absent ?? [state, job.detail].filter(Boolean).join(" · "), 27),
+    ),
   );
 }
 
@@ -97,8 +160,25 @@ function arrow({ route, lines, labelWidth, rule, upstream, downstream, problem }
     "g",
     { class: problem ? "edge broken" : "edge", role: "img", "aria-label": description },
     svg("title", null, description),
-    svg("g", { transform: isBackward && "scale(-1 1)" }, svg("path", { d }), svg("path", { class: "head", d: `M${target.x - 1} ${endY}l-7-3.5v7Z` })),
-    svg("rect", { x: label.x + (label.width - labelWidth) / 2, y: top, width: labelWidth, height: label.height, rx: 7 }),
-    lines.map((text, index) => svg("text", { class: index > 0 && "note", x: label.x + label.width / 2, y: top + 15 + index * LINE_HEIGHT }, text)),
+    svg(
+      "g",
+      { transform: isBackward && "scale(-1 1)" },
+      svg("path", { d }),
+      svg("path", { class: "head", d: `M${target.x - 1} ${endY}l-7-3.5v7Z` }),
+    ),
+    svg("rect", {
+      x: label.x + (label.width - labelWidth) / 2,
+      y: top,
+      width: labelWidth,
+      height: label.height,
+      rx: 7,
+    }),
+    lines.map((text, index) =>
+      svg(
+        "text",
+        { class: index > 0 && "note", x: label.x + label.width / 2, y: top + 15 + index * LINE_HEIGHT },
+        text,
+      ),
+    ),
   );
 }

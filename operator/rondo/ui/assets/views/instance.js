@@ -7,7 +7,12 @@ import { badge, stateName } from "../states.js";
 import { HOUR, moment, rfc3339, took, zoneFor } from "../time.js";
 import { explanation } from "../why.js";
 
-const OUTLOOKS = { Runs: "it runs", Skipped: "it is skipped", Cancelled: "it is cancelled", Held: "it waits until someone steps in" };
+const OUTLOOKS = {
+  Runs: "it runs",
+  Skipped: "it is skipped",
+  Cancelled: "it is cancelled",
+  Held: "it waits until someone steps in",
+};
 
 export const title = (instance) => `${instance.name} ${rfc3339(instance.time)}`;
 export const logsSource = logsAddress;
@@ -23,13 +28,24 @@ export function render(instance, context) {
       `${instance.manual ? "A manual run" : "An instance"} · times in ${zone}`,
       step("‹ Previous", instance.previous),
       step("Next ›", instance.next),
-      button("Show on the timeline", instance.manual ? address("/timeline", { focus: keyOf(instance), from: rfc3339(time - HOUR), to: rfc3339(time + HOUR) }) : timelineAddress(instance, time)),
+      button(
+        "Show on the timeline",
+        instance.manual
+          ? address("/timeline", { focus: keyOf(instance), from: rfc3339(time - HOUR), to: rfc3339(time + HOUR) })
+          : timelineAddress(instance, time),
+      ),
     ),
     actionBar(instance, verbsFor([instance], instance.external), [instance]),
     h(
       "div",
       { class: "columns" },
-      h("div", null, context.isPlan ? outlook(instance, zone) : explanation(instance, zone), tries(instance, zone), instance.hasLogs && card("Logs", logs(context.logs))),
+      h(
+        "div",
+        null,
+        context.isPlan ? outlook(instance, zone) : explanation(instance, zone),
+        tries(instance, zone),
+        instance.hasLogs && card("Logs", logs(context.logs)),
+      ),
       h(
         "div",
         null,
@@ -41,7 +57,12 @@ export function render(instance, context) {
             ["Started", when(instance.startedAt, zone)],
             ["Finished", when(instance.finishedAt, zone)],
             ["Took", took(instance.startedAt, instance.finishedAt)],
-            ["Trigger", backfill ? h("a", { href: address("/backfills", { namespace, q: backfill }) }, `Backfill ${backfill}`) : instance.trigger],
+            [
+              "Trigger",
+              backfill
+                ? h("a", { href: address("/backfills", { namespace, q: backfill }) }, `Backfill ${backfill}`)
+                : instance.trigger,
+            ],
             ["Job", instance.jobName && h("code", null, instance.jobName)],
           ),
         ),
@@ -54,10 +75,15 @@ export function render(instance, context) {
 }
 
 function outlook({ outlook: found }, zone) {
-  if (!found) return card("Outlook", h("p", null, "This time lies outside the job’s lifetime, so only a Backfill runs it."));
+  if (!found)
+    return card("Outlook", h("p", null, "This time lies outside the job’s lifetime, so only a Backfill runs it."));
   return card(
     "Outlook",
     h("p", { class: "lead" }, `If every run succeeds and takes no time, ${OUTLOOKS[found.verdict]}.`),
-    facts(["Earliest start", when(found.earliestStart, zone)], ["Reason", found.reason && stateName(found.reason)], ["Because of", found.cause]),
+    facts(
+      ["Earliest start", when(found.earliestStart, zone)],
+      ["Reason", found.reason && stateName(found.reason)],
+      ["Because of", found.cause],
+    ),
   );
 }

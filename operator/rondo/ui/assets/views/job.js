@@ -15,12 +15,21 @@ export function render(job, { isPlan }) {
   const zone = zoneFor(job.zone);
   const neighbours = (list) =>
     list.length
-      ? h("ul", { class: "connections" }, list.map((each) => h("li", null, jobLink(each, job.namespace), h("p", { class: "muted" }, each.rule))))
+      ? h(
+          "ul",
+          { class: "connections" },
+          list.map((each) => h("li", null, jobLink(each, job.namespace), h("p", { class: "muted" }, each.rule))),
+        )
       : h("p", { class: "muted" }, "No other job.");
   const concurrency = job.policy === "Queue" ? `Queue, ${job.maxConcurrent} at a time` : job.policy;
   return [
     crumbs(["Overview", "/"], [job.namespace, address("/", { namespace: job.namespace })]),
-    heading([job.name, " ", jobBadge(job)], `ScheduledJob · times in ${zone}`, button("Timeline", timelineAddress(job)), button("Graph", address("/graph", { focus: keyOf(job) }))),
+    heading(
+      [job.name, " ", jobBadge(job)],
+      `ScheduledJob · times in ${zone}`,
+      button("Timeline", timelineAddress(job)),
+      button("Graph", address("/graph", { focus: keyOf(job) })),
+    ),
     actionBar(job, ["run-now", job.period && "backfill", !job.pipeline && (job.suspend ? "resume" : "suspend")]),
     h(
       "div",
@@ -29,7 +38,30 @@ export function render(job, { isPlan }) {
       h(
         "div",
         null,
-        card("Schedule", facts(["Pipeline", job.pipeline && h("a", { href: jobAddress({ kind: "Pipeline", namespace: job.namespace, name: job.pipeline }) }, job.pipeline)], ["Pool", job.pool && h("a", { href: address("/pools", { namespace: job.namespace, q: job.pool }) }, job.pool)], ["Cron", h("code", null, job.schedule)], ["Zone", job.zone], ["Period", job.period], ["Concurrency", concurrency], ["Next", when(job.next, zone)], ["Status", localised(job.message, zone, job.namespace)])),
+        card(
+          "Schedule",
+          facts(
+            [
+              "Pipeline",
+              job.pipeline &&
+                h(
+                  "a",
+                  { href: jobAddress({ kind: "Pipeline", namespace: job.namespace, name: job.pipeline }) },
+                  job.pipeline,
+                ),
+            ],
+            [
+              "Pool",
+              job.pool && h("a", { href: address("/pools", { namespace: job.namespace, q: job.pool }) }, job.pool),
+            ],
+            ["Cron", h("code", null, job.schedule)],
+            ["Zone", job.zone],
+            ["Period", job.period],
+            ["Concurrency", concurrency],
+            ["Next", when(job.next, zone)],
+            ["Status", localised(job.message, zone, job.namespace)],
+          ),
+        ),
         durations(job, zone),
         deeds(job, zone),
         card("Depends on", neighbours(job.upstream)),
@@ -47,14 +79,25 @@ function instances(job, zone, isPlan) {
     h("option", { value: "" }, "All states"),
     STATES.map((state) => h("option", { value: state, selected: state === chosen && "" }, state)),
   );
-  const tools = [parameter("before") && button("Latest", changed({ before: "" })), job.earlier && button("Earlier", changed({ before: rfc3339(job.earlier) }))];
+  const tools = [
+    parameter("before") && button("Latest", changed({ before: "" })),
+    job.earlier && button("Earlier", changed({ before: rfc3339(job.earlier) })),
+  ];
   return h(
     "section",
     { class: "card" },
-    h("div", { class: "card-head" }, h("h2", null, isPlan ? "Upcoming instances" : "Instances"), !isPlan && h("div", { class: "tools" }, filter, tools)),
+    h(
+      "div",
+      { class: "card-head" },
+      h("h2", null, isPlan ? "Upcoming instances" : "Instances"),
+      !isPlan && h("div", { class: "tools" }, filter, tools),
+    ),
     h("div", null, chosenBar(job, job.instances)),
     job.instances.length
-      ? table(["Planned for", "State", "Took", "Detail"], job.instances.map((each) => row(each, zone)))
+      ? table(
+          ["Planned for", "State", "Took", "Detail"],
+          job.instances.map((each) => row(each, zone)),
+        )
       : h("p", { class: "muted" }, chosen ? `None is ${chosen.toLowerCase()}.` : "It has had none yet."),
   );
 }
@@ -63,7 +106,14 @@ const row = (instance, zone) =>
   h(
     "tr",
     null,
-    h("td", { class: "nowrap" }, chooser(instance, moment(instance.time, zone)), h("a", { href: instanceAddress(instance, instance.time, instance.manual) }, moment(instance.time, zone)), instance.trigger && instance.trigger !== "schedule" && h("span", { class: "tag" }, instance.trigger), instance.try > 1 && h("span", { class: "tag" }, `try ${instance.try}`)),
+    h(
+      "td",
+      { class: "nowrap" },
+      chooser(instance, moment(instance.time, zone)),
+      h("a", { href: instanceAddress(instance, instance.time, instance.manual) }, moment(instance.time, zone)),
+      instance.trigger && instance.trigger !== "schedule" && h("span", { class: "tag" }, instance.trigger),
+      instance.try > 1 && h("span", { class: "tag" }, `try ${instance.try}`),
+    ),
     h("td", null, badge(instance.state)),
     h("td", { class: "nowrap muted" }, took(instance.startedAt, instance.finishedAt)),
     h("td", { class: "muted" }, localised(instance.message, zone, instance.namespace)),

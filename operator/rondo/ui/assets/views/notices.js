@@ -7,13 +7,24 @@ const DELIVERY = { Succeeded: "Delivered", Running: "Being delivered" };
 
 export const title = () => "Notices";
 
-export const render = (data) => objectCards(data, "Notifiers", "A Notifier tells people when jobs fail, are late or recover.", notifier);
+export const render = (data) =>
+  objectCards(data, "Notifiers", "A Notifier tells people when jobs fail, are late or recover.", notifier);
 
 const row = ({ title, state, time, message }) =>
-  h("tr", null, h("td", null, title, message && h("small", null, message)), h("td", null, badge(state, DELIVERY[state])), h("td", null, when(time, zoneFor(null))));
+  h(
+    "tr",
+    null,
+    h("td", null, title, message && h("small", null, message)),
+    h("td", null, badge(state, DELIVERY[state])),
+    h("td", null, when(time, zoneFor(null))),
+  );
 
 const notifier = ({ jobs, delivered, failed, waiting, notices }) =>
   notices && [
-    h("p", { class: "lead" }, `Covers ${plural(jobs, "job")}: ${plural(delivered, "notice")} delivered, ${failed} failed, ${waiting} waiting.`),
+    h(
+      "p",
+      { class: "lead" },
+      `Covers ${plural(jobs, "job")}: ${plural(delivered, "notice")} delivered, ${failed} failed, ${waiting} waiting.`,
+    ),
     notices.length > 0 && table(["Last notices", "Delivery", "When"], notices.map(row)),
   ];

@@ -3,7 +3,7 @@
 import { distinctNames, shorten, svg } from "../dom.js";
 import { instanceAddress, jobAddress, keyOf } from "../route.js";
 import { shape, stateClass, stateName, tally } from "../states.js";
-import { DAY, MINUTE, clock, day, moment, now, span, ticks } from "../time.js";
+import { clock, DAY, day, MINUTE, moment, now, span, ticks } from "../time.js";
 
 const WIDE_LABELS = 216;
 const NARROW_LABELS = 124;
@@ -38,7 +38,10 @@ export function chart({ from, to, rows, selected }, zone, actions) {
     width,
     height,
     labels,
-    nameOf: distinctNames(rows.map((row) => row.name), Math.floor((labels - 32) / 8)),
+    nameOf: distinctNames(
+      rows.map((row) => row.name),
+      Math.floor((labels - 32) / 8),
+    ),
     x: (time) => Math.round((labels + MARGIN + (time - from) * scale) * 10) / 10,
     y: (job) => (rowIndex.get(keyOf(job)) + 0.5) * ROW,
     has: (job) => rowIndex.has(keyOf(job)),
@@ -49,18 +52,42 @@ export function chart({ from, to, rows, selected }, zone, actions) {
   const body = svg(
     "svg",
     { class: `timeline${selected ? " has-selection" : ""}`, width, height },
-    svg("g", null, rows.map((row) => label(row, frame, selected, showsNamespaces))),
+    svg(
+      "g",
+      null,
+      rows.map((row) => label(row, frame, selected, showsNamespaces)),
+    ),
     grid(frame, scaleMarks),
-    svg("g", null, selected && ["upstream", "downstream"].map((side) => selected[side].filter(frame.has).map((link) => lines(link, side, selected, frame)))),
-    svg("g", null, rows.map((row) => marks(row, frame, isConnected, actions))),
+    svg(
+      "g",
+      null,
+      selected &&
+        ["upstream", "downstream"].map((side) =>
+          selected[side].filter(frame.has).map((link) => lines(link, side, selected, frame)),
+        ),
+    ),
+    svg(
+      "g",
+      null,
+      rows.map((row) => marks(row, frame, isConnected, actions)),
+    ),
     selected && selected.time >= from && selected.time < to && ring(selected, frame),
   );
   return [svg("svg", { class: "timeline axis", width, height: AXIS }, axis(frame, scaleMarks)), body];
 }
 
 function connectedTo(selected) {
-  const links = selected ? [...selected.upstream, ...selected.downstream, { ...selected, first: selected.time, last: selected.time }] : [];
-  return (row, mark) => links.some((link) => keyOf(link) === keyOf(row) && link.count !== 0 && mark.time <= link.last && (mark.last ?? mark.time) >= link.first);
+  const links = selected
+    ? [...selected.upstream, ...selected.downstream, { ...selected, first: selected.time, last: selected.time }]
+    : [];
+  return (row, mark) =>
+    links.some(
+      (link) =>
+        keyOf(link) === keyOf(row) &&
+        link.count !== 0 &&
+        mark.time <= link.last &&
+        (mark.last ?? mark.time) >= link.first,
+    );
 }
 
 function label(row, frame, selected, showsNamespaces) {
@@ -69,7 +96,12 @@ function label(row, frame, selected, showsNamespaces) {
   return svg(
     "g",
     null,
-    svg("rect", { class: selected && keyOf(selected) === keyOf(row) ? "band chosen" : "band", y: y - ROW / 2, width: frame.width, height: ROW }),
+    svg("rect", {
+      class: selected && keyOf(selected) === keyOf(row) ? "band chosen" : "band",
+      y: y - ROW / 2,
+      width: frame.width,
+      height: ROW,
+    }),
     row.closed.map((range) => closedDays(range, y, frame)),
     svg("path", { class: "rule", d: `M0 ${y - ROW / 2 + 0.5}H${frame.width}` }),
     svg(
@@ -83,12 +115,17 @@ function label(row, frame, selected, showsNamespaces) {
   );
 }
 
-const gridLine = ({ midnight }, step, x, top, bottom) => svg("path", { class: midnight && step < DAY ? "grid midnight" : "grid", d: `M${Math.round(x) + 0.5} ${top}V${bottom}` });
+const gridLine = ({ midnight }, step, x, top, bottom) =>
+  svg("path", {
+    class: midnight && step < DAY ? "grid midnight" : "grid",
+    d: `M${Math.round(x) + 0.5} ${top}V${bottom}`,
+  });
 
 /** A drawing of its own, so that it can stay in view while the rows scroll. */
 function axis({ from, zone, width, x }, { step, ticks: found }) {
   const firstDay = found.find((tick) => tick.midnight);
-  const dayLabel = (instant) => svg("text", { class: "day", x: x(instant) + 6, y: step < DAY ? 19 : 30 }, day(instant, zone));
+  const dayLabel = (instant) =>
+    svg("text", { class: "day", x: x(instant) + 6, y: step < DAY ? 19 : 30 }, day(instant, zone));
   return svg(
     "g",
     { "aria-hidden": "true" },
@@ -96,7 +133,9 @@ function axis({ from, zone, width, x }, { step, ticks: found }) {
     found.map((tick) => [
       gridLine(tick, step, x(tick.instant), tick.midnight ? 8 : 28, AXIS),
       tick.midnight && x(tick.instant) < width - 80 && dayLabel(tick.instant),
-      step < DAY && x(tick.instant) < width - 42 && svg("text", { class: "note", x: x(tick.instant) + 6, y: 39 }, clock(tick.instant, zone)),
+      step < DAY &&
+        x(tick.instant) < width - 42 &&
+        svg("text", { class: "note", x: x(tick.instant) + 6, y: 39 }, clock(tick.instant, zone)),
     ]),
   );
 }
@@ -107,9 +146,19 @@ function grid({ from, to, height, width, labels, x }, { step, ticks: found }) {
     "g",
     { class: "backdrop", "aria-hidden": "true" },
     svg("path", { class: "rule", d: `M${labels + 0.5} 0V${height}` }),
-    present < to && svg("rect", { class: "future", x: Math.max(x(present), labels), width: width - Math.max(x(present), labels), height }),
+    present < to &&
+      svg("rect", {
+        class: "future",
+        x: Math.max(x(present), labels),
+        width: width - Math.max(x(present), labels),
+        height,
+      }),
     found.map((tick) => gridLine(tick, step, x(tick.instant), 0, height)),
-    present >= from && present < to && [svg("path", { class: "now", d: `M${x(present)} 0V${height}` }), svg("text", { class: "now", x: x(present) + 5, y: height - 6 }, "now")],
+    present >= from &&
+      present < to && [
+        svg("path", { class: "now", d: `M${x(present)} 0V${height}` }),
+        svg("text", { class: "now", x: x(present) + 5, y: height - 6 }, "now"),
+      ],
   );
 }
 
@@ -126,7 +175,16 @@ function marks(row, frame, isConnected, actions) {
     const isBar = size < SMALLEST || mark.counts;
     const breadth = Math.max(Math.min(size, 6), 2);
     const tall = BAR_HEIGHTS[mark.state] ?? 14;
-    const bar = isBar && svg("rect", { class: `bar ${stateClass(mark.state)}`, x: x - breadth / 2, y: y - tall / 2, width: breadth, height: tall, rx: 1 });
+    const bar =
+      isBar &&
+      svg("rect", {
+        class: `bar ${stateClass(mark.state)}`,
+        x: x - breadth / 2,
+        y: y - tall / 2,
+        width: breadth,
+        height: tall,
+        rx: 1,
+      });
     // A run of equal bars needs its shape only now and then.
     const isSigned = !ORDINARY.has(mark.state) && (row.marks[index - 1]?.state !== mark.state || index % 12 === 0);
     return svg(
@@ -135,16 +193,40 @@ function marks(row, frame, isConnected, actions) {
         class: `mark${isConnected(row, mark) ? " connected" : ""}${ORDINARY.has(mark.state) ? " ordinary" : ""}`,
         "data-time": mark.time,
         "data-state": mark.state,
-        onclick: () => (mark.counts ? actions.show((mark.time + mark.last) / 2, (mark.last - mark.time) * 1.1 + 4 * MINUTE) : actions.select(row, mark.time)),
+        onclick: () =>
+          mark.counts
+            ? actions.show((mark.time + mark.last) / 2, (mark.last - mark.time) * 1.1 + 4 * MINUTE)
+            : actions.select(row, mark.time),
         // Formatting thousands of dates that nobody reads would be most of the drawing time.
-        onpointerenter: ({ currentTarget }) => currentTarget.querySelector("title") || currentTarget.append(svg("title", null, describe(mark, frame.zone))),
+        onpointerenter: ({ currentTarget }) =>
+          currentTarget.querySelector("title") || currentTarget.append(svg("title", null, describe(mark, frame.zone))),
       },
       svg("rect", { class: "target", x: x - reach / 2, y: y - 20, width: reach, height: 40 }),
-      isBar ? [bar, isSigned && [svg("rect", { class: "target", x: x - 7, y: y - 22, width: 14, height: 14 }), shape(mark.state, x, y - 15, 11)]] : shape(mark.state, x, y, size),
+      isBar
+        ? [
+            bar,
+            isSigned && [
+              svg("rect", { class: "target", x: x - 7, y: y - 22, width: 14, height: 14 }),
+              shape(mark.state, x, y - 15, 11),
+            ],
+          ]
+        : shape(mark.state, x, y, size),
     );
   }
-  const note = row.note ?? (row.next ? `next: ${moment(row.next, frame.zone)}` : (row.problem ?? "no instances in this range"));
-  return svg("g", { "data-job": keyOf(row) }, row.marks.length ? signsLast(row.marks.map(draw)) : svg("text", { class: "note aside", x: frame.labels + MARGIN + 6, y: y + 4 }, shorten(note, Math.floor(plotWidth() / 6))), row.manual.map((run) => manualRun(row, run, frame)));
+  const note =
+    row.note ?? (row.next ? `next: ${moment(row.next, frame.zone)}` : (row.problem ?? "no instances in this range"));
+  return svg(
+    "g",
+    { "data-job": keyOf(row) },
+    row.marks.length
+      ? signsLast(row.marks.map(draw))
+      : svg(
+          "text",
+          { class: "note aside", x: frame.labels + MARGIN + 6, y: y + 4 },
+          shorten(note, Math.floor(plotWidth() / 6)),
+        ),
+    row.manual.map((run) => manualRun(row, run, frame)),
+  );
 }
 
 /** A sign is wider than its bar, and its neighbours' targets must not cover it. */
@@ -154,18 +236,32 @@ const weight = (mark) => (mark.dataset.state === "Failed" ? 2 : Number(!ORDINARY
 function closedDays([start, end], y, { from, to, zone, x }) {
   const [left, right] = [x(Math.max(start, from)), x(Math.min(end, to))];
   const words = `Closed by its Calendar from ${day(start, zone)} to ${day(end - 1, zone)}`;
-  return svg("g", { class: "closed" }, svg("title", null, words), svg("rect", { x: left, y: y - ROW / 2, width: right - left, height: ROW }), right - left > 44 && svg("text", { class: "note", x: left + 5, y: y - 13 }, "closed"));
+  return svg(
+    "g",
+    { class: "closed" },
+    svg("title", null, words),
+    svg("rect", { x: left, y: y - ROW / 2, width: right - left, height: ROW }),
+    right - left > 44 && svg("text", { class: "note", x: left + 5, y: y - 13 }, "closed"),
+  );
 }
 
 /** Below the row's line, since it is no instance of the schedule. */
 function manualRun(row, { time, state, manual }, frame) {
   const [x, y] = [frame.x(time), frame.y(row) + 16];
   const words = `${moment(time, frame.zone, true)} (manual): ${stateName(state)}`;
-  return svg("a", { class: "manual", href: instanceAddress(row, time, manual), "aria-label": words }, svg("title", null, words), svg("rect", { x: x - 8, y: y - 8, width: 16, height: 16, rx: 4 }), shape(state, x, y, 11));
+  return svg(
+    "a",
+    { class: "manual", href: instanceAddress(row, time, manual), "aria-label": words },
+    svg("title", null, words),
+    svg("rect", { x: x - 8, y: y - 8, width: 16, height: 16, rx: 4 }),
+    shape(state, x, y, 11),
+  );
 }
 
 const describe = (mark, zone) =>
-  mark.counts ? `${span(mark.time, mark.last, zone)}: ${tally(mark.counts)}. Select to zoom in.` : `${moment(mark.time, zone)}: ${stateName(mark.state)}`;
+  mark.counts
+    ? `${span(mark.time, mark.last, zone)}: ${tally(mark.counts)}. Select to zoom in.`
+    : `${moment(mark.time, zone)}: ${stateName(mark.state)}`;
 
 const ring = (selected, frame) => {
   const [x, y] = [frame.x(selected.time), frame.y(selected)];
@@ -193,7 +289,10 @@ function lines(link, side, selected, frame) {
     const text = link.count === 1 ? moment(link.first, frame.zone) : `${isListed ? outside.length : "more"} ${word}`;
     const approach = x + Math.sign(x0 - x) * Math.min(Math.abs(x0 - x), 160);
     const path = svg("path", { class: "link", d: `M${x0} ${y0}C${x0} ${row1} ${x0} ${row1} ${approach} ${row1}H${x}` });
-    return [path, svg("text", { x, y: row1 + 18, "text-anchor": anchor }, anchor === "start" ? `‹ ${text}` : `${text} ›`)];
+    return [
+      path,
+      svg("text", { x, y: row1 + 18, "text-anchor": anchor }, anchor === "start" ? `‹ ${text}` : `${text} ›`),
+    ];
   }
   const visible = link.instances.filter(({ time }) => time >= frame.from && time < frame.to);
   return svg(
@@ -201,7 +300,15 @@ function lines(link, side, selected, frame) {
     { class: `lines ${side}${visible.length > 6 ? " many" : ""}`, "data-job": keyOf(link) },
     !isListed
       ? svg("path", { class: "fan", d: `M${x0} ${y0}${curve(low)}H${high}C${high} ${bend} ${x0} ${bend} ${x0} ${y0}Z` })
-      : visible.map(({ time, state }) => line(frame.x(time), { class: ["Succeeded", "Planned"].includes(state) || side === "downstream" ? "link" : `link unmet ${stateClass(state)}`, "data-time": time })),
+      : visible.map(({ time, state }) =>
+          line(frame.x(time), {
+            class:
+              ["Succeeded", "Planned"].includes(state) || side === "downstream"
+                ? "link"
+                : `link unmet ${stateClass(state)}`,
+            "data-time": time,
+          }),
+        ),
     beyond((time) => time < frame.from, left, "start", "earlier"),
     beyond((time) => time >= frame.to, right, "end", "later"),
   );

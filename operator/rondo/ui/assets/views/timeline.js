@@ -2,11 +2,18 @@ import { actionBar, verbsFor } from "../actions.js";
 import { announce, h } from "../dom.js";
 import { button, connections, filters, heading, noJobs, pager } from "../parts.js";
 import { address, changed, go, instanceAddress, keyOf, parameter, parameters } from "../route.js";
-import { LEGEND, badge, icon, stateName } from "../states.js";
-import { DAY, HOUR, MINUTE, dateOf, instantOf, localised, moment, now, rfc3339, span, zoneFor } from "../time.js";
+import { badge, icon, LEGEND, stateName } from "../states.js";
+import { DAY, dateOf, HOUR, instantOf, localised, MINUTE, moment, now, rfc3339, span, zoneFor } from "../time.js";
 import { chart, plotWidth } from "./timeline-chart.js";
 
-const SPANS = [["1 h", HOUR], ["6 h", 6 * HOUR], ["Day", DAY], ["2 days", 2 * DAY], ["Week", 7 * DAY], ["Month", 31 * DAY]];
+const SPANS = [
+  ["1 h", HOUR],
+  ["6 h", 6 * HOUR],
+  ["Day", DAY],
+  ["2 days", 2 * DAY],
+  ["Week", 7 * DAY],
+  ["Month", 31 * DAY],
+];
 const PIXELS_PER_COLUMN = 4;
 const SHORTEST = 10 * MINUTE;
 const LONGEST = 400 * DAY;
@@ -61,7 +68,8 @@ function onKey(event, { rows, selected }, actions) {
     const candidates = direction > 0 || !selected ? rows.slice(here + 1) : rows.slice(0, here).reverse();
     const row = candidates.find((each) => each.marks.length);
     const distance = (mark) => Math.abs(mark.time - (selected?.time ?? now()));
-    if (row) actions.select(row, row.marks.reduce((best, mark) => (distance(mark) < distance(best) ? mark : best)).time);
+    if (row)
+      actions.select(row, row.marks.reduce((best, mark) => (distance(mark) < distance(best) ? mark : best)).time);
   }
   const along = (side) => (selected ? selected[side] && actions.select(selected, selected[side]) : across(1));
   const action = {
@@ -90,14 +98,24 @@ export function render(data, { isPlan }) {
   const actions = actionsFor(data, zone);
   const words = selected ? `${selected.name}, ${moment(selected.time, zone)}: ${stateName(selected.state)}` : "";
   if (words !== announced) {
-    announce((announced = words));
+    announced = words;
+    announce(words);
     requestAnimationFrame(() => document.querySelector(".selection-ring")?.scrollIntoView({ block: "nearest" }));
   }
-  const help = "Timeline. Arrow keys select an instance, Enter opens it, plus and minus zoom, square brackets move in time, F finds the next failure.";
-  const plot = { id: "plot", tabindex: 0, role: "application", "aria-label": help, onkeydown: (event) => onKey(event, data, actions) };
+  const help =
+    "Timeline. Arrow keys select an instance, Enter opens it, plus and minus zoom, square brackets move in time, F finds the next failure.";
+  const plot = {
+    id: "plot",
+    tabindex: 0,
+    role: "application",
+    "aria-label": help,
+    onkeydown: (event) => onKey(event, data, actions),
+  };
   return [
     heading("Timeline", `${span(data.from, data.to, zone)} · ${zone}`, filters(data)),
-    data.rows.length ? h("div", { class: "card flush" }, toolbar(data, zone, actions), h("div", plot, chart(data, zone, actions))) : noJobs("ScheduledJobs"),
+    data.rows.length
+      ? h("div", { class: "card flush" }, toolbar(data, zone, actions), h("div", plot, chart(data, zone, actions)))
+      : noJobs("ScheduledJobs"),
     h("div", null, pager(data)),
     data.rows.length > 0 && (selected ? selection(selected, zone, actions, isPlan) : hint()),
   ];
@@ -106,28 +124,75 @@ export function render(data, { isPlan }) {
 function toolbar({ from, to, rows }, zone, actions) {
   const press = (text, label, onclick) => h("button", { "aria-label": label, title: label, onclick }, text);
   const present = new Set(rows.flatMap((row) => row.marks.map((mark) => mark.state)));
-  const preset = ([text, length]) => h("button", { "aria-pressed": String(to - from === length), onclick: () => actions.resize(length) }, text);
+  const preset = ([text, length]) =>
+    h("button", { "aria-pressed": String(to - from === length), onclick: () => actions.resize(length) }, text);
   return h(
     "div",
     { class: "toolbar" },
-    h("div", { class: "segments" }, press("‹", "Earlier", () => actions.pan(-1)), h("button", { onclick: actions.follow }, "Now"), press("›", "Later", () => actions.pan(1))),
+    h(
+      "div",
+      { class: "segments" },
+      press("‹", "Earlier", () => actions.pan(-1)),
+      h("button", { onclick: actions.follow }, "Now"),
+      press("›", "Later", () => actions.pan(1)),
+    ),
     h("div", { class: "segments" }, SPANS.map(preset)),
-    h("div", { class: "segments" }, press("−", "Zoom out", () => actions.zoom(2)), press("+", "Zoom in", () => actions.zoom(0.5))),
-    h("input", { type: "date", "aria-label": "Go to a date", value: dateOf(from, zone), onchange: ({ target }) => target.value >= "1900" && actions.jump(target.value) }),
-    h("div", { class: "segments" }, press("‹ Failure", "Earlier failure", () => actions.seekFailure("earlier")), press("Failure ›", "Later failure", () => actions.seekFailure("later"))),
+    h(
+      "div",
+      { class: "segments" },
+      press("−", "Zoom out", () => actions.zoom(2)),
+      press("+", "Zoom in", () => actions.zoom(0.5)),
+    ),
+    h("input", {
+      type: "date",
+      "aria-label": "Go to a date",
+      value: dateOf(from, zone),
+      onchange: ({ target }) => target.value >= "1900" && actions.jump(target.value),
+    }),
+    h(
+      "div",
+      { class: "segments" },
+      press("‹ Failure", "Earlier failure", () => actions.seekFailure("earlier")),
+      press("Failure ›", "Later failure", () => actions.seekFailure("later")),
+    ),
     h("span", { id: "sought", class: "muted" }),
-    h("ul", { class: "legend" }, LEGEND.filter((state) => present.has(state)).map((state) => h("li", null, icon(state), stateName(state)))),
+    h(
+      "ul",
+      { class: "legend" },
+      LEGEND.filter((state) => present.has(state)).map((state) => h("li", null, icon(state), stateName(state))),
+    ),
   );
 }
 
 const key = (text) => h("kbd", null, text);
 
 const hint = () =>
-  h("p", { class: "hint muted" }, "Select an instance to see what it waits for and what waits for it. In the chart, ", ["←", "→", "↑", "↓"].map(key), " select, ", key("Enter"), " opens, ", key("+"), key("−"), " zoom, ", key("["), key("]"), " move in time and ", key("f"), " finds the next failure.");
+  h(
+    "p",
+    { class: "hint muted" },
+    "Select an instance to see what it waits for and what waits for it. In the chart, ",
+    ["←", "→", "↑", "↓"].map(key),
+    " select, ",
+    key("Enter"),
+    " opens, ",
+    key("+"),
+    key("−"),
+    " zoom, ",
+    key("["),
+    key("]"),
+    " move in time and ",
+    key("f"),
+    " finds the next failure.",
+  );
 
 function selection(instance, zone, actions, isPlan) {
   const side = (kind, text, links, none) =>
-    h("div", { class: kind }, h("h2", null, h("span", { class: "swatch" }), text), connections(links, instance.namespace, zone, none));
+    h(
+      "div",
+      { class: kind },
+      h("h2", null, h("span", { class: "swatch" }), text),
+      connections(links, instance.namespace, zone, none),
+    );
   return h(
     "section",
     { id: "selection", class: "card", "aria-label": "Selected instance" },
@@ -137,7 +202,12 @@ function selection(instance, zone, actions, isPlan) {
       h("h2", null, instance.name, " ", badge(instance.state)),
       h("p", null, moment(instance.time, zone)),
       h("p", { class: "muted" }, !isPlan && localised(instance.message, zone, instance.namespace)),
-      h("div", { class: "tools" }, button(isPlan ? "Details" : "Why, logs and repair", instanceAddress(instance, instance.time)), h("button", { onclick: actions.clear }, "Clear")),
+      h(
+        "div",
+        { class: "tools" },
+        button(isPlan ? "Details" : "Why, logs and repair", instanceAddress(instance, instance.time)),
+        h("button", { onclick: actions.clear }, "Clear"),
+      ),
       actionBar(instance, verbsFor([instance], instance.external), [instance]),
     ),
     side("upstream", "Waits for", instance.upstream, "It waits only for its planned time."),
