@@ -13,7 +13,7 @@ NEWEST_PYTHON ?= 3.15
 OLDEST_KUBERNETES := $(shell sed -n 's/^kubeVersion: ">=\([0-9]*\.[0-9]*\).*/\1/p' charts/rondo/Chart.yaml)
 
 .PHONY: help test test-unit test-e2e chaos soak lint demo bench generate image pins
-.PHONY: test-oldest-dependencies test-newest-python test-oldest-kubernetes test-helm-versions test-rollback test-dashboard
+.PHONY: test-oldest-dependencies test-newest-python test-oldest-kubernetes test-helm-versions test-dashboard
 .PHONY: test-long
 .PHONY: needs-python needs-cluster needs-test-tools
 # The checks of the machine must come before the minutes of installing.
@@ -56,9 +56,6 @@ test-helm-versions: needs-cluster $(INSTALLED) ## Try the manual's Helm commands
 test-long: needs-test-tools $(INSTALLED) ## Run the tests that are too slow for make test
 	@$(INSTALL) $(BROWSER_TOOLS)
 	@$(RUN) -m tests.suite long
-
-test-rollback: needs-cluster $(INSTALLED) ## Upgrade from the last release, which is taken from git, and roll back, under load
-	@$(RUN) -m tests.suite rollback
 
 test-dashboard: needs-test-tools $(INSTALLED) ## Run every browser test of the dashboard, with Firefox and an accessibility check
 	@$(INSTALL) $(BROWSER_TOOLS)

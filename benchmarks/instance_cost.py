@@ -18,14 +18,14 @@ from benchmarks.workloads import install
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.kube.client import path_of
-from tests.e2e.support.last_release import released_program
+from tests.e2e.support.releases import released_program
 
 _CHAINS = 10
 
 
 async def measure(stage: Stage) -> None:
     async with AsyncExitStack() as stack:
-        released = released_program(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        released = released_program(Path(stack.enter_context(tempfile.TemporaryDirectory())), "0.1.0")
         contenders = {"0.1.0": (released, ()), "today": (None, ()), "two steps": (None, ("--two-step-start",))}
         operators = {}
         for title, (program, flags) in contenders.items():

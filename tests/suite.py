@@ -48,7 +48,6 @@ PHASES = {
         "long exclusive tests": f"{_BEYOND_UNIT} -m 'long and exclusive'",
     },
     "helm": {"Helm 3 and 4": "pytest tests/e2e/test_helm_versions.py"},
-    "rollback": {"rollback": "pytest tests/e2e/test_rollback.py tests/e2e/test_upgrade_under_load.py"},
     "dashboard": {"dashboard": "pytest tests/e2e/test_dashboard*.py"},
     "core": {"CRDs, chart and jobs": f"pytest {_CORE} -m 'not exclusive' --dist=worksteal --numprocesses=3"},
 }

@@ -27,7 +27,6 @@ def documented(page, words):
 INSTALL = [*documented("install.md", "install rondo "), NO_PODS]
 UPGRADE = documented("upgrading.md", "upgrade rondo ")
 TAKE_OVER = documented("upgrading.md", "--take-ownership")
-ROLL_BACK = documented("upgrading.md", "rollback")
 UNINSTALL = documented("upgrading.md", "uninstall")
 
 
@@ -60,7 +59,7 @@ def crd(cluster):
 
 
 @pytest.mark.parametrize(("first", "later"), [(3, 4), (3, 3), (4, 4)])
-def test_upgrade_and_rollback_after_a_kubectl_scale(helm, home, cluster, tmp_path, first, later):
+def test_upgrade_after_a_kubectl_scale(helm, home, cluster, tmp_path, first, later):
     def scale():
         home.kubectl("scale", "deployment/rondo", "--replicas=1")
 
@@ -72,9 +71,6 @@ def test_upgrade_and_rollback_after_a_kubectl_scale(helm, home, cluster, tmp_pat
     scale()
     helm(later, *UPGRADE)
     assert (replicas(), crd(cluster)) == (0, ("rondo", True))
-    scale()
-    helm(later, *ROLL_BACK)
-    assert (replicas(), crd(cluster)) == (0, ("rondo", False))
     if later == 4:
         scale()
         with pytest.raises(HarnessError, match=r"conflict .*\.spec\.replicas"):

@@ -127,7 +127,7 @@ def test_a_status_that_cannot_be_read_is_reported_and_kept(kube, volume):
     good = kube.status("sj", "job")["history"]
     for change, reason in (
         ({"weeks": {"2026-03-02": "AAAA"}}, "StatusDamaged"),
-        ({"version": 3, "x": 1}, "StatusTooNew"),
+        ({"version": 99, "x": 1}, "StatusTooNew"),
     ):
         kube.patch("sj", "job", {"status": {"history": good | change}}, subresource="status")
         eventually(lambda: kube.condition("sj", "job", "Stalled")["reason"], equals=reason)

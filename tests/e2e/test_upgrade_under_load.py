@@ -1,4 +1,4 @@
-"""`make test-rollback`: from the last release to this one, back, and forward again, while real pods run."""
+"""From each release to this one, while real pods run."""
 
 import time
 from collections import Counter
@@ -11,18 +11,18 @@ from tests.chaos.pods import HOUR, Expected, instance_template, lifetime
 from tests.chaos.proxy import Proxy
 from tests.chaos.replicas import RONDO, Replica
 from tests.chaos.run import settle
-from tests.chaos.working_days import PAYROLL, PIPELINE, WorkingDays
+from tests.chaos.working_days import PIPELINE, WorkingDays
 from tests.chaos.workload import BACKFILL, START, STREAM, Workload, pool_and_notifier
 from tests.cluster.install import CRDS
 from tests.e2e.support import eventually, scheduled_job
-from tests.e2e.support.last_release import apply_crds, released_program
 from tests.e2e.support.operators import START_TIMEOUT
+from tests.e2e.support.releases import RELEASES, apply_crds, released_program
 
-pytestmark = [pytest.mark.exclusive, pytest.mark.long]
+pytestmark = pytest.mark.exclusive
 
 # A link of the chain, the Backfill's job and the ContinuousJob.
 HELD = ("ledger", "archive", STREAM)
-HANDOVERS, HOURS_PER_HANDOVER = 3, 4
+HOURS = 4
 # Nothing replaces a process that loses it on a busy machine, and a leader that is stopped hands it over at once.
 LEASE_SECONDS = 20
 AUDIT = "audit"
@@ -89,11 +89,12 @@ def running_pods(volume):
 
 
 @contextmanager
-def holding(volume, *jobs):
+def holding(volume, *jobs, start=lambda: None):
     """Keeps a pod of each job running, and makes sure that it did run from the block's beginning to its end."""
     for job in jobs:
         volume.write(f"held-{job}")
         volume.write(f"hold-{job}")
+    start()
     pods = {eventually(lambda job=job: volume.lines(f"held-{job}")[0]) for job in jobs}
     yield
     assert pods <= running_pods(volume)
@@ -101,15 +102,15 @@ def holding(volume, *jobs):
         volume.remove(f"hold-{job}")
 
 
-def roll(kube, volume, deployment, workload, crds, program):
+def upgrade(kube, volume, deployment, workload):
     """The CRDs change first. The leader is stopped just as it has created a Job, with more work due."""
     leader = deployment.leader
     workload.release(2 * HOUR)
     with holding(volume, *HELD):
-        apply_crds(kube.cluster, crds)
-        deployment.add(program)
+        apply_crds(kube.cluster, CRDS)
+        deployment.add(RONDO)
         before = deployment.jobs_created_by(leader)["source"]
-        workload.release((HOURS_PER_HANDOVER - 2) * HOUR)
+        workload.release((HOURS - 2) * HOUR)
         eventually(lambda: deployment.jobs_created_by(leader)["source"] > before)
         deployment.hand_over()
         assert kube.status("backfill", BACKFILL)["phase"] == "Running"
@@ -128,51 +129,29 @@ def has_ended(volume, job):
 
 
 @pytest.mark.timeout(900)
-def test_an_upgrade_a_rollback_and_another_upgrade_lose_and_repeat_nothing(kube, volume, deployment, tmp_path):
-    released, released_crds = (released_program(tmp_path),), tmp_path / "crds"
+@pytest.mark.parametrize("version", RELEASES)
+def test_an_upgrade_loses_and_repeats_nothing(kube, volume, deployment, tmp_path, version):
+    released, released_crds = (released_program(tmp_path, version),), tmp_path / "crds"
     apply_crds(kube.cluster, released_crds)
     kube.kubectl("wait", "--for=condition=Established", "--filename", released_crds)
     deployment.add(released)
     deployment.hand_over()
-    workload = Workload(kube, volume, HANDOVERS * HOURS_PER_HANDOVER * HOUR, time.time(), is_plain=True)
+    workload = Workload(kube, volume, 2 * HOURS * HOUR, time.time(), is_plain=True)
     workload.begin()
+    has_pipelines = (released_crds / "pipelines.yaml").exists()
+    if not has_pipelines:
+        upgrade(kube, volume, deployment, workload)
 
-    roll(kube, volume, deployment, workload, CRDS, RONDO)
-
-    # test_rollback.py has the case of an external task.
-    days = WorkingDays(kube, volume, has_approval=False)
+    days = WorkingDays(kube, volume)
     kube.apply(*pool_and_notifier(volume), audit(volume, hours=1))
-    days.release(5)
-    eventually(lambda: has_ended(volume, "sales-publish"))
-    eventually(lambda: volume.lines("notices") and has_ended(volume, PAYROLL))
-    # The rollback finds the Pipeline in mid-run: one task has a pod, and others wait for it.
+    days.release(1)
+    eventually(lambda: volume.lines("notices") and has_ended(volume, "sales-extract"))
+    # The upgrade finds the Pipeline in mid-run: one task has a pod, others wait for it, and one for an approval.
+    with holding(volume, "sales-extract", start=lambda: days.release(11)):
+        if has_pipelines:
+            upgrade(kube, volume, deployment, workload)
 
-    days.release(7)
-    with holding(volume, "sales-extract"):
-        roll(kube, volume, deployment, workload, released_crds, released)
-
-    newer = [*days.expected(), AUDIT]
-    for job in newer:
-        eventually(lambda job=job: kube.condition("sj", job, "Ready")["reason"], equals="StatusTooNew")
-        assert kube.condition("sj", job, "Ready")["status"] == "False"
-    assert not {"calendar", "retry", "pool"} & {key for job in newer for key in kube.get("sj", job)["spec"]}
-    histories = {job: kube.status("sj", job)["history"] for job in newer}
-    kube.patch("sj", AUDIT, {"spec": lifetime(START, START + 2 * HOUR)})
-    eventually(
-        lambda: kube.condition("sj", AUDIT, "Ready")["observedGeneration"],
-        equals=kube.get("sj", AUDIT)["metadata"]["generation"],
-    )
-    assert {job: kube.status("sj", job)["history"] for job in newer} == histories
-    rolled_back = deployment.leader
-
-    roll(kube, volume, deployment, workload, CRDS, RONDO)
-
-    assert not deployment.jobs_created_by(rolled_back).keys() & newer
-    for job in (AUDIT, PAYROLL):
-        eventually(lambda job=job: kube.condition("sj", job, "Stalled")["reason"], equals="FieldsDropped")
-        assert job not in deployment.jobs_created_by(deployment.leader)
     kube.apply(audit(volume, hours=2))
-    days.apply()
     workload.finish(time.time())
     hours = (START, START + HOUR)
     audits = Expected(1, {hour: [] for hour in hours}, tries=dict.fromkeys(hours, 2), delay=1)
@@ -183,7 +162,6 @@ def test_an_upgrade_a_rollback_and_another_upgrade_lose_and_repeat_nothing(kube,
     assert check(expected, record(volume), claims, notices) == []
     assert [text for replica in deployment.replicas if (text := replica.mishap())] == []
     assert kube.condition("pipeline", PIPELINE, "Ready")["status"] == "True"
-    # The days that are still to come are planned by the Calendar again.
     assert [
         job for job in days.expected() if "calendar" not in kube.status("sj", job)["history"]["schedules"][-1]
     ] == []

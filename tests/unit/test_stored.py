@@ -24,15 +24,18 @@ from rondo.api.resources import (
     SCHEDULED_JOBS,
     key_of,
 )
+from rondo.api.scheduledjob_status import HISTORY_VERSION
 from rondo.api.schema import KINDS, schema_of
 from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
+from rondo.errors import Failure
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import unpack_times
 from rondo.history.runs import runs_in
 from rondo.kube.api import Listing
 from rondo.manifests.admission import schema_flaws
+from rondo.queries.session import Session
 from rondo.runtime.cache import Cache
 from rondo.scheduled.reading import read_job
 from rondo.scheduled.record import Record
@@ -113,6 +116,13 @@ def dropped(old, new, path=""):
     return [] if old == new else [path]
 
 
+def without_retired(status):
+    """`laterFields` only repeated names from the spec."""
+    if "history" not in status:
+        return status
+    return status | {"history": {name: value for name, value in status["history"].items() if name != "laterFields"}}
+
+
 def outcomes(job, start, end):
     record = Record.of(job)
     times = record.timeline.times(parse_instant(start), parse_instant(end))
@@ -128,8 +138,8 @@ def test_neither_the_models_nor_the_crds_drop_anything(stored):
         for body in stored.objects[kind.resource]:
             again = READERS[kind.resource](body).to_json()
             for part in ("spec", "status"):
-                assert dropped(body[part], again[part], part) == [], key_of(body)
-                assert schema_flaws(body[part], schema_of(kind)["properties"][part], part) == []
+                assert dropped(without_retired(body[part]), again[part], part) == [], key_of(body)
+                assert schema_flaws(without_retired(body[part]), schema_of(kind)["properties"][part], part) == []
 
 
 def test_outcomes_mean_what_they_did(stored):
@@ -192,6 +202,8 @@ async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(store
             status | {"conditions": {each["type"]: each for each in status["conditions"]}, "summary": None}
             for status in (old, body["status"])
         )
+        if "history" in old:
+            old = without_retired(old | {"history": old["history"] | {"version": HISTORY_VERSION}})
         assert dropped(old, new) == [], key_of(body)
     stored.writes.clear()
     assert await stored.passes() == []
@@ -203,3 +215,12 @@ async def test_a_backoff_resumes_and_nothing_else_follows(stored):
     stored.now = failing.next_start_time
     created = [name for verb, plural, name in await stored.passes() if verb == "create" and plural != "events"]
     assert created == [failing.last_failure.pod_name.removesuffix("4") + "5"]
+
+
+async def test_a_command_asks_for_an_upgrade_until_this_operator_has_passed_over_the_jobs(stored):
+    session = Session(stored, key_of(stored.objects[SCHEDULED_JOBS][0]).namespace, 1, (), print)
+    for read in (session.find("ingest", SCHEDULED_JOBS), session.load(SCHEDULED_JOBS, None)):
+        with pytest.raises(Failure, match="the operator is older than this command: upgrade it"):
+            await read
+    await stored.passes()
+    assert (await session.find("ingest", SCHEDULED_JOBS))[1].name == "ingest"

@@ -1270,12 +1270,6 @@ spec:
                     description: The format of this record. An operator leaves a format that it does not know untouched.
                     type: integer
                     format: int64
-                  laterFields:
-                    description: The fields of the spec that release 0.1.0 lacks. They show that a rollback has
-                      removed them from the spec.
-                    type: array
-                    items:
-                      type: string
                   createdAt:
                     description: When the job was first created, which a restore from backup does not change.
                     type: string

@@ -7,7 +7,6 @@ from functools import partial
 
 from rondo.actions.details import signed, unsigned
 from rondo.actions.launch import Launch, RepairRequest
-from rondo.actions.overrides import await_support
 from rondo.actions.progress import await_acceptance
 from rondo.actions.repairs import (
     KEPT_SECONDS,
@@ -84,8 +83,6 @@ async def create_backfills(
         _preview(session, repair.pieces, manifests(repair, request.verb, repair_id, details), show)
         _tell_of_unstarted(session, repair.unstarted)
     else:
-        for job in dict.fromkeys(piece.key for piece in repair.pieces if piece.spec.parameters):
-            await await_support(session, job)
         launch = Launch.of(session.kube, catalog, request, repair, repair_id, now)
         return launch if await _launch(session, launch, limit, show) else None
     return None
@@ -111,11 +108,6 @@ async def _launch(session: Session, launch: Launch, limit: TimeLimit, show: Show
         raise
     show(launch.pieces, launch.bodies)
     _tell_of_unstarted(session, launch.unstarted)
-    if launch.kept_for_ever:
-        session.tell(
-            "Rondo's CRDs in this cluster are older than this command, so the Backfills will not be deleted "
-            "automatically after they end."
-        )
     for job in launch.unchecked:
         cure = "if one of its instances has just started, it reads the old data, so ask its owners to look"
         session.tell(f"you may not create Backfills for {job}: {cure}", "warning")

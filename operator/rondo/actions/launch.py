@@ -8,7 +8,6 @@ which lets the same request finish the work of one that was interrupted.
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple, Self
 
 from rondo.actions.overrides import overrides_for
@@ -30,7 +29,7 @@ from rondo.api.names import DETAILS_ANNOTATION, GROUP, Key, digest
 from rondo.api.parameters import Details
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS, key_of
 from rondo.api.scheduledjob_status import Instance, Trigger
-from rondo.errors import Failure, InputError
+from rondo.errors import InputError
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import DamagedHistory, pack_times, unpack_times
 from rondo.kube.api import Api
@@ -46,7 +45,6 @@ from rondo.scheduled.ledger import backfill_times
 
 UNFINISHED_LABEL = f"{GROUP}/unfinished-repair"
 PLAN_ANNOTATION = f"{GROUP}/repair-plan"
-_TTL = "ttlSecondsAfterFinished"
 
 Acceptance = Callable[[Key, Key], Awaitable[BackfillStatus]]
 """Given a Backfill and its job, waits until `is_accepted` holds, and returns that status."""
@@ -109,7 +107,6 @@ class Launch:
         """Connected instances that need no Backfill, since they will start after their upstreams by themselves."""
         self.unchecked: list[Key] = []
         """Dependents that showed nothing to run again, but where the user may not create a Backfill to check."""
-        self.kept_for_ever = False
         """The cluster's CRD is from before `ttlSecondsAfterFinished`."""
         self._trials: list[Piece] = []
         self._rehearsed: list[Piece] = []
@@ -130,7 +127,7 @@ class Launch:
         if repair.order:
             steps.sort(key=lambda step: repair.order.index(step.job))
         launch = cls(api, catalog, request, _Plan(made_at=int(now), steps=tuple(steps)), repair_id)
-        launch._trials = repair.pieces if repair.pieces[1:] or request.spec.parameters else []
+        launch._trials = repair.pieces if repair.pieces[1:] else []
         if request.scope.upstream or request.named:
             below = sum(map(len, repair.followers.values())) - sum(one.size for one in repair.pieces if one.downstream)
             launch.unstarted = repair.unstarted - below
@@ -144,8 +141,8 @@ class Launch:
     async def carry_out(self, accepted: Acceptance, create: Creation) -> bool:
         """Returns once every Backfill is accepted. False if an earlier launch had done all, and all has ended."""
         # A refusal in one namespace must not leave half a repair behind.
-        for piece in {(piece.key.namespace, bool(piece.spec.parameters)): piece for piece in self._trials}.values():
-            await self._send(self._manifest(piece), partial(self._api.create, BACKFILLS, dry_run=True))
+        for piece in {piece.key.namespace: piece for piece in self._trials}.values():
+            await self._api.create(BACKFILLS, self._manifest(piece), dry_run=True)
         earlier, ended = len(self.bodies), True
         awaited: set[int] = set()
 
@@ -257,27 +254,6 @@ class Launch:
         taken = [key_of(body).name for body in self.bodies]
         return manifest(piece, self._request.verb, self.repair_id, taken, self._request.details)
 
-    async def _send(self, body: Json, create: Creation) -> None:
-        """An older CRD refuses or drops the fields that it does not know. Only the time to live can be done without."""
-        spec = body["spec"]
-        dropped = Failure(
-            f"this cluster does not keep the parameters of Backfill {key_of(body).name}: upgrade Rondo's CRDs"
-        )
-        if self.kept_for_ever:
-            spec.pop(_TTL, None)
-        try:
-            created = await create(body)
-        except ApiError as error:
-            if 'unknown field "spec.parameters"' in error.message:
-                raise dropped from None
-            if _TTL not in spec or f'unknown field "spec.{_TTL}"' not in error.message:
-                raise
-            self.kept_for_ever = True
-            await self._send(body, create)
-        else:
-            if created["spec"].get("parameters") != spec.get("parameters"):
-                raise dropped
-
     async def _create(self, piece: Piece, create: Creation) -> None:
         body = sent = self._manifest(piece)
         if self.has_steps and not self.bodies:
@@ -290,7 +266,7 @@ class Launch:
         try:
             # The interrupted launch's last creation may have landed only now.
             with suppress(AlreadyExists):
-                await self._send(sent, create)
+                await create(sent)
         except ApiError as error:
             self.in_doubt = body if error.uncertain else None
             if not (isinstance(error, Forbidden) and self._only_checks(piece)):

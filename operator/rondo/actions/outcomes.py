@@ -82,10 +82,6 @@ async def send_request(
         session.catalog.put(SCHEDULED_JOBS, watched.body)
         answers = watched.body.get("status", {}).get("requests", ())
     answer = next((each for each in answers if each["id"] == asked.id), None)
-    if answer is None and answers and not answers[0]["id"]:
-        raise Failure(
-            f"the operator could not read the request for {key.name}, so nothing was done: upgrade the operator"
-        )
     if answer is None:
         cause = "the request was removed before the operator saw it, or the answers to later requests have replaced it"
         raise Failure(

@@ -3,15 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from rondo.actions.details import checked_text
-from rondo.actions.requests import Watched
 from rondo.api.limits import MAX_PARAMETERS
-from rondo.api.names import Key
 from rondo.api.parameters import override_problem
-from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import EXTENDED_HISTORY_VERSION
-from rondo.errors import Failure, InputError, NoOperator, shown
-from rondo.queries.session import Session
+from rondo.errors import InputError, shown
 
 
 def parse_overrides(words: Iterable[str]) -> dict[str, str]:
@@ -40,21 +35,3 @@ def overrides_for(job: ScheduledJob, overrides: Mapping[str, str] | None) -> dic
     share = {name: value for name, value in (overrides or {}).items() if name in declared}
     check_overrides(job, share)
     return share
-
-
-async def await_support(session: Session, key: Key) -> None:
-    """For a job with parameters. An operator from before them would take the request, and run without the values."""
-
-    def is_seen() -> bool:
-        body = watched.body
-        return bool(body.get("status", {}).get("observedGeneration", -1) >= body["metadata"]["generation"])
-
-    async with session.watch_one(SCHEDULED_JOBS, key) as watcher:
-        watched = Watched(session, watcher, SCHEDULED_JOBS, key)
-        if not await watcher.until(is_seen):
-            raise NoOperator(
-                f"the operator has not processed the spec of {key.name} after {session.patience} s, so nothing was sent"
-            )
-        if watched.body["status"].get("history", {}).get("version", 0) < EXTENDED_HISTORY_VERSION:
-            cause = "its version does not support parameters, or it cannot process this job"
-            raise Failure(f"the operator would not pass the values to {key.name}: {cause}. Nothing was sent")

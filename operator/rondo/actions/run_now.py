@@ -9,7 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from rondo.actions.details import annotation_of, signed
-from rondo.actions.overrides import await_support, check_overrides
+from rondo.actions.overrides import check_overrides
 from rondo.actions.requests import RUN_NOW, Watched
 from rondo.api.conditions import STALLED, Finding, find_condition
 from rondo.api.continuousjob import ContinuousJobStatus, EndedRun, RunPhase
@@ -57,7 +57,6 @@ async def run_now(
         ahead_of = unfinished_upstreams(instances)
         if overrides:
             check_room(instances.job, overrides)
-            await await_support(session, key)
     elif overrides:
         raise InputError(f"{key.name} is a ContinuousJob, which has no parameters: leave out -p")
     value = f"{int(time.time())}-{secrets.token_hex(4)}"

@@ -20,7 +20,7 @@ from rondo.api.names import PIPELINE_LABEL, SUSPEND_DETAILS_ANNOTATION, Key
 from rondo.api.pipeline import job_name
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource, key_of
 from rondo.errors import Failure, InputError, NoOperator, shown
-from rondo.kube.errors import Conflict, Forbidden, NotFound
+from rondo.kube.errors import Conflict, Forbidden
 from rondo.pipeline.expansion import own_fields
 from rondo.queries.selection import load_matching, pipeline_in
 from rondo.queries.session import BOTH_KINDS, Session
@@ -49,10 +49,8 @@ async def plan_suspension(
         else:
             found.append(await session.find(name, *BOTH_KINDS, BACKFILLS, PIPELINES))
     if selector is not None:
-        for kind in BOTH_KINDS:
+        for kind in (*BOTH_KINDS, PIPELINES):
             found += ((kind, key) for key in await load_matching(session, kind, selector))
-        with suppress(NotFound):  # an older Rondo has none
-            found += ((PIPELINES, key) for key in await load_matching(session, PIPELINES, selector))
         if not found:
             raise InputError(f"no job or Pipeline in namespace {session.namespace} matches {shown(selector)}")
     chosen = []

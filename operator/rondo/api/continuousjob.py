@@ -245,5 +245,5 @@ COLUMNS = (
 )
 
 
-# The names under which 0.1.0 released these.
+# Public names of rondo.api, which users' programs import.
 Phase, Outcome, Verdict = RunPhase, RunOutcome, Ending

@@ -97,7 +97,6 @@ class Reason(StrEnum):
     TOO_MANY_EDITS = "TooManyEdits", "Rondo keeps the last 32 schedules, and this edit would push out one that has unfinished instances.", "Let those instances finish, or cancel them. The edit then takes effect."
     INVALID_HISTORY = "InvalidHistory", "The record of schedules in a ScheduledJob's status is incomplete. Only `rondo.schedule` raises this; the job itself shows `StatusDamaged`.", "[Restore the status](backup.md)."
     STATUS_DAMAGED = "StatusDamaged", "A ScheduledJob's or a Notifier's status cannot be read. The object is `Stalled`, and its status is left untouched.", "[Restore the status](backup.md)."
-    FIELDS_DROPPED = "FieldsDropped", "A rollback installed older CRDs, which removed newer fields such as `retry` from the job. It starts nothing without them.", "Apply the job's manifest again, under the current CRDs."
     STATUS_TOO_NEW = "StatusTooNew", "A newer release wrote the ScheduledJob's status. The job is `Stalled`, and its status is left untouched.", "Upgrade Rondo."
     DAMAGED_STATUS = "DamagedStatus", "A ContinuousJob's status cannot be read. The job is `Stalled`.", "Fix the status, or [remove it](continuousjob.md#status) to start afresh."
     NEWER_STATUS = "NewerStatus", "A newer release wrote the ContinuousJob's status. The job is `Stalled`.", "Upgrade Rondo."

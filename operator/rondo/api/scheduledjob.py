@@ -95,7 +95,6 @@ class ScheduledJobSpec(Model):
                 "an external job runs no pod: remove jobTemplate",
             ),
             (
-                # By the template, since a rollback drops `external` itself, which must be able to come back.
                 "has(self.jobTemplate) == has(oldSelf.jobTemplate)",
                 "external cannot change: create a new job",
             ),

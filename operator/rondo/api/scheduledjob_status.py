@@ -9,9 +9,8 @@ from rondo.api.base import Conditions, Instant, Model, StoredInstant
 from rondo.api.calendar import RecordedDays
 from rondo.api.parameters import Note, User
 
-HISTORY_VERSION = 1
-EXTENDED_HISTORY_VERSION = 2
-"""The same format, on a job whose spec 0.1.0 would misread. That release leaves such a job alone."""
+HISTORY_VERSION = 3
+"""Each format only adds to the one before. An operator marks every job with its own, and leaves a later one alone."""
 LATE = "Late"
 
 
@@ -155,8 +154,6 @@ class ScheduleEpoch(Model):
 class StoredHistory(Model):
     version: int = 0
     """The format of this record. An operator leaves a format that it does not know untouched."""
-    later_fields: tuple[str, ...] | None = None
-    """The fields of the spec that release 0.1.0 lacks. They show that a rollback has removed them from the spec."""
     created_at: StoredInstant | None = None
     """When the job was first created, which a restore from backup does not change."""
     schedules: tuple[ScheduleEpoch, ...] = ()

@@ -61,5 +61,8 @@ def _explained(error: ApiError) -> tuple[str, ExitCode]:
         return "the cluster does not accept your credentials: log in again", ExitCode.FORBIDDEN
     # For an object that is missing, the server names it; for a kind that it does not serve, it cannot.
     if error.status == HTTPStatus.NOT_FOUND and not error.message.endswith('" not found'):
-        return "this cluster does not have Rondo's CRDs: install the chart, or apply crds/", ExitCode.NO_CLUSTER
+        return (
+            "this cluster does not have Rondo's CRDs: install or upgrade the chart, or apply crds/",
+            ExitCode.NO_CLUSTER,
+        )
     return (error.report, ExitCode.NO_CLUSTER) if error.is_passing else (error.message, ExitCode.FAILED)

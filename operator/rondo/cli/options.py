@@ -19,7 +19,7 @@ from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.namespaces import namespace_name
 from rondo.cli.output import Format, tell
 from rondo.errors import InputError
-from rondo.kube.errors import ApiError, ConfigError, Forbidden, NotFound
+from rondo.kube.errors import ApiError, ConfigError, Forbidden
 from rondo.queries.session import BOTH_KINDS, PREFIXES, Session
 from rondo.queries.times import parse_duration
 
@@ -116,7 +116,7 @@ def _completer(*kinds: Resource) -> Callable[[typer.Context, str], list[str]]:
             kubeconfig = Path(file) if (file := ctx.params.get("kubeconfig")) else None
             async with Target(**given, kubeconfig=kubeconfig, patience=_COMPLETION_SECONDS).connect() as session:
                 for kind in kinds:
-                    with suppress(Forbidden, NotFound):
+                    with suppress(Forbidden):
                         found += [(kind, name) for name in await session.names(kind)]
             if "/" in incomplete:
                 return [f"{PREFIXES[kind]}/{name}" for kind, name in found]

@@ -37,7 +37,6 @@ from rondo.scheduled.state import first_history
 
 KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS)
 OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in KINDS)
-"""A cluster whose Rondo is older than this command does not have these."""
 
 _LONG_AGO = parse_instant("1900-01-01T00:00:00Z")
 

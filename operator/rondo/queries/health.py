@@ -13,7 +13,6 @@ from rondo.health.assessment import Subject, assess
 from rondo.queries.catalog import Catalog
 from rondo.queries.leaders import leaderless_since
 from rondo.queries.liveness import PATIENCE_SECONDS, awaited_children, lag
-from rondo.queries.older_status import completed
 from rondo.queries.times import span
 
 
@@ -23,7 +22,7 @@ class Health(NamedTuple):
     behind: str | None = None
     """What the operator has left undone."""
     is_certain: bool = True
-    """False if the operator has written no Healthy condition, so that some trouble would not show."""
+    """False if the operator has not written a Healthy condition yet, so that some trouble would not show."""
 
     @property
     def trouble(self) -> Finding | None:
@@ -46,8 +45,7 @@ def health_of(catalog: Catalog, kind: Resource, key: Key, now: float, patience: 
     undone = behind(catalog, kind, key, now, patience)
     stored = find_condition(subject.status.conditions, HEALTHY)
     if stored is None:
-        view = catalog.scheduled(key) if kind == SCHEDULED_JOBS else None
-        return Health(assess(completed(view, now) or subject if view else subject, now).trouble, undone, False)
+        return Health(assess(subject, now).trouble, undone, False)
     if stored.status != "True":
         return Health(Finding(stored.reason, stored.message), undone)
     # Some trouble begins with the mere passing of time, which a stopped operator does not write down.
@@ -63,9 +61,8 @@ def behind(catalog: Catalog, kind: Resource, key: Key, now: float, patience: flo
     children = seen.named(key.namespace, awaited_children(subject), now - patience) if seen else {}
     if sign := lag(subject, body, now, patience, children):
         return sign
-    # An operator too old to write Healthy leaves no claim either, so its Lease is not among those that were found.
     expired = leaderless_since(catalog.leaders, key.namespace)
-    if expired and now - expired[0] > patience and find_condition(subject.status.conditions, HEALTHY):
+    if expired and now - expired[0] > patience:
         return f"no operator has renewed the Lease {expired[1]} for {span(int(now) - expired[0])}"
     for words, job in _jobs_at_work(catalog, subject):
         if sign := behind(catalog, SCHEDULED_JOBS, job, now, patience):

@@ -1,9 +1,7 @@
 """What `rondo list` reads and shows: every job and Pipeline, and whatever else needs a person."""
 
-from contextlib import suppress
-
 from rondo.api.resources import BACKFILLS, PIPELINES, Resource
-from rondo.kube.errors import Forbidden, NotFound
+from rondo.kube.errors import Forbidden
 from rondo.queries.catalog import OTHER_KINDS, Catalog
 from rondo.queries.selection import load_matching
 from rondo.queries.session import BOTH_KINDS, Session
@@ -24,8 +22,7 @@ async def load_listing(session: Session, namespace: str | None, selector: str | 
         await load(kind)
     for kind in (BACKFILLS, *OTHER_KINDS):
         try:
-            with suppress(NotFound):  # a Rondo that is older than this command
-                await load(kind)
+            await load(kind)
         except Forbidden:
             refused.append(kind)
     return refused

@@ -48,7 +48,7 @@ def common_zone(catalog: Catalog, keys: Iterable[Key]) -> ZoneInfo:
 
 async def load_tasks(session: Session, key: Key) -> Selection:
     """For a Pipeline that the session has found."""
-    fresh = (await session.kube.list(SCHEDULED_JOBS, key.namespace, f"{PIPELINE_LABEL}={key.name}")).items
+    fresh = await session.read(SCHEDULED_JOBS, key.namespace, f"{PIPELINE_LABEL}={key.name}")
     for gone in set(session.catalog.tasks(key)) - set(map(key_of, fresh)):
         session.catalog.remove(SCHEDULED_JOBS, gone)
     for body in fresh:
@@ -60,7 +60,7 @@ async def load_matching(session: Session, kind: Resource, selector: str, everywh
     """The API server reads the selector. An empty one, as from an unset variable, must not stand for everything."""
     if not selector.strip():
         raise InputError("the selector is empty: write it like -l team=sales")
-    bodies = (await session.kube.list(kind, None if everywhere else session.namespace, selector)).items
+    bodies = await session.read(kind, None if everywhere else session.namespace, selector)
     for body in bodies:
         session.catalog.put(kind, body)
     return list(map(key_of, bodies))

@@ -15,12 +15,13 @@ from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import GROUP, Key
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PIPELINES, POOLS, SCHEDULED_JOBS, Resource, key_of
 from rondo.errors import Failure, InputError, NoOperator, did_you_mean, shown
-from rondo.kube.errors import ApiError, Forbidden, NotFound
+from rondo.kube.errors import ApiError, Forbidden
 from rondo.queries.catalog import Catalog
 from rondo.queries.fetch import fetch_upstreams, pod_selector
 from rondo.queries.graph import reachable
 from rondo.queries.instances import Instances
 from rondo.queries.liveness import neglect
+from rondo.queries.operator_release import require_current_operator
 from rondo.queries.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -72,6 +73,12 @@ class Session:
         if self._user == "":
             self.tell("the cluster did not say who you are, so rondo history will not show your name", "warning")
 
+    async def read(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> list[Json]:
+        bodies = (await self.kube.list(resource, namespace, labels, fields)).items
+        if resource == SCHEDULED_JOBS:
+            require_current_operator(bodies)
+        return bodies
+
     async def names(self, resource: Resource) -> list[str]:
         return [key_of(body).name for body in (await self.kube.list(resource, self.namespace)).items]
 
@@ -92,7 +99,7 @@ class Session:
             with suppress(Forbidden):
                 found = await self._holders(key, [kind for kind in BOTH_KINDS if kind not in bare])
         if not found and not prefix and PIPELINES in kinds:
-            with suppress(Forbidden, NotFound):
+            with suppress(Forbidden):
                 if await self._holders(key, [PIPELINES]):
                     raise InputError(f"{name} is a Pipeline: write pipeline/{name} for all its tasks, or {name}-TASK")
         if not found:
@@ -112,7 +119,7 @@ class Session:
         found, refusal = [], None
         for kind in kinds:
             try:
-                items = (await self.kube.list(kind, key.namespace, fields=f"metadata.name={key.name}")).items
+                items = await self.read(kind, key.namespace, fields=f"metadata.name={key.name}")
             except Forbidden as error:
                 items, refusal = [], refusal or error
             for body in items:
@@ -123,7 +130,7 @@ class Session:
         return found
 
     async def load(self, resource: Resource, namespace: str | None) -> None:
-        self.catalog.replace(resource, namespace, (await self.kube.list(resource, namespace)).items)
+        self.catalog.replace(resource, namespace, await self.read(resource, namespace))
 
     async def load_context(self) -> None:
         """Adds what it takes to judge the waits of the jobs that have been read."""
@@ -142,7 +149,7 @@ class Session:
         for namespace in {view.key.namespace for view in views if view.job and view.job.spec.pool}:
             try:
                 await self.load(POOLS, namespace)
-            except (Forbidden, NotFound):
+            except Forbidden:
                 self.catalog.hidden_pools.add(namespace)
 
     async def load_owners(self) -> None:

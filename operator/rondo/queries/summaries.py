@@ -17,7 +17,6 @@ from rondo.api.scheduledjob_status import LATE, ScheduledJobStatus, State, Trigg
 from rondo.queries.catalog import KINDS, Catalog
 from rondo.queries.health import Health, health_of
 from rondo.queries.liveness import PATIENCE_SECONDS
-from rondo.queries.older_status import completed
 from rondo.queries.retries import awaits_retry, coming_retry
 
 UNSEEN = "Unseen"
@@ -72,8 +71,7 @@ def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: fl
         case Finding():
             line = line._replace(state=Reason.UNREADABLE)
         case ScheduledJob():
-            view = catalog.scheduled(key)
-            line = _scheduled(line, (view and completed(view, now)) or subject, catalog.from_files)
+            line = _scheduled(line, subject, catalog.from_files)
         case ContinuousJob():
             line = _continuous(line, subject)
         case Backfill():

@@ -10,7 +10,6 @@ from rondo.scheduled.admission.gate import Gate
 from rondo.scheduled.admission.situation import LIVE, Lane, Situation
 from rondo.scheduled.dependencies.backlog import Memory
 from rondo.scheduled.dependencies.upstreams import Links, links_of
-from rondo.scheduled.format_version import dropped_fields
 from rondo.scheduled.inheritance import inherit_runs, inherited_history
 from rondo.scheduled.journal import Journal
 from rondo.scheduled.questions import Inquiry, Topic
@@ -44,7 +43,7 @@ from rondo.scheduled.steps.take_run_now import take_run_now
 
 def decide(snapshot: Snapshot, now: float) -> Decision:
     job, children, inquiry = snapshot.job, snapshot.children, Inquiry(snapshot.answers)
-    if (mistake := dropped_fields(job) or spec_problem(job.spec)) and not job.status.history:
+    if (mistake := spec_problem(job.spec)) and not job.status.history:
         return _not_begun(snapshot, now, stall=mistake)
     history = job.status.history or _first_history(snapshot, int(now), inquiry)
     if isinstance(history, Finding):

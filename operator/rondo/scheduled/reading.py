@@ -6,7 +6,7 @@ from rondo.api.base import Json
 from rondo.api.conditions import Finding
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import EXTENDED_HISTORY_VERSION, HISTORY_VERSION, ScheduledJobStatus
+from rondo.api.scheduledjob_status import HISTORY_VERSION, ScheduledJobStatus
 from rondo.history.outcomes import Outcomes
 from rondo.history.packing import DamagedHistory, unpack_times
 from rondo.schedule.errors import ScheduleError
@@ -28,8 +28,8 @@ def read_job(body: Json) -> ScheduledJob:
     """Raises Unreadable rather than take a history that it cannot read for an empty one."""
     history = (body.get("status") or {}).get("history")
     version = history.get("version") if isinstance(history, dict) else None
-    if isinstance(version, int) and version > EXTENDED_HISTORY_VERSION:
-        known = f"this operator knows up to {EXTENDED_HISTORY_VERSION}"
+    if isinstance(version, int) and version > HISTORY_VERSION:
+        known = f"this operator knows up to {HISTORY_VERSION}"
         message = f"status.history has format {version}, and {known}: upgrade Rondo"
         raise Unreadable(Finding(Reason.STATUS_TOO_NEW, message))
     try:
@@ -50,7 +50,7 @@ def _check(status: ScheduledJobStatus) -> None:
         if status.period or status.active or status.recent or status.backfills:
             raise DamagedHistory("has been removed")
         return
-    if history.version < HISTORY_VERSION or history.created_at is None or not history.schedules:
+    if history.version < 1 or history.created_at is None or not history.schedules:
         raise DamagedHistory("lacks its version, createdAt or schedules")
     starts = [epoch.after for epoch in history.schedules[1:] if epoch.after is not None]
     if len(starts) != len(history.schedules) - 1 or starts != sorted(set(starts)):

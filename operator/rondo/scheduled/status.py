@@ -7,6 +7,7 @@ from rondo.api.conditions import READY, Event, clip, find_condition
 from rondo.api.limits import MAX_STATUS_BYTES
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import (
+    HISTORY_VERSION,
     Instance,
     ScheduledJobStatus,
     State,
@@ -16,7 +17,6 @@ from rondo.api.scheduledjob_status import (
 from rondo.history.runs import size_of, within
 from rondo.scheduled import retention
 from rondo.scheduled.changes import HistoryChange, StatusChange
-from rondo.scheduled.format_version import later_fields, version_for
 from rondo.scheduled.state import JobState
 
 # Leaves room for the Healthy condition and for what is noted about forgotten weeks.
@@ -53,11 +53,8 @@ def compose(state: JobState, unsettled_from: int) -> tuple[ScheduledJobStatus, l
         message = f"the history is full: unstarted instances before {format_instant(end)} need a Backfill to run"
         events.append(Event(Reason.INSTANCES_FORGOTTEN, message, warning=True))
     gaps = tuple(TimeRange(start=low, end=high) for low, high in outcomes.never_recorded) or None
-    are_dropped = state.stall and state.stall.reason == Reason.FIELDS_DROPPED
-    fields = state.history.later_fields if are_dropped else later_fields(state.spec)
     kept = HistoryChange(
-        version=version_for(fields, state.history, state.active.values()),
-        later_fields=fields,
+        version=HISTORY_VERSION,
         weeks=dict(outcomes.weeks),
         forgotten_from=start,
         forgotten_before=end,

@@ -13,7 +13,7 @@ from rondo.api.base import Json
 from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.kube.api import EventType
 from rondo.kube.client import Kube, path_of
-from rondo.kube.errors import ApiError, Forbidden, NotFound, Unreachable
+from rondo.kube.errors import ApiError, Forbidden, Unreachable
 from rondo.kube.streams import watch
 from rondo.queries.catalog import KINDS, OTHER_KINDS, Catalog
 from rondo.queries.children import CHILDREN, trimmed
@@ -145,9 +145,8 @@ class ClusterSource(Source):
             (self.refused.add if is_refused else self.refused.discard)(resource)
         self._problems.pop((resource, namespace), None)
         # Another team's namespace may well be closed: its jobs then show as hidden, which needs no notice. The pages
-        # say for themselves which of the other kinds are refused, and an older cluster does not have them.
-        is_expected = is_refused or (isinstance(error, NotFound) and resource in OTHER_KINDS)
-        if error and not (is_expected and (resource in OTHER_KINDS or not is_own)):
+        # say for themselves which of the other kinds are refused.
+        if error and not (is_refused and (resource in OTHER_KINDS or not is_own)):
             self._problems[resource, namespace] = of_watch(error, resource)
         self.next_change.set()
         self.next_change = asyncio.Event()

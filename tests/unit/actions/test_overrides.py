@@ -1,20 +1,18 @@
 """Parameters, notes and names on their way from a command to the cluster."""
 
 import json
-from contextlib import asynccontextmanager
 
 import pytest
 
 from rondo.actions.details import signed
-from rondo.actions.launch import Launch, RepairRequest
-from rondo.actions.overrides import await_support, parse_overrides
+from rondo.actions.launch import RepairRequest
+from rondo.actions.overrides import parse_overrides
 from rondo.actions.repairs import KEPT_SECONDS, Scope, manifests, plan_repair
 from rondo.actions.run_now import check_room
-from rondo.api.backfill import BackfillSpec, BackfillStatus, Downstream
-from rondo.api.base import Condition
+from rondo.api.backfill import BackfillSpec, Downstream
 from rondo.api.names import DETAILS_ANNOTATION
 from rondo.api.parameters import Details
-from rondo.errors import Failure, InputError, NoOperator
+from rondo.errors import InputError
 from rondo.kube.errors import ApiError, Forbidden, NotFound, Unreachable
 from rondo.queries.session import Session
 from tests.unit.queries.pipelines import Pipeline, key
@@ -105,66 +103,6 @@ def test_values_that_status_has_no_room_for_are_refused():
     check_room(job, {f"{number:063}": "x" * 256 for number in range(20)})
     with pytest.raises(InputError, match="keep them to 7,000"):
         check_room(job, {str(number): "é" * 256 for number in range(20)})
-
-
-class OlderCrd:
-    """Refuses the newer fields, or without strict validation, drops them."""
-
-    def __init__(self, strict):
-        self.strict, self.created = strict, []
-
-    async def create(self, resource, body, dry_run=False):
-        unknown = [name for name in ("parameters", "ttlSecondsAfterFinished") if name in body["spec"]]
-        if unknown and self.strict:
-            raise ApiError(400, "strict decoding error: " + ", ".join(f'unknown field "spec.{one}"' for one in unknown))
-        kept = body | {"spec": {name: value for name, value in body["spec"].items() if name not in unknown}}
-        self.created += [] if dry_run else [kept]
-        return kept
-
-    async def launch(self, asked):
-        async def accepted(*_):
-            condition = Condition(type="Accepted", status="True", reason="Accepted", last_transition_time=at("03:00"))
-            return BackfillStatus(conditions=(condition,))
-
-        pipeline = chain()
-        launch = Launch.of(self, pipeline.catalog(), asked, plan(pipeline, asked), "id", at("03:00"))
-        await launch.carry_out(accepted, lambda body: self.create(None, body))
-
-
-@pytest.mark.parametrize("strict", [True, False])
-async def test_an_older_crd_gets_a_plain_rerun_but_never_one_that_has_lost_its_values(strict):
-    cluster = OlderCrd(strict)
-    with pytest.raises(Failure, match="upgrade Rondo's CRDs"):
-        await cluster.launch(request("top", Scope(), MODE="b"))
-    assert cluster.created == []
-    await cluster.launch(request("top", Scope()))
-    assert len(cluster.created) == 1
-
-
-class OneLook(Session):
-    """Its watch shows the job as the catalog has it."""
-
-    def __init__(self, pipeline):
-        super().__init__(None, "default", 1, (), print)
-        self.catalog, self.bodies = pipeline.catalog(), {job.key: job.body for job in pipeline.jobs.values()}
-
-    @asynccontextmanager
-    async def watch_one(self, resource, key):
-        yield self
-
-    async def until(self, holds):
-        return holds()
-
-
-async def test_values_go_only_to_an_operator_that_has_shown_that_it_knows_them():
-    pipeline = chain()
-    await await_support(OneLook(pipeline), key("top"))
-    pipeline.jobs["top"].stored["history"]["version"] = 1
-    with pytest.raises(Failure, match="does not support parameters"):
-        await await_support(OneLook(pipeline), key("top"))
-    pipeline.jobs["bottom"].metadata["generation"] += 1
-    with pytest.raises(NoOperator, match="nothing was sent"):
-        await await_support(OneLook(pipeline), key("bottom"))
 
 
 class Reviewer:

@@ -180,23 +180,16 @@ def test_the_healthy_condition_decides_for_every_kind(build):
     assert overview(Scene(catalog, THEN), Query({}))["groups"] == {"trouble": 1}
 
 
-def as_released(body):
-    added = ("newestResult", "newestResultTime", "unrepaired", "blocked", "refusal")
-    status = {name: value for name, value in body["status"].items() if name not in added}
-    return body | {"status": status | {"conditions": [c for c in status["conditions"] if c["type"] != "Healthy"]}}
-
-
-@pytest.mark.parametrize("write", [dict, as_released])
-def test_an_older_run_that_ends_later_hides_no_failure(write):
+def test_an_older_run_that_ends_later_hides_no_failure():
     paper = Paper("0 1,2 * * *", maxConcurrent=2)
     paper.settle("02:00")
     paper.finish("02:00", ok=False)
     paper.now += 10
     paper.finish("01:00")
-    (line,) = summaries(catalog_of(write(paper.body)), paper.now)
+    (line,) = summaries(catalog_of(paper.body), paper.now)
     assert (line.last, line.state, line.health.trouble.reason) == ("Failed", "Failed", "Failed")
     paper.request("MarkSucceeded", "02:00")
-    (line,) = summaries(catalog_of(write(paper.body)), paper.now)
+    (line,) = summaries(catalog_of(paper.body), paper.now)
     assert (line.last, line.trouble) == ("Succeeded", False)
 
 
@@ -209,7 +202,9 @@ def test_a_repaired_old_run_is_not_the_latest():
 
 
 def test_without_a_healthy_condition_nothing_is_called_healthy():
-    assert health(as_released(yearly()), THEN).healthy is None
+    body = yearly()
+    body["status"]["conditions"] = [each for each in body["status"]["conditions"] if each["type"] != "Healthy"]
+    assert health(body, THEN).healthy is None
 
 
 @pytest.mark.parametrize("time", [None, THEN])

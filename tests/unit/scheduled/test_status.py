@@ -65,7 +65,7 @@ def test_forgetting_never_runs_an_instance_again_nor_loses_a_waiting_one():
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
-        (lambda status: status["history"].update(version=3, weeks=["anything"]), "StatusTooNew"),
+        (lambda status: status["history"].update(version=99, weeks=["anything"]), "StatusTooNew"),
         (lambda status: status.pop("history"), "StatusDamaged"),
         (lambda status: status["history"].pop("schedules"), "StatusDamaged"),
         (lambda status: status["history"]["schedules"][0].update(schedule="x"), "StatusDamaged"),

@@ -1,6 +1,7 @@
 """Jobs with long histories, written straight into their status: playing them out would take minutes."""
 
 from rondo.api.base import format_instant
+from rondo.api.scheduledjob_status import HISTORY_VERSION
 from rondo.history.outcomes import Outcome, Outcomes
 from rondo.queries.catalog import JobView
 from rondo.schedule.zones import DAY
@@ -15,7 +16,7 @@ def seasoned(name, schedule, *upstreams, now, days=2, failed=(), namespace="defa
     times = fresh.times(now - days * DAY, now + 1)
     outcomes = dict.fromkeys(times, Outcome.SUCCEEDED) | dict.fromkeys(failed, Outcome.FAILED)
     history = {
-        "version": 1,
+        "version": HISTORY_VERSION,
         "createdAt": body["metadata"]["creationTimestamp"],
         "schedules": [epoch.to_json() for epoch in fresh.epochs],
         "weeks": dict(Outcomes().recording(outcomes).weeks),

@@ -80,8 +80,7 @@ def _doubts(jobs: list[Summary], refused: list[Resource]) -> Iterator[str]:
     """Why there may be more trouble than the list shows."""
     if unsure := [each for each in jobs if each.health.healthy is None]:
         more = f" and {len(unsure) - 1:,} more" if unsure[1:] else ""
-        cause = "it has not checked yet, or its version is older than this command's"
-        yield f"the operator has not reported on the health of {unsure[0].key.name}{more}: {cause}"
+        yield f"the operator has not reported on the health of {unsure[0].key.name}{more} yet"
     for kind in refused:
         yield f"you may not list {kind.plural}, so their problems are not shown"
 

@@ -1,4 +1,4 @@
-"""The kinds beside jobs and Backfills. A user may lack the right to read them, and an older cluster lacks them."""
+"""The kinds beside jobs and Backfills. A user may lack the right to read them."""
 
 from collections.abc import Callable
 

@@ -98,15 +98,6 @@ def test_runs_never_push_out_actions():
     assert (len(job.runs), job.runs[0].number, [each.by for each in job.actions]) == (100, 122, ["ana"])
 
 
-def test_a_job_that_uses_nothing_new_keeps_the_first_format():
-    job = Paper(DAILY, suspend=True)
-    job.run_now("1", by="ana")
-    job.drain("03:00")
-    assert (job.status.history.version, [each.action for each in job.actions]) == (1, ["RunNow"])
-    job.edit(retry={"limit": 1})
-    assert job.status.history.version == 2
-
-
 def test_a_job_without_a_schedule_is_no_upstream_and_can_be_given_one():
     job = Paper(None)
     assert (job.settle("05:00"), job.wake_at, job.status.summary) == ([], None, "runs only when asked")
