@@ -83,10 +83,12 @@ generate: $(INSTALLED) ## Write the CRDs and the field reference from the models
 image: needs-cluster $(INSTALLED) ## Build the image, and print its name and archive; PLATFORM=linux/amd64 builds for other nodes
 	@$(RUN) -m tests.cluster image $(if $(PLATFORM),--platform $(PLATFORM))
 
+# The CEL library, and what only it needs.
+NOT_IN_IMAGE := common-expression-language prompt-toolkit wcwidth
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
 pins: ## Bring requirements/ in line with pyproject.toml (needs uv); UPGRADE=1 takes the newest releases
 	$(PIN) $(if $(UPGRADE),--upgrade) pyproject.toml --extra dev --output-file requirements/dev.txt
-	$(PIN) pyproject.toml --constraint requirements/dev.txt --output-file requirements/runtime.txt
+	$(PIN) pyproject.toml $(addprefix --no-emit-package ,$(NOT_IN_IMAGE)) --constraint requirements/dev.txt --output-file requirements/runtime.txt
 	echo matplotlib | $(PIN) - --constraint requirements/dev.txt --output-file requirements/bench.txt
 	echo 'apache-airflow[postgres]>=3,<4' | $(PIN) $(if $(UPGRADE),--upgrade) - --output-file requirements/airflow.txt
 	echo hatchling | $(PIN) - --constraint requirements/dev.txt --output-file requirements/build.txt

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
-from typing import Any
+from datetime import UTC, date, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from rondo.api.base import END_YEAR, Json, parse_instant
 from rondo.api.calendar import FIRST_YEAR, LAST_YEAR
 from rondo.api.dependency import NAMESPACE_PATTERN
 from rondo.api.limits import MAX_NAME_LENGTH
 from rondo.api.schema import OPEN, RULES, Kind, schema_of
-from rondo.errors import Flaw, did_you_mean, shown
-from rondo.manifests.cel import holds
+from rondo.errors import Failure, Flaw, did_you_mean, shown
+
+if TYPE_CHECKING:
+    import cel
 
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "text"),
@@ -94,11 +97,23 @@ def _name_flaws(metadata: Json, schema: Json) -> Iterator[Flaw]:
 
 
 def _broken_rules(schema: Json, value: Any, path: str) -> Iterator[Flaw]:
-    return (Flaw(path, rule["message"]) for rule in schema.get(RULES, ()) if not holds(rule["rule"], value))
+    """A rule that looks at the object's former self is not about a new one."""
+    for rule in schema.get(RULES, ()):
+        if "oldSelf" not in rule["rule"] and not _compiled(rule["rule"]).execute({"self": value}):
+            yield Flaw(path, rule["message"])
+
+
+@cache
+def _compiled(rule: str) -> "cel.Program":
+    try:
+        import cel  # slow, and of no use to the operator
+    except ModuleNotFoundError:
+        raise Failure("the operator's image cannot check manifests: install the command line with pip") from None
+    return cel.compile(rule)
 
 
 def _check(value: Any, schema: Json, path: str, flaws: list[Flaw]) -> Any:
-    """Adds to `flaws`, and returns the value as rules see it: with its defaults, and with times as numbers."""
+    """Adds to `flaws`, and returns the value as rules see it: with its defaults, and with its times read."""
     types, expected = _TYPES[schema["type"]]
     if type(value) not in types:
         cure = ": put it in quotes" if schema["type"] == "string" and isinstance(value, int | float) else ""
@@ -117,7 +132,8 @@ def _check(value: Any, schema: Json, path: str, flaws: list[Flaw]) -> Any:
         try:
             if not _RFC_3339.fullmatch(value):
                 raise ValueError(f"{shown(value)} is not an RFC 3339 time: write it like 2026-03-01T00:00:00Z")
-            value = parse_instant(value, last_year=END_YEAR) if path == "spec.endAt" else parse_instant(value)
+            second = parse_instant(value, last_year=END_YEAR) if path == "spec.endAt" else parse_instant(value)
+            value = datetime.fromtimestamp(second, UTC)
         except ValueError as error:
             flaws.append(Flaw(path, str(error)))
     if len(flaws) == before:
