@@ -404,6 +404,9 @@ spec:
               lastHandledRunNow:
                 description: The last value of the `rondo.dev/run-now` annotation that was acted on.
                 type: string
+              runNowRefusal:
+                description: Why that value started no run, if its `rondo.dev/run-now-details` were not understood.
+                type: string
               oneOffRequested:
                 description: Run-now has asked the suspended job for a run that has yet to start.
                 type: boolean

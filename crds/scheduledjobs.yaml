@@ -502,6 +502,14 @@ spec:
                               type: string
                               maxLength: 64
                     maxItems: 33
+                  after:
+                    description: For an external task, the jobs that must have succeeded in a manual run before
+                      it is marked succeeded.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
                   frozen:
                     description: Only manual runs start, while the Pipeline changes its schedule.
                     type: boolean
@@ -1202,6 +1210,9 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
               lastHandledRunNow:
                 description: The last value of the `rondo.dev/run-now` annotation that was acted on.
+                type: string
+              runNowRefusal:
+                description: Why that value started no run, if it did not.
                 type: string
               lastHandledRequest:
                 description: The last value of the `rondo.dev/request` annotation that was answered.

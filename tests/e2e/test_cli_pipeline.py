@@ -48,7 +48,7 @@ def test_a_pipeline_is_explained_mended_approved_backfilled_and_ended_as_one(kub
     assert "load 03-03 quick" in rondo("logs rp/sales")
     assert re.search(r"load +Failed\napprove +Waiting", rondo("instances pipeline/sales"))
     assert re.search(r"pipeline/sales .* Failed", rondo("list --trouble -l team=sales"))
-    assert "before its dependencies are met" in rondo("mark-succeeded sales-approve last --dry-run")
+    assert "dependencies are not met" in rondo.refusal("mark-succeeded sales-approve last --dry-run", 1)
     assert "write pipeline/sales" in rondo.refusal("rerun sales last", 1)
 
     volume.remove("fail-load")
@@ -82,7 +82,7 @@ def test_a_pipeline_is_explained_mended_approved_backfilled_and_ended_as_one(kub
 
     month = "pipeline/sales --from 2026-02-01 --to 2026-03-04"
     planned = [(each["job"], each["count"]) for each in rondo.json(f"mark-succeeded {month} --dry-run")]
-    assert planned == [("sales-publish", 30), ("sales-approve", 28), ("sales-load", 28), ("sales-extract", 28)]
+    assert planned == [("sales-publish", 30), ("sales-load", 28), ("sales-extract", 28), ("sales-approve", 28)]
     assert [(each["job"], each["count"]) for each in rondo.json(f"mark-succeeded {month}")] == planned
     assert "nothing to cancel" in rondo(f"cancel {month}")
     assert len(volume.lines()) == 8

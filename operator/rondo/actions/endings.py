@@ -5,12 +5,12 @@
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from rondo.actions.details import signed
-from rondo.actions.outcomes import EFFECTS, early_marks, refuse_without_history, send_request
+from rondo.actions.outcomes import EFFECTS, refuse_early_approval, refuse_without_history, send_request
 from rondo.actions.pipelines import current
 from rondo.actions.requests import Watched
 from rondo.api.base import format_instant
@@ -28,6 +28,7 @@ from rondo.queries.selection import load_tasks
 from rondo.queries.session import Session
 from rondo.queries.times import local
 from rondo.schedule.zones import DAY
+from rondo.scheduled.admission.approval import MAX_APPROVALS
 from rondo.scheduled.steps.answer_request import times_in_range
 
 
@@ -42,18 +43,26 @@ class EndRequest(NamedTuple):
 
 
 def plan_endings(catalog: Catalog, ranges: Ranges, action: Action, now: float) -> list[EndRequest]:
-    """Downstream first. Jobs that hold a slot of a pool come last, since another of these may be next for it."""
-    first, last = list[EndRequest](), list[EndRequest]()
+    """Downstream first. Jobs that hold a slot of a pool come last, since another of these may be next for it.
+
+    Approvals follow them, upstream first: the operator gives each only once what it waits for has been marked.
+    """
+    first, last, approvals = list[EndRequest](), list[EndRequest](), list[EndRequest]()
     for key, (start, end) in reversed(ranges.items()):
         instances = Instances(catalog, key, now)
         refuse_without_history(instances)
         _check_range(instances, start, end)
         times, job = times_in_range(instances.record, action, start, end), instances.job
+        if job.spec.external and action == Action.MARK_SUCCEEDED:
+            approvals[:0] = (
+                EndRequest(key, times[low : low + MAX_APPROVALS]) for low in range(0, len(times), MAX_APPROVALS)
+            )
+            continue
         running = (each for each in job.status.active if each.state == State.RUNNING and each.trigger != Trigger.MANUAL)
         holding = {each.planned_time for each in running if job.spec.pool and len(ranges) > 1}
         for holds_a_slot, alike in groupby(times, holding.__contains__):
             (last if holds_a_slot else first).append(EndRequest(key, list(alike)))
-    return [*first, *last]
+    return [*first, *last, *approvals]
 
 
 def _check_range(instances: Instances, start: int, end: int) -> None:
@@ -79,18 +88,20 @@ def plan_manual_endings(runs: PipelineRuns, run: RunView, action: Action) -> lis
     if freed := [name for name in after.due if name not in before.due]:
         cure = f"if it may run, name the job instead of the Pipeline, such as {wanted[0].key.name}"
         raise InputError(f"this would start task {freed[0]}, which {runs.subject(run)} has not reached: {cure}")
-    wanted.sort(key=lambda each: each.state == State.RUNNING.value)
+    views = {each.key: runs.catalog.scheduled(each.key) for each in wanted if action == Action.MARK_SUCCEEDED}
+    approvals = {key for key, view in views.items() if view and view.job and view.job.spec.external}
+    wanted.sort(key=lambda each: (each.key in approvals, each.state == State.RUNNING.value))
     return [EndRequest(each.key, [run.planned], manual=True) for each in wanted]
 
 
 _REPAIR = (State.FAILED.value, Action.MARK_SUCCEEDED)
 
 
-def warnings(catalog: Catalog, endings: Sequence[EndRequest], action: Action, now: float) -> Iterator[str]:
+def refuse_early_approvals(catalog: Catalog, endings: Sequence[EndRequest], action: Action, now: float) -> None:
+    """Before the first request, so that a refusal of the last does not leave the others done."""
     marked = {(each.key, planned) for each in endings for planned in each.times}
-    for key in dict.fromkeys(each.key for each in endings if not each.manual):
-        times = sorted(planned for each in endings if each.key == key for planned in each.times)
-        yield from early_marks(Instances(catalog, key, now), times, action, marked)
+    for each in endings if action == Action.MARK_SUCCEEDED else ():
+        refuse_early_approval(Instances(catalog, each.key, now), each.times, each.manual, marked)
 
 
 async def carry_out(
@@ -99,6 +110,7 @@ async def carry_out(
     action: Action,
     note: str | None,
     report: Callable[[EndRequest], None],
+    force: bool = False,
 ) -> None:
     """Each request is answered before the next is sent, and is then reported."""
     details = await signed(session, note)
@@ -106,7 +118,9 @@ async def carry_out(
         try:
             # It begins at an instance that is to be ended, which is all that an operator from before ranges would end.
             start, end = ending.times[0], None if ending.manual else ending.times[-1] + 1
-            answer = await send_request(session, ending.key, action, start, details, to=end, manual=ending.manual)
+            answer = await send_request(
+                session, ending.key, action, start, details, to=end, manual=ending.manual, force=force
+            )
             report(ending._replace(done=_count(session, ending, answer)))
         except BaseException:  # Ctrl-C too
             if index:
@@ -129,7 +143,13 @@ def _count(session: Session, ending: EndRequest, answer: str) -> int:
 
 
 async def end_manual_run(
-    session: Session, key: Key, run: RunView, action: Action, note: str | None, report: Callable[[EndRequest], None]
+    session: Session,
+    key: Key,
+    run: RunView,
+    action: Action,
+    note: str | None,
+    report: Callable[[EndRequest], None],
+    force: bool = False,
 ) -> None:
     """A task whose turn came just before the request starts all the same, and is ended in a further round."""
     async with session.watch_one(PIPELINES, key) as watcher:
@@ -143,7 +163,7 @@ async def end_manual_run(
             if latest is None or latest.manual is None:
                 return
             if endings := plan_manual_endings(runs, latest, action):
-                await carry_out(session, endings, action, note, report)
+                await carry_out(session, endings, action, note, report, force)
                 deadline = time.monotonic() + session.patience
             elif not runs.progress(latest.manual).is_open:
                 return

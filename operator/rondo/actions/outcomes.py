@@ -1,7 +1,8 @@
 """Ending an instance by hand: as Cancelled, or as Succeeded or Failed without a run."""
 
 import secrets
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from rondo.actions.details import signed
@@ -12,12 +13,13 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Action, Request, Trigger
 from rondo.errors import Failure, InputError
+from rondo.kube.errors import Forbidden
 from rondo.queries.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.queries.queue_reasons import unready_for
 from rondo.queries.session import Session
 from rondo.queries.times import find_instance, local
-
-_EXAMINED = 50
+from rondo.scheduled.admission.approval import Objection, manual_objection, tasks_before
+from rondo.scheduled.dependencies.upstreams import manual_runs_of
 
 
 class Effect(NamedTuple):
@@ -40,9 +42,13 @@ async def end_instance(
     manual: bool | None,
     note: str | None = None,
     dry_run: bool = False,
+    force: bool = False,
 ) -> tuple[str, InstanceView]:
     """Returns what happened in words, and the instance as it now stands."""
-    if session.instances(key).job.spec.external:
+    if dry_run and session.instances(key).job.spec.external:
+        if tasks_before(session.instances(key).job):
+            with suppress(Forbidden):
+                await session.load(SCHEDULED_JOBS, key.namespace)
         await session.load_context()
     instances = session.instances(key)
     refuse_without_history(instances)
@@ -51,12 +57,14 @@ async def end_instance(
     subject = f"{key.name} {local(instance.planned, instances.zone)}{' (manual)' if is_manual else ''}"
     if action == Action.CANCEL and instance.state not in (*UNFINISHED, Status.PLANNED):
         raise InputError(f"{subject} is {instance.state}, so there is nothing to cancel")
-    for warning in () if is_manual else early_marks(instances, [instance.planned], action):
-        session.tell(warning, "warning")
     if dry_run:
+        if action == Action.MARK_SUCCEEDED and instance.state != Status.SUCCEEDED and not force:
+            refuse_early_approval(instances, [instance.planned], is_manual)
         fate = "stay so" if instance.state == EFFECTS[action].state else f"be {EFFECTS[action].words}"
         return f"{subject} is {instance.state}, and would {fate} (dry run)", instance
-    await send_request(session, key, action, instance.planned, await signed(session, note), manual=is_manual)
+    await send_request(
+        session, key, action, instance.planned, await signed(session, note), manual=is_manual, force=force
+    )
     ended = session.instances(key).afresh(instance) or instance._replace(state=Status.CANCELLED)
     return _what_happened(subject, action, instance, ended), ended
 
@@ -70,11 +78,19 @@ async def send_request(
     *,
     to: int | None = None,
     manual: bool = False,
+    force: bool = False,
 ) -> str:
     """Returns the operator's words if it accepts, and leaves the job in the catalog as it then stands."""
     who, why = details.by, details.note
     asked = Request(
-        id=secrets.token_hex(8), action=action, planned_time=planned, to=to, manual=manual, by=who, note=why
+        id=secrets.token_hex(8),
+        action=action,
+        planned_time=planned,
+        to=to,
+        manual=manual,
+        force=force,
+        by=who,
+        note=why,
     )
     async with session.watch_one(SCHEDULED_JOBS, key) as watcher:
         watched = Watched(session, watcher, SCHEDULED_JOBS, key)
@@ -98,30 +114,35 @@ def refuse_without_history(instances: Instances) -> None:
         raise Failure(f"{instances.key.name} has no instances yet: {finding.message}")
 
 
-def early_marks(
-    instances: Instances, times: Sequence[int], action: Action, marked: Container[tuple[Key, int]] = ()
-) -> Iterator[str]:
-    """A warning if an external job is approved before what it stands for can have happened.
+def refuse_early_approval(
+    instances: Instances, times: Sequence[int], manual: bool, marked: Container[tuple[Key, int]] = ()
+) -> None:
+    """Says beforehand what the operator would answer. What is `marked` by the same command counts as succeeded."""
+    found = _manual_objection(instances, times[0], marked) if manual else _objection(instances, times, marked)
+    if found:
+        subject = f"{instances.key.name} {local(found.planned, instances.zone)}{' (manual)' if manual else ''}"
+        cure = "To mark it all the same, use rondo mark-succeeded --force"
+        raise Failure(f"{subject} cannot be marked, because its dependencies are not met: {found.cause}. {cure}")
 
-    What it waits for does not count if that is `marked` by the same command.
-    """
-    if action != Action.MARK_SUCCEEDED or not instances.job.spec.external:
-        return
-    for planned in dict.fromkeys([*times[:_EXAMINED], *times[-_EXAMINED:]]):
-        instance = instances.at(planned)
-        subject = f"{instances.key.name} {local(planned, instances.zone)}"
-        effect = "its dependents will not wait for them"
-        if instance.state == Status.SUCCEEDED or instance.reason == Reason.AWAITING_MARK:
-            continue
-        waits = instances.waits(planned)
-        if unmet := [
-            wait for wait in waits if not wait.times or any((wait.upstream, t) not in marked for t in wait.times)
-        ]:
-            yield f"{subject} is marked before its dependencies are met, and {effect}: {unmet[0].finding.message}"
-            return
-        if instances.hidden and instance.state in (Status.WAITING, Status.PLANNED) and not waits:
-            yield f"{subject} may be marked before its dependencies are met, and {effect}: {instance.message}"
-            return
+
+def _objection(instances: Instances, times: Sequence[int], marked: Container[tuple[Key, int]]) -> Objection | None:
+    if found := instances.objection(times, lambda key, time: (key, time) in marked):
+        return found
+    # Of upstreams that the user may not read, the job's status tells.
+    hidden = set(map(str, instances.hidden)) if instances.job.spec.external else set()
+    for each in instances.job.status.unstarted:
+        if each.planned_time in times and any(blocker.job in hidden for blocker in each.waiting_for or ()):
+            return Objection(each.planned_time, each.message or "")
+    return None
+
+
+def _manual_objection(instances: Instances, planned: int, marked: Container[tuple[Key, int]]) -> Objection | None:
+    approval = next((each for each in manual_runs_of(instances.job) if each.planned_time == planned), None)
+    for key in tasks_before(instances.job):
+        view = None if (key, planned) in marked else instances.catalog.scheduled(key)
+        if approval and view and view.job and (found := manual_objection(approval, key, manual_runs_of(view.job))):
+            return found
+    return None
 
 
 def _what_happened(subject: str, action: Action, before: InstanceView, after: InstanceView) -> str:

@@ -60,10 +60,8 @@ async def run_now(
     elif overrides:
         raise InputError(f"{key.name} is a ContinuousJob, which has no parameters: leave out -p")
     value = f"{int(time.time())}-{secrets.token_hex(4)}"
-    beside = {}
-    if kind == SCHEDULED_JOBS or note:
-        details = (await signed(session, note)).model_copy(update={"id": value, "parameters": dict(overrides) or None})
-        beside[RUN_NOW_DETAILS_ANNOTATION] = annotation_of(details)
+    details = (await signed(session, note)).model_copy(update={"id": value, "parameters": dict(overrides) or None})
+    beside = {RUN_NOW_DETAILS_ANNOTATION: annotation_of(details)}
     async with session.watch_one(kind, key) as watcher:
         watched = Watched(session, watcher, kind, key)
         written = await watched.ask(RUN_NOW, value, beside)

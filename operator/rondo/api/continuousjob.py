@@ -201,6 +201,8 @@ class ContinuousJobStatus(Model):
     """The last few runs that ended, newest first."""
     last_handled_run_now: str | None = None
     """The last value of the `rondo.dev/run-now` annotation that was acted on."""
+    run_now_refusal: str | None = None
+    """Why that value started no run, if its `rondo.dev/run-now-details` were not understood."""
     one_off_requested: bool = False
     """Run-now has asked the suspended job for a run that has yet to start."""
     one_off: bool = False

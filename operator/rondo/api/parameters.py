@@ -78,19 +78,6 @@ class Details(Model):
         return cls() if isinstance(details := cls.of(annotation), ValidationError) else details
 
 
-class Addressee(Model):
-    """Tells whose details they are, even if the rest of them cannot be read."""
-
-    id: str
-
-    @classmethod
-    def is_for(cls, annotation: str | None, value: str) -> bool:
-        try:
-            return cls.model_validate_json(annotation or "").id == value
-        except ValidationError:
-            return False
-
-
 def override_problem(declared: Sequence[Parameter], overrides: Mapping[str, str]) -> str | None:
     """Why a run cannot have these values, and the cure."""
     known = {parameter.name: parameter for parameter in declared}

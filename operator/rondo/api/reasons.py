@@ -127,7 +127,7 @@ class Reason(StrEnum):
     CALENDAR_CHANGED = "CalendarChanged", "The operator has applied an edit of the job's Calendar. It affects only future planned times."
     RUN_NOT_MOVED = "RunNotMoved", "An edit would move a run to a time that has passed, so the run stays where it was planned.", "If it must not run then, use `rondo cancel`, and `rondo run-now` to run it at once."
     INSTANCES_FORGOTTEN = "InstancesForgotten", "The history is full, and instances that had not started were dropped from it.", "Run them with a Backfill."
-    REQUEST_REFUSED = "RequestRefused", "A request to cancel an instance or to mark it succeeded was refused.", "Follow the message."
+    REQUEST_REFUSED = "RequestRefused", "A request to cancel or mark an instance was refused, for example because it has a mistake, or would approve an instance whose dependencies are not met.", "Follow the message."
     RERUN_CANCELLED = "RerunCancelled", "Someone cancelled a rerun before it started."
     STRAY_JOB = "StrayJob", "Rondo is stopping a Job whose instance has already ended."
     WATCH_OVERLAP = "WatchOverlap", "Two releases of Rondo watch the same namespace. The Event is on a Lease in that namespace.", "Change `watchNamespaces` in one of them."
@@ -176,7 +176,7 @@ class Reason(StrEnum):
     NAME_TAKEN = "NameTaken", "A ScheduledJob that the Pipeline does not own has the name that a task's job needs. The Pipeline is `Stalled`.", "Delete that job, or rename the task."
     UPDATING = "Updating", "An edit has yet to reach every task's job. `Ready` is Unknown, and False after a minute.", "If it lasts, fix what the message names."
     HISTORY_LOST = "HistoryLost", "An edit removed one task and added another without `historyFrom`.", "If that was a rename, backfill the planned times that the new task should have."
-    RUN_NOW_REFUSED = "RunNowRefused", "A run-now started nothing, because a parameter is wrong or too many manual runs are unfinished.", "Follow the message, and ask again."
+    RUN_NOW_REFUSED = "RunNowRefused", "A run-now started nothing, because `rondo.dev/run-now-details` has a mistake, a parameter is wrong, or too many manual runs are unfinished.", "Follow the message, and ask again."
 
     # A Notifier
     DELIVERED = "Delivered", "The Job of a notice succeeded."

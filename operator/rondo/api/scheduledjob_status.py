@@ -53,6 +53,7 @@ class Request(Model):
     planned_time: Instant
     to: Instant | None = None  # makes it a request about every instance from `planned_time` up to this time
     manual: bool = False
+    force: bool = False  # marks an external instance succeeded although its dependencies are unmet
     issued_at: Instant | None = None
     by: User | None = None
     note: Note | None = None
@@ -273,6 +274,8 @@ class ScheduledJobStatus(Model):
     """The Backfills that this job has accepted."""
     last_handled_run_now: str | None = None
     """The last value of the `rondo.dev/run-now` annotation that was acted on."""
+    run_now_refusal: str | None = None
+    """Why that value started no run, if it did not."""
     last_handled_request: str | None = None
     """The last value of the `rondo.dev/request` annotation that was answered."""
     requests: tuple[HandledRequest, ...] = ()

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.endings import EndRequest, carry_out, end_manual_run, plan_endings, plan_manual_endings, warnings
+from rondo.actions.endings import (
+    EndRequest,
+    carry_out,
+    end_manual_run,
+    plan_endings,
+    plan_manual_endings,
+    refuse_early_approvals,
+)
 from rondo.actions.open_repairs import REPAIR_PREFIX, find_repair, stop_backfill
 from rondo.actions.outcomes import EFFECTS, end_instance
 from rondo.actions.pipelines import select_for_change
@@ -29,6 +36,12 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 
 
 def ending_command(action: Action, description: str) -> Callable[..., None]:
+    forcing = typer.Option(
+        "--force",
+        hidden=action != Action.MARK_SUCCEEDED,
+        help="Mark an external instance although its dependencies are not met. What follows it may then start at once.",
+    )
+
     async def command(
         target: Target,
         job: Jobs = None,
@@ -37,6 +50,7 @@ def ending_command(action: Action, description: str) -> Callable[..., None]:
         start: Since = None,
         end: Until = None,
         manual: Manual = False,
+        force: Annotated[bool, forcing] = False,
         note: Note = None,
         dry_run: DryRun = False,
         output: Output = Format.TEXT,
@@ -57,11 +71,11 @@ def ending_command(action: Action, description: str) -> Callable[..., None]:
         async with target.connect() as session:
             chosen = await select_for_change(session, job, selector)
             if isinstance(chosen, Key) and when:
-                line, ended = await end_instance(session, chosen, when, action, which, note, dry_run)
+                line, ended = await end_instance(session, chosen, when, action, which, note, dry_run, force)
                 show_result(line, instance_data(ended), output)
                 return
             chosen = Selection(chosen.name, [chosen]) if isinstance(chosen, Key) else chosen
-            await _end_many(session, chosen, when, (start or "", end), action, which, note, dry_run, output)
+            await _end_many(session, chosen, when, (start or "", end), action, which, note, dry_run, force, output)
 
     command.__doc__ = description
     return cluster_command(command)
@@ -76,6 +90,7 @@ async def _end_many(
     manual: bool | None,
     note: str | None,
     dry_run: bool,
+    force: bool,
     output: Format,
 ) -> None:
     reported: list[EndRequest] = []
@@ -96,16 +111,16 @@ async def _end_many(
     else:
         ranges = ranges_at(session, chosen, when) if when else ranges_between(session, chosen, *span)
         endings = plan_endings(catalog, ranges, action, now)
-    for warning in warnings(catalog, endings, action, now):
-        tell(warning, "warning")
+    if not force:
+        refuse_early_approvals(catalog, endings, action, now)
     try:
         if dry_run:
             for ending in endings:
                 report(ending)
         elif run and run.manual and chosen.pipeline:
-            await end_manual_run(session, chosen.pipeline, run, action, note, report)
+            await end_manual_run(session, chosen.pipeline, run, action, note, report, force)
         else:
-            await carry_out(session, endings, action, note, report)
+            await carry_out(session, endings, action, note, report, force)
     finally:
         if output != Format.TEXT:
             show_data([_data(each, action) for each in reported], output)

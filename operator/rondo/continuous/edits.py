@@ -1,11 +1,12 @@
 """What a user's edits do to the run: run-now, suspension and a new template."""
 
 from rondo.api.base import ObjectMeta
-from rondo.api.conditions import Event, Finding
+from rondo.api.conditions import Event, Finding, clip
 from rondo.api.continuousjob import WITHDRAW_ANNOTATION, RunOutcome, SuspendPolicy, UpdatePolicy
 from rondo.api.names import RUN_NOW_ANNOTATION, echo
 from rondo.api.pods import Pod
 from rondo.api.reasons import Reason
+from rondo.api.requests import run_now_details
 from rondo.continuous.transitions import Machine
 
 
@@ -13,6 +14,11 @@ def obey_run_now(machine: Machine, owner: ObjectMeta, *, usable: bool, mistake: 
     value = owner.annotations.get(RUN_NOW_ANNOTATION)
     if value is None or echo(value) == machine.status.last_handled_run_now:
         return
+    if isinstance(refusal := run_now_details(owner.annotations, value), str):
+        machine.update(last_handled_run_now=echo(value), run_now_refusal=clip(refusal))
+        machine.events.append(Event(Reason.RUN_NOW_REFUSED, refusal, warning=True))
+        return
+    machine.update(run_now_refusal=None)
     stopping = machine.status.stopping
     if machine.status.pod_name and not stopping and not usable:
         # A pod that cannot be replaced is better left running. After a passing refusal the request is still to come.

@@ -23,6 +23,7 @@ from rondo.controllers.recording import Recording
 from rondo.controllers.slots import Slots
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
+from rondo.scheduled.admission.approval import tasks_before
 from rondo.scheduled.changes import Start
 from rondo.scheduled.decide import decide
 from rondo.scheduled.dependencies.backlog import Memory
@@ -198,9 +199,8 @@ class ScheduledJobReconciler:
 
     def _gather(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None) -> Snapshot:
         cache, owner = self._context.cache, Item(SCHEDULED_JOBS, key)
-        upstreams = {
-            theirs: self._upstream(theirs) for theirs in (upstream_key(key, one) for one in job.spec.depends_on)
-        }
+        named = (*(upstream_key(key, one) for one in job.spec.depends_on), *tasks_before(job))
+        upstreams = {theirs: self._upstream(theirs) for theirs in named}
         absent = (theirs for theirs, found in upstreams.items() if not found and theirs.namespace == key.namespace)
         return Snapshot(
             job=job,

@@ -9,19 +9,18 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 import orjson
-from pydantic import ValidationError
 
 from rondo.api.limits import MAX_OVERRIDE_BYTES
 from rondo.api.names import RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, digest, echo
 from rondo.api.parameters import Details, override_problem
 from rondo.api.pipeline import Pipeline, Task
 from rondo.api.pipeline_status import KEPT_RUNS, MAX_OPEN_MANUAL_RUNS, ManualRun, PipelineRun, TaskRecord
+from rondo.api.requests import run_now_details
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.errors import did_you_mean, shown
 from rondo.pipeline.expansion import setting
 from rondo.pipeline.runs import run_of
 from rondo.pipeline.task_job import TaskJob
-from rondo.scheduled.reading import first_error
 from rondo.scheduled.steps.take_run_now import run_now_prefix
 
 
@@ -141,11 +140,8 @@ def unhandled_run_now(pipeline: Pipeline) -> str | None:
 def begin(pipeline: Pipeline, value: str, runs: Sequence[ManualProgress], now: int) -> ManualProgress | str:
     """The new run, or why there is none."""
     metadata = pipeline.metadata
-    details = Details.of(metadata.annotations.get(RUN_NOW_DETAILS_ANNOTATION))
-    if isinstance(details, ValidationError):
-        return f"{RUN_NOW_DETAILS_ANNOTATION} cannot be read ({first_error(details)}): fix or remove it, and ask again"
-    if details.id != value:
-        details = Details()  # left from an earlier request
+    if isinstance(details := run_now_details(metadata.annotations, value, "parameters"), str):
+        return details
     if problem := _parameter_problem(pipeline, details.parameters or {}):
         return problem
     run = ManualRun(

@@ -1,6 +1,6 @@
 """Where a job's instances stand: outcomes from its history, detail from its status, and waits judged afresh."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 from heapq import merge
@@ -19,6 +19,7 @@ from rondo.history.runs import RunEntry, runs_in
 from rondo.queries.catalog import Catalog
 from rondo.queries.queue_reasons import backfill_turn, live_turn, stall_of, unready_for
 from rondo.queries.retries import awaits_retry, coming_retry, retry_finding
+from rondo.scheduled.admission.approval import Objection, objection
 from rondo.scheduled.admission.gate import Gate
 from rondo.scheduled.admission.situation import Lane, Situation
 from rondo.scheduled.dependencies.upstreams import Links
@@ -203,6 +204,12 @@ class Instances:
         verdict = self._gate.backlog(self._lane(self.ledger_of(planned), rerun)).judge(planned)
         self._spent += _COST + verdict.picks
         return verdict.waits
+
+    def objection(self, times: Sequence[int], is_covered: Callable[[Key, int], bool]) -> Objection | None:
+        """What the operator would have against marking these succeeded, as far as the upstreams can be seen."""
+        if not self.job.spec.external or self.links.updating:
+            return None
+        return objection(self._gate, times, lambda planned: self._lane(self.ledger_of(planned)), is_covered)
 
     @property
     def effort(self) -> int:

@@ -65,7 +65,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     run(close_ledgers, snapshot.backfills)
 
     # Then what people ask for and have edited, so that nothing starts against their wish.
-    run(answer_request)
+    run(answer_request, snapshot, inquiry)
     run(take_run_now)
     run(record_suspension)
     if not mistake:

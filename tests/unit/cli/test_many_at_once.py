@@ -52,7 +52,7 @@ def test_why_leads_to_the_failed_task_and_its_command_runs_only_the_rest(cluster
 def test_a_whole_rerun_asks_for_the_approval_again_and_leaves_out_a_later_task(cluster):
     rondo = cluster(*APPROVAL)
     rondo.until("01:00:05")
-    assert "before its dependencies are met" in rondo("mark-succeeded p-ok last --dry-run")
+    assert "dependencies are not met" in rondo("mark-succeeded p-ok last --dry-run", 1)
     rondo.finish()
     assert "rondo mark-failed p-ok" in rondo("why pipeline/p")
     assert rondo("mark-succeeded p-ok last") == "p-ok 2026-03-03 01:00 marked succeeded\n"

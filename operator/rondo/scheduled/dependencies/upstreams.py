@@ -1,7 +1,7 @@
 """Whether the jobs that a job depends on can be relied on at all."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from heapq import nsmallest
 from typing import NamedTuple, Self
@@ -14,7 +14,7 @@ from rondo.api.dependency import Dependency
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import Period, StoredHistory, Trigger
+from rondo.api.scheduledjob_status import Instance, Period, StoredHistory, Trigger
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import check_pair
 from rondo.scheduled.dependencies.graph import permits
@@ -36,6 +36,8 @@ class Upstream:
     record: Record | None = None  # None while its status lags behind its spec
     period: Period | None = None
     is_scheduled: bool = True
+    is_behind: bool = False  # the operator has yet to process its latest spec
+    manual: tuple[Instance, ...] = ()
 
     @classmethod
     def of(cls, body: Json | None) -> Self | None:
@@ -46,8 +48,12 @@ class Upstream:
             job = read_job(body)
         except Unreadable as error:
             return cls(allowed, fault=error.finding.reason)
+        return replace(cls._readable(job, allowed), manual=manual_runs_of(job))
+
+    @classmethod
+    def _readable(cls, job: ScheduledJob, allowed: tuple[str, ...]) -> Self:
         if job.status.observed_generation != job.metadata.generation:
-            return cls(allowed)
+            return cls(allowed, is_behind=True)
         if (stalled := find_condition(job.status.conditions, STALLED)) and stalled.status == "True":
             return cls(allowed, fault=stalled.reason)
         if job.spec.calendar and (ready := find_condition(job.status.conditions, READY)) and ready.reason in _UNPLANNED:
@@ -56,6 +62,11 @@ class Upstream:
         if job.status.history is None and job.spec.history_from and not job.spec.task:
             return cls(allowed, fault=Reason.HISTORY_NOT_COPIED)
         return cls(allowed, None, Record.of(job), job.status.period, is_scheduled=job.spec.schedule is not None)
+
+
+def manual_runs_of(job: ScheduledJob) -> tuple[Instance, ...]:
+    """Newest first."""
+    return tuple(each for each in (*job.status.active, *job.status.recent) if each.trigger == Trigger.MANUAL)
 
 
 def mark_for_dependents(body: Json) -> int:

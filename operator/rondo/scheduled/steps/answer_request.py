@@ -3,20 +3,24 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from rondo.api.base import format_instant
 from rondo.api.conditions import Event, Finding, clip
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import REQUEST_ANNOTATION, digest, echo
 from rondo.api.reasons import Reason
+from rondo.api.requests import Misread, read_request
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.history.runs import ActionEntry
+from rondo.scheduled.admission.approval import FORCE_HINT, MAX_APPROVALS, manual_objection, objection, tasks_before
+from rondo.scheduled.admission.gate import Gate
+from rondo.scheduled.admission.situation import LIVE, Lane, Situation
 from rondo.scheduled.changes import Acted, Ended, Ledgers, RecordFirst, RunEnded, StatusChange, TimesEnded, ended
-from rondo.scheduled.reading import first_error
+from rondo.scheduled.dependencies.upstreams import links_of
+from rondo.scheduled.questions import Inquiry, Topic
 from rondo.scheduled.record import Record, outcome_of
 from rondo.scheduled.retention import repaired_weeks, retained
+from rondo.scheduled.snapshot import Snapshot
 from rondo.scheduled.state import JobState
 
 _KEPT_ANSWERS = 5
@@ -37,20 +41,26 @@ class _Reply(NamedTuple):
     times: Sequence[int] = ()  # that it changes
 
 
-def answer_request(state: JobState) -> Iterator[Ended | Ledgers | Acted | Event | StatusChange | RecordFirst]:
+def answer_request(
+    state: JobState, snapshot: Snapshot, inquiry: Inquiry
+) -> Iterator[Ended | Ledgers | Acted | Event | StatusChange | RecordFirst]:
     value, status = state.job.metadata.annotations.get(REQUEST_ANNOTATION), state.status
     if not value or echo(value) == status.last_handled_request:
         return
     mark, answered = digest(value, length=7), (status.answered_requests or "").split()
-    try:
-        request = Request.model_validate_json(value)
-    except ValidationError as error:
-        message = f"{REQUEST_ANNOTATION} is not a request ({first_error(error)}): use rondo cancel or mark-succeeded"
-        answer = HandledRequest(id="", accepted=False, message=clip(message, 250))
+    if isinstance(request := read_request(value), Misread):
+        message = f"{REQUEST_ANNOTATION} {request.mistake}, so nothing was done"
+        answer = HandledRequest(id=clip(request.id, 64), accepted=False, message=clip(message, 300))
     else:
         is_replayed = mark in answered or _answer(request, _done(request)) in status.requests
         reply = _stale(state, request, is_replayed) or _over_range(state, request)
         reply = reply or _withdraw_rerun(state, request) or _carry_out(state, request)
+        if reply.times and state.spec.external and request.action == Action.MARK_SUCCEEDED and not request.force:
+            for upstream in snapshot.upstreams:
+                inquiry.ask(Topic.UPSTREAM, upstream)  # an approval cannot be taken back
+            if any(each and each.is_behind for each in snapshot.upstreams.values()) and not request.manual:
+                return  # that upstream's own pass brings another
+            reply = _out_of_turn(state, snapshot, request, reply) or reply
         answer = _answer(request, reply)
         yield from reply.changes or ()
         if times := reply.times:
@@ -90,6 +100,31 @@ def _stale(state: JobState, request: Request, is_replayed: bool) -> _Reply | Non
         return None
     cure = "it comes from a saved manifest, or its sender's clock is wrong"
     return _Reply(f"is unchanged: the request is older than this job or its last request, so {cure}")
+
+
+def _out_of_turn(state: JobState, snapshot: Snapshot, request: Request, approval: _Reply) -> _Reply | None:
+    job = state.job
+    if request.manual:
+        instances = [each.instance for each in approval.changes or () if isinstance(each, RunEnded)]
+        before = {key: upstream.manual for key in tasks_before(job) if (upstream := snapshot.upstreams.get(key))}
+        found = next(filter(None, (manual_objection(one, *pair) for one in instances for pair in before.items())), None)
+    elif approval.times[MAX_APPROVALS:] and (job.spec.depends_on or job.spec.depends_on_previous):
+        return _Reply(f"begins a range of more than {MAX_APPROVALS:,} instances, too many to check at once: split it")
+    else:
+        links = links_of(job, state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous)
+        lanes = {each.metadata.uid: Lane.of(each) for each in snapshot.backfills}
+
+        def lane_of(planned: int) -> Lane:
+            return next((lanes[each.stored.uid] for each in state.ledgers if each.owes(planned)), LIVE)
+
+        found = objection(Gate(Situation(job, state.record(), links, state.second)), approval.times, lane_of)
+    if found is None:
+        return None
+    subject = "is not marked, because its dependencies"
+    if request.to:
+        end, early = format_instant(request.to), format_instant(found.planned)
+        subject = f"to {end} is not marked, because the dependencies of {early}"
+    return _Reply(f"{subject} are not met: {clip(found.cause, 250)}. {FORCE_HINT}")
 
 
 def _withdraw_rerun(state: JobState, request: Request) -> _Reply | None:

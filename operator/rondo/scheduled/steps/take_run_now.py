@@ -3,26 +3,25 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
-from pydantic import ValidationError
 
-from rondo.api.conditions import Finding
+from rondo.api.conditions import Event, Finding, clip
 from rondo.api.limits import MAX_OVERRIDE_BYTES, MAX_QUEUED_MANUAL
-from rondo.api.names import RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, digest, echo
-from rondo.api.parameters import Addressee, Deed, Details, override_problem
+from rondo.api.names import RUN_NOW_ANNOTATION, digest, echo
+from rondo.api.parameters import Deed, Details, override_problem
 from rondo.api.reasons import Reason
+from rondo.api.requests import RUN_PREFIX_LENGTH, run_now_details
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.runs import ActionEntry
 from rondo.scheduled.changes import Acted, RecordFirst, RunEnded, StatusChange, Updated, ended
-from rondo.scheduled.reading import first_error
 from rondo.scheduled.state import JobState
 
 
 def run_now_prefix(value: str) -> str:
     """How the attempt of the manual instance that a run-now value asks for begins."""
-    return digest(value, length=6)
+    return digest(value, length=RUN_PREFIX_LENGTH)
 
 
-def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | StatusChange | RecordFirst]:
+def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event | StatusChange | RecordFirst]:
     value = state.job.metadata.annotations.get(RUN_NOW_ANNOTATION)
     if not value or echo(value) == state.status.last_handled_run_now:
         return
@@ -43,25 +42,26 @@ def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Statu
         parameters=details.parameters or None,
     )
     if problem:
-        yield ended(instance, State.CANCELLED, Finding(Reason.INVALID_PARAMETERS, problem), now)
+        yield ended(instance, State.CANCELLED, problem, now)
+        yield Event(Reason.RUN_NOW_REFUSED, problem.message, warning=True)
     else:
         planned, by, note = instance.planned_time, details.by, details.note
         yield Updated(instance)
         yield Acted(ActionEntry(at=now, action=Deed.RUN_NOW, by=by, note=note, first=planned, last=planned))
-    yield StatusChange(last_handled_run_now=echo(value))
+    yield StatusChange(
+        last_handled_run_now=echo(value), run_now_refusal=clip(problem.message, 400) if problem else None
+    )
     yield RecordFirst()
 
 
-def _details(state: JobState, value: str) -> tuple[Details, str | None]:
-    """Details that were left by an earlier request do not count, so a bare annotation takes the defaults."""
-    text = state.job.metadata.annotations.get(RUN_NOW_DETAILS_ANNOTATION)
-    if not Addressee.is_for(text, value):
-        return Details(), None
-    if isinstance(details := Details.of(text), ValidationError):
-        return Details(), f"{RUN_NOW_DETAILS_ANNOTATION}: {first_error(details)}"
+def _details(state: JobState, value: str) -> tuple[Details, Finding | None]:
+    details = run_now_details(state.job.metadata.annotations, value, "parameters", "plannedTime")
+    if isinstance(details, str):
+        return Details(), Finding(Reason.RUN_NOW_REFUSED, details)
+    problem = override_problem(state.spec.parameters, details.parameters or {})
     if (size := _size([details.parameters])) > MAX_OVERRIDE_BYTES:
-        return details, f"its parameters take {size:,} bytes together: keep them to {MAX_OVERRIDE_BYTES:,}"
-    return details, override_problem(state.spec.parameters, details.parameters or {})
+        problem = f"its parameters take {size:,} bytes together: keep them to {MAX_OVERRIDE_BYTES:,}"
+    return details, Finding(Reason.INVALID_PARAMETERS, problem) if problem else None
 
 
 def _size(overrides: Iterable[Mapping[str, str] | None]) -> int:

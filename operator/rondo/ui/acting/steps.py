@@ -132,8 +132,7 @@ class Steps:
         else:
             ranges = dict.fromkeys(tasks.jobs, (run.planned, run.planned + 1))
             planned = endings.plan_endings(session.catalog, ranges, action, now)
-        for warning in endings.warnings(session.catalog, planned, action, now):
-            session.tell(warning, "warning")
+        endings.refuse_early_approvals(session.catalog, planned, action, now)
         if not planned:
             session.tell(f"no task of {runs.subject(run)} is left to be {EFFECTS[action].words}")
         elif self.dry_run:

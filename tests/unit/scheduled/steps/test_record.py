@@ -38,7 +38,7 @@ def test_a_run_now_with_bad_values_runs_nothing(parameters, words):
     assert job.run_now("1", parameters=parameters) == []
     (refused,) = job.status.recent
     assert (refused.reason, words in refused.message, job.status.last_handled_run_now) == (
-        "InvalidParameters",
+        "RunNowRefused" if "256" in words else "InvalidParameters",
         True,
         "1",
     )
