@@ -1,7 +1,6 @@
 """Holds the operator to its invariants: at every write, whenever it is at rest, and at the end."""
 
 import traceback
-from collections import Counter
 from itertools import filterfalse
 
 import orjson
@@ -10,11 +9,11 @@ from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS, key_of
-from rondo.scheduled.dependencies.backlog import BUDGET
 from tests.simulation.cluster import Pass, deleting, uid_of
 from tests.simulation.evidence import Evidence, Run, Violation
 from tests.simulation.freshness import Freshness
 from tests.simulation.health import Health
+from tests.simulation.idleness import Idleness
 from tests.simulation.late_creates import LateCreates
 from tests.simulation.notices import Notices, is_delivery
 from tests.simulation.pools import Pools
@@ -51,7 +50,6 @@ INVARIANTS = {
     "exception": "no pass fails for anything but the API's answer",
 }
 
-_MOST_IDLE_PASSES = 200
 _DELIVERY_SECONDS = 40
 
 
@@ -60,7 +58,7 @@ class Oracle:
         self._world, self._cluster = world, world.cluster
         self._evidence = Evidence(world.now, world.cluster)
         self._records = Records(self._evidence)
-        self._idle_passes = Counter()
+        self.idleness = Idleness(world)
         self._streams = Streams(world)
         self._pools = Pools(world, self._evidence)
         self._late = LateCreates(world, self._evidence)
@@ -75,17 +73,7 @@ class Oracle:
         self._world.figures["passes"] += 1
         if self.silence and not self._failure_expires(item.resource == NOTIFIERS):
             self._world.fail(Violation("quiet", f"{item.key} has a pass after everything had ended"))
-        self._idle_passes[item, self._world.now() // 60] += 1
-        if (excess := self._idle_passes[item, self._world.now() // 60] - _MOST_IDLE_PASSES) > 0 and (
-            excess > self._passes_to_judge_backlogs()
-        ):
-            self._world.fail(Violation("quiet", f"{item.key} has pass after pass while nothing else happens"))
-
-    def _passes_to_judge_backlogs(self):
-        """Where a run has shrunk the budget, a pass judges one instance, and begins anew when an upstream forgets."""
-        if self._world.scenario.judging_budget >= BUDGET:
-            return 0
-        return 3 * max(job["status"].get("waitingCount", 0) for job in self._cluster.objects[SCHEDULED_JOBS].values())
+        self.idleness.passed(item)
 
     def finished(self, item, refusal):
         self._evidence.note_pass(item, refusal)
@@ -109,7 +97,6 @@ class Oracle:
         ):
             self._world.fail(Violation("quiet", f"{write.key} is written after everything had ended"))
         if not isinstance(write.by, Pass):
-            self._idle_passes.clear()
             return
         self._world.figures["writes"] += 1
         try:
@@ -120,6 +107,7 @@ class Oracle:
             self._world.fail(error)
 
     def _note(self, write, old):
+        self.idleness.note(write)
         self._health.note(write, old)
         self.freshness.note(write)
         self._notices.note(write, old)

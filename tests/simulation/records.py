@@ -6,14 +6,12 @@ from collections import defaultdict
 from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import RUN_NOW_ANNOTATION, digest
-from rondo.scheduled import retention
 from tests.simulation.evidence import Violation
 from tests.simulation.tries import Tries
 from tests.simulation.views import RERUN_BY, upstream_of
 
 COUNTS = ("total", "succeeded", "failed", "skipped")
 
-_FULL_HISTORY_BYTES = retention.HISTORY_BYTES
 _KEPT_SECONDS = 35 * 86400
 _ASKED = {"Cancel": "Cancelled", "MarkSucceeded": "Succeeded"}
 
@@ -36,11 +34,6 @@ def _check_memory(old, new):
         was, now = old.memory_of(key), new.memory_of(key)
         if was and not (now and now[2:] == (was[2:] if now[0] == was[0] else [min(was[1:])])):
             raise Violation("outcome", f"{new.key} knew the lives of {key} as {was}, and now as {now}")
-
-
-def _kept_seconds():
-    """Where a run has shrunk the history, old unfinished weeks can take half of it."""
-    return _KEPT_SECONDS if retention.HISTORY_BYTES == _FULL_HISTORY_BYTES else _KEPT_SECONDS / 2
 
 
 class Records:
@@ -204,7 +197,7 @@ class Records:
             case "Missing":
                 right = (ruled and first) or any(new.spec.get("skipExitCode") in run.exit_codes for run in runs)
             case _:
-                right = outcome == "Unknown" and planned < now - _kept_seconds()
+                right = outcome == "Unknown" and planned < now - _KEPT_SECONDS
         if not right:
             was = old.outcomes.get(planned, "None")
             raise Violation(

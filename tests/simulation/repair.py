@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, POOLS, SCHEDULED_JOBS
-from rondo.scheduled.retention import HISTORY_BYTES
 from tests.simulation.cluster import deleting, ended, result_of
 from tests.simulation.evidence import Violation
 from tests.simulation.scenario import NEVER
 from tests.simulation.views import upstream_of
 
 _MOST_REPAIRS = 8  # of one upstream; beyond that its dependents stop insisting
-_MOST_REPEATS = 50  # of the repair of one instance
+_MOST_REPEATS = 8  # of the repair of one instance
 _PATIENCE = 3000  # looks at a cluster that does not come to rest
 
 
@@ -107,10 +106,7 @@ def _unblock(world, view, repaired):
         # All that can still be wrong is a pair of periods that Traditional does not define.
         dependencies = [one | {"rule": "Natural"} if one["rule"] == "Traditional" else one for one in dependencies]
     for key, times in repairs.items():
-        is_futile = any(repaired[key, planned] > 1 and _cannot_keep(world, key, planned) for planned in times)
-        if is_futile and key == view.key:
-            world.users.edit(SCHEDULED_JOBS, key, dependsOnPrevious=False)
-        elif is_futile or (len(times) > _MOST_REPAIRS and key != view.key):
+        if len(times) > _MOST_REPAIRS and key != view.key:
             lenient = {"onMissing": "Ignore", "onFailure": "Continue"}
             dependencies = [one | lenient if upstream_of(one) == key else one for one in dependencies]
         elif times:
@@ -120,11 +116,6 @@ def _unblock(world, view, repaired):
             _rerun_or_mark(world, key, min(times))
     world.users.edit(SCHEDULED_JOBS, view.key, dependsOn=dependencies)
     return [f"{view.key} at {format_instant(planned)}" for planned, _ in waiting]
-
-
-def _cannot_keep(world, key, planned):
-    """A history that the run has shrunk has no room to spare for repaired weeks."""
-    return world.scenario.history_bytes < HISTORY_BYTES and world.oracle.view(key).outcome(planned) == "Unknown"
 
 
 def _rerun_or_mark(world, key, planned):

@@ -14,6 +14,7 @@ from rondo.kube.errors import ApiError
 from rondo.runtime import queue
 from rondo.scheduled import retention
 from rondo.scheduled.dependencies import backlog
+from rondo.scheduled.retention import HISTORY_BYTES
 from tests.simulation.authors import Authors
 from tests.simulation.cluster import Cluster
 from tests.simulation.evidence import Violation
@@ -46,7 +47,9 @@ def simulate(seed, ticks, trace=None, **fixed):
         return loop
 
     async def run():
-        return await World(scenario, trace).run()
+        world = World(scenario, trace)
+        with patch.object(backlog, "judge", world.oracle.idleness.watching(backlog.judge)):
+            return await world.run()
 
     logging.disable(logging.CRITICAL)
     try:
@@ -156,6 +159,7 @@ class World:
         self._say("the faults stop")
         self.stormy, self._nodes.healthy = False, True
         self.figures["seconds"] = self.scenario.span
+        retention.HISTORY_BYTES = HISTORY_BYTES  # the real room for repaired weeks, so that every repair has to stick
         await (self.users.repair() if self.scenario.has_pipeline else repair(self))
 
         await asyncio.sleep(HOUR + 3 * self.scenario.tick)  # for timers that were set before

@@ -170,12 +170,14 @@ class Outcomes:
         widest = sorted(gaps, key=lambda gap: gap[0] - gap[1])[:_MOST_GAPS]
         return replace(self, forgotten=(low, high), never_recorded=tuple(sorted(widest)))
 
-    def within(self, budget: int, unsettled_from: int, spared: Sequence[int] = (), reserve: int = 0) -> Self:
+    def within(
+        self, budget: int, unsettled_from: int, promised_from: int, spared: Sequence[int] = (), reserve: int = 0
+    ) -> Self:
         """Forget the oldest weeks until the pages fit. As many of the `spared` weeks as fit in `reserve` go last.
 
         From `unsettled_from` on there are instances still to run, so there a week keeps which of its instances have
-        ended and forgets only how. If even that is too much, weeks go whole, with their unstarted instances. The
-        newest weeks always keep half of the budget, or one instance that waits for years would blur today's outcomes.
+        ended and forgets only how. If even that is too much, weeks go whole, with their unstarted instances. Neither
+        touches the weeks from `promised_from` on, nor the newest half of the budget, while any other week is left.
         """
         if (excess := self.size - budget) <= 0:
             return self
@@ -183,6 +185,7 @@ class Outcomes:
         newest = sorted(weeks, reverse=True)
         sizes = list(accumulate(len(weeks[name]) + _PAGE_OVERHEAD for name in newest))
         dropped, last = [], set(newest[: bisect_right(sizes, budget // 2)])
+        last.update(name for name in weeks if _week_named(name) + WEEK > promised_from)
         for name in map(_name, spared):
             if name in weeks and name not in last and (size := len(weeks[name]) + _PAGE_OVERHEAD) <= reserve:
                 last.add(name)

@@ -6,6 +6,7 @@ from rondo.api.scheduledjob_status import Instance, State, StoredHistory, Trigge
 from rondo.history.outcomes import Outcomes, week_of
 
 HISTORY_BYTES = 32_000
+_PROMISED_SECONDS = 35 * 86400
 # 35 days touch six weeks, and a week of every minute with any outcomes at all packs into 4.7 kB.
 _PROMISED_BYTES = 28_500
 _REPAIRED_WEEKS = 16
@@ -20,10 +21,12 @@ def repaired_weeks(history: StoredHistory, outcomes: Outcomes, times: Iterable[i
 
 
 def retained(
-    outcomes: Outcomes, repaired: tuple[int, ...] | None, unsettled_from: int, room: int | None = None
+    outcomes: Outcomes, repaired: tuple[int, ...] | None, unsettled_from: int, now: int, room: int | None = None
 ) -> Outcomes:
     budget = HISTORY_BYTES if room is None else min(HISTORY_BYTES, room)
-    return outcomes.within(budget, unsettled_from, repaired or (), reserve=budget - _PROMISED_BYTES)
+    return outcomes.within(
+        budget, unsettled_from, now - _PROMISED_SECONDS, repaired or (), reserve=budget - _PROMISED_BYTES
+    )
 
 
 def worth_keeping(ended: Sequence[Instance]) -> tuple[Instance, ...]:

@@ -46,7 +46,7 @@ def compose(state: JobState, unsettled_from: int) -> tuple[ScheduledJobStatus, l
         status = _with_record_within(status, size_of(status.record) - (needed - room))
         room = _LIMIT - _size(status)
 
-    outcomes = retention.retained(state.outcomes, state.history.repaired_weeks, unsettled_from, room)
+    outcomes = retention.retained(state.outcomes, state.history.repaired_weeks, unsettled_from, state.second, room)
     start, end = outcomes.forgotten or (None, None)
     events = []
     if outcomes.forgotten != state.outcomes.forgotten and end is not None and end > unsettled_from:

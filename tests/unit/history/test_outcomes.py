@@ -1,4 +1,5 @@
 import base64
+import random
 import zlib
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from rondo.history.outcomes import WEEK, Outcome, Outcomes, week_of
 from rondo.history.packing import DamagedHistory, pack_times, unpack, unpack_times
+from rondo.scheduled.retention import HISTORY_BYTES, retained
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 MONDAY = 1772409600  # 2026-03-02
@@ -38,7 +40,7 @@ def test_differences_cover_every_changed_slot(first, second):
 @quick
 @given(records, st.integers(0, 1500), instants)
 def test_forgetting_fits_the_budget_and_gives_unknown_never_another_outcome(record, budget, unsettled_from):
-    kept = Outcomes().recording(record).within(budget, unsettled_from)
+    kept = Outcomes().recording(record).within(budget, unsettled_from, promised_from=2**40)
     assert kept.size <= budget
     assert all(kept.at(time) in (outcome, Outcome.UNKNOWN) for time, outcome in record.items())
 
@@ -46,9 +48,18 @@ def test_forgetting_fits_the_budget_and_gives_unknown_never_another_outcome(reco
 def test_an_instance_that_has_waited_for_years_does_not_cost_the_newest_outcomes():
     days = range(MONDAY, MONDAY + 600 * WEEK, WEEK // 7)
     full = Outcomes().recording(dict.fromkeys(days[1:], Outcome.SUCCEEDED))
-    kept = full.within(full.size - 100, unsettled_from=days[0])
+    kept = full.within(full.size - 100, unsettled_from=days[0], promised_from=2**40)
     assert kept.size <= full.size - 100
     assert set(kept.codes(days[-1000:])) == {Outcome.SUCCEEDED}
+
+
+def test_an_instance_that_has_waited_for_months_costs_none_of_the_last_35_days():
+    chance, now = random.Random(1), MONDAY + 20 * WEEK + 3 * 86400
+    minutes = range(MONDAY + 60, now, 60)
+    full = Outcomes().recording({minute: chance.randint(1, 5) for minute in minutes})
+    kept, promised = retained(full, None, MONDAY, now), minutes[-35 * 1440 :]
+    assert kept.size <= HISTORY_BYTES
+    assert (kept.codes(promised), kept.at(MONDAY)) == (full.codes(promised), Outcome.NONE)
 
 
 @quick

@@ -219,4 +219,6 @@ def times_in_range(record: Record, action: Action, start: int, end: int) -> list
 def _would_be_forgotten(state: JobState, times: Sequence[int], outcome: Outcome) -> bool:
     marked = state.outcomes.recording(dict.fromkeys(times, outcome))
     repaired = repaired_weeks(state.history, marked, times)
-    return retained(marked, repaired, state.record().settled_before).codes(times).count(outcome) < len(times)
+    return retained(marked, repaired, state.record().settled_before, state.second).codes(times).count(outcome) < len(
+        times
+    )
