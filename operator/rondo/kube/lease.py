@@ -13,12 +13,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from rondo.api.base import Json
-from rondo.api.names import Key
+from rondo.api.names import GROUP, Key
 from rondo.api.resources import LEASES
 from rondo.kube.client import Kube
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound, NotLeader
 
 logger = logging.getLogger(__name__)
+
+TERM_ANNOTATION = f"{GROUP}/term"
 
 _POLL_SECONDS = 0.4
 _RELEASE_SECONDS = 2
@@ -50,6 +52,7 @@ class Lease:
         self._seen: Json = {}
         self._taken_until = -math.inf
         self._complaint = ""
+        self._term = 0
 
     @property
     def leading(self) -> bool:
@@ -98,6 +101,21 @@ class Lease:
                 self._complain("cannot renew the Lease", error)
         if not self._released:
             self._log(logging.ERROR, "lost the Lease")
+
+    async def begin_term(self) -> Json:
+        """Renew under a new term, by which the fence tells later creates from earlier ones. Returns the Lease."""
+        self._term += 1
+        while True:
+            self.check()
+            try:
+                async with asyncio.timeout(min(self._duration * _ATTEMPT_SHARE, self._time_left())):
+                    await self._renew()
+            except (ApiError, TimeoutError) as error:
+                self._complain("cannot renew the Lease", error)
+                await asyncio.sleep(_POLL_SECONDS)
+            else:
+                if self._written and self._written["metadata"]["annotations"][TERM_ANNOTATION] == str(self._term):
+                    return self._written
 
     async def release(self) -> None:
         """Let a standby take over at once. If this fails, the Lease merely expires."""
@@ -158,10 +176,12 @@ class Lease:
         if spec.get("holderIdentity") != self._identity:
             spec |= {"acquireTime": stamp, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         spec |= {"holderIdentity": self._identity, "leaseDurationSeconds": self._duration, "renewTime": stamp}
+        metadata = dict(lease["metadata"] if lease else self.key._asdict())
+        metadata["annotations"] = {**metadata.get("annotations", {}), TERM_ANNOTATION: str(self._term)}
         if lease is None:
-            self._written = await self._kube.create(LEASES, {"metadata": self.key._asdict(), "spec": spec})
+            self._written = await self._kube.create(LEASES, {"metadata": metadata, "spec": spec})
         else:
-            self._written = await self._kube.replace(LEASES, lease | {"spec": spec})
+            self._written = await self._kube.replace(LEASES, lease | {"metadata": metadata, "spec": spec})
         self._writable_until = began + self._duration * _WRITING_SHARE
         self._wall_deadline = wall_began + self._duration * _WRITING_SHARE
 
