@@ -443,6 +443,11 @@ spec:
                           description: The schedule plans the times after this one. The first schedule has no beginning.
                           type: string
                           format: date-time
+                        plansFrom:
+                          description: When it takes over instead, if at the edit it would have repeated or lost
+                            a run on working days.
+                          type: string
+                          format: date-time
                         schedule:
                           description: The cron expression.
                           type: string
@@ -1286,6 +1291,11 @@ spec:
                       properties:
                         after:
                           description: The schedule plans the times after this one. The first schedule has no beginning.
+                          type: string
+                          format: date-time
+                        plansFrom:
+                          description: When it takes over instead, if at the edit it would have repeated or lost
+                            a run on working days.
                           type: string
                           format: date-time
                         schedule:

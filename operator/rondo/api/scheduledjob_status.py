@@ -142,6 +142,8 @@ class TimeRange(Model):
 class ScheduleEpoch(Model):
     after: StoredInstant | None = None
     """The schedule plans the times after this one. The first schedule has no beginning."""
+    plans_from: StoredInstant | None = None
+    """When it takes over instead, if at the edit it would have repeated or lost a run on working days."""
     schedule: str
     """The cron expression."""
     time_zone: str

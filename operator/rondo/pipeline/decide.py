@@ -20,8 +20,7 @@ from rondo.pipeline.runs import in_words, next_time, planned_runs
 from rondo.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
 from rondo.pipeline.task_job import JobShape, TaskJob
 from rondo.pipeline.writes import JobWrite, in_waves, samples
-from rondo.schedule.replanning import Epochs
-from rondo.schedule.timeline import edit_warning, timeline_for
+from rondo.schedule.timeline import Epochs, edit_warning, timeline_for
 
 
 class _Course(NamedTuple):

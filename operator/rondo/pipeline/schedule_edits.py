@@ -11,8 +11,9 @@ from rondo.api.pipeline import Pipeline
 from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.pipeline.roster import Jobs
 from rondo.schedule.calendar import BEGINNING
-from rondo.schedule.replanning import Epochs, KnownCalendar, Replanned, follows, replan, shortened
-from rondo.schedule.timeline import as_written, timeline_for, written_epoch
+from rondo.schedule.handover import without_one
+from rondo.schedule.replanning import KnownCalendar, Replanned, follows, replan, shortened
+from rondo.schedule.timeline import Epochs, as_written, timeline_for, written_epoch
 from rondo.scheduled.record import FOREVER
 
 
@@ -37,9 +38,9 @@ def with_edit(pipeline: Pipeline, epochs: Epochs, owned: Jobs, calendar: KnownCa
     # A job takes in only the epochs that are later than its last.
     after = max(now, (epochs[-1].after or 0) + 1, *(job.last_schedule_time for job in owned.values()))
     if is_rewritten(pipeline, epochs):
-        oldest, *rest = (*epochs, _epoch(pipeline, after))[-MAX_SCHEDULE_EDITS - 1 :]
-        epochs = oldest.model_copy(update={"after": None}), *rest
-    replanned = replan(epochs, calendar, after)
+        epochs = (*epochs, _epoch(pipeline, after))
+        epochs = without_one(epochs)[0] if len(epochs) > MAX_SCHEDULE_EDITS + 1 else epochs
+    replanned = replan(epochs, calendar, after, min((job.earliest for job in owned.values()), default=after))
     return replanned._replace(epochs=shortened(replanned.epochs, now)[0])
 
 

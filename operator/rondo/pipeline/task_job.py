@@ -56,6 +56,7 @@ class TaskJob(NamedTuple):
     has_unhandled_run_now: bool
     # The rest is empty if the job cannot be read.
     start: int | None = None
+    earliest: int = 0  # of its instances, backfilled ones included
     schedules: tuple[ScheduleEpoch, ...] = ()
     settled_before: int | None = None
     last_schedule_time: int = 0
@@ -108,6 +109,7 @@ class TaskJob(NamedTuple):
         instances = (*status.active, *status.recent)
         return self._replace(
             start=start,
+            earliest=record.earliest if record else start or 0,
             schedules=job.spec.task.schedules if job.spec.task else (),
             settled_before=record.settled_before if record else start,
             last_schedule_time=status.last_schedule_time or 0,

@@ -57,12 +57,16 @@ class Cron:
             steps |= {(later - earlier) * 60 + around for earlier, later in pairwise(self._hours)}
         self._step = steps.pop() * MINUTE if len(steps) == 1 else None
 
+    def most_days_in_a_month(self) -> int:
+        return max(mask.bit_count() for mask in self._every_month())
+
     def ever_fires(self) -> bool:
-        # Every date falls on every weekday in some year, so the twelve months of a leap year at each weekday suffice.
-        lengths = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
-        return self._per_day > 0 and any(
-            self._mask(month, first, length) for month, length in enumerate(lengths) for first in range(7)
-        )
+        return self._per_day > 0 and any(self._every_month())
+
+    def _every_month(self) -> Iterator[int]:
+        """The masks of all months there are: every one begins on every weekday in some year."""
+        lengths = (*enumerate((31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)), (1, 28))
+        return (self._mask(month, first, length) for month, length in lengths for first in range(7))
 
     def names(self, day: int) -> bool:
         if self._every_day:

@@ -11,16 +11,14 @@ from typing import NamedTuple
 from rondo.api.calendar import CalendarSpec, IfClosed, RecordedDays, Weekday
 from rondo.api.conditions import Event
 from rondo.api.names import digest
-from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.schedule.calendar import BEGINNING, END, placement_of, rota_of
 from rondo.schedule.cron import month_of
+from rondo.schedule.handover import HORIZON, hand_over, not_moved
 from rondo.schedule.rota import Rota, minutes_before
-from rondo.schedule.timeline import first_open_epoch
+from rondo.schedule.timeline import Epochs, first_open_epoch, starts_of
 from rondo.schedule.working_days import Placement, WorkingDays
-from rondo.schedule.zones import DAY, clock_for, date_of, day_number
-
-Epochs = tuple[ScheduleEpoch, ...]
+from rondo.schedule.zones import DAY, clock_for, day_number
 
 MOST_BYTES = 5000
 """For the exceptions of all a job's schedules. A year of ordinary holidays takes about 25."""
@@ -47,13 +45,11 @@ def known_calendar(spec: CalendarSpec) -> KnownCalendar:
 
 class Replanned(NamedTuple):
     epochs: Epochs
-    kept: tuple[tuple[int, int], ...] = ()
-    """For each run that could not move into the past: the day on which it stays, and the day that it has missed."""
+    events: tuple[Event, ...] = ()
+    """About the runs that are not where the spec alone would put them."""
 
     def warnings(self) -> Iterator[Event]:
-        for stays, missed in self.kept[:_MOST_WARNINGS]:
-            message = f"the run of {date_of(stays)} now belongs on {date_of(missed)}, but its time there has passed"
-            yield Event(Reason.RUN_NOT_MOVED, f"{message}, so it stays on {date_of(stays)}", warning=True)
+        return iter(self.events[:_MOST_WARNINGS])
 
 
 def follows(epochs: Epochs, calendar: KnownCalendar | None) -> bool:
@@ -62,27 +58,45 @@ def follows(epochs: Epochs, calendar: KnownCalendar | None) -> bool:
     return recorded is None or recorded.source == (calendar.digest if calendar else None)
 
 
-def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int) -> Replanned:
-    """Changes only times after `now`, and those of which the Calendar had said nothing."""
-    result, kept, first = list(epochs), list[tuple[int, int]](), first_open_epoch(epochs)
-    for index in range(first, len(epochs)):
-        epoch, earlier = epochs[index], result[index - 1] if index else None
-        if (recorded := epoch.calendar) is None:
-            continue
-        known = recorded.known_before
-        through = min(now, known - 1) if known is not None else epoch.after
-        if calendar is None:
-            known = None if known is None or through is None else through + 1
-            recorded = recorded.model_copy(update={"source": None, "known_before": known})
-        else:
-            old = rota_of(epoch) if known is not None else _carried_over(earlier, epoch)
-            recorded, stays = _replanned(epoch, recorded, old, calendar, through)
-            kept += stays
-        result[index] = epoch.model_copy(update={"calendar": recorded})
+def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int, earliest: int = BEGINNING) -> Replanned:
+    """Changes only times after `now`, and those of which the Calendar had said nothing.
+
+    The job has no instance before `earliest`, so a planned time before it is no run that has been made.
+    """
+    result, events = epochs, list[Event]()
+    for index in range(first_open_epoch(epochs), len(epochs)):
+        epoch = followed = result[index]
+        if recorded := epoch.calendar:
+            recorded, kept = _followed(epoch, recorded, calendar, now)
+            events += (not_moved(*days) for days in kept)
+            followed = epoch.model_copy(update={"calendar": recorded})
+        done, rest = (*result[:index], followed), result[index + 1 :]
+        if epoch.plans_from is None and (not epoch.calendar or (_has_begun(followed) and not _has_begun(epoch))):
+            done, told = hand_over(done, earliest)
+            events += told
+        result = done + rest
     # The Calendar has no more to say about a schedule that has been replaced, once it has said it all.
-    for index in range(first_open_epoch(tuple(result)) if calendar else 0):
-        result[index] = _within(result[index], result[index].after, result[index + 1].after)
-    return Replanned(tuple(result), tuple(kept))
+    closed, starts = first_open_epoch(result) if calendar else 0, starts_of(result)
+    trimmed = (_within(result[at], starts[at], (result[at + 1].after or 0) + HORIZON) for at in range(closed))
+    return Replanned((*trimmed, *result[closed:]), tuple(events))
+
+
+def _has_begun(epoch: ScheduleEpoch) -> bool:
+    """Whether its Calendar has said anything about the time after the edit."""
+    return epoch.calendar is not None and (epoch.calendar.known_before or BEGINNING) > (epoch.after or 0) + 1
+
+
+def _followed(
+    epoch: ScheduleEpoch, recorded: RecordedDays, calendar: KnownCalendar | None, now: int
+) -> tuple[RecordedDays, list[tuple[int, int]]]:
+    known = recorded.known_before
+    through = min(now, known - 1) if known is not None else epoch.after
+    if calendar is None:
+        known = None if known is None or through is None else through + 1
+        return recorded.model_copy(update={"source": None, "known_before": known}), []
+    # A run that an earlier schedule has made in its place must not move to after the handover.
+    through = through if epoch.plans_from is None else max(through or BEGINNING, epoch.plans_from - 1)
+    return _replanned(epoch, recorded, calendar, through)
 
 
 def shortened(epochs: Epochs, now: int) -> tuple[Epochs, int | None]:
@@ -106,21 +120,12 @@ def _within(epoch: ScheduleEpoch, after: int | None, through: int | None) -> Sch
     return epoch.model_copy(update={"calendar": epoch.calendar.model_copy(update={"exceptions": packed})})
 
 
-def _carried_over(earlier: ScheduleEpoch | None, epoch: ScheduleEpoch) -> Rota | None:
-    """What planned the same runs before, if the job has only gained a calendar or changed its `ifClosed`."""
-    if earlier is None or (earlier.schedule, earlier.time_zone) != (epoch.schedule, epoch.time_zone):
-        return None
-    if placement_of(earlier).business_day != placement_of(epoch).business_day:
-        return None
-    return rota_of(earlier) if earlier.calendar else Rota(placement_of(earlier), frozenset(Weekday), {})
-
-
 def _replanned(
-    epoch: ScheduleEpoch, recorded: RecordedDays, old: Rota | None, calendar: KnownCalendar, through: int | None
+    epoch: ScheduleEpoch, recorded: RecordedDays, calendar: KnownCalendar, through: int | None
 ) -> tuple[RecordedDays, list[tuple[int, int]]]:
     placement, worked, clock = placement_of(epoch), calendar.worked, clock_for(epoch.time_zone)
-    own = rota_of(epoch)
-    usual = own or Rota(placement, worked.week, {})
+    old = rota_of(epoch)
+    usual = old or Rota(placement, worked.week, {})
     edge = BEGINNING if through is None else clock.wall_reached(through) + 1
     today = edge // DAY
 

@@ -12,8 +12,10 @@ from rondo.schedule.errors import ScheduleError
 from rondo.schedule.parsing import check_business_day, fields_of
 from rondo.schedule.zones import date_of
 
+Epochs = tuple[ScheduleEpoch, ...]
 
-class _Reign(NamedTuple):
+
+class Reign(NamedTuple):
     """The instants [start, end) that one calendar plans."""
 
     start: int
@@ -24,29 +26,24 @@ class _Reign(NamedTuple):
 class Timeline:
     """Planned times whatever the job's lifetime is. Every range is [start, end)."""
 
-    __slots__ = ("_reigns", "epochs", "known_before")
+    __slots__ = ("epochs", "known_before", "reigns")
 
-    def __init__(self, epochs: tuple[ScheduleEpoch, ...]) -> None:
-        edits = [epoch.after + 1 for epoch in epochs[1:] if epoch.after is not None]
-        if len(edits) != len(epochs) - 1:
-            message = "the record of schedules is empty, or an edit in it has no time: restore the status from a backup"
-            raise ScheduleError(Reason.INVALID_HISTORY, "status.history.schedules", message)
-        # An edit recorded by a clock that ran behind must not reach back past the edit before it.
-        starts = list(accumulate([BEGINNING, *edits], max))
+    def __init__(self, epochs: Epochs) -> None:
+        starts = starts_of(epochs)
         self.epochs = epochs
         first_open = first_open_epoch(epochs)
         self.known_before = max(_known_before(epochs[first_open]), starts[first_open])
         """Nothing is planned from here on, until the job's Calendar says what is."""
-        self._reigns = tuple(
-            _Reign(start, min(end, _known_before(epoch), self.known_before), calendar_of(epoch))
+        self.reigns = tuple(
+            Reign(start, min(end, _known_before(epoch), self.known_before), calendar_of(epoch))
             for start, end, epoch in zip(starts, [*starts[1:], END], epochs, strict=True)
         )
 
     def calendar_at(self, t: int) -> Calendar:
-        for start, _, calendar in reversed(self._reigns):
+        for start, _, calendar in reversed(self.reigns):
             if start <= t:
                 return calendar
-        return self._reigns[0].calendar
+        return self.reigns[0].calendar
 
     def is_known_before(self, end: int) -> bool:
         """False if the job's Calendar, once it is there or extended, could add a planned time before `end`."""
@@ -61,7 +58,7 @@ class Timeline:
     def times(self, start: int, end: int, limit: int | None = None) -> list[int]:
         """The planned times in ascending order; with a limit, only the first so many are worked out."""
         found: list[int] = []
-        for low, high, calendar in self._reigns:
+        for low, high, calendar in self.reigns:
             for batch in calendar.batches(max(start, low), min(end, high)):
                 if limit is not None and len(found) + len(batch) >= limit:
                     found += batch[: max(limit - len(found), 0)]
@@ -70,16 +67,16 @@ class Timeline:
         return found
 
     def count(self, start: int, end: int) -> int:
-        return sum(calendar.count(max(start, low), min(end, high)) for low, high, calendar in self._reigns)
+        return sum(calendar.count(max(start, low), min(end, high)) for low, high, calendar in self.reigns)
 
     def first(self, start: int, end: int) -> int | None:
-        for low, high, calendar in self._reigns:
+        for low, high, calendar in self.reigns:
             if start < high and (found := calendar.first(max(start, low), min(end, high))) is not None:
                 return found
         return None
 
     def last(self, start: int, end: int) -> int | None:
-        for low, high, calendar in reversed(self._reigns):
+        for low, high, calendar in reversed(self.reigns):
             if end > low and (found := calendar.last(max(start, low), min(end, high))) is not None:
                 return found
         return None
@@ -97,22 +94,33 @@ class Timeline:
         return t < self.known_before and not self.contains(t)
 
     def edited_within(self, start: int, end: int) -> bool:
-        return any(start < reign.start <= end for reign in self._reigns[1:])
+        return any(start < reign.start <= end for reign in self.reigns[1:])
 
     def runs_on(self, day: int) -> int:
         """How many planned times bear this date, each in the zone that planned it."""
         total = 0
-        for low, high, calendar in self._reigns:
+        for low, high, calendar in self.reigns:
             start, end = calendar.clock.day_bounds(day)
             total += calendar.count(max(start, low), min(end, high))
         return total
+
+
+def starts_of(epochs: Epochs) -> list[int]:
+    """The first instant that each plans. One that is replaced before it has taken over plans nothing."""
+    edits = [epoch.after + 1 for epoch in epochs[1:] if epoch.after is not None]
+    if len(edits) != len(epochs) - 1:
+        message = "the record of schedules is empty, or an edit in it has no time: restore the status from a backup"
+        raise ScheduleError(Reason.INVALID_HISTORY, "status.history.schedules", message)
+    # An edit recorded by a clock that ran behind must not reach back past the edit before it.
+    starts = [epoch.plans_from or edit for epoch, edit in zip(epochs[1:], accumulate(edits, max), strict=True)]
+    return [BEGINNING, *reversed(list(accumulate(reversed(starts), min)))]
 
 
 def _known_before(epoch: ScheduleEpoch) -> int:
     return END if epoch.calendar is None else epoch.calendar.known_before or BEGINNING
 
 
-def first_open_epoch(epochs: tuple[ScheduleEpoch, ...]) -> int:
+def first_open_epoch(epochs: Epochs) -> int:
     """The last one, or an earlier one that was replaced while the job waited for its Calendar, as it has since."""
     first = index = len(epochs) - 1
     while index and epochs[index].calendar and epochs[index - 1].calendar:
@@ -131,8 +139,8 @@ def _unedited(calendar: Calendar) -> Timeline:
 _edited = lru_cache(maxsize=1024)(Timeline)
 
 
-def timeline_for(epochs: tuple[ScheduleEpoch, ...]) -> Timeline:
-    """An epoch plans the times in (its `after`, the next one's `after`]. The first reaches back for ever."""
+def timeline_for(epochs: Epochs) -> Timeline:
+    """An epoch plans the times from its start up to the next one's. The first reaches back for ever."""
     if len(epochs) == 1 and epochs[0].calendar is None:
         return _unedited(calendar_for(epochs[0].schedule, epochs[0].time_zone, epochs[0].period))
     return _edited(epochs)
@@ -160,7 +168,9 @@ def written_epoch(
 
 
 def as_written(epoch: ScheduleEpoch) -> ScheduleEpoch:
-    """Without what a Calendar has added."""
+    """Without what a Calendar, or the schedules before it, have added."""
+    if epoch.plans_from is not None:
+        epoch = epoch.model_copy(update={"plans_from": None})
     if epoch.calendar is None:
         return epoch
     recorded = RecordedDays(if_closed=epoch.calendar.if_closed, business_day=epoch.calendar.business_day)

@@ -124,7 +124,7 @@ def test_numpy_agrees(seed):
 )
 def test_an_edit(schedule, use, before, when, after, expected, kept):
     edited = replan(begun(schedule, use, calendar(*before)), calendar(*after), at(f"2026-{when}"))
-    assert (planned(edited.epochs, "2026-03-10", "2026-04-10"), len(edited.kept)) == (expected, kept)
+    assert (planned(edited.epochs, "2026-03-10", "2026-04-10"), len(edited.events)) == (expected, kept)
     again = replan(edited.epochs, calendar(*after, "08-03"), at(f"2026-{when}") + 60)
     assert planned(again.epochs, "2026-03-10", "2026-04-10") == expected
 

@@ -7,8 +7,8 @@ from rondo.api.limits import MAX_INSTANCES
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.schedule.calendar import END
-from rondo.schedule.replanning import Epochs, KnownCalendar, Replanned, follows, replan, shortened
-from rondo.schedule.timeline import Timeline, as_written, timeline_for
+from rondo.schedule.replanning import KnownCalendar, Replanned, follows, replan, shortened
+from rondo.schedule.timeline import Epochs, Timeline, as_written, timeline_for
 from rondo.scheduled.admission.holds.unknown_days import calendar_problem
 from rondo.scheduled.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, Unready, Wake
 from rondo.scheduled.state import JobState
@@ -56,10 +56,11 @@ def with_working_days(state: JobState, epochs: Epochs, calendar: KnownCalendar |
     """A task takes them from its Pipeline, which has planned them once for all its tasks."""
     if handed := _handed(state):
         return Replanned(_as_handed(epochs, handed))
-    if follows(epochs, calendar):
+    if epochs == state.history.schedules and follows(epochs, calendar):
         return Replanned(epochs)
     # An earlier leader's clock may have been ahead of ours, and what it has planned stands.
-    return replan(epochs, calendar, max(state.second, state.job.status.last_schedule_time or 0))
+    now = max(state.second, state.job.status.last_schedule_time or 0)
+    return replan(epochs, calendar, now, state.record().earliest)
 
 
 def _handed(state: JobState) -> Epochs:
@@ -70,9 +71,12 @@ def _as_handed(epochs: Epochs, handed: Epochs) -> Epochs:
     """Matched from the newest, since either list may have lost its oldest."""
     taken: list[ScheduleEpoch] = []
     for own, theirs in zip(reversed(epochs), reversed(handed), strict=False):
+        is_same_edit = own.after == theirs.after
+        if not (is_same_edit or None in (own.after, theirs.after)):
+            break
         if as_written(own) != as_written(theirs).model_copy(update={"after": own.after}):
             break
-        taken.insert(0, own.model_copy(update={"calendar": theirs.calendar}))
+        taken.insert(0, theirs if is_same_edit else own.model_copy(update={"calendar": theirs.calendar}))
     return (*epochs[: len(epochs) - len(taken)], *taken)
 
 

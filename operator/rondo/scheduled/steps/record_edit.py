@@ -6,6 +6,7 @@ from rondo.api.conditions import Event, Finding
 from rondo.api.limits import MAX_SCHEDULE_EDITS
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import ScheduleEpoch
+from rondo.schedule.handover import without_one
 from rondo.schedule.replanning import KnownCalendar
 from rondo.schedule.timeline import as_written, edit_warning, timeline_for
 from rondo.scheduled.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, Unready
@@ -35,8 +36,8 @@ def record_edit(
 
     dropped_through = None
     while len(edited) > MAX_SCHEDULE_EDITS + 1 or _size(edited) > _EPOCH_BYTES:
-        dropped_through = edited[1].after
-        edited = (edited[1].model_copy(update={"after": None}), *edited[2:])
+        edited, through = without_one(edited)
+        dropped_through = through or dropped_through
     if dropped_through is not None:
         if state.record().is_unfinished_through(dropped_through):
             message = (
