@@ -121,12 +121,18 @@ spec:
                 type: boolean
                 default: false
               parameters:
-                description: Values for the job's parameters, in place of their defaults.
+                description: Values for the job's parameters, in place of their defaults and of the values of an
+                  instance's last run.
                 type: object
                 additionalProperties:
                   type: string
                   maxLength: 256
                 maxProperties: 20
+              defaultParameters:
+                description: Run failed and cancelled instances with the defaults. Without this, each keeps the
+                  parameters of its last run.
+                type: boolean
+                default: false
               ttlSecondsAfterFinished:
                 description: Delete the Backfill this long after it has ended. The outcomes stay.
                 type: integer
@@ -150,6 +156,8 @@ spec:
               rule: self.order == oldSelf.order
             - message: 'ignoreDependencies is immutable: create a new Backfill'
               rule: self.ignoreDependencies == oldSelf.ignoreDependencies
+            - message: 'defaultParameters is immutable: create a new Backfill'
+              rule: self.defaultParameters == oldSelf.defaultParameters
             - message: 'parameters is immutable: create a new Backfill'
               rule: 'has(self.parameters) ? has(oldSelf.parameters) && self.parameters == oldSelf.parameters : !has(oldSelf.parameters)'
           status:
@@ -178,6 +186,10 @@ spec:
                 format: int64
               succeededOtherwise:
                 description: How many of the succeeded ones were marked, or run by something other than this Backfill.
+                type: integer
+                format: int64
+              keptParameters:
+                description: How many of its instances run with parameters of their last run, and not with the defaults.
                 type: integer
                 format: int64
               failedTimes:

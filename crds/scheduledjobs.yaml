@@ -508,8 +508,8 @@ spec:
                               maxLength: 64
                     maxItems: 33
                   after:
-                    description: For an external task, the jobs that must have succeeded in a manual run before
-                      it is marked succeeded.
+                    description: 'For an external task without a schedule, and so without `dependsOn`: the jobs
+                      that it follows in a manual run.'
                     type: array
                     items:
                       type: string
@@ -1201,6 +1201,11 @@ spec:
                             this Backfill.
                           type: integer
                           format: int64
+                        keptParameters:
+                          description: How many of its instances run with parameters of their last run, and not
+                            with the defaults.
+                          type: integer
+                          format: int64
                         failedTimes:
                           description: The planned times that failed, compressed. Left out if there are too many
                             to keep.
@@ -1414,6 +1419,50 @@ spec:
                           type: string
                           format: date-time
                       x-kubernetes-preserve-unknown-fields: true
+                  parameters:
+                    description: The parameter values that instances were last given, which a repair uses again.
+                    type: object
+                    properties:
+                      given:
+                        description: The sets of values, least recently given first.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            values:
+                              description: The parameters that were overridden.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            times:
+                              description: The planned times whose last run had these values, compressed.
+                              type: string
+                            first:
+                              description: The first of those times.
+                              type: string
+                              format: date-time
+                            last:
+                              description: The last of them.
+                              type: string
+                              format: date-time
+                          x-kubernetes-preserve-unknown-fields: true
+                      forgotten:
+                        description: Where values have been dropped to save room. An instance there that `given`
+                          does not list has unknown values.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            start:
+                              description: Where the range begins.
+                              type: string
+                              format: date-time
+                            end:
+                              description: The first time after it.
+                              type: string
+                              format: date-time
+                          x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
                   weeks:
                     description: 'Outcomes by UTC week, keyed by its Monday: one byte a minute, compressed with
                       zlib, in base64.'

@@ -515,8 +515,8 @@ spec:
                               maxLength: 64
                     maxItems: 33
                   after:
-                    description: For an external task, the jobs that must have succeeded in a manual run before
-                      it is marked succeeded.
+                    description: 'For an external task without a schedule, and so without `dependsOn`: the jobs
+                      that it follows in a manual run.'
                     type: array
                     items:
                       type: string
@@ -1208,6 +1208,11 @@ spec:
                             this Backfill.
                           type: integer
                           format: int64
+                        keptParameters:
+                          description: How many of its instances run with parameters of their last run, and not
+                            with the defaults.
+                          type: integer
+                          format: int64
                         failedTimes:
                           description: The planned times that failed, compressed. Left out if there are too many
                             to keep.
@@ -1421,6 +1426,50 @@ spec:
                           type: string
                           format: date-time
                       x-kubernetes-preserve-unknown-fields: true
+                  parameters:
+                    description: The parameter values that instances were last given, which a repair uses again.
+                    type: object
+                    properties:
+                      given:
+                        description: The sets of values, least recently given first.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            values:
+                              description: The parameters that were overridden.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            times:
+                              description: The planned times whose last run had these values, compressed.
+                              type: string
+                            first:
+                              description: The first of those times.
+                              type: string
+                              format: date-time
+                            last:
+                              description: The last of them.
+                              type: string
+                              format: date-time
+                          x-kubernetes-preserve-unknown-fields: true
+                      forgotten:
+                        description: Where values have been dropped to save room. An instance there that `given`
+                          does not list has unknown values.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            start:
+                              description: Where the range begins.
+                              type: string
+                              format: date-time
+                            end:
+                              description: The first time after it.
+                              type: string
+                              format: date-time
+                          x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
                   weeks:
                     description: 'Outcomes by UTC week, keyed by its Monday: one byte a minute, compressed with
                       zlib, in base64.'
@@ -2007,12 +2056,18 @@ spec:
                 type: boolean
                 default: false
               parameters:
-                description: Values for the job's parameters, in place of their defaults.
+                description: Values for the job's parameters, in place of their defaults and of the values of an
+                  instance's last run.
                 type: object
                 additionalProperties:
                   type: string
                   maxLength: 256
                 maxProperties: 20
+              defaultParameters:
+                description: Run failed and cancelled instances with the defaults. Without this, each keeps the
+                  parameters of its last run.
+                type: boolean
+                default: false
               ttlSecondsAfterFinished:
                 description: Delete the Backfill this long after it has ended. The outcomes stay.
                 type: integer
@@ -2036,6 +2091,8 @@ spec:
               rule: self.order == oldSelf.order
             - message: 'ignoreDependencies is immutable: create a new Backfill'
               rule: self.ignoreDependencies == oldSelf.ignoreDependencies
+            - message: 'defaultParameters is immutable: create a new Backfill'
+              rule: self.defaultParameters == oldSelf.defaultParameters
             - message: 'parameters is immutable: create a new Backfill'
               rule: 'has(self.parameters) ? has(oldSelf.parameters) && self.parameters == oldSelf.parameters : !has(oldSelf.parameters)'
           status:
@@ -2064,6 +2121,10 @@ spec:
                 format: int64
               succeededOtherwise:
                 description: How many of the succeeded ones were marked, or run by something other than this Backfill.
+                type: integer
+                format: int64
+              keptParameters:
+                description: How many of its instances run with parameters of their last run, and not with the defaults.
                 type: integer
                 format: int64
               failedTimes:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from rondo.actions.details import signed, unsigned
+from rondo.actions.kept_parameters import failed_runs, kept_values
 from rondo.actions.launch import Launch, RepairRequest
 from rondo.actions.progress import await_acceptance
 from rondo.actions.repairs import (
@@ -72,10 +73,15 @@ async def create_backfills(
 
     now, repair_id = time.time(), secrets.token_hex(4)
     repair = plan_for(catalog, request, now)
+    if launch and launch.failed_runs:
+        # Whoever repeats the command to finish it does not mean the defaults, although the failure has gone by now.
+        repair = repair._replace(failed_runs=launch.failed_runs)
     for job in dict.fromkeys(piece.key for piece in repair.pieces):
         refuse_if_stalled(catalog, SCHEDULED_JOBS, job)
     _warn_of_unmet_need(session, repair)
     _tell_of_marks(session, repair)
+    for sentence in kept_values(catalog, repair):
+        session.tell(sentence, "note")
     if not repair.pieces:
         show([], [])
         session.tell(_why_none_of_many(request, repair) if request.named else _why_nothing_runs(catalog, request))
@@ -90,8 +96,10 @@ async def create_backfills(
 
 def plan_for(catalog: Catalog, request: RepairRequest, now: float) -> Repair:
     if request.named:
-        return plan_many(catalog, request.named, request.scope, now)
-    return plan_repair(catalog, request.key, request.spec, request.scope, now)
+        repair = plan_many(catalog, request.named, request.scope, now)
+    else:
+        repair = plan_repair(catalog, request.key, request.spec, request.scope, now)
+    return repair._replace(failed_runs=failed_runs(catalog, request, repair.pieces))
 
 
 async def _launch(session: Session, launch: Launch, limit: TimeLimit, show: Show) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-from rondo.actions.overrides import overrides_for
+from rondo.actions.overrides import changes_values
 from rondo.actions.repairs import REPAIR_LABEL, Piece, Repair, Scope, follower_pieces, manifest, named_pieces
 from rondo.api.backfill import (
     ACCEPTED,
@@ -72,6 +72,7 @@ class RepairRequest(NamedTuple):
         spec, end = self.spec, None if self.until_now else self.spec.to
         options = *self.scope, spec.reprocess, spec.ignore_dependencies
         values = [json.dumps(spec.parameters, sort_keys=True)] if spec.parameters else []
+        values += ["defaults"] if spec.default_parameters else []
         return digest(self.verb, self.key, spec.from_, end, *options, *values, length=20)
 
 
@@ -88,6 +89,7 @@ class _Stage(Model):
 class _Plan(Model):
     made_at: Instant
     steps: tuple[_Stage, ...]
+    failed_runs: str = ""
 
 
 class Launch:
@@ -126,12 +128,22 @@ class Launch:
         steps += [_Stage(job=key, times=pack_times(times), is_named=True) for key, times in repair.named.items()]
         if repair.order:
             steps.sort(key=lambda step: repair.order.index(step.job))
-        launch = cls(api, catalog, request, _Plan(made_at=int(now), steps=tuple(steps)), repair_id)
+        launch = cls(
+            api,
+            catalog,
+            request,
+            _Plan(made_at=int(now), steps=tuple(steps), failed_runs=repair.failed_runs),
+            repair_id,
+        )
         launch._trials = repair.pieces if repair.pieces[1:] else []
         if request.scope.upstream or request.named:
             below = sum(map(len, repair.followers.values())) - sum(one.size for one in repair.pieces if one.downstream)
             launch.unstarted = repair.unstarted - below
         return launch
+
+    @property
+    def failed_runs(self) -> str:
+        return self._plan.failed_runs
 
     @property
     def has_steps(self) -> bool:
@@ -192,7 +204,7 @@ class Launch:
             return []
         instances = Instances(self._catalog, step.job, self._accepted_at)
         # What has started by itself has had the defaults.
-        overridden = overrides_for(instances.job, self._request.spec.parameters)
+        overridden = changes_values(instances.job, self._request.spec)
         fresh = set() if overridden else await self._already_fresh(instances, times)
         if step.is_named:
             like = self._request.named.get(step.job, self._request.spec)
@@ -252,7 +264,7 @@ class Launch:
 
     def _manifest(self, piece: Piece) -> Json:
         taken = [key_of(body).name for body in self.bodies]
-        return manifest(piece, self._request.verb, self.repair_id, taken, self._request.details)
+        return manifest(piece, self._request.verb, self.repair_id, taken, self._request.details, self.failed_runs)
 
     async def _create(self, piece: Piece, create: Creation) -> None:
         body = sent = self._manifest(piece)

@@ -24,6 +24,7 @@ class RepairOptions(NamedTuple):
     ignore_dependencies: bool = False
     max_concurrent: int = 1
     overrides: Mapping[str, str] = {}
+    default_parameters: bool = False
     order: Order = Order.OLDEST_FIRST
 
     def spec(self, job: Key, start: int, end: int) -> BackfillSpec:
@@ -34,6 +35,7 @@ class RepairOptions(NamedTuple):
             reprocess=self.reprocess,
             max_concurrent=self.max_concurrent,
             order=self.order,
+            default_parameters=self.default_parameters,
             ignore_dependencies=self.ignore_dependencies,
         ).model_copy(update={"parameters": dict(self.overrides) or None})  # judged later, with the job's name at hand
 

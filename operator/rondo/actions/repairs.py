@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rondo.actions.details import annotation_of
-from rondo.actions.overrides import check_overrides, overrides_for
-from rondo.api.backfill import DOWNSTREAM_ANNOTATION, BackfillSpec, Downstream, Order, Reprocess
+from rondo.actions.overrides import changes_values, check_overrides, overrides_for
+from rondo.api.backfill import DOWNSTREAM_ANNOTATION, FAILED_RUNS_ANNOTATION, BackfillSpec, Downstream, Order, Reprocess
 from rondo.api.base import Json, format_instant
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import API_VERSION, DETAILS_ANNOTATION, GROUP, SCHEDULED_JOB_LABEL, Key, child_name
@@ -60,6 +60,8 @@ class Repair(NamedTuple):
     """If several jobs were named: those that have instances to run, with these."""
     order: Sequence[Key] = ()
     """If several jobs were named: all that are concerned, upstream first."""
+    failed_runs: str = ""
+    """The value of that annotation on its Backfills."""
 
 
 def plan_repair(catalog: Catalog, key: Key, spec: BackfillSpec, scope: Scope, now: float) -> Repair:
@@ -98,7 +100,7 @@ def plan_many(catalog: Catalog, specs: Mapping[Key, BackfillSpec], scope: Scope,
         if problem := backfill_problem(own, job.spec, record):
             raise InputError(f"{key.name}: {problem.message.partition(': ')[2]}")
         times = backfill_times(spec, record)
-        if spec.reprocess != Reprocess.ALL and not own.parameters:
+        if spec.reprocess != Reprocess.ALL and not changes_values(job, spec):
             # Two Backfills of one instance could each run it.
             owed += len(times)
             times = [time for time in times if not jobs[key].ledger_of(time)]
@@ -120,7 +122,7 @@ def plan_many(catalog: Catalog, specs: Mapping[Key, BackfillSpec], scope: Scope,
 
 def named_pieces(instances: Instances, times: Sequence[int], like: BackfillSpec) -> list[Piece]:
     """For one of several named jobs. With parameters, an instance runs even if it has started on the defaults."""
-    reprocess = Reprocess.ALL if overrides_for(instances.job, like.parameters) else like.reprocess
+    reprocess = Reprocess.ALL if changes_values(instances.job, like) else like.reprocess
     changes = {"ignore_dependencies": like.ignore_dependencies}
     pieces = _pieces(instances, times, like, reprocess)
     return [piece._replace(spec=piece.spec.model_copy(update=changes)) for piece in pieces]
@@ -164,11 +166,14 @@ def unmet_need(catalog: Catalog, repair: Repair, now: float) -> tuple[InstanceVi
 def manifests(repair: Repair, verb: str, repair_id: str, details: Details | None = None) -> list[Json]:
     bodies: list[Json] = []
     for piece in repair.pieces:
-        bodies.append(manifest(piece, verb, repair_id, [body["metadata"]["name"] for body in bodies], details))
+        taken = [body["metadata"]["name"] for body in bodies]
+        bodies.append(manifest(piece, verb, repair_id, taken, details, repair.failed_runs))
     return bodies
 
 
-def manifest(piece: Piece, verb: str, repair_id: str, taken_names: Collection[str], details: Details | None) -> Json:
+def manifest(
+    piece: Piece, verb: str, repair_id: str, taken_names: Collection[str], details: Details | None, failed_runs: str
+) -> Json:
     key, spec = piece.key, piece.spec
     stamp = format_instant(spec.from_).replace("-", "").replace(":", "").replace("T", "-")[:13]
     name = child_name(key.name, f"{verb}-{stamp}-{repair_id}")
@@ -181,6 +186,8 @@ def manifest(piece: Piece, verb: str, repair_id: str, taken_names: Collection[st
     }
     if piece.downstream:
         annotations[DOWNSTREAM_ANNOTATION] = piece.downstream.value
+    if failed_runs:
+        annotations[FAILED_RUNS_ANNOTATION] = failed_runs
     metadata = {"name": name, "namespace": key.namespace, "labels": labels, "annotations": annotations}
     return {"apiVersion": API_VERSION, "kind": BACKFILLS.kind, "metadata": metadata, "spec": spec.to_json()}
 
@@ -194,7 +201,7 @@ def follower_pieces(
     If the job is given parameters it runs in any case, since by itself it would start with the defaults.
     """
     record, running = instances.record, _running(instances)
-    overridden = bool(overrides_for(instances.job, like.parameters))
+    overridden = changes_values(instances.job, like)
     chosen, others = [], []
     for time, code, standing in zip(times, record.stored(times), record.standings(times), strict=True):
         started = standing != Outcome.NONE or time in running
@@ -274,7 +281,7 @@ class _Planner:
         reprocess = self._scope.reprocess
         again = _running(instances) if reprocess == Reprocess.ALL else set()
         codes = zip(times, instances.record.stored(times), strict=True)
-        overridden = overrides_for(instances.job, self._spec.parameters)
+        overridden = changes_values(instances.job, self._spec)
         chosen = [time for time, code in codes if code != Outcome.NONE or time in again or overridden]
         return list(_pieces(instances, chosen, self._spec, reprocess))
 

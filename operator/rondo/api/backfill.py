@@ -18,6 +18,10 @@ RECONCILING = "Reconciling"
 STARTED_OVER = "StartedOver"
 
 DOWNSTREAM_ANNOTATION = f"{GROUP}/downstream"
+FAILED_RUNS_ANNOTATION = f"{GROUP}/failed-runs"
+"""Planned times, packed, at which the Backfill repairs a failure together with the Backfills of other jobs. There an
+instance keeps its last values whatever its own outcome, and is taken over from a Backfill in which it still waits."""
+EVERY_RUN = "*"
 
 
 class Downstream(StrEnum):
@@ -49,7 +53,7 @@ class Phase(StrEnum):
 
 SPAN_TOO_LONG = f"the range is longer than {MAX_BACKFILL_DAYS:,} days: split it into several Backfills"
 
-_IMMUTABLE = ("scheduledJob", "from", "to", "reprocess", "order", "ignoreDependencies")
+_IMMUTABLE = ("scheduledJob", "from", "to", "reprocess", "order", "ignoreDependencies", "defaultParameters")
 _SAME_PARAMETERS = (
     "has(self.parameters) ? has(oldSelf.parameters) && self.parameters == oldSelf.parameters : !has(oldSelf.parameters)"
 )
@@ -83,7 +87,9 @@ class BackfillSpec(Model):
     suspend: bool = False
     """Start no more instances. Running ones finish."""
     parameters: Overrides | None = None
-    """Values for the job's parameters, in place of their defaults."""
+    """Values for the job's parameters, in place of their defaults and of the values of an instance's last run."""
+    default_parameters: bool = False
+    """Run failed and cancelled instances with the defaults. Without this, each keeps the parameters of its last run."""
     ttl_seconds_after_finished: int | None = Field(None, ge=0, le=MAX_SECONDS)
     """Delete the Backfill this long after it has ended. The outcomes stay."""
 
@@ -101,6 +107,8 @@ class Progress(Model):
     """Those that were skipped."""
     succeeded_otherwise: int | None = None
     """How many of the succeeded ones were marked, or run by something other than this Backfill."""
+    kept_parameters: int | None = None
+    """How many of its instances run with parameters of their last run, and not with the defaults."""
     failed_times: str | None = None
     """The planned times that failed, compressed. Left out if there are too many to keep."""
 

@@ -81,6 +81,7 @@ class Reason(StrEnum):
     VALID = "Valid", "Nothing is wrong with the object's configuration. This is the reason of `Ready=True`."
     INVALID_SPEC = "InvalidSpec", "A field has a value that Rondo cannot use. A job is `Stalled`.", "Fix the field that the message names. For a Backfill, delete it and create a new one."
     INVALID_SCHEDULE = "InvalidSchedule", "`schedule` cannot be read. The job is `Stalled`.", "Fix it as the message says."
+    PARAMETERS_UNKNOWN = "ParametersUnknown", "A repair was refused, because the parameters of an instance's last run are no longer on record.", "Repeat it with `--default-parameters`, and with `-p` for each value that it needs."
     INVALID_PARAMETERS = "InvalidParameters", "A parameter is declared twice or has a default that it does not allow, or a run or a Backfill gives a name or a value that the job does not allow.", "Correct what the message names."
     POOL_NOT_FOUND = "PoolNotFound", "The Pool that `pool` names does not exist, so nothing starts.", "Create it, or fix the name."
     HISTORY_NOT_COPIED = "HistoryNotCopied", "The job that `historyFrom` names does not exist, is not suspended, or still runs something.", "Suspend it and let its runs end, or remove `historyFrom`."

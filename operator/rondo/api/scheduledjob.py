@@ -61,7 +61,7 @@ class Membership(Model):
     schedules: tuple[ScheduleEpoch, ...] = Field((), max_length=MAX_SCHEDULE_EDITS + 1)
     """The Pipeline's schedules so far, so that an edit holds for every task from the same instant."""
     after: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = Field((), max_length=MAX_TASKS)
-    """For an external task, the jobs that must have succeeded in a manual run before it is marked succeeded."""
+    """For an external task without a schedule, and so without `dependsOn`: the jobs that it follows in a manual run."""
     frozen: bool = False
     """Only manual runs start, while the Pipeline changes its schedule."""
 

@@ -154,6 +154,24 @@ class ScheduleEpoch(Model):
     """The working days on which it planned, if the job named a Calendar."""
 
 
+class GivenValues(Model):
+    values: dict[str, str]
+    """The parameters that were overridden."""
+    times: str
+    """The planned times whose last run had these values, compressed."""
+    first: StoredInstant
+    """The first of those times."""
+    last: StoredInstant
+    """The last of them."""
+
+
+class StoredParameters(Model):
+    given: tuple[GivenValues, ...] = ()
+    """The sets of values, least recently given first."""
+    forgotten: tuple[TimeRange, ...] = ()
+    """Where values have been dropped to save room. An instance there that `given` does not list has unknown values."""
+
+
 class StoredHistory(Model):
     version: int = 0
     """The format of this record. An operator leaves a format that it does not know untouched."""
@@ -182,6 +200,8 @@ class StoredHistory(Model):
     any deleted job of that name, in seconds since 1970."""
     recent_failures: tuple[FailureRange, ...] | None = None
     """Where to look for the instances that failed in the last 24 hours. Many failures share a range."""
+    parameters: StoredParameters | None = None
+    """The parameter values that instances were last given, which a repair uses again."""
     weeks: dict[str, str] = Field(default_factory=dict)
     """Outcomes by UTC week, keyed by its Monday: one byte a minute, compressed with zlib, in base64."""
 

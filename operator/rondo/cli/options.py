@@ -179,9 +179,7 @@ Note = Annotated[
 ]
 Parameters = Annotated[
     list[str] | None,
-    typer.Option(
-        "--parameter", "-p", metavar="NAME=VALUE", help="Set a parameter in place of its default; repeatable."
-    ),
+    typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="Set the value of a parameter; repeatable."),
 ]
 Timeout = Annotated[
     int | None,

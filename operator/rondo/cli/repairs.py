@@ -36,6 +36,13 @@ Wait = Annotated[bool, typer.Option("--wait", help="Show progress to the end, an
 IgnoreDependencies = Annotated[
     bool, typer.Option("--ignore-dependencies", help="Start this job's instances without waiting for their upstreams.")
 ]
+DefaultParameters = Annotated[
+    bool,
+    typer.Option(
+        "--default-parameters",
+        help="Run failed and cancelled instances with the defaults, and not with their last values.",
+    ),
+]
 MaxConcurrent = Annotated[
     int, typer.Option(min=1, max=MAX_RUNNING, metavar="N", help="How many instances each Backfill runs at a time.")
 ]

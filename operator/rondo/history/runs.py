@@ -13,7 +13,7 @@ from rondo.history.packing import DamagedHistory, pack, unpack
 KEPT_RUNS = 100
 KEPT_ACTIONS = 30
 _MOST_BYTES = 4_000_000
-_NOT_KEPT = "..."
+NOT_KEPT = "..."
 
 
 class RunEntry(Model):
@@ -58,6 +58,10 @@ def actions_in(record: StoredRecord | None) -> list[ActionEntry]:
     return _entries(ActionEntry, record.actions if record else None)
 
 
+def readable_runs(record: StoredRecord) -> list[RunEntry]:
+    return _readable(RunEntry, record.runs)
+
+
 def with_run(record: StoredRecord, run: RunEntry) -> StoredRecord:
     return record.model_copy(update={"runs": _before(run, record.runs, KEPT_RUNS), "run_count": run.number})
 
@@ -92,12 +96,12 @@ def same_values(overrides: Mapping[str, str]) -> list[str]:
     return [
         word
         for name, value in overrides.items()
-        for word in ("-p", f"{name}={value}" if value.isprintable() and value != _NOT_KEPT else name)
+        for word in ("-p", f"{name}={value}" if value.isprintable() and value != NOT_KEPT else name)
     ]
 
 
 def without_long_values(run: RunEntry) -> RunEntry:
-    shortened = {name: value if len(value) <= 12 else _NOT_KEPT for name, value in (run.parameters or {}).items()}
+    shortened = {name: value if len(value) <= 12 else NOT_KEPT for name, value in (run.parameters or {}).items()}
     return run.model_copy(update={"parameters": shortened or None})
 
 

@@ -75,7 +75,7 @@ def own_fields(pipeline: Pipeline, task: Task) -> dict[str, Any]:
     """The fields of a task's job, as far as they do not depend on other tasks."""
     fields = {name: getattr(pipeline.spec, name) for name in SHARED_FIELDS}
     fields |= {name: setting(pipeline, task, name) for name in OVERRIDABLE_FIELDS}
-    is_approval = task.external and not task.ignores_outcomes
+    is_approval = task.external and not (task.ignores_outcomes or pipeline.spec.schedule)
     after = tuple(job_name(pipeline.metadata.name, name) for name in task.after) if is_approval else ()
     return fields | {
         "suspend": pipeline.spec.suspend or fields["suspend"],

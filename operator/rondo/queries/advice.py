@@ -79,7 +79,9 @@ def lift_refusal(key: Key, message: str, kind: str = "sj/") -> Command:
 
 
 def _same_values(instances: Instances, instance: InstanceView) -> list[str]:
-    return same_values(instances.overrides_of(instance))
+    """A repair keeps them by itself."""
+    is_repair = instance.trigger != Trigger.MANUAL and instance.state in (Status.FAILED, Status.CANCELLED)
+    return [] if is_repair else same_values(instances.overrides_of(instance))
 
 
 def _run_again(purpose: str, instances: Instances, times: Sequence[int], reprocess: str) -> Iterator[Command]:

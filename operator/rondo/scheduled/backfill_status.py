@@ -25,6 +25,7 @@ from rondo.health.assessment import with_health
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import unpack_times
 from rondo.scheduled.dependencies.verdicts import NEEDS_A_PERSON
+from rondo.scheduled.kept_parameters import Keeper
 from rondo.scheduled.record import Record
 from rondo.scheduled.spec_checks import backfill_problem
 
@@ -91,13 +92,20 @@ def _standing(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing:
         return _accepted(backfill, ledger, invalid)
     if invalid:
         return _Standing(Phase.PENDING, invalid, ready=False)
-    if (record := Record.of(job)) and (problem := backfill_problem(backfill.spec, job.spec, record)):
+    if (record := Record.of(job)) and (problem := _problem(backfill, job, record)):
         may_pass = problem.reason == Reason.RANGE_UNPLANNED
         return _Standing(Phase.PENDING if may_pass else Phase.FAILED, problem, ready=False)
     message = f"ScheduledJob {name} has not accepted this Backfill yet"
     if job.status.backfills:
         message += f": it takes {MAX_OPEN_BACKFILLS} Backfills at a time, or fewer if they are very large"
     return _Standing(Phase.PENDING, Finding(Reason.NOT_ACCEPTED, message))
+
+
+def _problem(backfill: Backfill, job: ScheduledJob, record: Record) -> Finding | None:
+    keeper = Keeper.of(
+        backfill, job.spec.parameters, job.status.history.parameters if job.status.history else None, record
+    )
+    return backfill_problem(backfill.spec, job.spec, record) or keeper.refusal()
 
 
 def _accepted(backfill: Backfill, ledger: BackfillLedger, invalid: Finding | None) -> _Standing:
@@ -173,6 +181,10 @@ def _conditions(
 ) -> tuple[Condition, ...]:
     phase, finding, progress, ready, _ = standing
     taken = Finding(Reason.ACCEPTED, f"{progress.total} instances to run") if progress else finding
+    if progress and progress.kept_parameters:
+        taken = taken._replace(
+            message=f"{taken.message}, {progress.kept_parameters} with the parameters of their last run"
+        )
     states = [(READY, ready, Finding(Reason.VALID) if ready else finding), (ACCEPTED, bool(progress), taken)]
     # Flux takes an object that is neither Reconciling nor Stalled for done and well.
     states.append((_ENDINGS.get(phase, RECONCILING), True, finding))

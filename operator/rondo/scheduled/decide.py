@@ -28,6 +28,7 @@ from rondo.scheduled.steps.check_upstreams import check_upstreams
 from rondo.scheduled.steps.clean_up import clean_up
 from rondo.scheduled.steps.follow_calendar import check_calendar, follow_calendar
 from rondo.scheduled.steps.follow_jobs import adopt_jobs, follow_jobs, release_jobs
+from rondo.scheduled.steps.note_parameters import note_parameters
 from rondo.scheduled.steps.record_edit import record_edit
 from rondo.scheduled.steps.record_suspension import record_suspension
 from rondo.scheduled.steps.report_backfill import report_backfill
@@ -60,6 +61,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     # What has happened comes first, so that every later step sees true outcomes and free slots.
     run(inherit_runs, snapshot.source)
     run(adopt_jobs, children)
+    run(note_parameters, children)
     run(follow_jobs, children, inquiry)
     run(release_jobs, children)
     run(close_ledgers, snapshot.backfills)

@@ -140,9 +140,8 @@ def test_a_skip_is_blamed_on_the_job_that_asked_for_it_even_once_its_details_hav
     assert "skipExitCode" in pipeline.why("up", "01:00").steps[0].message
 
 
-@pytest.mark.parametrize(("word", "flag"), [("a b", "-p 'WORD=a b'"), ("\x1b[2J", "-p WORD")])
-def test_a_suggested_rerun_never_falls_back_to_the_defaults(word, flag):
-    assert f"rerun up 01:00 {flag}" in commands(rerun_in_vain(word).why("up"))
+def test_a_suggested_rerun_leaves_the_values_to_the_operator():
+    assert "rerun up 01:00" in commands(rerun_in_vain("a b").why("up"))
 
 
 def test_a_job_between_two_tries_is_waiting_and_no_trouble():

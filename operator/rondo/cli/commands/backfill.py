@@ -21,7 +21,16 @@ from rondo.cli.options import (
     overrides_in,
 )
 from rondo.cli.output import Format
-from rondo.cli.repairs import Downstream, DryRun, IgnoreDependencies, MaxConcurrent, Upstream, Wait, run_repair
+from rondo.cli.repairs import (
+    DefaultParameters,
+    Downstream,
+    DryRun,
+    IgnoreDependencies,
+    MaxConcurrent,
+    Upstream,
+    Wait,
+    run_repair,
+)
 
 
 @cluster_command
@@ -53,6 +62,7 @@ async def backfill_command(
     ignore_dependencies: IgnoreDependencies = False,
     max_concurrent: MaxConcurrent = 1,
     parameters: Parameters = None,
+    default_parameters: DefaultParameters = False,
     note: Note = None,
     dry_run: DryRun = False,
     wait: Wait = False,
@@ -62,7 +72,9 @@ async def backfill_command(
     """Run the instances of a range of time, even from before the job existed."""
     one_of(job, selector)
     overrides = overrides_in(parameters)
-    options = RepairOptions(reprocess, upstream, downstream, ignore_dependencies, max_concurrent, overrides, order)
+    options = RepairOptions(
+        reprocess, upstream, downstream, ignore_dependencies, max_concurrent, overrides, default_parameters, order
+    )
     async with target.connect() as session:
         request = backfill_request(session, await select_for_change(session, job, selector), start, end, options)
         await run_repair(session, request, note, dry_run, wait, give_up, output)

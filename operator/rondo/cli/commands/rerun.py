@@ -21,7 +21,16 @@ from rondo.cli.options import (
     overrides_in,
 )
 from rondo.cli.output import Format
-from rondo.cli.repairs import Downstream, DryRun, IgnoreDependencies, MaxConcurrent, Upstream, Wait, run_repair
+from rondo.cli.repairs import (
+    DefaultParameters,
+    Downstream,
+    DryRun,
+    IgnoreDependencies,
+    MaxConcurrent,
+    Upstream,
+    Wait,
+    run_repair,
+)
 
 
 @cluster_command
@@ -43,6 +52,7 @@ async def rerun_command(
     ignore_dependencies: IgnoreDependencies = False,
     max_concurrent: MaxConcurrent = 1,
     parameters: Parameters = None,
+    default_parameters: DefaultParameters = False,
     note: Note = None,
     dry_run: DryRun = False,
     wait: Wait = False,
@@ -59,7 +69,9 @@ async def rerun_command(
             "give the TIME of the instance to rerun, or `last` for the latest one", param_hint="TIME"
         )
     overrides = overrides_in(parameters)
-    options = RepairOptions(reprocess, upstream, downstream, ignore_dependencies, max_concurrent, overrides)
+    options = RepairOptions(
+        reprocess, upstream, downstream, ignore_dependencies, max_concurrent, overrides, default_parameters
+    )
     async with target.connect() as session:
         request = rerun_request(session, await select_for_change(session, job, selector), when, options)
         await run_repair(session, request, note, dry_run, wait, give_up, output)

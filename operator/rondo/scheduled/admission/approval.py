@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from rondo.api.base import format_instant
-from rondo.api.dependency import Require
+from rondo.api.dependency import OnFailure, Require, Rule
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.requests import RUN_PREFIX_LENGTH
@@ -48,7 +48,11 @@ def objection(
 
 def tasks_before(job: ScheduledJob) -> list[Key]:
     """The jobs that an approval follows in a manual run of its Pipeline."""
-    return [Key(job.metadata.namespace, name) for name in job.spec.task.after] if job.spec.task else []
+    if not (job.spec.task and job.spec.external):
+        return []
+    edges = (each for each in job.spec.depends_on if each.rule == Rule.SAME_TIME and each.only_before is None)
+    names = [each.name for each in edges if each.on_failure != OnFailure.CONTINUE]
+    return [Key(job.metadata.namespace, name) for name in (*names, *job.spec.task.after)]
 
 
 def manual_objection(approval: Instance, upstream: Key, theirs: Iterable[Instance]) -> Objection | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rondo.api.backfill import DOWNSTREAM_ANNOTATION, Backfill, Downstream, Progress
+from rondo.api.backfill import DOWNSTREAM_ANNOTATION, Backfill, Downstream, Progress, Reprocess
 from rondo.api.conditions import clip
 from rondo.api.limits import MAX_INSTANCES, MAX_OPEN_BACKFILLS
 from rondo.api.names import DETAILS_ANNOTATION
@@ -12,10 +12,11 @@ from rondo.api.scheduledjob_status import BackfillLedger
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import pack_times
 from rondo.history.runs import ActionEntry
-from rondo.scheduled.changes import Acted, Ledgers, RecordFirst
-from rondo.scheduled.ledger import Ledger, backfill_times
+from rondo.scheduled.changes import Acted, HistoryChange, Ledgers, RecordFirst
+from rondo.scheduled.ledger import REPROCESSED, Ledger, backfill_times
 from rondo.scheduled.spec_checks import backfill_problem
 from rondo.scheduled.state import JobState
+from rondo.scheduled.steps.note_parameters import keeper_of, noting
 
 # A scattered choice of instances packs badly. Such Backfills take turns, so that they cannot crowd out the history.
 _SMALL_BYTES = 300
@@ -31,14 +32,16 @@ def close_ledgers(state: JobState, backfills: Sequence[Backfill]) -> Iterator[Le
         yield RecordFirst()
 
 
-def accept_backfills(state: JobState, backfills: Sequence[Backfill]) -> Iterator[Ledgers | Acted | RecordFirst]:
+def accept_backfills(
+    state: JobState, backfills: Sequence[Backfill]
+) -> Iterator[Ledgers | HistoryChange | Acted | RecordFirst]:
     known, work = {ledger.stored.uid for ledger in state.ledgers}, 0
     new = [backfill for backfill in backfills if backfill.metadata.uid not in known]
     for backfill in sorted(new, key=lambda one: (one.metadata.creation_timestamp or 0, one.metadata.name)):
         if len(state.ledgers) >= MAX_OPEN_BACKFILLS or work > MAX_INSTANCES:
             return  # the end of another Backfill, or the refusal of one of these, brings the next pass
-        record = state.record()
-        if problem := backfill_problem(backfill.spec, state.spec, record):
+        record, keeper = state.record(), keeper_of(state, backfill)
+        if problem := backfill_problem(backfill.spec, state.spec, record) or keeper.refusal():
             # One that waits for a Calendar stays, and must not keep the others out.
             work += 0 if problem.reason == Reason.RANGE_UNPLANNED else MAX_INSTANCES // 4
             continue
@@ -52,16 +55,38 @@ def accept_backfills(state: JobState, backfills: Sequence[Backfill]) -> Iterator
         large = sum(size for ledger in state.ledgers if (size := len(ledger.stored.pending)) > _SMALL_BYTES)
         if len(pending) > _SMALL_BYTES and large and large + len(pending) > _SHARED_BYTES:
             continue
+        state = _taken_over(state, backfills, keeper.in_failed_runs(times))
+        keeper = keeper_of(state, backfill)
         stored = BackfillLedger(
             name=clip(backfill.metadata.name, 63),
             uid=backfill.metadata.uid,
             reprocess=backfill.spec.reprocess,
             pending=pending,
-            progress=Progress(total=len(times)),
+            progress=Progress(total=len(times), kept_parameters=len(keeper.kept(times)) or None),
         )
+        if state.spec.parameters:
+            state = noting(state, keeper.values(_unclaimed_first_runs(state, times)))
         state = state._replace(ledgers=(*state.ledgers, Ledger.of(stored)))
-        yield from (Ledgers(state.ledgers), RecordFirst())
+        yield from (Ledgers(state.ledgers), HistoryChange(parameters=state.history.parameters), RecordFirst())
         yield from [Acted(_action(backfill, times, state.second))] if times else []
+
+
+def _taken_over(state: JobState, backfills: Sequence[Backfill], times: set[int]) -> JobState:
+    """Instances that wait behind the failure leave the Backfill that they are in, and bring its values along."""
+    waiting, by_uid = times - state.running_times(), {each.metadata.uid: each for each in backfills}
+    ledgers = list(state.ledgers)
+    for index, ledger in enumerate(ledgers):
+        if owed := set(filter(ledger.owes, waiting)):
+            state = noting(state, keeper_of(state, by_uid[ledger.stored.uid]).values(sorted(owed)))
+            ledgers[index], waiting = ledger.without(owed.__contains__), waiting - owed
+    return state._replace(ledgers=tuple(ledgers))
+
+
+def _unclaimed_first_runs(state: JobState, times: Sequence[int]) -> list[int]:
+    """These have no last run. If one is cancelled before it starts, its repair gets the values that it was to have."""
+    record = state.record()
+    claimed, codes = record.claimed.among(times), zip(times, record.stored(times), strict=True)
+    return [time for time, code in codes if code in REPROCESSED[Reprocess.MISSING] and time not in claimed]
 
 
 def _action(backfill: Backfill, times: Sequence[int], now: int) -> ActionEntry:

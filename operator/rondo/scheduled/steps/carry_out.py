@@ -7,17 +7,30 @@ from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.scheduled.admission.gate import Admission, Gate
 from rondo.scheduled.admission.situation import Lane
-from rondo.scheduled.changes import Claimed, Ended, RecordFirst, RunBegan, RunEnded, Start, TimesEnded, Wake, ended
+from rondo.scheduled.changes import (
+    Claimed,
+    Ended,
+    HistoryChange,
+    RecordFirst,
+    RunBegan,
+    RunEnded,
+    Start,
+    TimesEnded,
+    Wake,
+    ended,
+)
 from rondo.scheduled.dependencies.verdicts import Verdict, may_leave_out
 from rondo.scheduled.jobs.building import build_job
+from rondo.scheduled.kept_parameters import unknown_values
 from rondo.scheduled.questions import Inquiry, Topic
 from rondo.scheduled.retries import dropped, is_queued_retry, times_past_first_try
 from rondo.scheduled.state import JobState
+from rondo.scheduled.steps.note_parameters import noted, overrides_for
 
 
 def carry_out(
     state: JobState, gate: Gate, lane: Lane, admission: Admission, inquiry: Inquiry
-) -> Iterator[Ended | Claimed | Start | RunBegan | RecordFirst | Wake]:
+) -> Iterator[Ended | HistoryChange | Claimed | Start | RunBegan | RecordFirst | Wake]:
     backlog, (starts, superseded, _, replaced), overdue, overdue_manual, next_deadline, *_ = admission
     spec, now = state.spec, state.second
     if overdue or overdue_manual:
@@ -44,6 +57,9 @@ def carry_out(
     new_times = (run.planned for run in starts if run not in state.active)
     follows_a_retry = bool(starts) and not times_past_first_try(state.job.status.active).isdisjoint(new_times)
     is_starting = not (superseded or replaced or follows_a_retry or state.unsaved)
+    begun = [run.planned for run in starts if is_starting and run.attempt == lane.attempt]
+    if values := overrides_for(state, lane, [*begun, *(backlog.ended if lane.backfill else ())]):
+        yield noted(state, values)
     yield from (
         Claimed(claim) for run, claim in admission.pooling.claims.items() if not (is_starting and run in starts)
     )
@@ -69,7 +85,12 @@ def carry_out(
         for run in starts:
             queued = state.active.get(run)
             trigger = queued.trigger if queued else lane.trigger
-            overrides = lane.backfill.spec.parameters if lane.backfill else queued.parameters if queued else None
+            overrides = values.get(run.planned) if lane.backfill else queued.parameters if queued else None
+            if lane.backfill and overrides is None:
+                unknown = unknown_values(run.planned)
+                lost = TimesEnded([run.planned], State.FAILED, unknown_values, lane.attempt)
+                yield from (RunEnded(dropped(queued, unknown.message, now)) if queued else lost, RecordFirst())
+                continue
             on_time = trigger == Trigger.SCHEDULE and not queued and first_due is not None and run.planned >= first_due
             yield Start(build_job(state.job, state.timeline, run, trigger, overrides), run.planned if on_time else None)
             yield RunBegan(run, trigger, now)

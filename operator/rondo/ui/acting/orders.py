@@ -63,6 +63,7 @@ class ActionOrder(ActionSubject):
     to: str = Field("", max_length=40)
     downstream: bool = False
     reprocess: Reprocess | None = None
+    default_parameters: bool = False
     parameters: Overrides = Field(default_factory=dict)
 
 

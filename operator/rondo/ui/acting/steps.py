@@ -153,7 +153,12 @@ class Steps:
 
     def _options(self, usual: Reprocess) -> RepairOptions:
         order = self.order
-        return RepairOptions(order.reprocess or usual, downstream=order.downstream, overrides=order.parameters)
+        return RepairOptions(
+            order.reprocess or usual,
+            downstream=order.downstream,
+            overrides=order.parameters,
+            default_parameters=order.default_parameters,
+        )
 
     async def _repair(self, request: RepairRequest) -> None:
         await create_backfills(self.session, request, self.note, self.dry_run, TimeLimit(None), self._show)

@@ -93,25 +93,36 @@ function options(action) {
       placeholder: "2026-03-01 06:30",
       oninput: setting(({ value }) => (order[name] = value)),
     });
+  const tick = (name, label) =>
+    h(
+      "label",
+      { class: "line" },
+      h("input", {
+        type: "checkbox",
+        checked: order[name] && "",
+        onchange: setting(({ checked }) => (order[name] = checked)),
+      }),
+      label,
+    );
+  const isRepair = ["rerun", "backfill"].includes(order.verb);
   function parameter({ name, default: usual, allowed, description }) {
+    // A repair may keep an earlier value, so there the default is a choice like any other.
+    const unset = isRepair ? "" : usual;
+    const placeholder = order.defaultParameters ? usual : `As in the failed run, or else ${usual}`;
     const set = setting(({ value }) => {
-      if (value === usual) delete order.parameters[name];
+      if (value === unset) delete order.parameters[name];
       else order.parameters[name] = value;
     });
-    const value = Object.hasOwn(order.parameters, name) ? order.parameters[name] : usual;
+    const value = Object.hasOwn(order.parameters, name) ? order.parameters[name] : unset;
+    const choices = [...(isRepair ? [["", placeholder]] : []), ...(allowed ?? []).map((each) => [each, each])];
     return field(
       name,
       allowed?.length
-        ? menu(
-            allowed.map((each) => [each, each]),
-            value,
-            set,
-          )
-        : h("input", { value, oninput: set }),
+        ? menu(choices, value, set)
+        : h("input", { value, placeholder: isRepair && placeholder, oninput: set }),
       description,
     );
   }
-  const isRepair = ["rerun", "backfill"].includes(order.verb);
   return [
     order.verb === "backfill" && [
       field("From", text("from"), `A date or a time in ${subject.zone}.`),
@@ -126,17 +137,8 @@ function options(action) {
           setting(({ value }) => (order.reprocess = value)),
         ),
       ),
-    isRepair &&
-      h(
-        "label",
-        { class: "line" },
-        h("input", {
-          type: "checkbox",
-          checked: order.downstream && "",
-          onchange: setting(({ checked }) => (order.downstream = checked)),
-        }),
-        "Then run everything downstream",
-      ),
+    isRepair && tick("downstream", "Then run everything downstream"),
+    isRepair && subject.parameters?.length > 0 && tick("defaultParameters", "Go back to the default parameters"),
     (isRepair || order.verb === "run-now") && (subject.parameters ?? []).map(parameter),
     field(
       "Note",
