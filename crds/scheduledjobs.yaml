@@ -516,7 +516,8 @@ spec:
                       maxLength: 63
                     maxItems: 200
                   frozen:
-                    description: Only manual runs start, while the Pipeline changes its schedule.
+                    description: The Pipeline is about to change its schedule, and waits until the job has recorded
+                      what it has started.
                     type: boolean
                     default: false
               jobTemplate:

@@ -92,7 +92,7 @@ def test_a_manual_run_waits_at_an_approval_and_mistakes_change_no_task(kube, vol
 
     written = generations(kube)
     for wrong, words in (({"after": ["okk"]}, "did you mean ok?"), ({"env": [{"name": "X", "valu": "1"}]}, "valu")):
-        kube.apply(pipeline(*tasks, {"name": "c", **wrong}, suspend=True, **shared))
+        kube.apply(pipeline(*tasks, {"name": "c", **wrong}, maxConcurrent=2, **shared))
         eventually(lambda words=words: words in kube.condition("rp", "etl", "Stalled")["message"], equals=True)
         assert kube.condition("rp", "etl", "Stalled")["message"].startswith("spec.tasks[c]")
     consistently(lambda: generations(kube), equals=written, seconds=0.5)

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from rondo.api.base import format_instant
+from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from tests.simulation.repair import come_to_rest
@@ -10,6 +10,7 @@ from tests.simulation.users import Users
 
 PIPELINE = Key("west", "flow")
 _MOST_TASKS = 5
+TYPO = {"name": "typo", "args": ["typo"], "after": ["no-such-task"]}
 
 
 def job_of(task):
@@ -17,7 +18,7 @@ def job_of(task):
 
 
 class Authors(Users):
-    """A task's one argument names its work, and stays through a rename. No name is used twice."""
+    """A task's first argument names its work, and stays through a rename. No name is used twice."""
 
     def __init__(self, world):
         super().__init__(world)
@@ -30,6 +31,8 @@ class Authors(Users):
             self._reschedule: 2,
             self._start_by_hand: 2,
             self._pause: 1,
+            self._change_arguments: 2,
+            self._mistype: 1,
             self._mark_failures: 2,
         }
 
@@ -43,21 +46,44 @@ class Authors(Users):
         self._world.figures["user actions"] += 1
         habit(self._tasks())
 
+    def act_between_leaders(self):
+        if self._world.stormy and self._rng.random() < 0.5:
+            self._world.figures["edits of a Pipeline between leaders"] += 1
+            self._rng.choice((self._pause, self._change_arguments, self._reorder, self._add))(self._tasks())
+
     async def repair(self):
+        self._mend()
         self.edit(PIPELINES, PIPELINE, suspend=False, endAt=format_instant(int(self._world.now())))
         version = None
         while version != self._cluster.version:
             await come_to_rest(self._world)
             version = self._cluster.version
             self._mark_failures(self._tasks())
+            self._cancel_what_waits_below_a_failure()
 
     def _tasks(self):
         """Upstreams first."""
+        return [task for task in self._written() if task != TYPO]
+
+    def _written(self):
         return self._cluster.get(PIPELINES, PIPELINE)["spec"]["tasks"]
 
     def _set(self, tasks):
         self._world.figures["edits of a Pipeline's tasks"] += 1
-        self.edit(PIPELINES, PIPELINE, tasks=tasks)
+        self.edit(PIPELINES, PIPELINE, tasks=tasks + [TYPO] * (TYPO in self._written()))
+
+    def _mistype(self, tasks):
+        if TYPO not in self._written():
+            self.edit(PIPELINES, PIPELINE, tasks=[*tasks, TYPO])
+            self._world.loop.call_later(self._rng.uniform(0, 2 * self._scenario.tick), self._mend)
+
+    def _mend(self):
+        self.edit(PIPELINES, PIPELINE, tasks=self._tasks())
+
+    def _change_arguments(self, tasks):
+        changed = self._rng.choice(tasks)
+        args = [changed["args"][0], str(self._cluster.version)]
+        self._set([one | {"args": args} if one is changed else one for one in tasks])
 
     def _new_task(self):
         name = next(self._names)
@@ -102,6 +128,15 @@ class Authors(Users):
         for view in filter(None, (self._world.oracle.view(job_of(task)) for task in tasks)):
             if failed := [planned for planned, outcome in view.outcomes.items() if outcome == "Failed"]:
                 self.request(view.key, "MarkSucceeded", min(failed))
+
+    def _cancel_what_waits_below_a_failure(self):
+        """A task of a manual run that was queued when an edit put it after one that has failed."""
+        for key, job in list(self._cluster.objects[SCHEDULED_JOBS].items()):
+            waiting = [one for one in job["status"].get("active", ()) if one["reason"] == "UpstreamUnfinished"]
+            manual = [one["plannedTime"] for one in waiting if one["trigger"] == "manual"]
+            runs = self._cluster.get(PIPELINES, PIPELINE)["status"].get("manualRuns", ())
+            for run in (run for run in runs if run["plannedTime"] in manual and "F" in run["results"]):
+                self.request(key, "Cancel", parse_instant(run["plannedTime"]), manual=True)
 
 
 def _replacing(task, name, others):

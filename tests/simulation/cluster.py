@@ -76,6 +76,16 @@ def _merged(old, patch):
     return {name: value for name, value in (old | changed).items() if value is not None}
 
 
+def managed_fields(old, new, time):
+    """As if one manager wrote the spec, and another the status."""
+    entries = {one["manager"]: one for one in (old["metadata"].get("managedFields", ()) if old else ())}
+    if old is None or old["spec"] != new["spec"]:
+        entries["author"] = {"manager": "author", "time": time, "fieldsV1": {"f:spec": {}}}
+    if old and old["status"] != new["status"]:
+        entries["rondo"] = {"manager": "rondo", "time": time, "subresource": "status"}
+    return {"managedFields": list(entries.values())}
+
+
 class Cluster:
     def __init__(self, rng):
         self.version = 1
@@ -141,6 +151,8 @@ class Cluster:
             return old
         if new["spec"] != old["spec"] or deleting(new) != deleting(old):
             new["metadata"]["generation"] += 1
+        if resource in (PIPELINES, SCHEDULED_JOBS):
+            new["metadata"] |= managed_fields(old, new, self.stamp())
         return self._commit(resource, key, new, by)
 
     def put_status(self, resource, key, version, status, by):

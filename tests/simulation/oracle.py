@@ -39,6 +39,7 @@ INVARIANTS = {
     "slots": "no slot stays held for a Job that has ended or gone, and nothing waits beside a free one",
     "notices": "each failure and success is in one notice, and each notice gets one Job",
     "tasks": "however a Pipeline is edited, no task runs twice, before its `after`, or not at all",
+    "edits": "an edit of a Pipeline holds from when it is saved: no task starts by an older spec",
     "two pods": "a ContinuousJob never has two unended pods",
     "no pod": "a ContinuousJob that is not suspended or backing off has a pod",
     "stray": "a Job or pod that should not run is being stopped",

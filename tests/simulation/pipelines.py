@@ -7,7 +7,7 @@ from rondo.api.base import format_instant, parse_instant
 from rondo.api.limits import MAX_SCHEDULE_EDITS
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, echo
 from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
-from tests.simulation.authors import PIPELINE, job_of
+from tests.simulation.authors import PIPELINE, TYPO, job_of
 from tests.simulation.cluster import condition_of, uid_of
 from tests.simulation.evidence import Violation
 from tests.simulation.oracle import Oracle
@@ -25,6 +25,10 @@ def _details(job):
     return job and job["metadata"].get("annotations", {}).get(RUN_NOW_DETAILS_ANNOTATION)
 
 
+def _has_typo(pipeline):
+    return TYPO in pipeline["spec"]["tasks"]
+
+
 def _is_in_step(pipeline):
     is_observed = pipeline["status"].get("observedGeneration") == pipeline["metadata"]["generation"]
     return is_observed and condition_of(pipeline, "Ready")["status"] == "True"
@@ -40,9 +44,9 @@ class PipelineOracle(Oracle):
         self._added_at = {}  # by work
         self._since = {}  # by work: no earlier time is its own
         self._runs = defaultdict(list)  # by work, planned time and whether it is manual
-        self._marked, self._asked = set(), set()
+        self._marked = set()
         self._manual = {}  # by planned time: the works that the run is for
-        self._late_jobs = set()
+        self._saved_at = None  # of the edit that the operator has seen last, if the object told
         self._schedules = []  # all that it has had, of which status keeps only the latest
 
     def finished(self, item, refusal):
@@ -50,12 +54,21 @@ class PipelineOracle(Oracle):
 
     def _note(self, write, old):
         if write.resource == PIPELINES:
+            self._note_edit_time(write)
             self._note_pipeline(write.new, write.version)
         elif write.resource == SCHEDULED_JOBS and write.new:
-            if request := write.new["metadata"].get("annotations", {}).get(REQUEST_ANNOTATION):
-                self._marked.add((self._works[write.key], parse_instant(json.loads(request)["plannedTime"]), False))
-            if write.old is None and write.by.late:
-                self._late_jobs.add(uid_of(write.new))
+            request = json.loads(write.new["metadata"].get("annotations", {}).get(REQUEST_ANNOTATION, "{}"))
+            if request.get("action") == "MarkSucceeded":
+                self._marked.add((self._works[write.key], parse_instant(request["plannedTime"]), False))
+
+    def _note_edit_time(self, write):
+        """Kubernetes keeps whole seconds, so an edit in the second of a status write has no time of its own."""
+        if write.old and write.old["status"].get("observedGeneration") != write.new["status"].get("observedGeneration"):
+            times = {
+                one["manager"]: parse_instant(one["time"]) for one in write.old["metadata"].get("managedFields", ())
+            }
+            is_dated = "rondo" in times and times.get("author", 0) > times["rondo"] and not _has_typo(write.new)
+            self._saved_at = times["author"] if is_dated else None
 
     def _note_pipeline(self, pipeline, version):
         self._versions.append((version, pipeline))
@@ -69,8 +82,11 @@ class PipelineOracle(Oracle):
         for record in pipeline["status"].get("tasks", ()):
             if (work := tasks.get(record["name"])) and work not in self._since:
                 since = self._since[work] = parse_instant(record["since"]) if "since" in record else 0
-                if since and not self._added_at[work] <= since <= now + 1:
+                if since and not int(self._added_at[work]) < since <= now + 1:
                     self._world.fail(Violation("tasks", f"{work} begins at {format_instant(since)}, not when added"))
+                replaces = record.get("historyFrom") or len(pipeline["status"]["tasks"]) > len(tasks)
+                if since and self._saved_at and not replaces and since != self._saved_at + 1:
+                    self._world.fail(Violation("edits", f"{work} begins at {format_instant(since)}, after its edit"))
         for run in pipeline["status"].get("manualRuns", ()):
             self._manual.setdefault(parse_instant(run["plannedTime"]), set(tasks.values()))
 
@@ -78,10 +94,9 @@ class PipelineOracle(Oracle):
         if write.resource == JOBS and write.old is None:
             self._judge_start(write)
         elif write.resource == SCHEDULED_JOBS and (details := _details(write.new)) not in (None, _details(write.old)):
-            # A task's turn in a manual run comes when its job is asked, which may then have to queue it.
+            # A task's turn in a manual run must have come when its job is asked, and again when that starts it.
             instance = self._works[write.key], parse_instant(json.loads(details)["plannedTime"]), True
             self._check_order(instance, write)
-            self._asked.add(instance)
 
     def _judge_start(self, write):
         run = self._evidence.runs[uid_of(write.new)]
@@ -93,14 +108,20 @@ class PipelineOracle(Oracle):
             return
         self._judge_unborn(run, write.by)
         self._runs[instance].append(run)
-        if instance not in self._asked and run.owner not in self._late_jobs:
-            self._check_order(instance, write)
+        self._check_spec(run, instance, write)
+
+    def _check_spec(self, run, instance, write):
+        """One spec that the pass can have taken for the latest must allow the Job, and describe it."""
+        args, specs = write.new["spec"]["template"]["spec"]["containers"][0]["args"], list(self._in_force(write.by))
+        for tasks, is_suspended in specs:
+            is_in_order = (run.trigger == "manual" and run.number > 1) or self._is_released(instance, tasks)
+            is_described = any(task["args"] == args for task in tasks.values())
+            if is_in_order and is_described and not (is_suspended and run.trigger == "schedule"):
+                return
+        raise Violation("edits", f"{run} started with {args}, against each of {specs}")
 
     def _judge_unborn(self, run, by):
         earlier = self._runs[self._works[run.key], run.planned, run.trigger == "manual"]
-        if self._has_late_job([run, *earlier]):
-            self._world.figures["Jobs of a task whose job was created late"] += 1
-            return
         if run.number != len(earlier) + 1 or any(other.succeeded or other.alive for other in earlier):
             raise Violation("tasks", f"{run} repeats {', '.join(map(str, earlier))}")
         if run.number > 1 and earlier[-1].failed and earlier[-1].longest_pending < _PENDING_TIMEOUT:
@@ -109,20 +130,26 @@ class PipelineOracle(Oracle):
                 raise Violation("tasks", f"{run} was created before its delay was over")
 
     def _check_order(self, instance, write):
-        if not any(self._is_released(instance, tasks) for tasks in self._in_force(write.by)):
+        if not any(self._is_released(instance, tasks) for tasks, _ in self._in_force(write.by)):
             raise Violation(
                 "tasks", f"{write.key} began {format_instant(instance[1])} before its `after` had succeeded"
             )
 
-    def _has_late_job(self, runs):
-        return any(run.owner in self._late_jobs for run in runs)
-
     def _in_force(self, by):
-        """An edit takes many writes, so each order counts since the jobs were last known to be in step."""
-        for version, pipeline in reversed(self._versions):
-            yield {task["name"]: task for task in pipeline["spec"]["tasks"]}
-            if version <= by.watched and _is_in_step(pipeline):
+        """The tasks and `suspend` of each version from where the watches stood when the pass began."""
+        for index, (version, pipeline) in reversed(list(enumerate(self._versions))):
+            for valid in self._last_valid(index) if _has_typo(pipeline) else [pipeline]:
+                yield {task["name"]: task for task in valid["spec"]["tasks"]}, pipeline["spec"].get("suspend")
+            if version <= by.watched:
                 return
+
+    def _last_valid(self, index):
+        """The operator may never have seen those since the last that it took in."""
+        for _, pipeline in reversed(self._versions[:index]):
+            if not _has_typo(pipeline):
+                yield pipeline
+                if _is_in_step(pipeline):
+                    return
 
     def _is_released(self, instance, tasks):
         work, planned, is_manual = instance
@@ -177,6 +204,6 @@ class PipelineOracle(Oracle):
                 owed += [(work, planned, True) for work in theirs & works]
         for instance in sorted(owed):
             ran = any(run.succeeded for run in self._runs[instance]) or self._has_used_up_its_tries(instance)
-            if not ran and not self._has_late_job(self._runs[instance]):
+            if not ran:
                 work, planned, is_manual = instance
                 raise Violation("tasks", f"{work} never ran {'by hand ' * is_manual}for {format_instant(planned)}")

@@ -12,10 +12,11 @@ from rondo.actions.launch import Launch
 from rondo.api.dependency import Require
 from rondo.api.names import RUN_NOW_ANNOTATION
 from rondo.api.resources import JOBS, PODS, controller_of
-from rondo.controllers import continuousjob, dispatch, notifier, scheduledjob
+from rondo.controllers import clearances, continuousjob, dispatch, notifier, scheduledjob
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
 from rondo.kube.errors import Unreachable
+from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
 from tests.simulation.cluster import result_of, uid_of
 from tests.simulation.world import simulate
@@ -158,6 +159,16 @@ def what_was_told_is_forgotten_once_delivered(real, snapshot, now):
 @breaks("tasks", scheduledjob, "decide", seed=3, has_pipeline=True)
 def a_renamed_task_begins_with_no_history(real, snapshot, now):
     return real(_given_spec(snapshot, history_from=None), now)
+
+
+@breaks("edits", clearances, "hold_on", seed=0, has_pipeline=True)
+def a_task_does_not_wait_for_its_pipeline(real, job, pipeline, clearance):
+    return real(job, pipeline, clearance) if job.spec.task.frozen or not job.status.history else None
+
+
+@breaks("edits", cached_fields, "edited_at", seed=0, has_pipeline=True)
+def an_edit_counts_from_when_it_is_seen(real, metadata):
+    return None
 
 
 @breaks("two pods", continuousjob, "decide", seed=0, has_stream=True, failure_rate=0.4)

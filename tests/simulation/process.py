@@ -6,7 +6,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 
-from rondo.api.resources import BACKFILLS, EVENTS, JOBS, PODS, POOLS, SCHEDULED_JOBS, key_of
+from rondo.api.resources import BACKFILLS, EVENTS, JOBS, PIPELINES, PODS, POOLS, SCHEDULED_JOBS, key_of
 from rondo.controllers.context import Context
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
@@ -129,7 +129,9 @@ class Process:
     async def _reconcile(self, item):
         world = self._world
         watched = min(
-            watch.position for kind, watch in self.watches.items() if kind in (SCHEDULED_JOBS, BACKFILLS, POOLS)
+            watch.position
+            for kind, watch in self.watches.items()
+            if kind in (SCHEDULED_JOBS, BACKFILLS, POOLS, PIPELINES)
         )
         _current.set(Pass(world.now(), self._cluster.version, watched))
         world.oracle.passed(item)

@@ -132,6 +132,8 @@ class World:
         if self._leader is process:
             self._leader = None
             self.loop.call_later(seconds, self._lead)
+            if self.scenario.has_pipeline:
+                self.loop.call_later(seconds / 4, self.users.act_between_leaders)
 
     def land_late(self, seconds, write):
         def land():

@@ -39,6 +39,7 @@ from rondo.queries.session import Session
 from rondo.runtime.cache import Cache
 from rondo.scheduled.reading import read_job
 from rondo.scheduled.record import Record
+from tests.unit.pipeline.support import merged
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*.json"))
 READERS = {
@@ -72,13 +73,23 @@ class Stored:
         return Listing([body for body in self.objects[resource] if is_selected(body["metadata"])], "0")
 
     async def create(self, resource, body, *, dry_run=False):
-        self.writes.append(("create", resource.plural, body["metadata"].get("name")))
+        if not (dry_run and resource == SCHEDULED_JOBS):
+            self.writes.append(("create", resource.plural, body["metadata"].get("name")))
         return {**body, "metadata": body["metadata"] | {"uid": "new", "resourceVersion": "999999"}}
 
     async def put_status(self, resource, key, resource_version, status):
         self.writes.append(("status", resource.plural, key.name))
+        return self._change(resource, key, "status", lambda _: status)
+
+    async def patch(self, resource, key, patch):
+        """A Pipeline may add to the specs of its jobs."""
+        self.writes.append(("patch", resource.plural, key.name))
+        return self._change(resource, key, "spec", lambda spec: spec | merged(spec, patch["spec"]))
+
+    def _change(self, resource, key, part, change):
         body = next(body for body in self.objects[resource] if key_of(body) == key)
-        body["status"] = status
+        body[part] = change(body[part])
+        body["metadata"]["resourceVersion"] = str(int(body["metadata"]["resourceVersion"]) + 1)
         return body
 
     async def delete(self, resource, key, uid, *, foreground=False):
@@ -96,7 +107,7 @@ class Stored:
         for resource, bodies in self.objects.items():
             for body in bodies:
                 cache.put(resource, body)
-        for resource in READERS:
+        for resource in dict.fromkeys((PIPELINES, *READERS)):  # or a task would first report that it waits for one
             for key in cache.keys(resource):
                 await dispatcher.reconcile(Item(resource, key))
         return self.writes
@@ -196,7 +207,8 @@ def test_what_came_with_the_second_release_means_what_it_did(stored):
 async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(stored):
     bodies = [body for resource in READERS for body in stored.objects[resource]]
     before = [body["status"] for body in bodies]
-    assert {verb for verb, _, _ in await stored.passes()} <= {"status"}
+    others = {write for write in await stored.passes() if write[0] != "status"}
+    assert others <= {("patch", "scheduledjobs", "sales-approve")}
     for old, body in zip(before, bodies, strict=True):
         old, new = (
             status | {"conditions": {each["type"]: each for each in status["conditions"]}, "summary": None}

@@ -523,7 +523,8 @@ spec:
                       maxLength: 63
                     maxItems: 200
                   frozen:
-                    description: Only manual runs start, while the Pipeline changes its schedule.
+                    description: The Pipeline is about to change its schedule, and waits until the job has recorded
+                      what it has started.
                     type: boolean
                     default: false
               jobTemplate:
@@ -3470,6 +3471,10 @@ spec:
                         running, `M` awaiting a mark, `S` succeeded, `F` failed, `C` cancelled, `K` skipped, `-`
                         added after the run began.'
                       type: string
+                    turns:
+                      description: 'Likewise: `.` if the task must wait for those in its `after`, `K` if it is to
+                        be skipped, and otherwise `G`.'
+                      type: string
                   x-kubernetes-preserve-unknown-fields: true
               createdAt:
                 description: When the Pipeline was first valid, which a restore from backup does not change.
@@ -3553,6 +3558,20 @@ spec:
                       description: The job whose history it takes over.
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
+              clearedJobs:
+                description: The jobs that have this generation's spec, each as a digest of its UID and generation.
+                  No other starts a Job.
+                type: array
+                items:
+                  type: string
+              editedAt:
+                description: When the edit was saved, until `schedules` and `tasks` have taken it in.
+                type: string
+                format: date-time
+              lastValidSpec:
+                description: The last spec without a mistake, compressed. The tasks go on by it while the Pipeline
+                  is Stalled.
+                type: string
             x-kubernetes-preserve-unknown-fields: true
             default:
               observedGeneration: -1

@@ -97,6 +97,7 @@ class ObjectMeta(Model):
     generation: int = 1
     creation_timestamp: Instant | None = None
     deletion_timestamp: Instant | None = None
+    edited_at: Instant | None = None  # only in the operator's cache: see runtime/edit_time.py
     labels: dict[str, str] = Field(default_factory=dict)
     annotations: dict[str, str] = Field(default_factory=dict)
     owner_references: tuple[OwnerReference, ...] = ()

@@ -10,6 +10,9 @@ READY = "Ready"
 STALLED = "Stalled"
 HEALTHY = "Healthy"
 
+SETTLING_SECONDS = 60
+"""For this long, an edit on its way to the jobs is no trouble."""
+
 
 class Finding(NamedTuple):
     """A reason and a message: why something waits, failed or is wrong."""

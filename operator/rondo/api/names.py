@@ -26,6 +26,7 @@ REQUEST_ANNOTATION = f"{GROUP}/request"
 SEND_TEST_ANNOTATION = f"{GROUP}/send-test"
 NOTICE_ANNOTATION = f"{GROUP}/notice"
 TRY_ANNOTATION = f"{GROUP}/try"
+INHERITED_ANNOTATION = f"{GROUP}/inherited"
 HELD_ANNOTATION = f"{GROUP}/held"
 PARAMETERS_ANNOTATION = f"{GROUP}/parameters"
 # Each holds Details: the first two on a ScheduledJob, the last on a Backfill.

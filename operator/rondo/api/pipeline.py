@@ -55,6 +55,7 @@ if TYPE_CHECKING:
 
     class _Overrides(Model):
         job_template: Json | None = None
+        suspend: bool | None = None
 else:
     _Shared = create_model("_Shared", __base__=Model, **{name: _shared(name) for name in SHARED_FIELDS})
     _Overrides = create_model("_Overrides", __base__=Model, **{name: _override(name) for name in OVERRIDABLE_FIELDS})

@@ -1,10 +1,20 @@
 """The status of a Pipeline. The outcomes of planned times are not here, but in the status of each task's job."""
 
+from enum import StrEnum
+
 from rondo.api.base import Conditions, Model, StoredInstant
 from rondo.api.scheduledjob_status import ScheduleEpoch, State, Trigger
 
 KEPT_RUNS = 5
 MAX_OPEN_MANUAL_RUNS = 10
+
+
+class Turn(StrEnum):
+    """Stored: the characters never change."""
+
+    GO = "G"
+    WAIT = "."
+    SKIP = "K"
 
 
 class TaskRecord(Model):
@@ -66,6 +76,8 @@ class ManualRun(Model):
     results: str = ""
     """A character for each entry of `status.tasks`: `.` not started, `Q` queued, `R` running, `M` awaiting a mark, `S`
     succeeded, `F` failed, `C` cancelled, `K` skipped, `-` added after the run began."""
+    turns: str = ""
+    """Likewise: `.` if the task must wait for those in its `after`, `K` if it is to be skipped, and otherwise `G`."""
 
 
 class UnhealthyTask(Model):
@@ -105,3 +117,9 @@ class PipelineStatus(Model):
     """The schedule in force, after those that planned earlier runs."""
     tasks: tuple[TaskRecord, ...] = ()
     """The tasks, and the removed ones whose jobs still exist."""
+    cleared_jobs: tuple[str, ...] = ()
+    """The jobs that have this generation's spec, each as a digest of its UID and generation. No other starts a Job."""
+    edited_at: StoredInstant | None = None
+    """When the edit was saved, until `schedules` and `tasks` have taken it in."""
+    last_valid_spec: str | None = None
+    """The last spec without a mistake, compressed. The tasks go on by it while the Pipeline is Stalled."""

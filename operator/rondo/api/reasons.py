@@ -42,7 +42,7 @@ class Reason(StrEnum):
     RETRY_BACKOFF = "RetryBackoff", "A try has failed, and the next is due after the delay that `retry` gives.", "To try at once, use `rondo rerun`."
     TOO_MANY_RETRIES = "TooManyRetries", "Fifty instances are running or between two tries, so no further one gets its first try until one of them has ended.", "Fix what makes them fail, or cancel them."
     POOL_FULL = "PoolFull", "The job's Pool has no free slot, or other instances come first.", "Run `rondo why` to see who holds the slots."
-    PIPELINE_UPDATING = "PipelineUpdating", "The job's Pipeline is changing the schedule of all its tasks."
+    PIPELINE_UPDATING = "PipelineUpdating", "The latest spec of the job's Pipeline has not reached this task yet, so it starts nothing.", "If this lasts, `kubectl describe` on the Pipeline says what holds the edit up."
     PREDECESSOR_RUNNING = "PredecessorRunning", "A Job or a pod of a deleted ScheduledJob of the same name has not ended.", "Wait, or delete what the message names."
     RUN_NOW = "RunNow", "Someone asked for a run with `rondo run-now`. If this cancelled a ContinuousJob's run, that run has the same reason."
     STARTING = "Starting", "The instance's Job is about to be created, or the containers of a ContinuousJob's pod have not all started."

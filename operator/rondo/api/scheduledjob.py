@@ -63,7 +63,7 @@ class Membership(Model):
     after: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = Field((), max_length=MAX_TASKS)
     """For an external task without a schedule, and so without `dependsOn`: the jobs that it follows in a manual run."""
     frozen: bool = False
-    """Only manual runs start, while the Pipeline changes its schedule."""
+    """The Pipeline is about to change its schedule, and waits until the job has recorded what it has started."""
 
 
 class ScheduledJobSpec(Model):

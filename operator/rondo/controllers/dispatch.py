@@ -18,6 +18,7 @@ from rondo.api.resources import (
 )
 from rondo.controllers.backfill import BackfillReconciler, is_settled
 from rondo.controllers.calendar import CalendarReconciler, Calendars
+from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Change, Context, Item
 from rondo.controllers.continuousjob import ContinuousJobReconciler
 from rondo.controllers.failed_passes import FailedPasses
@@ -49,13 +50,14 @@ class Dispatcher:
         self._slots = Slots(context, self._wake)
         self._calendars = Calendars(context)
         self._calendar_reports = CalendarReconciler(context)
-        self._scheduled = ScheduledJobReconciler(context, self._graph, self._slots, self._calendars)
+        self._clearances = Clearances(context)
+        self._scheduled = ScheduledJobReconciler(context, self._graph, self._slots, self._calendars, self._clearances)
         self._pools = PoolReconciler(context, self._slots)
         self._continuous = ContinuousJobReconciler(context)
         self._backfills = BackfillReconciler(context)
         self._facts = JobFacts(context)
         self._notifiers = NotifierReconciler(context, self._facts)
-        self._pipelines = PipelineReconciler(context, self._wake, self._calendars)
+        self._pipelines = PipelineReconciler(context, self._calendars)
         self._settled_backfills: set[Key] = set()
         self._upstream_marks: dict[Key, int] = {}
         self._woken_at: dict[Item, float] = {}
@@ -127,8 +129,6 @@ class Dispatcher:
 
     async def _pass(self, item: Item, woken_at: float) -> float | None:
         if item.resource == SCHEDULED_JOBS:
-            if self._pipelines.holds(item.key):
-                return None
             for key in sorted(self._graph.refresh()):
                 self._scheduled.unprepare(key)
                 if key != item.key:
@@ -166,9 +166,13 @@ class Dispatcher:
             self._facts.notifier_changed(change)
         elif change.resource == POOLS:
             self._slots.pool_changed(change)
+        elif change.resource == PIPELINES:
+            self._pipeline_changed(change)
         elif change.resource == CALENDARS:
             for reader in self._calendars.calendar_changed(change):
-                self._wake(reader)
+                # A Stalled Pipeline follows the Calendar of its tasks, whichever it names itself.
+                for item in (reader, *self._pipelines.concerned_with(reader.key)):
+                    self._wake(item)
         if change.resource in (SCHEDULED_JOBS, PIPELINES):
             self._calendars.reader_changed(change)
         if change.resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS):
@@ -189,6 +193,14 @@ class Dispatcher:
         for backfill in self._context.cache.child_keys(BACKFILLS, Item(SCHEDULED_JOBS, key)):
             if backfill not in self._settled_backfills:
                 self._wake_reader(Item(BACKFILLS, backfill), change)
+
+    def _pipeline_changed(self, change: Change) -> None:
+        if not self._clearances.pipeline_changed(change):
+            return
+        for key in self._context.cache.child_keys(SCHEDULED_JOBS, Item(PIPELINES, change.key)):
+            self._scheduled.unprepare(key)
+            if self._clearances.is_waiting(key):
+                self._wake(Item(SCHEDULED_JOBS, key))
 
     def _wake_dependents(self, change: Change) -> None:
         dependents, was = self._graph.dependents(change.key), self._upstream_marks.pop(change.key, None)

@@ -22,11 +22,12 @@ from rondo.controllers.context import Context, Item, refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, Invalid, NotFound
 from rondo.pipeline.checks import path_of
-from rondo.pipeline.decide import decide
+from rondo.pipeline.decide import decide, stall_of
+from rondo.pipeline.last_valid import last_valid_spec
 from rondo.pipeline.manual_runs import TaskAsk
 from rondo.pipeline.runs import latest_times
 from rondo.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
-from rondo.pipeline.task_job import TaskJob
+from rondo.pipeline.task_job import JobShape, TaskJob
 from rondo.pipeline.writes import JobWrite, creation, merge_patch
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.timeline import timeline_for
@@ -49,8 +50,10 @@ class _KnownPipeline:
     identity: tuple[str, int]
     memory: PipelineMemory
     spec: PipelineSpec | None = None
+    fallback: tuple[PipelineSpec, PipelineMemory] | None = None  # while it is Stalled: the last valid spec
     times: tuple[int, ...] = ()
     jobs: dict[str, TaskJob] = field(default_factory=dict)
+    stored_as: dict[str, tuple[JobShape, JobShape]] = field(default_factory=dict)
     rest: tuple[int | None, float] = (None, 0)  # at which version of the Pipeline, and until when
 
 
@@ -64,22 +67,16 @@ class _TaskRefused(Exception):
 
 
 class PipelineReconciler:
-    def __init__(self, context: Context, wake: Callable[[Item], None], calendars: Calendars) -> None:
+    def __init__(self, context: Context, calendars: Calendars) -> None:
         self._context = context
-        self._wake = wake
         self._calendars = calendars
         self._known: dict[Key, _KnownPipeline] = {}
-        self._held: set[Key] = set()
 
     def concerned_with(self, job: Key) -> Iterator[Item]:
         """The Pipelines that could have a task of this job's name, whoever owns it and whatever its labels."""
         for index, character in enumerate(job.name):
             if character == "-" and self._context.cache.version(PIPELINES, key := Key(job.namespace, job.name[:index])):
                 yield Item(PIPELINES, key)
-
-    def holds(self, job: Key) -> bool:
-        """Whether the job is being written along with others. It is woken afterwards, and meets no half edit."""
-        return job in self._held
 
     async def reconcile(self, key: Key) -> float | None:
         context = self._context
@@ -94,7 +91,7 @@ class PipelineReconciler:
         known = self._known[key]
         decision = await self._decide(pipeline, known)
         pipeline = await self._record(pipeline, decision)
-        if decision.waves or decision.deletes:
+        if decision.writes or decision.deletes:
             await self._write(pipeline, known, decision)
             return context.now()
         await _together(partial(self._ask, key.namespace, ask) for ask in decision.asks)
@@ -114,13 +111,15 @@ class PipelineReconciler:
         if known and known.identity != identity:
             known = None
         try:
-            pipeline = Pipeline.model_validate(body | {"spec": known.spec} if known and known.spec else body)
+            pipeline, mistake = _readable(body | {"spec": known.spec} if known and known.spec else body)
             if pipeline.status.schedules:
                 timeline_for(pipeline.status.schedules)
         except (ValidationError, ScheduleError) as error:
             await report_unreadable(self._context, PIPELINES, body, _unreadable(error))
             return None
-        self._known[key] = known or _KnownPipeline(identity, PipelineMemory.of(pipeline))
+        if known is None:
+            memory = PipelineMemory.of(pipeline)
+            self._known[key] = _KnownPipeline(identity, memory._replace(mistake=mistake or memory.mistake))
         self._known[key].spec = pipeline.spec
         return pipeline
 
@@ -128,7 +127,7 @@ class PipelineReconciler:
         context, (namespace, name) = self._context, pipeline.metadata.key
         # Absence from the cache is no proof, and a task whose job has gone begins anew.
         existed = (Key(namespace, job_name(name, one.name)) for one in pipeline.status.tasks if one.created)
-        missing = [] if known.memory.mistake else [k for k in existed if not context.cache.version(SCHEDULED_JOBS, k)]
+        missing = [key for key in existed if not context.cache.version(SCHEDULED_JOBS, key)]
         await _together(partial(context.refresh, SCHEDULED_JOBS, key) for key in missing)
         decision = self._decided(pipeline, known)
         if not decision.unchecked:
@@ -148,17 +147,30 @@ class PipelineReconciler:
 
     def _decided(self, pipeline: Pipeline, known: _KnownPipeline, refusal: Finding | None = None) -> PipelineDecision:
         self._gather(pipeline, known)
+        stall, memory = stall_of(pipeline, known.memory, known.jobs), known.memory
+        if not stall:
+            known.fallback = None
+        elif not known.fallback and (spec := last_valid_spec(pipeline.status.last_valid_spec, pipeline.spec.to_json())):
+            valid = PipelineMemory.of(pipeline.model_copy(update={"spec": spec}))
+            known.fallback = spec, valid._replace(is_checked=True)
+        if known.fallback:
+            pipeline, memory = pipeline.model_copy(update={"spec": known.fallback[0]}), known.fallback[1]
         calendar = self._calendars.named_by(pipeline.metadata.namespace, pipeline.spec.calendar)
-        decision = decide(
-            PipelineSnapshot(pipeline, known.memory, known.jobs, known.times, refusal, calendar), self._context.now()
-        )
-        known.memory = decision.memory
+        memory = memory._replace(stored_as=known.stored_as)
+        snapshot = PipelineSnapshot(pipeline, memory, known.jobs, known.times, refusal, calendar, stall)
+        decision = decide(snapshot, self._context.now())
+        if known.fallback:
+            known.fallback = pipeline.spec, decision.memory
+        else:
+            known.memory = decision.memory
         return decision
 
     def _gather(self, pipeline: Pipeline, known: _KnownPipeline) -> None:
         cache, key, times = self._context.cache, pipeline.metadata.key, latest_times(pipeline, self._context.now())
         sources = [task.history_from for task in pipeline.spec.tasks if task.history_from]
-        tasks = (*known.memory.order.tasks, *(one.name for one in pipeline.status.tasks), *sources)
+        sources += [one.history_from for one in pipeline.status.tasks if one.history_from]
+        valid = known.fallback[1].order.tasks if known.fallback else ()
+        tasks = (*known.memory.order.tasks, *valid, *(one.name for one in pipeline.status.tasks), *sources)
         labelled = cache.child_keys(SCHEDULED_JOBS, Item(PIPELINES, key))
         names = dict.fromkeys(
             (*(job_name(key.name, task) for task in tasks), *sources, *(one.name for one in labelled))
@@ -203,25 +215,16 @@ class PipelineReconciler:
             )
 
     async def _write(self, pipeline: Pipeline, known: _KnownPipeline, decision: PipelineDecision) -> None:
-        context, (namespace, name) = self._context, pipeline.metadata.key
-        keys = [Key(namespace, job_name(name, write.task)) for wave in decision.waves for write in wave]
-        self._held.update(keys)
         try:
-            try:
-                for wave in decision.waves:
-                    await _together(partial(self._write_job, pipeline.metadata, known, write) for write in wave)
-                await _together(partial(self._delete, pipeline.metadata, job) for job in decision.deletes)
-            except _TaskRefused as refused:
-                if not isinstance(refused.error, _RACES):
-                    await self._record(pipeline, self._decided(pipeline, known, refused.finding))
-                raise refused.error from None
-            # Before a new job can run anything, status says that it has existed.
-            if context.cache.version(PIPELINES, pipeline.metadata.key) == int(pipeline.metadata.resource_version):
-                await self._record(pipeline, await self._decide(pipeline, known))
-        finally:
-            self._held.difference_update(keys)
-            for key in keys:
-                self._wake(Item(SCHEDULED_JOBS, key))
+            await _together(partial(self._write_job, pipeline.metadata, known, write) for write in decision.writes)
+            await _together(partial(self._delete, pipeline.metadata, job) for job in decision.deletes)
+        except _TaskRefused as refused:
+            if not isinstance(refused.error, _RACES):
+                await self._record(pipeline, self._decided(pipeline, known, refused.finding))
+            raise refused.error from None
+        # The jobs wait for this status, which clears them.
+        if self._context.cache.version(PIPELINES, pipeline.metadata.key) == int(pipeline.metadata.resource_version):
+            await self._record(pipeline, await self._decide(pipeline, known))
 
     async def _write_job(self, pipeline: ObjectMeta, known: _KnownPipeline, write: JobWrite) -> None:
         context, key = self._context, Key(pipeline.namespace, job_name(pipeline.name, write.task))
@@ -240,8 +243,8 @@ class PipelineReconciler:
         # Not as a write of the job's own reconciler, which must hear of it.
         context.cache.put(SCHEDULED_JOBS, reply)
         known.jobs[key.name] = job = TaskJob.of(reply, known.times)
-        if write.body and job.shape != (sent := known.memory.wanted[write.task]):
-            known.memory = known.memory._replace(stored_as={**known.memory.stored_as, key.name: (sent, job.shape)})
+        if write.shape and job.shape != write.shape:
+            known.stored_as[key.name] = write.shape, job.shape
 
     async def _delete(self, pipeline: ObjectMeta, job: TaskJob) -> None:
         key = Key(pipeline.namespace, job.name)
@@ -275,6 +278,18 @@ async def _together(calls: Iterable[Callable[[], Awaitable[object]]]) -> None:
     await asyncio.gather(*(work() for _ in range(min(len(pending), _CALLS_AT_ONCE))))
     if failures:
         raise failures[min(failures)]
+
+
+def _readable(body: Json) -> tuple[Pipeline, Finding | None]:
+    """A spec that cannot even be read is a mistake like any other, and the last valid one stands in for it."""
+    try:
+        return Pipeline.model_validate(body), None
+    except ValidationError as error:
+        finding = _unreadable(error)
+        is_in_spec = finding.reason == Reason.INVALID_SPEC
+        if spec := is_in_spec and last_valid_spec(body["status"].get("lastValidSpec"), body["spec"]):
+            return Pipeline.model_validate(body | {"spec": spec}), finding
+        raise
 
 
 def _unreadable(error: ValidationError | ScheduleError) -> Finding:

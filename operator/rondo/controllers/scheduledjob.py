@@ -5,6 +5,7 @@ import logging
 import random
 from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import orjson
@@ -18,6 +19,7 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, EVENTS, JOBS, PODS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.calendar import Calendars
+from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Context, Item, refusal_of
 from rondo.controllers.recording import Recording
 from rondo.controllers.slots import Slots
@@ -29,6 +31,7 @@ from rondo.scheduled.decide import decide
 from rondo.scheduled.dependencies.backlog import Memory
 from rondo.scheduled.dependencies.graph import DependencyGraph
 from rondo.scheduled.dependencies.upstreams import Upstream, upstream_key
+from rondo.scheduled.inheritance import hand_over
 from rondo.scheduled.jobs.children import Children
 from rondo.scheduled.jobs.pod_events import last_pod_created, wait_in
 from rondo.scheduled.jobs.progress import pod_refusal
@@ -69,11 +72,14 @@ class _Prepared(NamedTuple):
 
 
 class ScheduledJobReconciler:
-    def __init__(self, context: Context, graph: DependencyGraph, slots: Slots, calendars: Calendars) -> None:
+    def __init__(
+        self, context: Context, graph: DependencyGraph, slots: Slots, calendars: Calendars, clearances: Clearances
+    ) -> None:
         self._context = context
         self._graph = graph
         self._slots = slots
         self._calendars = calendars
+        self._clearances = clearances
         self._memories: dict[Key, Memory] = {}
         self._rests_until: dict[Key, float] = {}
         # A thousand dependents of one job read its status once.
@@ -133,6 +139,7 @@ class ScheduledJobReconciler:
         self._upstreams.pop(key, None)
         if body is None or "deletionTimestamp" in body["metadata"]:
             self._memories.pop(key, None)
+            self._clearances.job_gone(key)
             self._slots.leave(key)
             return _Remainder()
         try:
@@ -157,6 +164,8 @@ class ScheduledJobReconciler:
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
             decision = await self._decide(key, job, answers, _finding(failure))
         self._slots.created(key)
+        if decision.status.history and (source := self._source(job)):
+            await self._take_over(job, source)
         if not decision.memory:
             self._memories.pop(key, None)
         else:
@@ -214,6 +223,7 @@ class ScheduledJobReconciler:
             memory=self._memories.get(key, {}),
             source=self._source(job),
             calendar=self._calendars.named_by(key.namespace, job.spec.calendar),
+            orders=self._clearances.orders_for(job),
             offer=self._slots.offer(key, job.spec.pool),
             two_step_start=self._context.two_step_start,
         )
@@ -226,6 +236,14 @@ class ScheduledJobReconciler:
             return read_job(body) if body else None
         except Unreadable:
             return None  # its own reconciler says why
+
+    async def _take_over(self, job: ScheduledJob, source: ScheduledJob) -> None:
+        """Before the copied history is saved, which is the sign that the old job may be deleted."""
+        context, old = self._context, Item(SCHEDULED_JOBS, source.metadata.key)
+        theirs = Children(source.metadata, context.cache.children(JOBS, old), context.cache.children(PODS, old))
+        for resource, key, patch in hand_over(job.metadata, theirs):
+            with suppress(Conflict, NotFound):  # it has been deleted
+                context.cache.put(resource, await context.api.patch(resource, key, patch))
 
     def _upstream(self, key: Key) -> Upstream | None:
         cache = self._context.cache

@@ -7,19 +7,22 @@ from rondo.api.base import Json, format_instant
 from rondo.api.conditions import Event, Finding, clip
 from rondo.api.names import echo
 from rondo.api.pipeline import Pipeline, job_name
-from rondo.api.pipeline_status import KEPT_RUNS
+from rondo.api.pipeline_status import KEPT_RUNS, ManualRun
 from rondo.api.reasons import Reason
+from rondo.api.scheduledjob import Membership
 from rondo.errors import count
 from rondo.health.assessment import with_health
 from rondo.pipeline import manual_runs, roster, schedule_edits
+from rondo.pipeline.clearance import token, with_upstreams_in_step
 from rondo.pipeline.expansion import expand
 from rondo.pipeline.manual_runs import ManualProgress
 from rondo.pipeline.readiness import readiness, root_cause, task_problem
 from rondo.pipeline.roster import Jobs
 from rondo.pipeline.runs import in_words, next_time, planned_runs
 from rondo.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
-from rondo.pipeline.task_job import JobShape, TaskJob
-from rondo.pipeline.writes import JobWrite, in_waves, samples
+from rondo.pipeline.task_job import WORK_FIELDS, JobShape, TaskJob
+from rondo.pipeline.turns import turns
+from rondo.pipeline.writes import JobWrite, samples
 from rondo.schedule.timeline import Epochs, edit_warning, timeline_for
 
 
@@ -30,28 +33,33 @@ class _Course(NamedTuple):
     memory: PipelineMemory
     stall: Finding | None = None
     problem: Finding | None = None
-    in_step: Collection[str] = ()
+    cleared: Collection[str] = ()
+    """The tasks whose jobs may start instances."""
+    is_taken_in: bool = False  # the recorded tasks and schedules are those of the spec
     events: Sequence[Event] = ()
-    waves: Sequence[Sequence[JobWrite]] = ()
+    writes: Sequence[JobWrite] = ()
     deletes: Sequence[TaskJob] = ()
     unchecked: Mapping[str, Json] = {}
 
 
-def decide(snapshot: PipelineSnapshot, now: float) -> PipelineDecision:
-    stored = snapshot.pipeline
-    owned = roster.owned_jobs(stored, snapshot.jobs)
-    course = _steer(snapshot, owned, int(now))
-    if course.unchecked:
-        return PipelineDecision(course.memory, stored.status, unchecked=course.unchecked)
-    pipeline, runs, run_events = _run_manually(stored, course, owned, int(now))
+def stall_of(pipeline: Pipeline, memory: PipelineMemory, jobs: Jobs) -> Finding | None:
+    return memory.mistake or next((one.finding for one in roster.clashes(pipeline, jobs)), None)
 
-    jobs = {name: owned[name] for name in course.memory.order.tasks if name in owned}
+
+def decide(snapshot: PipelineSnapshot, now: float) -> PipelineDecision:
+    stored = _with_status(snapshot.pipeline, edited_at=_edited_at(snapshot, int(now)))
+    owned = roster.owned_jobs(stored, snapshot.jobs)
+    course = _steer(snapshot._replace(pipeline=stored), owned, int(now))
+    if course.unchecked:
+        return PipelineDecision(course.memory, snapshot.pipeline.status, unchecked=course.unchecked)
+    stall, tasks = snapshot.stall or course.stall, course.memory.order.tasks
+    takes_requests = course.is_taken_in and bool(course.cleared) and not stall
+    pipeline, runs, run_events = _run_manually(stored, course, owned, takes_requests, int(now))
+
+    jobs = {name: owned[name] for name in tasks if name in owned}
     problem = course.problem or task_problem(jobs)
-    conditions, warnings, overdue_at = readiness(stored, course.stall, problem, now)
-    counted = [
-        *planned_runs(snapshot.times, list(jobs.values())),
-        *(progress.counted(course.memory.order.tasks) for progress in runs),
-    ]
+    conditions, warnings, overdue_at = readiness(stored, stall, problem, now)
+    counted = [*planned_runs(snapshot.times, list(jobs.values())), *(progress.counted(tasks) for progress in runs)]
     latest = sorted(counted, key=lambda run: run.planned_time, reverse=True)[:KEPT_RUNS]
     report = {
         "observed_generation": stored.metadata.generation,
@@ -60,31 +68,45 @@ def decide(snapshot: PipelineSnapshot, now: float) -> PipelineDecision:
         "runs": tuple(latest),
         "last_run_tasks": in_words(latest[0].tasks) if latest else None,
         "unhealthy": root_cause(jobs),
-        "manual_runs": tuple(progress.stored(pipeline.status.tasks) for progress in runs),
+        "manual_runs": tuple(_stored_run(pipeline, progress, course, owned) for progress in runs),
+        "cleared_jobs": tuple(_token(owned[name]) for name in sorted(course.cleared)),
+        "edited_at": None if stall or course.is_taken_in else stored.status.edited_at,
     }
     status, _ = with_health(stored, pipeline.status.model_copy(update=report), now)
-    is_put_off = course.in_step and manual_runs.unhandled_run_now(pipeline)
+    is_put_off = takes_requests and manual_runs.unhandled_run_now(pipeline)
     wakes = (overdue_at, status.next_schedule_time, int(now) + 1 if is_put_off else None)
     return PipelineDecision(
         memory=course.memory,
         status=status,
         events=[*course.events, *run_events, *warnings],
-        waves=course.waves,
-        asks=list(manual_runs.asks(pipeline, runs, owned, course.in_step)),
+        writes=course.writes,
+        asks=list(manual_runs.asks(pipeline, runs, owned, course.cleared if course.is_taken_in else ())),
         deletes=course.deletes,
         wake_at=min(filter(None, wakes), default=None),
         has_open_run=any(progress.is_open for progress in runs),
     )
 
 
+def _edited_at(snapshot: PipelineSnapshot, now: int) -> int | None:
+    """The object tells it only until its status is next written."""
+    metadata, status = snapshot.pipeline.metadata, snapshot.pipeline.status
+    if status.observed_generation == metadata.generation:
+        return status.edited_at
+    return min(metadata.edited_at, now) if metadata.edited_at and status.tasks and not snapshot.stall else None
+
+
 def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
     stored, memory = snapshot.pipeline, snapshot.memory
-    if stall := memory.mistake or next((one.finding for one in roster.clashes(stored, snapshot.jobs)), None):
-        return _Course(stored, memory, stall=stall)
+    if stall := stall_of(stored, memory, snapshot.jobs):
+        return _as_they_are(stored, memory, owned, stall)
     for name in memory.order.tasks:
         job = snapshot.jobs.get(job_name(stored.metadata.name, name))
         if job and (job.is_deleted or name not in owned):
-            return _Course(stored, memory, problem=_updating(f"waiting until ScheduledJob {job.name} has been deleted"))
+            tokens = set(stored.status.cleared_jobs)
+            is_unedited = stored.status.observed_generation == stored.metadata.generation
+            cleared = {name for name, each in owned.items() if is_unedited and _token(each) in tokens}
+            wait = _updating(f"waiting until ScheduledJob {job.name} has been deleted")
+            return _Course(stored, memory, problem=wait, cleared=cleared)
 
     pipeline, epochs, events = (
         stored,
@@ -107,31 +129,72 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
 
     created_at = roster.first_valid_time(stored, owned, now)
     records = roster.enrol(stored, snapshot.jobs, created_at, now)
-    pipeline = _with_status(pipeline, created_at=created_at, schedules=epochs, tasks=records)
+    valid = {} if snapshot.stall else {"last_valid_spec": memory.packed}
+    pipeline = _with_status(pipeline, created_at=created_at, schedules=epochs, tasks=records, **valid)
     memory = _expanded(pipeline, memory)
     stale = _stale(pipeline, owned, memory)
+    cleared = with_upstreams_in_step(memory.order, () if is_freezing else memory.wanted.keys() - stale.keys())
     if stale and not memory.is_checked:
         if snapshot.refusal:
-            return _Course(stored, memory, problem=snapshot.refusal)
+            return _Course(stored, memory, problem=snapshot.refusal, cleared=cleared)
         return _Course(stored, memory, unchecked=dict(samples(stale)))
     if is_freezing:
-        return _freeze(snapshot, memory, owned)
+        return _freeze(snapshot._replace(pipeline=_with_status(stored, **valid)), memory, owned)
 
-    awaited = roster.awaited_sources(pipeline, owned)
-    kept = roster.with_their_upstreams(pipeline, owned, awaited)
-    suspensions = [
-        JobWrite(name, owned[name], fields={"suspend": True}) for name in sorted(kept) if not owned[name].is_suspended
-    ]
-    waves = [wave for wave in (suspensions, *in_waves(stale, memory.wanted, owned, memory.order)) if wave]
+    heirs = roster.awaited_sources(pipeline, owned)
+    kept = roster.with_their_upstreams(pipeline, owned, heirs)
+    writes = [JobWrite(name, owned.get(name), body, shape=memory.wanted[name]) for name, body in stale.items()]
+    for name in sorted(kept):
+        if write := _winding_down(pipeline, memory, owned[name], name, heirs.get(name)):
+            writes.append(write)
+        else:
+            cleared.add(name)
     removed = owned.keys() - memory.wanted.keys() - kept
     deletes = [owned[name] for name in sorted(removed) if not owned[name].is_deleted]
-    if waves or deletes:
-        problem = snapshot.refusal or _updating(f"updating {count(sum(map(len, waves)) + len(deletes), 'job')}")
-    elif awaited:
+    if writes or deletes:
+        problem = snapshot.refusal or _updating(f"updating {count(len(writes) + len(deletes), 'job')}")
+    elif heirs:
         when = "once it has nothing running and its Backfills have ended"
-        problem = _updating(f"the job of the renamed task {min(awaited)} hands over its history {when}")
+        problem = _updating(f"the job of the renamed task {min(heirs)} hands over its history {when}")
     events += roster.lost_histories(stored, pipeline)
-    return _Course(pipeline, memory, None, problem, memory.wanted.keys() - stale.keys(), events, waves, deletes)
+    return _Course(pipeline, memory, None, problem, cleared, True, events, writes, deletes)
+
+
+def _as_they_are(pipeline: Pipeline, memory: PipelineMemory, owned: Jobs, stall: Finding) -> _Course:
+    """With no valid spec on record, each job goes on by its own, apart from `suspend`."""
+    running = {task.name for task in pipeline.spec.tasks if not (pipeline.spec.suspend or task.suspend)}
+    suspended = owned.keys() if pipeline.spec.suspend else {task.name for task in pipeline.spec.tasks} - running
+    writes = {
+        name: JobWrite(name, job, fields={"suspend": name in suspended})
+        for name, job in owned.items()
+        if name in (running if job.is_suspended else suspended)
+    }
+    return _Course(pipeline, memory, stall, cleared=owned.keys() - writes.keys(), writes=list(writes.values()))
+
+
+def _winding_down(
+    pipeline: Pipeline, memory: PipelineMemory, job: TaskJob, name: str, heir: str | None
+) -> JobWrite | None:
+    """A removed task's job is suspended. What it still has to run for a renamed task, it runs as the new one would."""
+    if heir and job.is_external == bool(memory.order.tasks[heir].external):
+        wanted = memory.wanted[heir]
+        if job.shape.work != wanted.work and not _is_in_step(job, wanted, memory):
+            spec = expand(pipeline)[heir]["spec"]
+            work = {field: spec.get(field) for field in WORK_FIELDS}
+            return JobWrite(name, job, fields=work | {"suspend": True}, shape=wanted)
+    return None if job.is_suspended else JobWrite(name, job, fields={"suspend": True})
+
+
+def _token(job: TaskJob) -> str:
+    return token(job.uid, job.generation)
+
+
+def _stored_run(pipeline: Pipeline, progress: ManualProgress, course: _Course, owned: Jobs) -> ManualRun:
+    run = progress.stored(pipeline.status.tasks)
+    if course.stall:
+        return run
+    heirs = roster.awaited_sources(pipeline, owned)
+    return run.model_copy(update={"turns": turns(pipeline, progress, course.memory.order.tasks, heirs)})
 
 
 def _told_of_edit(before: Epochs, epochs: Epochs, has_calendar: bool) -> Iterator[Event]:
@@ -146,17 +209,21 @@ def _told_of_edit(before: Epochs, epochs: Epochs, has_calendar: bool) -> Iterato
 def _freeze(snapshot: PipelineSnapshot, memory: PipelineMemory, owned: Jobs) -> _Course:
     """The rest of the edit waits too, and no new task begins yet."""
     pipeline, slow = snapshot.pipeline, [job.name for job in owned.values() if not (job.is_frozen and job.is_observed)]
+
+    def frozen(name: str, job: TaskJob) -> Membership:
+        return Membership(pipeline=pipeline.metadata.name, name=name, schedules=job.schedules, frozen=True)
+
     writes = [
-        JobWrite(name, job, fields={"task": {"pipeline": pipeline.metadata.name, "name": name, "frozen": True}})
+        JobWrite(name, job, fields={"task": frozen(name, job).to_json()})
         for name, job in owned.items()
         if not job.is_frozen
     ]
     problem = snapshot.refusal or _updating(f"the schedule changes once every job has paused, and {slow[0]} has not")
-    return _Course(pipeline, memory, problem=problem, waves=[writes] if writes else [])
+    return _Course(pipeline, memory, problem=problem, writes=writes)
 
 
 def _run_manually(
-    stored: Pipeline, course: _Course, owned: Jobs, now: int
+    stored: Pipeline, course: _Course, owned: Jobs, takes_requests: bool, now: int
 ) -> tuple[Pipeline, list[ManualProgress], list[Event]]:
     pipeline, tasks, events = course.pipeline, course.memory.order.tasks, []
     prefix = job_name(stored.metadata.name, "")
@@ -173,7 +240,7 @@ def _run_manually(
     runs = [progress.advanced(tasks) for progress in runs]
     # A mark finds a manual instance by its planned time, so no two runs share a second.
     is_free = all(progress.run.planned_time != now for progress in runs)
-    if (value := manual_runs.unhandled_run_now(stored)) and course.in_step and is_free:
+    if (value := manual_runs.unhandled_run_now(stored)) and takes_requests and is_free:
         begun, refusal = manual_runs.begin(stored, value, runs, now), None
         if isinstance(begun, str):
             refusal = clip(begun)

@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 
 from rondo.api.base import Condition, Conditions
-from rondo.api.conditions import READY, STALLED, Event, Finding, clip, condition, find_condition
+from rondo.api.conditions import READY, SETTLING_SECONDS, STALLED, Event, Finding, clip, condition, find_condition
 from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import UnhealthyTask
 from rondo.api.reasons import Reason
 from rondo.pipeline.task_job import TaskJob
-
-UPDATE_SECONDS = 60
-"""For this long, an edit on its way to the jobs leaves Ready Unknown, which is no trouble."""
 
 # What a task may merely pass on from its upstreams comes last.
 _REMOTENESS: dict[str, int] = {Reason.BLOCKED: 1, Reason.LATE: 2}
@@ -25,7 +22,7 @@ def readiness(
     if problem and problem.reason == Reason.UPDATING:
         since = was.last_transition_time if was and was.reason == Reason.UPDATING else int(now)
         is_overdue = was is not None and (was.reason, was.status) == (Reason.UPDATING, "False")
-        if not is_overdue and now < since + UPDATE_SECONDS:
+        if not is_overdue and now < since + SETTLING_SECONDS:
             ready = Condition(
                 type=READY,
                 status="Unknown",
@@ -34,7 +31,7 @@ def readiness(
                 last_transition_time=since,
                 observed_generation=generation,
             )
-            return (ready,), [], since + UPDATE_SECONDS
+            return (ready,), [], since + SETTLING_SECONDS
     settled = [each for each in old if each.status != "Unknown"]
     conditions = [condition(settled, READY, problem is None, problem or Finding(Reason.VALID), generation, now)]
     if stall:

@@ -1,6 +1,6 @@
 """Which tasks a Pipeline has, and since when. This is saved in status before any job is written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from rondo.api.conditions import STALLED, Event, holds
 from rondo.api.pipeline import Pipeline, Task, job_name
@@ -84,9 +84,13 @@ def enrol(pipeline: Pipeline, jobs: Jobs, created_at: int, now: int) -> tuple[Ta
     current = {task.name for task in pipeline.spec.tasks}
     removed = {job_name(pipeline.metadata.name, name): known[name] for name in sorted(owned.keys() - current)}
 
+    # A task belongs to the times after its edit, but may be one that the edit removes, under another name.
+    left = (owned[record.name].last_schedule_time for record in removed.values())
+    added = fresh if pipeline.status.edited_at is None else max([pipeline.status.edited_at, *left]) + 1
+
     def record_of(task: Task) -> TaskRecord:
         job = owned.get(task.name)
-        record = known.get(task.name) or TaskRecord(name=task.name, since=fresh if known else None)
+        record = known.get(task.name) or TaskRecord(name=task.name, since=added if known else None)
         if record.created and job is None:
             return TaskRecord(name=task.name, since=fresh, restarted=True)
         if not record.restarted and not (job and job.has_history):
@@ -116,22 +120,22 @@ def _taking_over(
     return record if is_same else record.model_copy(update={"since": since, "history_from": source})
 
 
-def awaited_sources(pipeline: Pipeline, owned: Jobs) -> set[str]:
-    """The removed tasks whose history has yet to be copied, also by way of a task that was renamed twice."""
+def awaited_sources(pipeline: Pipeline, owned: Jobs) -> dict[str, str]:
+    """The removed tasks whose history has yet to be copied, and the task that gets it, also after a second rename."""
     prefix, current = job_name(pipeline.metadata.name, ""), {task.name for task in pipeline.spec.tasks}
     heirs = [(one.name, one.history_from) for one in pipeline.status.tasks if one.history_from and one.name in current]
-    awaited = set[str]()
+    awaited = dict[str, str]()
     while heirs:
         heir, source = heirs.pop()
         name = source.removeprefix(prefix)
         has_copied = heir in owned and owned[heir].has_history
-        if not has_copied and source.startswith(prefix) and name in owned and name not in current | awaited:
-            awaited.add(name)
+        if not has_copied and source.startswith(prefix) and name in owned and name not in current | awaited.keys():
+            awaited[name] = awaited.get(heir, heir)
             heirs += [(name, further) for further in [owned[name].history_from] if further]
     return awaited
 
 
-def with_their_upstreams(pipeline: Pipeline, owned: Jobs, awaited: set[str]) -> set[str]:
+def with_their_upstreams(pipeline: Pipeline, owned: Jobs, awaited: Collection[str]) -> set[str]:
     """The removed tasks to keep for now. A job cannot finish its Backfill, and so hand over, without its upstreams."""
     current = {task.name for task in pipeline.spec.tasks}
     removed = {

@@ -1,8 +1,8 @@
 """Makes an edit of the schedule, or of the Calendar, hold for every task from one instant.
 
-First every job is frozen on its old schedule. Once all have seen that, none can start a later time, and the instant is
-saved in the Pipeline's status. Only then do the jobs get the new schedule. Each phase is read off the jobs and that
-status, so a restart goes on where it was.
+First every job is frozen on its old schedule, and so loses its clearance. Once all have seen that, each has recorded
+what it has started, and the instant is saved in the Pipeline's status. Only then do the jobs get the new schedule. Each
+phase is read off the jobs and that status, so a restart goes on where it was.
 """
 
 from rondo.api.calendar import CalendarUse
@@ -15,6 +15,7 @@ from rondo.schedule.handover import without_one
 from rondo.schedule.replanning import KnownCalendar, Replanned, follows, replan, shortened
 from rondo.schedule.timeline import Epochs, as_written, timeline_for, written_epoch
 from rondo.scheduled.record import FOREVER
+from rondo.scheduled.steps.record_edit import instant_of_edit
 
 
 def recorded_schedules(pipeline: Pipeline, owned: Jobs, calendar: KnownCalendar | None) -> Epochs:
@@ -35,8 +36,9 @@ def is_rewritten(pipeline: Pipeline, epochs: Epochs) -> bool:
 
 
 def with_edit(pipeline: Pipeline, epochs: Epochs, owned: Jobs, calendar: KnownCalendar | None, now: int) -> Replanned:
+    saved = instant_of_edit(epochs[-1], _epoch(pipeline, None), pipeline.status.edited_at, now)
     # A job takes in only the epochs that are later than its last.
-    after = max(now, (epochs[-1].after or 0) + 1, *(job.last_schedule_time for job in owned.values()))
+    after = max(saved, (epochs[-1].after or 0) + 1, *(job.last_schedule_time for job in owned.values()))
     if is_rewritten(pipeline, epochs):
         epochs = (*epochs, _epoch(pipeline, after))
         epochs = without_one(epochs)[0] if len(epochs) > MAX_SCHEDULE_EDITS + 1 else epochs

@@ -8,6 +8,7 @@ from rondo.api.conditions import Event, Finding
 from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import PipelineStatus
 from rondo.pipeline.checks import mistakes
+from rondo.pipeline.last_valid import packed_spec
 from rondo.pipeline.manual_runs import TaskAsk
 from rondo.pipeline.task_job import JobShape, TaskJob
 from rondo.pipeline.task_order import TaskOrder
@@ -20,6 +21,7 @@ class PipelineMemory(NamedTuple):
 
     order: TaskOrder
     mistake: Finding | None
+    packed: str | None  # the spec, for `status.lastValidSpec`
     is_checked: bool = False  # by the API server's dry runs
     expanded_from: object = None
     wanted: Mapping[str, JobShape] = {}
@@ -30,7 +32,7 @@ class PipelineMemory(NamedTuple):
     @classmethod
     def of(cls, pipeline: Pipeline) -> Self:
         mistake = next(mistakes(pipeline), None)
-        return cls(TaskOrder.of(pipeline), mistake.finding if mistake else None)
+        return cls(TaskOrder.of(pipeline), mistake.finding if mistake else None, packed_spec(pipeline.spec))
 
 
 class PipelineSnapshot(NamedTuple):
@@ -44,6 +46,8 @@ class PipelineSnapshot(NamedTuple):
     """Why a write has just failed, in a way that may pass."""
     calendar: KnownCalendar | None = None
     """The Calendar that it names, if there is a valid one."""
+    stall: Finding | None = None
+    """The mistake in the spec as it is written, if any. `pipeline` then has the last valid one, if it is on record."""
 
 
 class PipelineDecision(NamedTuple):
@@ -52,7 +56,7 @@ class PipelineDecision(NamedTuple):
     memory: PipelineMemory
     status: PipelineStatus
     events: Sequence[Event] = ()
-    waves: Sequence[Sequence[JobWrite]] = ()
+    writes: Sequence[JobWrite] = ()
     asks: Sequence[TaskAsk] = ()
     deletes: Sequence[TaskJob] = ()
     wake_at: float | None = None

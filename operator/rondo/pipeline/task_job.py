@@ -6,39 +6,44 @@ from typing import NamedTuple, Self
 
 import orjson
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import HEALTHY, READY, Finding
 from rondo.api.names import PIPELINE_LABEL, RUN_NOW_ANNOTATION, Key, digest, echo
+from rondo.api.pipeline import OVERRIDABLE_FIELDS
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import ScheduleEpoch, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.pipeline.expansion import without_defaults
 from rondo.scheduled.reading import Unreadable, read_job
-from rondo.scheduled.record import STATES, Record
+from rondo.scheduled.record import STATES, Record, begun_times
 
 UNKNOWN = "Unknown"
+WORK_FIELDS = tuple(to_camel(name) for name in OVERRIDABLE_FIELDS if name != "suspend")
+"""What says how an instance runs, and not when."""
 
 
 class JobShape(NamedTuple):
     """Digests of what a Pipeline writes on a job."""
 
     whole: str
-    edges: str  # what must reach a task's upstreams first: a time that only the task has would be skipped
+    work: str  # of WORK_FIELDS
 
     @classmethod
     def of(cls, metadata: Json, spec: Json) -> Self:
         owner = (controller_of({"metadata": metadata}) or {}).get("uid")
         whole = orjson.dumps([owner, metadata.get("labels", {}), spec], option=orjson.OPT_SORT_KEYS)
-        edges = (spec.get(field) for field in ("dependsOn", "startAt", "endAt", "catchUp"))
-        return cls(digest(whole, length=20), digest(*edges, length=20))
+        work = orjson.dumps([spec.get(field) for field in WORK_FIELDS], option=orjson.OPT_SORT_KEYS)
+        return cls(digest(whole, length=20), digest(work, length=20))
 
 
 class TaskJob(NamedTuple):
     name: str
     uid: str
     version: int
+    generation: int
     controller: tuple[str, str, str] | None  # its kind, name and UID
     member_of: str | None  # the Pipeline that both its spec and its label name
     is_deleted: bool
@@ -82,6 +87,7 @@ class TaskJob(NamedTuple):
             name=metadata["name"],
             uid=metadata["uid"],
             version=int(metadata["resourceVersion"]),
+            generation=metadata["generation"],
             controller=(owner["kind"], owner["name"], owner["uid"]) if owner else None,
             member_of=label if label == task.get("pipeline") else None,
             is_deleted="deletionTimestamp" in metadata,
@@ -112,7 +118,7 @@ class TaskJob(NamedTuple):
             earliest=record.earliest if record else start or 0,
             schedules=job.spec.task.schedules if job.spec.task else (),
             settled_before=record.settled_before if record else start,
-            last_schedule_time=status.last_schedule_time or 0,
+            last_schedule_time=max([status.last_schedule_time or 0, *begun_times(status.active)]),
             states=_states(job, record, times) if record else waiting,
             manual=tuple((one.attempt or "", one.state) for one in instances if one.trigger == Trigger.MANUAL),
         )

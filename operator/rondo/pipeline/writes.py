@@ -1,6 +1,5 @@
-"""The writes that bring a Pipeline's jobs into step with it, and their order."""
+"""The writes that bring a Pipeline's jobs into step with it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from rondo.api.names import SUSPEND_DETAILS_ANNOTATION
 from rondo.api.resources import controller_of
 from rondo.pipeline.expansion import first_container
 from rondo.pipeline.task_job import JobShape, TaskJob
-from rondo.pipeline.task_order import TaskOrder
 
 
 class JobWrite(NamedTuple):
@@ -20,21 +18,8 @@ class JobWrite(NamedTuple):
     task: str
     job: TaskJob | None  # None if it is to be created
     body: Json | None = None
-    fields: Json | None = None
-
-
-def in_waves(
-    stale: Mapping[str, Json], wanted: Mapping[str, JobShape], owned: Mapping[str, TaskJob], order: TaskOrder
-) -> list[list[JobWrite]]:
-    """The writes of a wave may be made at once. New jobs come first. Dependencies and lifetimes change top down."""
-    waves, depths = defaultdict(list), dict[str, int]()
-    for name in order.tasks:
-        job = owned.get(name)
-        is_rewired = name in stale and job is not None and job.shape.edges != wanted[name].edges
-        depths[name] = max((depths[each] for each in order.upstreams[name]), default=0) + is_rewired
-        if name in stale:
-            waves[depths[name] if is_rewired else 0].append(JobWrite(name, job, stale[name]))
-    return [waves[depth] for depth in sorted(waves)]
+    fields: Json | None = None  # each replaces the stored one, and None removes it
+    shape: JobShape | None = None  # that the write is meant to give it
 
 
 def creation(body: Json, pipeline: ObjectMeta) -> Json:
@@ -47,7 +32,8 @@ def merge_patch(write: JobWrite, stored: Json, pipeline: ObjectMeta) -> Json:
     was = stored["metadata"]
     metadata = {"uid": was["uid"], "resourceVersion": was["resourceVersion"]}
     if write.body is None:
-        return {"metadata": metadata, "spec": write.fields}
+        spec = {name: value for name, value in (stored["spec"] | (write.fields or {})).items() if value is not None}
+        return {"metadata": metadata, "spec": _difference(stored["spec"], spec)}
     wanted = write.body["metadata"]
     metadata["labels"] = _difference(was.get("labels", {}), wanted["labels"])
     if controller_of(stored) is None:

@@ -191,5 +191,5 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
             yield mend_its_spec(instances.catalog, key)
         case Status.QUEUED | Status.WAITING if first.reason in (Reason.POOL_NOT_FOUND, Reason.HISTORY_NOT_COPIED):
             yield mend_or_report(instances.catalog, key)
-        case Status.QUEUED if first.reason == Reason.PIPELINE_UPDATING and (task := instances.job.spec.task):
+        case _ if first.reason == Reason.PIPELINE_UPDATING and (task := instances.job.spec.task):
             yield see_events(Key(key.namespace, task.pipeline), "rp/")

@@ -41,13 +41,17 @@ def stall_of(job: ScheduledJob) -> Finding | None:
         return Finding(ready.reason, ready.message)
     if uncopied := unready_for(job, Reason.HISTORY_NOT_COPIED):
         return uncopied
+    if unconfirmed := unready_for(job, Reason.PIPELINE_UPDATING):
+        return unconfirmed
+    if held := next((one for one in job.status.unstarted if one.reason == Reason.PIPELINE_UPDATING), None):
+        return Finding(held.reason, held.message or "")
     stalled = find_condition(conditions, STALLED)
     return Finding(stalled.reason, stalled.message) if stalled and stalled.status == "True" else None
 
 
 def unready_for(job: ScheduledJob, reason: Reason) -> Finding | None:
     ready = find_condition(job.status.conditions, READY)
-    return Finding(reason, ready.message) if ready and (ready.status, ready.reason) == ("False", reason) else None
+    return Finding(reason, ready.message) if ready and ready.status != "True" and ready.reason == reason else None
 
 
 def is_abandoned(conditions: Iterable[Condition]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rondo.api.base import Json
 from rondo.api.names import GROUP
 from rondo.api.resources import JOBS, PODS, Resource
+from rondo.runtime.edit_time import edited_at
 
 _METADATA = (
     "name",
@@ -29,6 +30,8 @@ def trimmed(resource: Resource, body: Json) -> Json:
         metadata[field] = {name: value for name, value in given.items() if name.startswith(f"{GROUP}/")}
     if resource not in (JOBS, PODS):
         metadata["labels"] = body["metadata"].get("labels") or {}  # for selectors
+        if when := edited_at(body["metadata"]):
+            metadata["editedAt"] = when
     spec, status = body.get("spec") or {}, body.get("status") or {}
     if resource == JOBS:
         spec, status = (

@@ -10,7 +10,7 @@ from rondo.scheduled.admission.gate import Gate
 from rondo.scheduled.admission.situation import LIVE, Lane, Situation
 from rondo.scheduled.dependencies.backlog import Memory
 from rondo.scheduled.dependencies.upstreams import Links, links_of
-from rondo.scheduled.inheritance import inherit_runs, inherited_history
+from rondo.scheduled.inheritance import inherit_runs, inherited_history, while_settling
 from rondo.scheduled.journal import Journal
 from rondo.scheduled.questions import Inquiry, Topic
 from rondo.scheduled.record import lifetime_of
@@ -28,6 +28,7 @@ from rondo.scheduled.steps.check_upstreams import check_upstreams
 from rondo.scheduled.steps.clean_up import clean_up
 from rondo.scheduled.steps.follow_calendar import check_calendar, follow_calendar
 from rondo.scheduled.steps.follow_jobs import adopt_jobs, follow_jobs, release_jobs
+from rondo.scheduled.steps.follow_pipeline import awaits_its_spec, follow_pipeline
 from rondo.scheduled.steps.note_parameters import note_parameters
 from rondo.scheduled.steps.record_edit import record_edit
 from rondo.scheduled.steps.record_suspension import record_suspension
@@ -43,7 +44,7 @@ from rondo.scheduled.steps.take_run_now import take_run_now
 
 
 def decide(snapshot: Snapshot, now: float) -> Decision:
-    job, children, inquiry = snapshot.job, snapshot.children, Inquiry(snapshot.answers)
+    job, children, orders, inquiry = snapshot.job, snapshot.children, snapshot.orders, Inquiry(snapshot.answers)
     if (mistake := spec_problem(job.spec)) and not job.status.history:
         return _not_begun(snapshot, now, stall=mistake)
     history = job.status.history or _first_history(snapshot, int(now), inquiry)
@@ -62,27 +63,33 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     run(inherit_runs, snapshot.source)
     run(adopt_jobs, children)
     run(note_parameters, children)
-    run(follow_jobs, children, inquiry)
+    is_current = not awaits_its_spec(job, orders, now)
+    if is_current:
+        run(follow_jobs, children, inquiry)
     run(release_jobs, children)
     run(close_ledgers, snapshot.backfills)
 
     # Then what people ask for and have edited, so that nothing starts against their wish.
-    run(answer_request, snapshot, inquiry)
-    run(take_run_now)
+    if is_current:
+        run(answer_request, snapshot, inquiry)
+        run(take_run_now)
     run(record_suspension)
     if not mistake:
         run(record_edit, snapshot.calendar)
         if journal.state.history.schedules[-1].calendar:
             run(follow_calendar, snapshot.calendar)
         run(check_template, snapshot.refusal, inquiry)
+    if is_current and not mistake:
         run(accept_backfills, snapshot.backfills)
     run(hand_retries_to_reruns)
     run(review_retries)
     links = links_of(job, journal.state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous)
+    links = Links(hold=orders.hold) if orders.hold else links
     run(check_pool, snapshot.offer)
     if job.spec.calendar:
         run(check_calendar)
     run(check_upstreams, snapshot.upstreams, links)
+    run(follow_pipeline, orders)
 
     # Then what may start: live work before Backfills.
     due = journal.state.record().unsettled(int(now), MAX_INSTANCES)
@@ -126,6 +133,8 @@ def _first_history(snapshot: Snapshot, now: int, inquiry: Inquiry) -> StoredHist
     job = snapshot.job
     if job.spec.history_from is None:
         return first_history(job, now, snapshot.calendar)
+    if snapshot.orders.hold:
+        return snapshot.orders.hold
     # The copy is made once, so its source is read live.
     inquiry.ask(Topic.UPSTREAM, Key(job.metadata.namespace, job.spec.history_from))
     return inherited_history(job, snapshot.source, now)
@@ -137,7 +146,7 @@ def _gate(journal: Journal, snapshot: Snapshot, links: Links) -> Gate:
     situation = Situation(
         state.job, state.record(), links, state.second, seen, state.stall, refusal, children, snapshot.offer
     )
-    return Gate(situation, snapshot.memory)
+    return Gate(situation._replace(orders=snapshot.orders), snapshot.memory)
 
 
 def _start_live(journal: Journal, gate: Gate, due: list[int], inquiry: Inquiry) -> Memory:
@@ -166,6 +175,9 @@ def _not_begun(
 ) -> Decision:
     job = snapshot.job
     conditions, events = readiness(job, now, stall, problem)
+    wake_at = None
+    if problem and (settling := while_settling(job, conditions[0], now)):
+        (conditions, wake_at), events = settling, []
     told = {"observed_generation": job.metadata.generation, "conditions": conditions, "summary": conditions[0].message}
     status, _ = with_health(job, job.status.model_copy(update=told), now)
-    return Decision(frozenset(), None, (), status, (), (), events, {}, None, {})
+    return Decision(frozenset(), None, (), status, (), (), events, {}, wake_at, {})

@@ -12,6 +12,7 @@ from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus, State
 from rondo.history.runs import RunEntry
 from rondo.schedule.replanning import KnownCalendar
+from rondo.scheduled.admission.situation import PipelineOrders
 from rondo.scheduled.changes import Start
 from rondo.scheduled.dependencies.backlog import Memory
 from rondo.scheduled.dependencies.upstreams import Upstream
@@ -39,6 +40,7 @@ class Snapshot:
     """What the job's pool has for it."""
     calendar: KnownCalendar | None = None
     """The Calendar that it names, if there is a valid one."""
+    orders: PipelineOrders = field(default_factory=PipelineOrders)
     two_step_start: bool = False
     """Whether new Jobs are created suspended."""
 

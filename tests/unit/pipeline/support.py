@@ -12,6 +12,7 @@ from rondo.controllers.observer import Observer
 from rondo.kube.api import Listing
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
 from rondo.runtime.cache import Cache
+from tests.simulation.cluster import managed_fields
 from tests.unit.scheduled.support import TEMPLATE, at, short
 
 # Some of what the API server fills in.
@@ -151,6 +152,7 @@ class World:
             body["spec"] = DEFAULTS | body["spec"]
         if body == old:
             return old
+        body["metadata"] |= managed_fields(old, body, format_instant(self.now))
         self.version += 1
         body["metadata"]["resourceVersion"] = str(self.version)
         body["metadata"]["generation"] += old is not None and old["spec"] != body["spec"]

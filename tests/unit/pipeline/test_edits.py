@@ -273,20 +273,21 @@ async def test_a_schedule_edit_holds_from_one_instant_wherever_the_operator_is_k
     assert all(world.job(name)["status"]["history"]["schedules"] == world.status["schedules"] for name in "abc")
 
 
-@pytest.mark.parametrize(
-    ("edit", "waves"),
-    [
-        ({"endAt": "2026-03-03T01:30:00Z"}, [["a"], ["b"], ["c"]]),
-        ({"startAt": "2026-03-03T00:00:00Z", "catchUp": True}, [["a"], ["b"], ["c"]]),
-        ({"pendingTimeoutSeconds": 60}, [["a", "b", "c"]]),
-    ],
-)
-async def test_a_longer_lifetime_reaches_upstream_tasks_first(monkeypatch, edit, waves):
-    world, planned, real = await World(*CHAIN, endAt="2026-03-03T00:45:00Z").until("01:05"), [], decide.in_waves
-    monkeypatch.setattr(decide, "in_waves", lambda *given: planned.append(real(*given)) or planned[-1])
-    world.edit(**edit)
-    await world.settle()
-    assert [[write.task for write in wave] for wave in next(filter(None, planned))] == waves
+@pytest.mark.parametrize("seed", range(4))
+async def test_a_task_does_not_skip_a_time_that_its_upstream_has_yet_to_hear_of(seed):
+    def admit(resource, body):
+        if body["metadata"]["name"] == "p-a" and "uid" in body["metadata"]:
+            raise Forbidden(403, "not now")
+
+    world = await World(*CHAIN, endAt="2026-03-03T00:45:00Z", seed=seed).until("01:05")
+    world.admit = admit
+    world.edit(endAt=None)
+    world.patch(SCHEDULED_JOBS, "p-b", {"spec": {"endAt": None}})
+    await world.settle(10)
+    assert "endAt" in world.job("a")["spec"]
+    world.admit = lambda resource, body: None
+    await world.finish_all()
+    assert world.started == ["a 01:00", "b 01:00", "c 01:00"]
 
 
 async def test_the_schedule_is_removed_only_once_the_run_has_ended():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rondo.api.backfill import DOWNSTREAM_ANNOTATION, BackfillSpec, Order
 from rondo.api.conditions import Finding
 from rondo.api.limits import MAX_RUNNING
+from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ConcurrencyPolicy
 from rondo.api.scheduledjob_status import Instance, State, Trigger
@@ -54,11 +55,11 @@ class Gate:
         return admission._replace(ruling=admission.ruling._replace(start=pooled.granted), pooling=pooled)
 
     def _admit_live(self, lane: Lane, due: list[int], active: Mapping[Run, Instance]) -> Admission:
-        spec, now = self.situation.job.spec, self.situation.now
+        spec, now, orders = self.situation.job.spec, self.situation.now, self.situation.orders
         live = {run: each for run, each in active.items() if each.trigger != Trigger.BACKFILL}
         manual = _oldest_first(run for run, each in live.items() if each.state == State.QUEUED and run.try_number == 1)
         overdue, overdue_manual, next_deadline = [], [], None
-        if (seconds := spec.starting_deadline_seconds) is not None:
+        if (seconds := spec.starting_deadline_seconds) is not None and not orders.hold:
             overdue = due[: bisect_left(due, now - seconds)]
             overdue_manual = [run for run in manual if run.planned < now - seconds]
             due, manual = due[len(overdue) :], manual[len(overdue_manual) :]
@@ -72,6 +73,7 @@ class Gate:
         ready, room = backlog.ready, MAX_RUNNING - (len(live) - len(manual) - len(overdue_manual))
         if crowded := room <= 0 and any(each.next_try_time is not None for each in live.values()):
             ready, manual = [planned for planned in ready if planned in scheduled], []
+        manual = [run for run in manual if orders.turn_of(run) == Turn.GO]
         manual = _oldest_first([*manual, *(run for run in retries if live[run].trigger == Trigger.MANUAL)])
         # Nothing is replaced or superseded in favour of an instance that cannot start.
         contest = Contest(
@@ -129,6 +131,8 @@ class Gate:
             return pool_full(self.situation.job.spec.pool)
         if hold := self.hold(lane):
             return hold
+        if lane == MANUAL and self.situation.orders.turn_of(run) != Turn.GO:
+            return Finding(Reason.UPSTREAM_UNFINISHED, "waits for a task that an edit has added to its after")
         if admission.crowded and run.try_number == 1:
             return Finding(
                 Reason.TOO_MANY_RETRIES,

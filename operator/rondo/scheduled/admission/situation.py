@@ -1,16 +1,30 @@
 """What the Gate knows of a job, and the lanes in which instances come to it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from rondo.api.backfill import Backfill
 from rondo.api.conditions import Finding
+from rondo.api.pipeline_status import Turn
 from rondo.api.pool import Offer
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Trigger
 from rondo.scheduled.dependencies.upstreams import Links
-from rondo.scheduled.jobs.children import Children
+from rondo.scheduled.jobs.children import Children, Run
 from rondo.scheduled.ledger import attempt_of
 from rondo.scheduled.record import Record
+
+
+class PipelineOrders(NamedTuple):
+    """What a task's Pipeline allows it. Any other job has the defaults."""
+
+    hold: Finding | None = None
+    held_since: float = 0
+    out_of_turn: Mapping[str, str] = {}  # by the beginning of a manual instance's attempt
+
+    def turn_of(self, run: Run) -> str:
+        turns = (turn for prefix, turn in self.out_of_turn.items() if (run.attempt or "").startswith(prefix))
+        return next(turns, Turn.GO) if run.try_number == 1 else Turn.GO
 
 
 class Situation(NamedTuple):
@@ -23,6 +37,7 @@ class Situation(NamedTuple):
     refusal: Finding | None = None
     children: Children | None = None  # only the operator has them
     offer: Offer | None = None  # of the job's pool; likewise
+    orders: PipelineOrders = PipelineOrders()  # likewise
 
 
 class Lane(NamedTuple):

@@ -86,6 +86,8 @@ def mark_for_dependents(body: Json) -> int:
         [each for each in status.get("conditions", ()) if each["type"] in (READY, STALLED)],
         [each.get("pending") for each in status.get("backfills", ())],
         reruns,
+        # A job that takes over its history waits until it has nothing left to do, manual runs included.
+        body["spec"].get("suspend") and [status.get("active"), status.get("lastHandledRunNow")],
         history | {"settledBefore": None} if isinstance(history, dict) else history,
     )
     return hash(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS))
@@ -105,7 +107,7 @@ class Links(NamedTuple):
 
     @property
     def updating(self) -> bool:
-        return self.hold is not None and self.hold.reason == Reason.UPSTREAM_UPDATING
+        return self.hold is not None and self.hold.reason in (Reason.UPSTREAM_UPDATING, Reason.PIPELINE_UPDATING)
 
 
 def upstream_key(dependent: Key, dependency: Dependency) -> Key:

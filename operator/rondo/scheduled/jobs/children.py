@@ -10,6 +10,7 @@ from rondo.api.conditions import Finding, clip
 from rondo.api.names import (
     ATTEMPT_ANNOTATION,
     HELD_ANNOTATION,
+    INHERITED_ANNOTATION,
     PARAMETERS_ANNOTATION,
     PLANNED_TIME_ANNOTATION,
     TRIGGER_ANNOTATION,
@@ -163,5 +164,7 @@ def _as_child(owner: ObjectMeta, body: Json) -> Child | None:
     if controller is None or controller["uid"] != owner.uid:
         return None
     run, trigger = Run.stamped_on(body), body["metadata"].get("annotations", {}).get(TRIGGER_ANNOTATION)
-    is_ours = run and trigger in tuple(Trigger) and body["metadata"]["name"] == job_name(owner, run)
+    # One that was taken over in a rename keeps its name. A copy of it has another UID.
+    is_inherited = body["metadata"].get("annotations", {}).get(INHERITED_ANNOTATION) == body["metadata"]["uid"]
+    is_ours = run and trigger in tuple(Trigger) and (is_inherited or body["metadata"]["name"] == job_name(owner, run))
     return Child(run, Trigger(trigger), body) if run and is_ours else None

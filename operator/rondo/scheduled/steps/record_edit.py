@@ -26,8 +26,9 @@ def record_edit(
     given = [epoch for epoch in planned_by if (epoch.after or 0) > (epochs[-1].after or 0)]
     if not given and epoch_of(state.spec, epochs[-1].after) == as_written(epochs[-1]):
         return
+    saved = instant_of_edit(epochs[-1], epoch_of(state.spec, None), state.job.metadata.edited_at, state.second)
     # An earlier leader's clock may have been ahead of ours, and what it has planned stands.
-    after = max(state.second, state.job.status.last_schedule_time or 0, epochs[-1].after or 0)
+    after = max(saved, state.status.last_schedule_time or 0, *state.running_times(), epochs[-1].after or 0)
     edited = (*(epoch for epoch in epochs if epoch.after != after), epoch_of(state.spec, after))
     if given:
         after, edited = given[0].after or 0, (*epochs, *given)
@@ -50,7 +51,7 @@ def record_edit(
 
     timeline = timeline_for(edited)
     yield HistoryChange(schedules=edited)
-    if given and (state.history.settled_before or 0) > after + 1:
+    if (given or after < state.second) and (state.history.settled_before or 0) > after + 1:
         yield HistoryChange(settled_before=after + 1)
     yield Ledgers([each.without(lambda time: time > after and timeline.rules_out(time)) for each in state.ledgers])
     warning = edit_warning(state.timeline, timeline, after)
@@ -59,6 +60,12 @@ def record_edit(
     yield Event(Reason.SCHEDULE_CHANGED, message, warning=warning is not None)
     yield from replanned.warnings()
     yield RecordFirst()
+
+
+def instant_of_edit(old: ScheduleEpoch, new: ScheduleEpoch, edited_at: int | None, now: int) -> int:
+    """Only an edit that sets a field has a time. That of one which removes a field would be an earlier edit's."""
+    is_dated = new.schedule and (new.schedule, new.time_zone) != (old.schedule, old.time_zone)
+    return min(edited_at, now) if edited_at and is_dated else now
 
 
 def _size(epochs: tuple[ScheduleEpoch, ...]) -> int:

@@ -31,5 +31,10 @@ def readiness(
     if stall:
         conditions.append(condition(old, STALLED, True, stall, generation, now))
     was = find_condition(old, READY)
-    is_known = problem and was and (was.reason, was.observed_generation) == (problem.reason, generation)
+    is_known = (
+        problem
+        and was
+        and was.status == "False"
+        and (was.reason, was.observed_generation) == (problem.reason, generation)
+    )
     return tuple(conditions), [Event(*problem, warning=True)] if problem and not is_known else []

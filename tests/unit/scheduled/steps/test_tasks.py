@@ -65,14 +65,12 @@ def test_an_edit_holds_from_the_pipelines_instant_however_late_a_task_hears_of_i
     first = task("extract")
     second = task("load", first)
     for job in (first, second):
-        job.edit(task={**job.spec["task"], "frozen": True})
-    assert (first.settle("03:00"), first.status.unstarted[0].reason) == ([], "PipelineUpdating")
+        job.edit(suspend=True)  # stands in for the Pipeline's hold
+    assert first.settle("03:00") == []
     schedules = [epoch(DAILY, "Day"), epoch("30 1 * * *", "Day", "01:00")]
     second.settle("03:00")
-    assert (
-        second.edit(schedule="30 1 * * *", task={**second.spec["task"], "frozen": False, "schedules": schedules}) == []
-    )
-    assert first.edit(schedule="30 1 * * *", task={**first.spec["task"], "frozen": False, "schedules": schedules}) == [
+    assert second.edit(schedule="30 1 * * *", task={**second.spec["task"], "schedules": schedules}, suspend=False) == []
+    assert first.edit(schedule="30 1 * * *", task={**first.spec["task"], "schedules": schedules}, suspend=False) == [
         "01:30"
     ]
     assert (first.drain(), second.drain()) == ([], ["01:30"])

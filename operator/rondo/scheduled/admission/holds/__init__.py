@@ -8,4 +8,4 @@ from rondo.scheduled.admission.holds.refusal import refusal
 from rondo.scheduled.admission.holds.suspension import suspension
 from rondo.scheduled.admission.holds.unknown_days import unknown_days
 
-HOLDS = (suspension, refusal, external, pipeline_edit, unknown_days, absent_pool, predecessor)
+HOLDS = (pipeline_edit, suspension, refusal, external, unknown_days, absent_pool, predecessor)
