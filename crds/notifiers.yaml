@@ -47,7 +47,8 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        description: Tells people when jobs fail, are late or recover, by running a Job for each notice.
+        description: Tells people when jobs fail, are late, need attention or recover, by running a Job for each
+          notice.
         type: object
         required:
         - spec
@@ -67,8 +68,8 @@ spec:
             - jobTemplate
             properties:
               selector:
-                description: The ScheduledJobs and ContinuousJobs of this namespace to report on, by their labels.
-                  Empty selects all.
+                description: The jobs, Pipelines, Calendars, Pools and other Notifiers of this namespace to report
+                  on, by their labels. A Backfill is selected with its job. Empty selects all.
                 type: object
                 properties:
                   matchLabels:
@@ -108,7 +109,7 @@ spec:
                           maxItems: 500
                     maxItems: 50
               events:
-                description: 'What to report: any of Failed, Late, Unhealthy, Recovered and Succeeded.'
+                description: 'What to report: any of Failed, Late, Unhealthy, Recovered, Succeeded and AwaitingMark.'
                 type: array
                 default:
                 - Failed
@@ -123,6 +124,7 @@ spec:
                   - Unhealthy
                   - Recovered
                   - Succeeded
+                  - AwaitingMark
                 maxItems: 20
               groupSeconds:
                 description: After a notice about a job, further ones about it wait this long, and go as one with
@@ -191,11 +193,11 @@ spec:
                 type: integer
                 format: int64
               failedCount:
-                description: Notices whose Job has failed.
+                description: Jobs of notices that have failed.
                 type: integer
                 format: int64
               outbox:
-                description: The notices that are being delivered.
+                description: The notices that are being delivered, or wait to be sent again.
                 type: array
                 items:
                   type: object
@@ -204,17 +206,17 @@ spec:
                       description: The id of its CloudEvent, from which the name of its Job follows.
                       type: string
                     event:
-                      description: Failed, Late, Unhealthy, Recovered, Succeeded or Test.
+                      description: Failed, Late, Unhealthy, Recovered, Succeeded, AwaitingMark or Test.
                       type: string
                     time:
                       description: When it was written.
                       type: string
                       format: date-time
                     kind:
-                      description: The kind of the job that it is about.
+                      description: The kind of the object that it is about.
                       type: string
                     job:
-                      description: The name of that job.
+                      description: The name of that object.
                       type: string
                     title:
                       description: One line.
@@ -238,12 +240,89 @@ spec:
                       type: integer
                       format: int64
                     started:
-                      description: Whether its Job has been created.
+                      description: Whether the Job of its present try has been created.
                       type: boolean
                     problem:
                       description: What holds up its delivery.
                       type: string
+                    failedTries:
+                      description: How many of its Jobs have failed.
+                      type: integer
+                      format: int64
+                    failingSince:
+                      description: When the first did. It is sent again for 24 hours from then.
+                      type: string
+                      format: date-time
+                    nextTryTime:
+                      description: When it is sent again, while it waits for that.
+                      type: string
+                      format: date-time
                   x-kubernetes-preserve-unknown-fields: true
+              notices:
+                description: The last 20 notices, newest first, each with the result of its latest Job.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id:
+                      description: The id of the notice.
+                      type: string
+                    title:
+                      description: The title of the notice.
+                      type: string
+                    job:
+                      description: The name of the Kubernetes Job that was to deliver it.
+                      type: string
+                    state:
+                      description: How that ended. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    message:
+                      description: Why it failed.
+                      type: string
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    tries:
+                      description: How many Jobs the notice had had by then.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+              givenUp:
+                description: The last notice that did not arrive in 24 hours. A successful test clears it.
+                type: object
+                properties:
+                  id:
+                    description: The id of the notice.
+                    type: string
+                  title:
+                    description: The title of the notice.
+                    type: string
+                  job:
+                    description: The name of the Kubernetes Job that was to deliver it.
+                    type: string
+                  state:
+                    description: How that ended. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                      Skipped.
+                    type: string
+                  message:
+                    description: Why it failed.
+                    type: string
+                  finishedAt:
+                    description: When it ended.
+                    type: string
+                    format: date-time
+                  tries:
+                    description: How many Jobs the notice had had by then.
+                    type: integer
+                    format: int64
+                x-kubernetes-preserve-unknown-fields: true
+              waiting:
+                description: The first objects whose notice waits, so that it can name one that is deleted meanwhile.
+                type: object
+                additionalProperties:
+                  type: string
               lastDelivery:
                 description: The delivery that ended last.
                 type: object
@@ -268,6 +347,10 @@ spec:
                     description: When it ended.
                     type: string
                     format: date-time
+                  tries:
+                    description: How many Jobs the notice had had by then.
+                    type: integer
+                    format: int64
                 x-kubernetes-preserve-unknown-fields: true
               lastTest:
                 description: The delivery of a test that ended last.
@@ -293,6 +376,10 @@ spec:
                     description: When it ended.
                     type: string
                     format: date-time
+                  tries:
+                    description: How many Jobs the notice had had by then.
+                    type: integer
+                    format: int64
                 x-kubernetes-preserve-unknown-fields: true
               lastHandledTest:
                 description: The last value of the `rondo.dev/send-test` annotation that was acted on.

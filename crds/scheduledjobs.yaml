@@ -818,6 +818,25 @@ spec:
                 description: The planned times of such instances, compressed, so that dependents know that they
                   are blocked too.
                 type: string
+              unusableUpstream:
+                description: The upstream, as namespace/name, because of which the job is not Ready.
+                type: string
+              awaitedMarks:
+                description: The instances of an external job whose turn for a mark has come.
+                type: object
+                properties:
+                  times:
+                    description: The newest planned times that wait for nothing but a mark, compressed.
+                    type: string
+                  count:
+                    description: How many instances have ever begun to wait so, manual ones included.
+                    type: integer
+                    format: int64
+                  at:
+                    description: When the last began to.
+                    type: string
+                    format: date-time
+                x-kubernetes-preserve-unknown-fields: true
               refusal:
                 description: Why Kubernetes does not create the job's Jobs or their pods, for as long as it does
                   not.
@@ -1218,6 +1237,24 @@ spec:
                     reason:
                       description: The same, as one CamelCase word.
                       type: string
+                    waitingFor:
+                      description: The upstream instances that block it, if any do.
+                      type: object
+                      properties:
+                        job:
+                          description: The upstream job, as namespace/name.
+                          type: string
+                        plannedTimes:
+                          description: The first few of its instances that are waited for.
+                          type: array
+                          items:
+                            type: string
+                            format: date-time
+                        count:
+                          description: How many of its instances are waited for.
+                          type: integer
+                          format: int64
+                      x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
               lastHandledRunNow:
                 description: The last value of the `rondo.dev/run-now` annotation that was acted on.
@@ -1270,6 +1307,65 @@ spec:
                     description: How many runs have been recorded in all.
                     type: integer
                     format: int64
+                  failed:
+                    description: The runs that failed and were not retried, including those that `runs` no longer
+                      holds.
+                    type: object
+                    properties:
+                      count:
+                        description: How many runs have ended this way.
+                        type: integer
+                        format: int64
+                      firstAt:
+                        description: When the first did.
+                        type: string
+                        format: date-time
+                      lastAt:
+                        description: When the last did.
+                        type: string
+                        format: date-time
+                    x-kubernetes-preserve-unknown-fields: true
+                  succeeded:
+                    description: The same for those that succeeded.
+                    type: object
+                    properties:
+                      count:
+                        description: How many runs have ended this way.
+                        type: integer
+                        format: int64
+                      firstAt:
+                        description: When the first did.
+                        type: string
+                        format: date-time
+                      lastAt:
+                        description: When the last did.
+                        type: string
+                        format: date-time
+                    x-kubernetes-preserve-unknown-fields: true
+                  copiedFrom:
+                    description: Where the first runs came from, so that a Notifier tells each of them once.
+                    type: object
+                    properties:
+                      uid:
+                        description: The UID of the job that `historyFrom` named.
+                        type: string
+                      at:
+                        description: When its record was copied.
+                        type: string
+                        format: date-time
+                      runCount:
+                        description: How many runs it had.
+                        type: integer
+                        format: int64
+                      failed:
+                        description: How many of them were counted as failed.
+                        type: integer
+                        format: int64
+                      succeeded:
+                        description: How many of them were counted as succeeded.
+                        type: integer
+                        format: int64
+                    x-kubernetes-preserve-unknown-fields: true
                   suspended:
                     description: Whether the job was suspended when the operator last looked.
                     type: boolean

@@ -37,7 +37,7 @@ INVARIANTS = {
     "tries": "a try that is owed is made once, after its delay, and only the last is an outcome",
     "pool": "a Job starts only into a free slot of its pool, counting pods that are still stopping",
     "slots": "no slot stays held for a Job that has ended or gone, and nothing waits beside a free one",
-    "notices": "each failure and success is in one notice, and each notice gets one Job",
+    "notices": "each failure and success is in one notice, which is sent until it arrives and no longer",
     "tasks": "however a Pipeline is edited, no task runs twice, before its `after`, or not at all",
     "edits": "an edit of a Pipeline holds from when it is saved: no task starts by an older spec",
     "two pods": "a ContinuousJob never has two unended pods",
@@ -130,6 +130,8 @@ class Oracle:
             self._world.figures["outcomes forgotten"] += len(old.outcomes.keys() - new.outcomes.keys())
         elif write.resource == BACKFILLS:
             self._judge_backfill(write.new)
+        elif write.resource == NOTIFIERS:
+            self._notices.check_status(write)
 
     def _judge_child(self, write):
         labels, figures = write.new["metadata"]["labels"], self._world.figures
@@ -177,6 +179,7 @@ class Oracle:
         self._world.figures["checks at rest"] += 1
         self._pools.check_at_rest()
         self._late.check_at_rest()
+        self._notices.check_at_rest()
         for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS):
             for key, body in self._cluster.objects[resource].items():
                 if deleting(body):

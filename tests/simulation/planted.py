@@ -156,6 +156,13 @@ def what_was_told_is_forgotten_once_delivered(real, snapshot, now):
     return real(snapshot, now)
 
 
+@breaks("notices", notifier, "decide", seed=1, has_notifier=True, failure_rate=0.4, has_stream=False)
+def a_notice_whose_job_has_failed_is_dropped(real, snapshot, now):
+    decision = real(snapshot, now)
+    outbox = tuple(each for each in decision.status.outbox if not each.failed_tries)
+    return decision._replace(status=_with(decision.status, outbox=outbox))
+
+
 @breaks("tasks", scheduledjob, "decide", seed=3, has_pipeline=True)
 def a_renamed_task_begins_with_no_history(real, snapshot, now):
     return real(_given_spec(snapshot, history_from=None), now)

@@ -102,6 +102,10 @@ class World:
         return Report(error, self.figures, self.faults, self._fingerprint.hexdigest())
 
     @property
+    def leader(self):
+        return self._leader
+
+    @property
     def calm(self):
         return self._leader is not None and self._leader.calm
 

@@ -825,6 +825,25 @@ spec:
                 description: The planned times of such instances, compressed, so that dependents know that they
                   are blocked too.
                 type: string
+              unusableUpstream:
+                description: The upstream, as namespace/name, because of which the job is not Ready.
+                type: string
+              awaitedMarks:
+                description: The instances of an external job whose turn for a mark has come.
+                type: object
+                properties:
+                  times:
+                    description: The newest planned times that wait for nothing but a mark, compressed.
+                    type: string
+                  count:
+                    description: How many instances have ever begun to wait so, manual ones included.
+                    type: integer
+                    format: int64
+                  at:
+                    description: When the last began to.
+                    type: string
+                    format: date-time
+                x-kubernetes-preserve-unknown-fields: true
               refusal:
                 description: Why Kubernetes does not create the job's Jobs or their pods, for as long as it does
                   not.
@@ -1225,6 +1244,24 @@ spec:
                     reason:
                       description: The same, as one CamelCase word.
                       type: string
+                    waitingFor:
+                      description: The upstream instances that block it, if any do.
+                      type: object
+                      properties:
+                        job:
+                          description: The upstream job, as namespace/name.
+                          type: string
+                        plannedTimes:
+                          description: The first few of its instances that are waited for.
+                          type: array
+                          items:
+                            type: string
+                            format: date-time
+                        count:
+                          description: How many of its instances are waited for.
+                          type: integer
+                          format: int64
+                      x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
               lastHandledRunNow:
                 description: The last value of the `rondo.dev/run-now` annotation that was acted on.
@@ -1277,6 +1314,65 @@ spec:
                     description: How many runs have been recorded in all.
                     type: integer
                     format: int64
+                  failed:
+                    description: The runs that failed and were not retried, including those that `runs` no longer
+                      holds.
+                    type: object
+                    properties:
+                      count:
+                        description: How many runs have ended this way.
+                        type: integer
+                        format: int64
+                      firstAt:
+                        description: When the first did.
+                        type: string
+                        format: date-time
+                      lastAt:
+                        description: When the last did.
+                        type: string
+                        format: date-time
+                    x-kubernetes-preserve-unknown-fields: true
+                  succeeded:
+                    description: The same for those that succeeded.
+                    type: object
+                    properties:
+                      count:
+                        description: How many runs have ended this way.
+                        type: integer
+                        format: int64
+                      firstAt:
+                        description: When the first did.
+                        type: string
+                        format: date-time
+                      lastAt:
+                        description: When the last did.
+                        type: string
+                        format: date-time
+                    x-kubernetes-preserve-unknown-fields: true
+                  copiedFrom:
+                    description: Where the first runs came from, so that a Notifier tells each of them once.
+                    type: object
+                    properties:
+                      uid:
+                        description: The UID of the job that `historyFrom` named.
+                        type: string
+                      at:
+                        description: When its record was copied.
+                        type: string
+                        format: date-time
+                      runCount:
+                        description: How many runs it had.
+                        type: integer
+                        format: int64
+                      failed:
+                        description: How many of them were counted as failed.
+                        type: integer
+                        format: int64
+                      succeeded:
+                        description: How many of them were counted as succeeded.
+                        type: integer
+                        format: int64
+                    x-kubernetes-preserve-unknown-fields: true
                   suspended:
                     description: Whether the job was suspended when the operator last looked.
                     type: boolean
@@ -2252,7 +2348,8 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        description: Tells people when jobs fail, are late or recover, by running a Job for each notice.
+        description: Tells people when jobs fail, are late, need attention or recover, by running a Job for each
+          notice.
         type: object
         required:
         - spec
@@ -2272,8 +2369,8 @@ spec:
             - jobTemplate
             properties:
               selector:
-                description: The ScheduledJobs and ContinuousJobs of this namespace to report on, by their labels.
-                  Empty selects all.
+                description: The jobs, Pipelines, Calendars, Pools and other Notifiers of this namespace to report
+                  on, by their labels. A Backfill is selected with its job. Empty selects all.
                 type: object
                 properties:
                   matchLabels:
@@ -2313,7 +2410,7 @@ spec:
                           maxItems: 500
                     maxItems: 50
               events:
-                description: 'What to report: any of Failed, Late, Unhealthy, Recovered and Succeeded.'
+                description: 'What to report: any of Failed, Late, Unhealthy, Recovered, Succeeded and AwaitingMark.'
                 type: array
                 default:
                 - Failed
@@ -2328,6 +2425,7 @@ spec:
                   - Unhealthy
                   - Recovered
                   - Succeeded
+                  - AwaitingMark
                 maxItems: 20
               groupSeconds:
                 description: After a notice about a job, further ones about it wait this long, and go as one with
@@ -2396,11 +2494,11 @@ spec:
                 type: integer
                 format: int64
               failedCount:
-                description: Notices whose Job has failed.
+                description: Jobs of notices that have failed.
                 type: integer
                 format: int64
               outbox:
-                description: The notices that are being delivered.
+                description: The notices that are being delivered, or wait to be sent again.
                 type: array
                 items:
                   type: object
@@ -2409,17 +2507,17 @@ spec:
                       description: The id of its CloudEvent, from which the name of its Job follows.
                       type: string
                     event:
-                      description: Failed, Late, Unhealthy, Recovered, Succeeded or Test.
+                      description: Failed, Late, Unhealthy, Recovered, Succeeded, AwaitingMark or Test.
                       type: string
                     time:
                       description: When it was written.
                       type: string
                       format: date-time
                     kind:
-                      description: The kind of the job that it is about.
+                      description: The kind of the object that it is about.
                       type: string
                     job:
-                      description: The name of that job.
+                      description: The name of that object.
                       type: string
                     title:
                       description: One line.
@@ -2443,12 +2541,89 @@ spec:
                       type: integer
                       format: int64
                     started:
-                      description: Whether its Job has been created.
+                      description: Whether the Job of its present try has been created.
                       type: boolean
                     problem:
                       description: What holds up its delivery.
                       type: string
+                    failedTries:
+                      description: How many of its Jobs have failed.
+                      type: integer
+                      format: int64
+                    failingSince:
+                      description: When the first did. It is sent again for 24 hours from then.
+                      type: string
+                      format: date-time
+                    nextTryTime:
+                      description: When it is sent again, while it waits for that.
+                      type: string
+                      format: date-time
                   x-kubernetes-preserve-unknown-fields: true
+              notices:
+                description: The last 20 notices, newest first, each with the result of its latest Job.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id:
+                      description: The id of the notice.
+                      type: string
+                    title:
+                      description: The title of the notice.
+                      type: string
+                    job:
+                      description: The name of the Kubernetes Job that was to deliver it.
+                      type: string
+                    state:
+                      description: How that ended. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    message:
+                      description: Why it failed.
+                      type: string
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    tries:
+                      description: How many Jobs the notice had had by then.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+              givenUp:
+                description: The last notice that did not arrive in 24 hours. A successful test clears it.
+                type: object
+                properties:
+                  id:
+                    description: The id of the notice.
+                    type: string
+                  title:
+                    description: The title of the notice.
+                    type: string
+                  job:
+                    description: The name of the Kubernetes Job that was to deliver it.
+                    type: string
+                  state:
+                    description: How that ended. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                      Skipped.
+                    type: string
+                  message:
+                    description: Why it failed.
+                    type: string
+                  finishedAt:
+                    description: When it ended.
+                    type: string
+                    format: date-time
+                  tries:
+                    description: How many Jobs the notice had had by then.
+                    type: integer
+                    format: int64
+                x-kubernetes-preserve-unknown-fields: true
+              waiting:
+                description: The first objects whose notice waits, so that it can name one that is deleted meanwhile.
+                type: object
+                additionalProperties:
+                  type: string
               lastDelivery:
                 description: The delivery that ended last.
                 type: object
@@ -2473,6 +2648,10 @@ spec:
                     description: When it ended.
                     type: string
                     format: date-time
+                  tries:
+                    description: How many Jobs the notice had had by then.
+                    type: integer
+                    format: int64
                 x-kubernetes-preserve-unknown-fields: true
               lastTest:
                 description: The delivery of a test that ended last.
@@ -2498,6 +2677,10 @@ spec:
                     description: When it ended.
                     type: string
                     format: date-time
+                  tries:
+                    description: How many Jobs the notice had had by then.
+                    type: integer
+                    format: int64
                 x-kubernetes-preserve-unknown-fields: true
               lastHandledTest:
                 description: The last value of the `rondo.dev/send-test` annotation that was acted on.

@@ -1,4 +1,4 @@
-"""Notifier: runs a Job for each notice about the jobs that it selects."""
+"""Notifier: runs a Job for each notice about the objects that it selects."""
 
 from enum import StrEnum
 
@@ -15,6 +15,7 @@ from rondo.api.selectors import Selector
 MAX_DELIVERIES = 10
 """Unfinished Jobs of one Notifier. A test has one more place."""
 MAX_TRACKED_JOBS = 2000
+KEPT_NOTICES = 20
 
 TEST = "Test"
 """The event of the sample that `rondo notify --test` asks for."""
@@ -26,15 +27,17 @@ class Occasion(StrEnum):
     UNHEALTHY = "Unhealthy"
     RECOVERED = "Recovered"
     SUCCEEDED = "Succeeded"
+    AWAITING_MARK = "AwaitingMark"
 
 
 class NotifierSpec(Model):
     selector: Selector = Field(default_factory=Selector, json_schema_extra=markers.embeds(markers.LABEL_SELECTOR))
-    """The ScheduledJobs and ContinuousJobs of this namespace to report on, by their labels. Empty selects all."""
+    """The jobs, Pipelines, Calendars, Pools and other Notifiers of this namespace to report on, by their labels. A
+    Backfill is selected with its job. Empty selects all."""
     events: tuple[Occasion, ...] = Field(
         (Occasion.FAILED, Occasion.LATE, Occasion.UNHEALTHY, Occasion.RECOVERED), max_length=20
     )
-    """What to report: any of Failed, Late, Unhealthy, Recovered and Succeeded."""
+    """What to report: any of Failed, Late, Unhealthy, Recovered, Succeeded and AwaitingMark."""
     group_seconds: int = Field(300, ge=0, le=MAX_SECONDS)
     """After a notice about a job, further ones about it wait this long, and go as one with their count."""
     job_template: Template
@@ -45,13 +48,13 @@ class OutgoingNotice(Model):
     id: str
     """The id of its CloudEvent, from which the name of its Job follows."""
     event: str
-    """Failed, Late, Unhealthy, Recovered, Succeeded or Test."""
+    """Failed, Late, Unhealthy, Recovered, Succeeded, AwaitingMark or Test."""
     time: StoredInstant
     """When it was written."""
     kind: str
-    """The kind of the job that it is about."""
+    """The kind of the object that it is about."""
     job: str
-    """The name of that job."""
+    """The name of that object."""
     title: str
     """One line."""
     message: str
@@ -65,9 +68,15 @@ class OutgoingNotice(Model):
     exit_code: int | None = None
     """The exit code of the container that failed."""
     started: bool = False
-    """Whether its Job has been created."""
+    """Whether the Job of its present try has been created."""
     problem: str | None = None
     """What holds up its delivery."""
+    failed_tries: int = 0
+    """How many of its Jobs have failed."""
+    failing_since: StoredInstant | None = None
+    """When the first did. It is sent again for 24 hours from then."""
+    next_try_time: StoredInstant | None = None
+    """When it is sent again, while it waits for that."""
 
 
 class Delivery(Model):
@@ -83,6 +92,8 @@ class Delivery(Model):
     """Why it failed."""
     finished_at: StoredInstant
     """When it ended."""
+    tries: int = 1
+    """How many Jobs the notice had had by then."""
 
 
 class NotifierStatus(Model):
@@ -98,9 +109,15 @@ class NotifierStatus(Model):
     delivered_count: int = 0
     """Notices whose Job has succeeded."""
     failed_count: int = 0
-    """Notices whose Job has failed."""
+    """Jobs of notices that have failed."""
     outbox: tuple[OutgoingNotice, ...] = ()
-    """The notices that are being delivered."""
+    """The notices that are being delivered, or wait to be sent again."""
+    notices: tuple[Delivery, ...] | None = None
+    """The last 20 notices, newest first, each with the result of its latest Job."""
+    given_up: Delivery | None = None
+    """The last notice that did not arrive in 24 hours. A successful test clears it."""
+    waiting: dict[str, str] | None = None
+    """The first objects whose notice waits, so that it can name one that is deleted meanwhile."""
     last_delivery: Delivery | None = None
     """The delivery that ended last."""
     last_test: Delivery | None = None
@@ -114,9 +131,13 @@ class NotifierStatus(Model):
     checked_template: str | None = None
     """A digest of the last `jobTemplate` that passed a dry run."""
 
+    @property
+    def last_notices(self) -> tuple[Delivery, ...]:
+        return self.notices or ((self.last_delivery,) if self.last_delivery else ())
+
 
 class Notifier(Model):
-    """Tells people when jobs fail, are late or recover, by running a Job for each notice."""
+    """Tells people when jobs fail, are late, need attention or recover, by running a Job for each notice."""
 
     metadata: ObjectMeta
     spec: NotifierSpec

@@ -108,7 +108,7 @@ class Reason(StrEnum):
     HEALTHY = "Healthy", "Nothing needs attention. As an Event, a ContinuousJob's pod has run long enough to reset the backoff."
     NOT_READY = "NotReady", "`Ready` is False, for example because of a typo, an absent upstream or a refused Backfill. On `PodReady`, Kubernetes does not report the pod as ready.", "Fix what the message names, or delete the refused Backfill."
     REFUSED = "Refused", "Kubernetes has refused a ScheduledJob's Jobs or pods for a minute, or a full quota has for 15 minutes. A ContinuousJob is `Blocked` from creating its next pod; another pod with the job's label first gets a minute to end.", "Fix the webhook, policy or quota that the message names. Rondo keeps trying."
-    FAILED = "Failed", "The latest ended instance of a ScheduledJob has failed, or any instance failed in the last 24 hours. On a Backfill, one of its instances has failed; a cancelled one does not count. On a Notifier, the last delivery failed, or one has been held up for a minute.", "Rerun the instance, or mark it succeeded. That also helps after a Backfill has ended, though its phase stays `Failed`. Fix a Notifier, and run `rondo notify NAME --test`."
+    FAILED = "Failed", "The latest ended instance of a ScheduledJob has failed, or any instance failed in the last 24 hours. On a Backfill, one of its instances has failed; a cancelled one does not count. On a Notifier, a notice has failed and not arrived since, the last test failed, or a delivery has been held up for a minute.", "Rerun the instance, or mark it succeeded. That also helps after a Backfill has ended, though its phase stays `Failed`. Fix a Notifier, and run `rondo notify NAME --test`."
     BLOCKED = "Blocked", "An instance waits for an upstream instance that failed, is missing or `Unknown`, or is blocked itself. A Backfill has only such instances left, or has been `Pending` for 10 seconds.", "Repair the upstream, to which `rondo why` leads. A `Pending` Backfill goes on when its job has room."
     LATE = "Late", "An instance is unfinished after `dueAfterSeconds`. This ends when the instance does.", "Run `rondo why` to see what holds it up."
     EXPIRING = "Expiring", "A Calendar's `validThrough` is less than 30 days ahead, or has passed.", "Add the coming holidays, and move `validThrough`."
@@ -181,7 +181,7 @@ class Reason(StrEnum):
 
     # A Notifier
     DELIVERED = "Delivered", "The Job of a notice succeeded."
-    DELIVERY_FAILED = "DeliveryFailed", "The Job of a notice failed, and the notice is not sent again.", "Read the Job's log, fix the cause, and check with `rondo notify NAME --test`."
+    DELIVERY_FAILED = "DeliveryFailed", "The Job of a notice failed. Unless it was a test, the notice is sent again for 24 hours.", "Read the Job's log, fix the cause, and check with `rondo notify NAME --test`."
     TOO_MANY_JOBS = "TooManyJobs", "The Notifier keeps track of 2,000 jobs already, so the notices of further jobs wait.", "Divide the jobs among several Notifiers with `selector`."
 
     # Only in the commands and the dashboard

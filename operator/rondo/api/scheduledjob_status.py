@@ -221,6 +221,39 @@ class BackfillLedger(Model):
     """What holds up its next instance."""
     reason: str | None = None
     """The same, as one CamelCase word."""
+    waiting_for: Blocker | None = None
+    """The upstream instances that block it, if any do."""
+
+
+class Tally(Model):
+    count: int
+    """How many runs have ended this way."""
+    first_at: StoredInstant
+    """When the first did."""
+    last_at: StoredInstant
+    """When the last did."""
+
+
+class CopiedRecord(Model):
+    uid: str
+    """The UID of the job that `historyFrom` named."""
+    at: StoredInstant
+    """When its record was copied."""
+    run_count: int = 0
+    """How many runs it had."""
+    failed: int = 0
+    """How many of them were counted as failed."""
+    succeeded: int = 0
+    """How many of them were counted as succeeded."""
+
+
+class AwaitedMarks(Model):
+    times: str = ""
+    """The newest planned times that wait for nothing but a mark, compressed."""
+    count: int = 0
+    """How many instances have ever begun to wait so, manual ones included."""
+    at: StoredInstant | None = None
+    """When the last began to."""
 
 
 class StoredRecord(Model):
@@ -230,6 +263,12 @@ class StoredRecord(Model):
     """The last 30 things that people did, in the same form."""
     run_count: int = 0
     """How many runs have been recorded in all."""
+    failed: Tally | None = None
+    """The runs that failed and were not retried, including those that `runs` no longer holds."""
+    succeeded: Tally | None = None
+    """The same for those that succeeded."""
+    copied_from: CopiedRecord | None = None
+    """Where the first runs came from, so that a Notifier tells each of them once."""
     suspended: bool | None = None
     """Whether the job was suspended when the operator last looked."""
     last_suspend_id: str | None = None
@@ -274,6 +313,10 @@ class ScheduledJobStatus(Model):
     """The oldest instance that waits for something that only a person can fix."""
     blocked_times: str | None = None
     """The planned times of such instances, compressed, so that dependents know that they are blocked too."""
+    unusable_upstream: str | None = None
+    """The upstream, as namespace/name, because of which the job is not Ready."""
+    awaited_marks: AwaitedMarks | None = None
+    """The instances of an external job whose turn for a mark has come."""
     refusal: RecordedRefusal | None = None
     """Why Kubernetes does not create the job's Jobs or their pods, for as long as it does not."""
     waiting_count: int = 0

@@ -52,7 +52,7 @@ class Change(NamedTuple):
     body: Json | None  # None once it has gone
     owner: Item | None
     own: bool  # it is the reply to a write of ours
-    before: Json | None = None  # of a Job or pod that was cached, if someone else has changed it
+    before: Json | None = None  # of a Job or pod that someone else has changed, or of another kind that has gone
 
 
 def owner_of(resource: Resource, body: Json) -> Item | None:

@@ -175,9 +175,8 @@ class Dispatcher:
                     self._wake(item)
         if change.resource in (SCHEDULED_JOBS, PIPELINES):
             self._calendars.reader_changed(change)
-        if change.resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS):
-            for notifier in sorted(self._facts.job_changed(change)):
-                self._wake_reader(Item(NOTIFIERS, notifier), change)
+        for notifier in sorted(self._facts.object_changed(change)):
+            self._wake_reader(Item(NOTIFIERS, notifier), change)
 
     def _scheduled_job_changed(self, change: Change) -> None:
         key = change.key

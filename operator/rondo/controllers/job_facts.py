@@ -1,16 +1,20 @@
-"""The facts of every job in the namespaces that have a Notifier. A job's are read again only when they may differ."""
+"""The facts of every object in the namespaces that have a Notifier. They are read again only when they may differ."""
 
 from collections.abc import Set
 from dataclasses import dataclass, field
 from itertools import islice
 
+from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.api.resources import NOTIFIERS, SCHEDULED_JOBS
+from rondo.api.schema import KINDS
 from rondo.controllers.context import Change, Context, Item
 from rondo.notifier.facts import Facts, facts_of, fingerprint
 
 # A full record takes 2 ms to read, and the Lease is renewed in the same event loop as every Notifier.
 _BATCH = 5
+# Long enough for a Notifier to take in a deleted object's last news, even if its passes fail for a while.
+_GONE_SECONDS = 3600
 
 
 @dataclass
@@ -19,6 +23,7 @@ class _Namespace:
     facts: dict[Item, Facts] = field(default_factory=dict)
     fingerprints: dict[Item, int] = field(default_factory=dict)
     stale: dict[Item, None] = field(default_factory=dict)  # in order, so that a pass is repeatable
+    gone: dict[str, tuple[float, Facts]] = field(default_factory=dict)  # by id, oldest first
     is_listed: bool = False
 
 
@@ -33,35 +38,48 @@ class JobFacts:
         if not namespace.notifiers:
             del self._namespaces[change.key.namespace]
 
-    def job_changed(self, change: Change) -> Set[Key]:
+    def object_changed(self, change: Change) -> Set[Key]:
         """The Notifiers that should look."""
         namespace, item = self._namespaces.get(change.key.namespace), Item(change.resource, change.key)
         if namespace is None:
             return set()
         if change.body is None:
             namespace.fingerprints.pop(item, None)
+            if change.before and (item in namespace.stale or item not in namespace.facts):
+                self._store(namespace, item, change.before)
+            self._store(namespace, item, None)
         elif namespace.fingerprints.get(item) == (mark := fingerprint(change.body)):
             return set()
         else:
             namespace.fingerprints[item] = mark
         namespace.stale[item] = None
-        return namespace.notifiers
+        return namespace.notifiers - {change.key} if change.resource == NOTIFIERS else namespace.notifiers
 
     async def of(self, name: str) -> list[Facts]:
         """Lets other passes in between batches: after a restart there may be thousands of records to unpack."""
         namespace, cache = self._namespaces.get(name, _Namespace()), self._context.cache
         if not namespace.is_listed:
-            items = (Item(kind, key) for kind in (SCHEDULED_JOBS, CONTINUOUS_JOBS) for key in cache.keys(kind))
+            items = (Item(kind.resource, key) for kind in KINDS.values() for key in cache.keys(kind.resource))
             namespace.stale |= dict.fromkeys(item for item in items if item.key.namespace == name)
             namespace.is_listed = True
         while namespace.stale:
             for item in list(islice(namespace.stale, _BATCH)):
-                if body := cache.get(*item):
-                    namespace.facts[item] = facts_of(item.resource, body)
+                self._store(namespace, item, body := cache.get(*item))
+                if body:
                     namespace.fingerprints[item] = fingerprint(body)
-                else:
-                    namespace.facts.pop(item, None)
                 del namespace.stale[item]
             if namespace.stale:
                 await self._context.defer()
-        return list(namespace.facts.values())
+        oldest = self._context.now() - _GONE_SECONDS
+        namespace.gone = {id_: pair for id_, pair in namespace.gone.items() if pair[0] > oldest}
+        return [*namespace.facts.values(), *(facts for _, facts in namespace.gone.values())]
+
+    def _store(self, namespace: _Namespace, item: Item, body: Json | None) -> None:
+        def find_job(name: str) -> Json | None:
+            return self._context.cache.get(SCHEDULED_JOBS, Key(item.key.namespace, name))
+
+        if old := namespace.facts.pop(item, None):
+            namespace.gone[old.id] = self._context.now(), old.gone()
+        if body:
+            facts = namespace.facts[item] = facts_of(item.resource, body, find_job)
+            namespace.gone.pop(facts.id, None)

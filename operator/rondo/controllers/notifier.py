@@ -1,4 +1,4 @@
-"""The Notifier reconciler. It only reads other jobs, so nothing that happens to a notice can delay one."""
+"""The Notifier reconciler. It only reads other objects, so nothing that happens to a notice can delay a job."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,7 @@ from rondo.history.packing import DamagedHistory
 from rondo.kube.errors import AlreadyExists, ApiError
 from rondo.notifier.decide import NotifierDecision, NotifierSnapshot, decide
 from rondo.notifier.deliveries import DeliveryJobs
+from rondo.notifier.roots import Suspects
 from rondo.scheduled.reading import first_error
 
 # Enough for a dry run, a live read, the notices, and the record of their Jobs.
@@ -33,6 +34,7 @@ class NotifierReconciler:
         self._context = context
         self._facts = facts
         self._rests_until: dict[Key, float] = {}
+        self._suspects: dict[Key, Suspects] = {}
 
     async def reconcile(self, key: Key) -> float | None:
         """Returns when the next pass is due."""
@@ -41,9 +43,10 @@ class NotifierReconciler:
             return self._rests_until[key]
         self._rests_until.pop(key, None)
         await context.defer()
-        jobs = await self._facts.of(key.namespace)
+        objects = await self._facts.of(key.namespace)
         body = context.cache.get(NOTIFIERS, key)
         if body is None or "deletionTimestamp" in body["metadata"]:
+            self._suspects.pop(key, None)
             return None
         try:
             notifier = Notifier.model_validate(body)
@@ -53,7 +56,7 @@ class NotifierReconciler:
                 finding = Finding(Reason.STATUS_DAMAGED, f"{finding.message}. {_DAMAGE_CURE}")
         else:
             try:
-                return await self._pass(NotifierSnapshot(notifier, jobs, self._children(notifier)))
+                return await self._pass(NotifierSnapshot(notifier, objects, self._children(notifier)))
             except DamagedHistory as error:
                 finding = Finding(Reason.STATUS_DAMAGED, f"status.cursors {error}. {_DAMAGE_CURE}")
         await report_unreadable(context, NOTIFIERS, body, finding)
@@ -82,11 +85,13 @@ class NotifierReconciler:
         return context.now()
 
     def _decide(self, snapshot: NotifierSnapshot) -> NotifierDecision:
-        began = self._context.now()
-        decision = decide(snapshot, began)
+        began, key = self._context.now(), snapshot.notifier.metadata.key
+        decision = decide(snapshot._replace(suspects=self._suspects.get(key, {})), began)
+        if decision.suspects is not None:
+            self._suspects[key] = decision.suspects
         if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
             rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)
-            self._rests_until[snapshot.notifier.metadata.key] = self._context.now() + rest
+            self._rests_until[key] = self._context.now() + rest
         return decision
 
     def _children(self, notifier: Notifier) -> DeliveryJobs:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from rondo.api.base import Model, StoredInstant
-from rondo.api.scheduledjob_status import State, StoredRecord, Trigger
+from rondo.api.scheduledjob_status import State, StoredRecord, Tally, Trigger
 from rondo.history.packing import DamagedHistory, pack, unpack
 
 KEPT_RUNS = 100
@@ -63,7 +63,12 @@ def readable_runs(record: StoredRecord) -> list[RunEntry]:
 
 
 def with_run(record: StoredRecord, run: RunEntry) -> StoredRecord:
-    return record.model_copy(update={"runs": _before(run, record.runs, KEPT_RUNS), "run_count": run.number})
+    changes: dict[str, object] = {"runs": _before(run, record.runs, KEPT_RUNS), "run_count": run.number}
+    if run.state in (State.FAILED, State.SUCCEEDED) and not run.retried:
+        old = record.failed if run.state == State.FAILED else record.succeeded
+        count, first_at, last_at = (old.count, old.first_at, old.last_at) if old else (0, run.finished_at, 0)
+        changes[run.state.lower()] = Tally(count=count + 1, first_at=first_at, last_at=max(last_at, run.finished_at))
+    return record.model_copy(update=changes)
 
 
 def with_action(record: StoredRecord, action: ActionEntry) -> StoredRecord:

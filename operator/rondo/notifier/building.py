@@ -18,8 +18,10 @@ _JOB_NAME_LENGTH = 56
 _DATA = {"event", "kind", "job", "title", "message", "count", "reason", "planned_time", "exit_code"}
 
 
-def job_name(owner: ObjectMeta, notice_id: str) -> str:
-    return child_name(owner.name, notice_id, _JOB_NAME_LENGTH)
+def job_name(owner: ObjectMeta, notice: OutgoingNotice) -> str:
+    """Of the notice's present try."""
+    suffix = f"{notice.id}-{notice.failed_tries + 1}" if notice.failed_tries else notice.id
+    return child_name(owner.name, suffix, _JOB_NAME_LENGTH)
 
 
 def time_to_live(template: Json) -> int | None:
@@ -46,7 +48,7 @@ def build_job(owner: Notifier, notice: OutgoingNotice) -> Json:
         "spec": pod_spec_with(pod, pod_path, _variables(metadata, notice)),
     }
     stamped = stamped_metadata(template, TEMPLATE_PATH, labels, annotations)
-    return {"metadata": child_metadata(job_name(metadata, notice.id), NOTIFIERS, metadata, stamped), "spec": spec}
+    return {"metadata": child_metadata(job_name(metadata, notice), NOTIFIERS, metadata, stamped), "spec": spec}
 
 
 def cloud_event(owner: ObjectMeta, notice: OutgoingNotice) -> Json:

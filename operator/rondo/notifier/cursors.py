@@ -11,7 +11,9 @@ NEVER = -(2**40)
 ID_BYTES = 5
 
 # The job's id, and then the fields of a Cursor.
-_ROW = struct.Struct(f"<{ID_BYTES}s3q4I5?")
+_ROW = struct.Struct(f"<{ID_BYTES}s3q4I5?4IH")
+# The text begins with the width of its rows, unless it is this one. Fields that a narrower row lacks are 0.
+_FIRST_WIDTH = 50
 
 
 class Cursor(NamedTuple):
@@ -31,10 +33,20 @@ class Cursor(NamedTuple):
     told_failed: bool = False
     told_unhealthy: bool = False
     told_late: bool = False
+    # The job's own tallies when last seen.
+    failed_total: int = 0
+    succeeded_total: int = 0
+    awaited_total: int = 0
+    awaiting_mark: int = 0  # taken in, and in no notice yet
+    root: int = 0  # marks the root cause for which it is unhealthy
+
+    @property
+    def untold_trouble(self) -> int:
+        return self.failed + self.unhealthy + self.late
 
     @property
     def untold(self) -> int:
-        return self.failed + self.unhealthy + self.late + self.succeeded
+        return self.untold_trouble + self.awaiting_mark + self.succeeded
 
     @property
     def is_good_news(self) -> bool:
@@ -48,14 +60,17 @@ class Cursor(NamedTuple):
 def pack_cursors(cursors: Mapping[str, Cursor]) -> str | None:
     """Stored column by column, in which order most bytes repeat."""
     rows = b"".join(_ROW.pack(bytes.fromhex(job), *cursors[job]) for job in sorted(cursors))
-    return pack(b"".join(rows[column :: _ROW.size] for column in range(_ROW.size))) if rows else None
+    columns = b"".join(rows[column :: _ROW.size] for column in range(_ROW.size))
+    return f"{_ROW.size}:{pack(columns)}" if rows else None
 
 
 def unpack_cursors(text: str | None) -> dict[str, Cursor]:
     """Raises DamagedHistory."""
-    columns = unpack(text, MAX_TRACKED_JOBS * _ROW.size) if text else b""
-    count, rest = divmod(len(columns), _ROW.size)
-    if rest:
+    given, _, packed = (text or "").rpartition(":")
+    width = {"": _FIRST_WIDTH, str(_ROW.size): _ROW.size}.get(given)
+    columns = unpack(packed, MAX_TRACKED_JOBS * _ROW.size) if text else b""
+    if width is None or len(columns) % width:
         raise DamagedHistory("is not a table of cursors")
-    rows = (_ROW.unpack(columns[row::count]) for row in range(count))
+    count = len(columns) // width
+    rows = (_ROW.unpack(columns[row::count].ljust(_ROW.size, b"\0")) for row in range(count))
     return {row[0].hex(): Cursor._make(row[1:]) for row in rows}

@@ -1,17 +1,19 @@
 """One pass over a Notifier.
 
 A notice enters the outbox in the same status write that moves its job's cursor. Only then is its Job created, under a
-name that follows from the notice, and it leaves the outbox once that Job has ended. So a kill between any two writes
-neither loses nor repeats it.
+name that follows from the notice and its try. It leaves the outbox once such a Job has succeeded. So a kill between any
+two writes neither loses nor repeats it.
 """
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import orjson
 
-from rondo.api.base import Condition, Json
+from rondo.api.base import Condition, Json, format_instant
 from rondo.api.conditions import READY, STALLED, Event, Finding, clip, condition, find_condition
+from rondo.api.limits import MAX_STATUS_BYTES
 from rondo.api.markers import JOB_TEMPLATE
 from rondo.api.names import SEND_TEST_ANNOTATION, digest, echo
 from rondo.api.notifier import MAX_TRACKED_JOBS, TEST, Delivery, Notifier, NotifierStatus, OutgoingNotice
@@ -23,19 +25,25 @@ from rondo.notifier.building import TEMPLATE_PATH, build_job, job_name, time_to_
 from rondo.notifier.cursors import pack_cursors, unpack_cursors
 from rondo.notifier.deliveries import DeliveryJobs, clean_up, follow
 from rondo.notifier.facts import Facts
-from rondo.notifier.news import Since
-from rondo.notifier.outbox import dispatch, reports_since, take_in
+from rondo.notifier.intake import take_in
+from rondo.notifier.outbox import dispatch
+from rondo.notifier.resending import another_try, with_result, without_delays
+from rondo.notifier.roots import Suspects
+from rondo.notifier.since import Since, reports_since
 from rondo.notifier.wording import sample_notice
 
 _LONGEST_RETRY_SECONDS = 60
+# For the conditions, the names of what waits, the list of results, a test, and one more notice with what holds it up.
+_RESERVED_BYTES = 22_000
 _MISTAKES = (Reason.INVALID_SPEC, Reason.INVALID_TEMPLATE)
 
 
 class NotifierSnapshot(NamedTuple):
     notifier: Notifier
-    jobs: Sequence[Facts]
-    """Every job of its namespace."""
+    objects: Sequence[Facts]
+    """Every object of its namespace, and those that have just been deleted."""
     children: DeliveryJobs
+    suspects: Suspects = MappingProxyType({})
     live: bool = False
     """Whether the children have been read live in this pass."""
     dry_run: Finding | None = None
@@ -55,6 +63,7 @@ class NotifierDecision(NamedTuple):
     wake_at: float | None = None
     needs_dry_run: Json | None = None
     needs_live: bool = False
+    suspects: Suspects | None = None
 
 
 def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
@@ -71,16 +80,25 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     followed = follow(metadata, old.outbox, snapshot.children, now)
     if followed.needs_live and not snapshot.live:
         return NotifierDecision(old, needs_live=True)
-    status = _with_deliveries(old, followed.ended)
-    outbox = [_refused(each, snapshot.refusal) for each in followed.outbox]
+    status, outbox, events = old, [_refused(each, snapshot.refusal) for each in followed.outbox], []
+    for notice, delivery in followed.ended:
+        again = another_try(notice, delivery, int(now))
+        status = with_result(status, notice, delivery, is_last=again is None)
+        outbox += [again] if again else []
+        events.append(_event(delivery, again))
+    if template != old.checked_template or any(n.event == TEST and d.state != State.FAILED for n, d in followed.ended):
+        outbox = without_delays(outbox, int(now))
 
     since = reports_since(notifier, now)
     # What a selector with a mistake matches is not what was meant.
     is_blind = problem is not None and problem.reason == Reason.INVALID_SPEC
-    jobs = [job for job in snapshot.jobs if job.id in cursors] if is_blind else snapshot.jobs
-    intake = take_in(notifier, jobs, cursors, Since.of(since), now)
-    sent = dispatch(notifier, intake, outbox, _serial(status, outbox), now, held=problem is not None)
-    outbox += sent.notices
+    objects = [each for each in snapshot.objects if each.id in cursors] if is_blind else snapshot.objects
+    intake = take_in(notifier, objects, cursors, Since.of(since), snapshot.suspects, now)
+    packed = old.cursors if intake.cursors == cursors else pack_cursors(intake.cursors)
+    # Each notice may yet have to say what holds it up, which takes a third as much again.
+    room = 0 if problem else max((MAX_STATUS_BYTES - _RESERVED_BYTES - len(packed or "")) * 2 // 3, 1)
+    sent = dispatch(notifier, intake, outbox, _serial(status, outbox), room, now)
+    outbox = sent.outbox
 
     request = metadata.annotations.get(SEND_TEST_ANNOTATION)
     is_asked = request and echo(request) != old.last_handled_test
@@ -92,31 +110,33 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     changes = {
         "observed_generation": metadata.generation,
         "conditions": conditions,
-        "job_count": intake.selected,
+        "job_count": intake.selected_jobs,
         "waiting_count": sent.waiting,
+        "waiting": sent.names or None,
         "outbox": tuple(outbox),
         "reports_since": since,
-        "cursors": old.cursors if sent.cursors == cursors else pack_cursors(sent.cursors),
+        "cursors": packed if sent.cursors == intake.cursors else pack_cursors(sent.cursors),
         "checked_template": None if problem else template,
     }
     status, reassess_at = with_health(notifier, status.model_copy(update=changes), now)
 
-    unstarted = [] if problem else [each for each in outbox if not each.started]
+    unstarted = [] if problem else [each for each in outbox if not (each.started or each.next_try_time)]
     ttl = None if problem else time_to_live(notifier.spec.job_template)
-    deletes, expires_at = clean_up(snapshot.children, {job_name(metadata, each.id) for each in outbox}, ttl, now)
+    deletes, expires_at = clean_up(snapshot.children, {job_name(metadata, each) for each in outbox}, ttl, now)
     retry_at = None
     if problem and problem.reason not in _MISTAKES:
         retry_at = _retry_at(conditions[0].last_transition_time, now)
     elif snapshot.refusal and unstarted:
         retry_at = _retry_at(unstarted[0].time, now)
-    wakes = (followed.wake_at, sent.wake_at, reassess_at, expires_at, retry_at)
+    wakes = (followed.wake_at, intake.speakers.wake_at, sent.wake_at, reassess_at, expires_at, retry_at)
     ended = [delivery for _, delivery in followed.ended]
     return NotifierDecision(
         status,
-        events=[*map(_event, ended), *_unready_events(old, conditions[0])],
+        events=[*events, *_unready_events(old, conditions[0])],
         creates=[] if snapshot.refusal else [build_job(notifier, each) for each in unstarted],
         deletes=deletes,
         ended=ended,
+        suspects=intake.speakers.suspects,
         wake_at=min((each for each in wakes if each is not None), default=None),
     )
 
@@ -149,7 +169,7 @@ def _sample_job(notifier: Notifier) -> Json:
 
 def _overflow(untracked: int) -> Finding | None:
     message = (
-        f"it keeps track of {MAX_TRACKED_JOBS:,} jobs, and the notices of {untracked:,} more wait: "
+        f"it has room to keep track of up to {MAX_TRACKED_JOBS:,} jobs, and the notices of {untracked:,} more wait: "
         "divide the jobs among several Notifiers with spec.selector"
     )
     return Finding(Reason.TOO_MANY_JOBS, message) if untracked else None
@@ -160,22 +180,9 @@ def _serial(status: NotifierStatus, outbox: Sequence[OutgoingNotice]) -> int:
 
 
 def _refused(notice: OutgoingNotice, refusal: Finding | None) -> OutgoingNotice:
-    if refusal is None or notice.started:
+    if refusal is None or notice.started or notice.next_try_time:
         return notice
     return notice.model_copy(update={"problem": clip(f"its Job is refused: {refusal.message}", 200)})
-
-
-def _with_deliveries(status: NotifierStatus, ended: Sequence[tuple[OutgoingNotice, Delivery]]) -> NotifierStatus:
-    for notice, delivery in ended:
-        failed = delivery.state == State.FAILED
-        changes = {
-            "delivered_count": status.delivered_count + (not failed),
-            "failed_count": status.failed_count + failed,
-            "last_delivery": delivery,
-            "last_test": delivery if notice.event == TEST else status.last_test,
-        }
-        status = status.model_copy(update=changes)
-    return status
 
 
 def _conditions(notifier: Notifier, problem: Finding | None, now: float) -> tuple[Condition, ...]:
@@ -187,9 +194,11 @@ def _conditions(notifier: Notifier, problem: Finding | None, now: float) -> tupl
     return (ready,)
 
 
-def _event(delivery: Delivery) -> Event:
+def _event(delivery: Delivery, again: OutgoingNotice | None) -> Event:
     if delivery.state == State.FAILED:
         message = f'Job {delivery.job} did not deliver "{delivery.title}": {delivery.message}'
+        if again and again.next_try_time:
+            message += f". It is sent again at {format_instant(again.next_try_time)}"
         return Event(Reason.DELIVERY_FAILED, message, warning=True)
     return Event(Reason.DELIVERED, f'Job {delivery.job} delivered "{delivery.title}"')
 

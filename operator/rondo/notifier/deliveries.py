@@ -46,7 +46,7 @@ class DeliveryJobs:
 def follow(owner: ObjectMeta, outbox: Sequence[OutgoingNotice], children: DeliveryJobs, now: float) -> Followed:
     kept, ended, needs_live, looks = [], [], False, []
     for notice in outbox:
-        name = job_name(owner, notice.id)
+        name = job_name(owner, notice)
         job = children.jobs.get(name)
         if job is None and not notice.started:
             kept.append(notice)
@@ -58,7 +58,8 @@ def follow(owner: ObjectMeta, outbox: Sequence[OutgoingNotice], children: Delive
             overdue_at = parse_instant(job["metadata"]["creationTimestamp"]) + START_SECONDS
             looks += [overdue_at] if now < overdue_at else []
             cause = cause or (_why_unstarted(job, pods, notice) if now >= overdue_at else None)
-            kept.append(notice.model_copy(update={"started": True, "problem": cause and clip(cause, _CAUSE_BYTES)}))
+            problem = clip(cause, _CAUSE_BYTES) if cause else None
+            kept.append(notice.model_copy(update={"started": True, "problem": problem, "next_try_time": None}))
         elif end:
             failed = end.state == State.FAILED
             needs_live |= failed and cause is None
@@ -66,7 +67,13 @@ def follow(owner: ObjectMeta, outbox: Sequence[OutgoingNotice], children: Delive
             known = notice.problem if notice.started else None
             message = clip(cause or ": ".join(filter(None, (end.message, known))), 2 * _CAUSE_BYTES) if failed else None
             delivery = Delivery(
-                id=notice.id, title=notice.title, job=name, state=end.state, message=message, finished_at=end.at
+                id=notice.id,
+                title=notice.title,
+                job=name,
+                state=end.state,
+                message=message,
+                finished_at=end.at,
+                tries=notice.failed_tries + 1,
             )
             ended.append((notice, delivery))
     ended.sort(key=lambda pair: (pair[1].finished_at, pair[1].state == State.FAILED))

@@ -1,4 +1,4 @@
-"""What a Notifier needs to know of one job. Reading it unpacks the job's record, so callers keep the result."""
+"""What a Notifier needs to know of one object. Reading it unpacks a job's record, so callers keep the result."""
 
 import hashlib
 from array import array
@@ -10,25 +10,39 @@ from typing import NamedTuple
 import orjson
 
 from rondo.api.base import Condition, Json, ObjectMeta, parse_instant
-from rondo.api.conditions import HEALTHY, READY, find_condition
+from rondo.api.conditions import HEALTHY, READY, STALLED, find_condition, holds
 from rondo.api.reasons import Reason
-from rondo.api.resources import SCHEDULED_JOBS, Resource
-from rondo.api.scheduledjob_status import LATE, Instance, ScheduledJobStatus, State, Trigger
+from rondo.api.resources import BACKFILLS, NOTIFIERS, SCHEDULED_JOBS, Resource
+from rondo.api.scheduledjob_status import (
+    LATE,
+    CopiedRecord,
+    Instance,
+    ScheduledJobStatus,
+    State,
+    StoredRecord,
+    Tally,
+    Trigger,
+)
 from rondo.health.scheduledjob import blockage
 from rondo.history.outcomes import Outcome, Outcomes
+from rondo.history.packing import unpack_times
 from rondo.history.runs import RunEntry, runs_in, without_long_values
+from rondo.notifier.causes import Cause, FindJob, cause_of
 from rondo.notifier.cursors import ID_BYTES
 
-# One copy for every healthy job.
+# One copy for every healthy object.
 _ALL_WELL = Condition(type=HEALTHY, status="True", reason=Reason.HEALTHY, last_transition_time=0)
 
 
 class Runs(NamedTuple):
-    """The runs on record that ended one way, newest first."""
+    """The runs that ended one way: those on record, newest first, and the job's tally of them all."""
 
     numbers: Sequence[int] = ()
     ends: Sequence[int] = ()
     newest: str = ""  # as JSON, which takes a fifth of the memory
+    total: int = 0
+    first_at: int = 0
+    last_at: int = 0
 
     @property
     def last(self) -> RunEntry | None:
@@ -40,53 +54,83 @@ class Runs(NamedTuple):
         return sum(mine > number and end > time for mine, end in zip(self.numbers, self.ends, strict=True))
 
 
+class Awaited(NamedTuple):
+    """The instances of an external job that wait for nothing but their mark."""
+
+    total: int = 0  # that have ever begun to
+    last_at: int = 0
+    waiting: int = 0
+    newest: int = 0  # its planned time
+    is_manual: bool = False
+
+
+_NONE_AWAITED = Awaited()
+
+
 class Facts(NamedTuple):
     kind: str
     name: str
-    id: str  # of this life of the job
-    labels: Mapping[str, str]
-    created_at: int
+    id: str  # of this life of the object
+    labels: Mapping[str, str] = {}
+    created_at: int = 0
+    is_gone: bool = False
+    job: str | None = None  # of a Backfill
     healthy: Condition | None = None
     is_unhealthy: bool = False  # for a reason that has no event of its own
     trouble_since: int = 0  # when the present reason of Healthy=False began, as far as status tells
-    blocker: str | None = None  # as namespace/name
+    may_pass: bool = False  # an ordinary step looks the same at first
+    cause: Cause | None = None
     run_count: int | None = None  # None if there is no telling
+    forgotten_runs: int = 0  # how many have left the record
+    forgotten_at: int = 0  # when those had ended, at the latest
+    replaces: str | None = None  # the job in its historyFrom
+    copied_from: CopiedRecord | None = None
     failures: Runs = Runs()
     successes: Runs = Runs()
     repaired: bool = False  # the last failure has been rerun or marked, or a later instance has succeeded
     late: Condition | None = None  # while it holds
     late_through: int | None = None  # the newest planned time that has been late
     due_after_seconds: int = 0
+    awaited: Awaited = _NONE_AWAITED
+
+    def gone(self) -> "Facts":
+        """What has happened to it is still to be told, but it is in no trouble any more."""
+        return self._replace(is_gone=True, healthy=None, is_unhealthy=False, cause=None, late=None, awaited=Awaited())
 
 
 def fingerprint(body: Json) -> int:
-    """Changes whenever the facts may have, and not with the many other writes of a job's status."""
+    """Changes whenever the facts may have, and not with the many other writes of a status."""
     metadata, status = body["metadata"], body.get("status") or {}
-    history = status.get("history") or {}
     parts = (
         *(metadata.get(field) for field in ("uid", "generation", "labels")),
-        *(status.get(field) for field in ("conditions", "blocked", "recent")),
+        *(status.get(field) for field in ("conditions", "blocked", "recent", "awaitedMarks")),
         (status.get("record") or {}).get("runCount"),
-        history.get("lateThrough"),
+        (status.get("history") or {}).get("lateThrough"),
     )
     return hash(orjson.dumps(parts))
 
 
-def facts_of(resource: Resource, body: Json) -> Facts:
-    """What cannot be read is left out: the job's own pass reports that as trouble."""
+def id_of(uid: str) -> str:
+    return hashlib.blake2s(uid.encode(), digest_size=ID_BYTES).hexdigest()
+
+
+def facts_of(resource: Resource, body: Json, find_job: FindJob) -> Facts:
+    """What cannot be read is left out: the object's own pass reports that as trouble."""
     metadata, stored = body["metadata"], body.get("status") or {}
-    identity = hashlib.blake2s(metadata["uid"].encode(), digest_size=ID_BYTES).hexdigest()
-    created_at = parse_instant(metadata["creationTimestamp"])
-    facts = Facts(
-        resource.kind, metadata["name"], identity, _shared(*sorted((metadata.get("labels") or {}).items())), created_at
-    )
+    labels, created_at = _shared(*sorted((metadata.get("labels") or {}).items())), metadata["creationTimestamp"]
+    job = body["spec"].get("scheduledJob") if resource == BACKFILLS else None
+    facts = Facts(resource.kind, metadata["name"], id_of(metadata["uid"]), labels, parse_instant(created_at), job=job)
     with suppress(ValueError):
         facts = _with_conditions(facts, [Condition.model_validate(each) for each in stored.get("conditions") or ()])
         if resource == SCHEDULED_JOBS:
             status = ScheduledJobStatus.model_validate(stored)
             facts = _with_hidden_blockage(facts, status, metadata["namespace"])
             facts = _with_waits(facts, status, body["spec"].get("dueAfterSeconds"))
-            facts = _with_runs(facts, status)
+            facts = _with_runs(facts, status)._replace(
+                awaited=_awaited(status), replaces=body["spec"].get("historyFrom")
+            )
+        if facts.is_unhealthy:
+            facts = facts._replace(cause=cause_of(resource, body, find_job))
     return facts
 
 
@@ -97,12 +141,18 @@ def _shared(*labels: tuple[str, str]) -> Mapping[str, str]:
 
 def _with_conditions(facts: Facts, conditions: Sequence[Condition]) -> Facts:
     healthy, ready, late = (find_condition(conditions, each) for each in (HEALTHY, READY, LATE))
-    edges = (healthy, ready if healthy and healthy.reason == Reason.NOT_READY else None)
-    since = max((each.last_transition_time for each in edges if each), default=0)
-    is_unhealthy = bool(healthy and healthy.status == "False" and healthy.reason not in (Reason.FAILED, Reason.LATE))
-    late = late if late and late.status == "True" else None
-    healthy = _ALL_WELL if healthy and healthy.status == "True" else healthy
-    return facts._replace(healthy=healthy, is_unhealthy=is_unhealthy, trouble_since=since, late=late)
+    unready = ready if healthy and healthy.reason == Reason.NOT_READY else None
+    with_own_events = (Reason.FAILED, Reason.LATE) if facts.kind == SCHEDULED_JOBS.kind else ()
+    # A mistake in the spec does not pass, and a Pipeline that is not Ready for Updating has had its minute.
+    may_pass = unready and unready.reason != Reason.UPDATING and not holds(conditions, STALLED)
+    return facts._replace(
+        healthy=_ALL_WELL if healthy and healthy.status == "True" else healthy,
+        is_unhealthy=bool(healthy and healthy.status == "False" and healthy.reason not in with_own_events),
+        trouble_since=max((each.last_transition_time for each in (healthy, unready) if each), default=0),
+        # Two Notifiers with shaky receivers must not keep each other busy with notices that a retry would spare.
+        may_pass=bool(may_pass) or facts.kind == NOTIFIERS.kind,
+        late=late if late and late.status == "True" else None,
+    )
 
 
 def _with_hidden_blockage(facts: Facts, status: ScheduledJobStatus, namespace: str) -> Facts:
@@ -110,38 +160,55 @@ def _with_hidden_blockage(facts: Facts, status: ScheduledJobStatus, namespace: s
     if not (facts.healthy and facts.healthy.reason == Reason.FAILED and status.blocked):
         return facts
     finding = blockage(ObjectMeta(name=facts.name, namespace=namespace), status.blocked)
-    since = max(facts.trouble_since, status.blocked.planned_time)
     healthy = facts.healthy.model_copy(update={"reason": finding.reason, "message": finding.message})
-    return facts._replace(healthy=healthy, is_unhealthy=True, trouble_since=since)
+    return facts._replace(healthy=healthy, is_unhealthy=True)
 
 
 def _with_waits(facts: Facts, status: ScheduledJobStatus, due_after_seconds: int | None) -> Facts:
     reason = facts.healthy.reason if facts.healthy else None
     if reason == Reason.REFUSED and status.refusal:
         facts = facts._replace(trouble_since=max(facts.trouble_since, status.refusal.since))
-    if reason == Reason.BLOCKED and status.blocked and status.blocked.waiting_for:
-        facts = facts._replace(blocker=status.blocked.waiting_for[0].job)
+    if reason == Reason.BLOCKED and status.blocked:
+        facts = facts._replace(trouble_since=max(facts.trouble_since, status.blocked.planned_time))
     if due_after_seconds and status.history:
         facts = facts._replace(late_through=status.history.late_through, due_after_seconds=due_after_seconds)
     return facts
 
 
+def _awaited(status: ScheduledJobStatus) -> Awaited:
+    if (marks := status.awaited_marks) is None:
+        return _NONE_AWAITED
+    waiting = [(time, False) for time in unpack_times(marks.times)]
+    waiting += [(each.planned_time, True) for each in status.active if each.reason == Reason.AWAITING_MARK]
+    return Awaited(marks.count, marks.at or 0, len(waiting), *max(waiting, default=(0, False)))
+
+
 def _with_runs(facts: Facts, status: ScheduledJobStatus) -> Facts:
-    outcomes = [run for run in runs_in(status.record) if not run.retried]
+    record = status.record or StoredRecord()
+    runs = runs_in(record)
+    outcomes = [run for run in runs if not run.retried]
     failed, succeeded = ([run for run in outcomes if run.state == state] for state in (State.FAILED, State.SUCCEEDED))
+    failures, successes = _runs(failed, record.failed), _runs(succeeded, record.succeeded)
     return facts._replace(
-        run_count=status.record.run_count if status.record else 0,
-        failures=_runs(failed),
-        successes=_runs(succeeded),
+        run_count=record.run_count,
+        forgotten_runs=record.run_count - len(runs),
+        forgotten_at=runs[-1].finished_at if runs else max(failures.last_at, successes.last_at),
+        copied_from=record.copied_from,
+        failures=failures,
+        successes=successes,
         repaired=_is_repaired(failed[0], succeeded, status) if failed else bool(succeeded),
     )
 
 
-def _runs(runs: Sequence[RunEntry]) -> Runs:
+def _runs(runs: Sequence[RunEntry], tally: Tally | None) -> Runs:
+    counted = Runs(total=tally.count, first_at=tally.first_at, last_at=tally.last_at) if tally else Runs()
     if not runs:
-        return Runs()
-    numbers, ends = _compact([run.number for run in runs]), _compact([run.finished_at for run in runs])
-    return Runs(numbers, ends, without_long_values(runs[0]).model_dump_json(exclude_defaults=True))
+        return counted
+    return counted._replace(
+        numbers=_compact([run.number for run in runs]),
+        ends=_compact([run.finished_at for run in runs]),
+        newest=without_long_values(runs[0]).model_dump_json(exclude_defaults=True),
+    )
 
 
 def _compact(values: list[int]) -> Sequence[int]:

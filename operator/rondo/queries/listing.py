@@ -28,9 +28,9 @@ async def load_listing(session: Session, namespace: str | None, selector: str | 
     return refused
 
 
-def listing(catalog: Catalog, now: float, patience: float) -> list[Summary]:
+def listing(catalog: Catalog, now: float, patience: float, is_named: bool = False) -> list[Summary]:
     """By name, so that a Pipeline comes before its tasks. What is neither, nor a Backfill, comes last."""
     others = [summary(catalog, kind, key, now, patience) for kind in OTHER_KINDS for key in catalog.keys(kind)]
     pipelines = (each for each in others if each.kind == PIPELINES.kind)
     lines = sorted((*pipelines, *summaries(catalog, now, patience=patience)), key=lambda each: each.key)
-    return [*lines, *(each for each in others if each.trouble and each.kind != PIPELINES.kind)]
+    return [*lines, *(each for each in others if (each.trouble or is_named) and each.kind != PIPELINES.kind)]

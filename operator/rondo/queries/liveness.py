@@ -15,7 +15,7 @@ from rondo.api.conditions import READY, find_condition, holds
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.limits import MAX_QUEUED_MANUAL
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, SEND_TEST_ANNOTATION, echo
-from rondo.api.notifier import TEST, Notifier
+from rondo.api.notifier import MAX_DELIVERIES, TEST, Notifier
 from rondo.api.pipeline import Pipeline
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
@@ -140,7 +140,10 @@ def _notifier_duties(notifier: Notifier, body: Json) -> Iterator[_Duty]:
     if all(each.event != TEST for each in status.outbox):
         yield from _unanswered(notifier, body, SEND_TEST_ANNOTATION, status.last_handled_test)
     for notice in status.outbox:
-        if not notice.problem:
+        if notice.next_try_time:
+            has_place = sum(each.next_try_time is None for each in status.outbox) < MAX_DELIVERIES
+            yield _Duty(max(notice.next_try_time, _last_write(body) or 0) if has_place else None, "sent a notice again")
+        elif not notice.problem:
             # By then it has recorded the Job's end, or else what holds it up.
             yield _Duty(max(notice.time, _last_write(body) or 0) + START_SECONDS, "followed up a notice")
 

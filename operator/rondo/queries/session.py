@@ -13,7 +13,17 @@ from typing import TYPE_CHECKING
 from rondo.api.base import Json
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import GROUP, Key
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PIPELINES, POOLS, SCHEDULED_JOBS, Resource, key_of
+from rondo.api.resources import (
+    BACKFILLS,
+    CONTINUOUS_JOBS,
+    JOBS,
+    NOTIFIERS,
+    PIPELINES,
+    POOLS,
+    SCHEDULED_JOBS,
+    Resource,
+    key_of,
+)
 from rondo.errors import Failure, InputError, NoOperator, did_you_mean, shown
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.queries.catalog import Catalog
@@ -27,7 +37,13 @@ from rondo.queries.watcher import Watcher
 if TYPE_CHECKING:
     from rondo.kube.client import Kube
 
-PREFIXES = {SCHEDULED_JOBS: "sj", CONTINUOUS_JOBS: "conj", BACKFILLS: "backfill", PIPELINES: "pipeline"}
+PREFIXES = {
+    SCHEDULED_JOBS: "sj",
+    CONTINUOUS_JOBS: "conj",
+    BACKFILLS: "backfill",
+    PIPELINES: "pipeline",
+    NOTIFIERS: "notifier",
+}
 BOTH_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS)
 
 _SELF_REVIEWS = Resource("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews")

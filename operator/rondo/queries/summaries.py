@@ -78,12 +78,8 @@ def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: fl
             line = line._replace(state=subject.status.phase or UNSEEN, running=subject.status.running)
         case Pipeline():
             line = _pipeline(line, subject)
-        case Notifier(status=status):
-            last, state = (
-                status.last_delivery.state if status.last_delivery else "",
-                "Running" if status.outbox else "Idle",
-            )
-            line = line._replace(state=state, last=last, waiting=status.waiting_count, running=len(status.outbox))
+        case Notifier():
+            line = _notifier(line, subject)
         case Pool():
             line = line._replace(queued=subject.status.queued, running=subject.status.used)
     return line._replace(message=trouble.message) if (trouble := line.health.trouble) else line
@@ -122,6 +118,21 @@ def _scheduled(line: Summary, job: ScheduledJob, from_files: bool) -> Summary:
         running=status.running_count,
         next=None if spec.suspend else min(filter(None, (status.next_schedule_time, *due)), default=None),
         message=_UNSEEN_MESSAGE if state == UNSEEN else _latest_news(status, state),
+    )
+
+
+def _notifier(line: Summary, notifier: Notifier) -> Summary:
+    status = notifier.status
+    due = [each.next_try_time for each in status.outbox if each.next_try_time]
+    running, last = len(status.outbox) - len(due), status.last_delivery
+    return line._replace(
+        state="Running" if running else RETRYING if due else "Idle",
+        last=last.state if last else "",
+        waiting=status.waiting_count,
+        queued=len(due),
+        running=running,
+        next=min(due, default=None),
+        message=f"its last notice: {last.title}" if last else "",
     )
 
 

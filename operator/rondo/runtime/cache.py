@@ -125,7 +125,8 @@ class Cache:
             del siblings[bisect_left(siblings, key)]
             if not siblings:
                 del self._children[resource][owner]
-        self._announce(Change(resource, key, None, owner, own, self._before(resource, old, own)))
+        last = self._before(resource, old, own) if resource in (JOBS, PODS) else self._open(resource, old)
+        self._announce(Change(resource, key, None, owner, own, last))
 
     def _of(self, resource: Resource) -> dict[Key, _Cached]:
         return self._entries.setdefault(resource, {})

@@ -32,6 +32,7 @@ from rondo.scheduled.steps.follow_pipeline import awaits_its_spec, follow_pipeli
 from rondo.scheduled.steps.note_parameters import note_parameters
 from rondo.scheduled.steps.record_edit import record_edit
 from rondo.scheduled.steps.record_suspension import record_suspension
+from rondo.scheduled.steps.report_awaited_marks import report_awaited_marks
 from rondo.scheduled.steps.report_backfill import report_backfill
 from rondo.scheduled.steps.report_backlog import report_backlog
 from rondo.scheduled.steps.report_lateness import report_lateness
@@ -156,6 +157,7 @@ def _start_live(journal: Journal, gate: Gate, due: list[int], inquiry: Inquiry) 
     journal.run(carry_out, gate, LIVE, admission, inquiry)
     journal.run(report_retries, gate, LIVE, admission)
     journal.run(report_backlog, gate, admission)
+    journal.run(report_awaited_marks, gate, LIVE, admission.backlog)
     return gate.memory(LIVE)
 
 
@@ -167,6 +169,7 @@ def _start_backfills(journal: Journal, gate: Gate, backfills: dict[str, Backfill
         journal.run(carry_out, gate, lane, admission, inquiry)
         journal.run(report_retries, gate, lane, admission)
         journal.run(report_backfill, gate, lane, admission, index)
+        journal.run(report_awaited_marks, gate, lane, admission.backlog)
     return gate.memory(*lanes)
 
 

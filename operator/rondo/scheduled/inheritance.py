@@ -8,7 +8,7 @@ from rondo.api.names import INHERITED_ANNOTATION, RUN_NOW_ANNOTATION, SCHEDULED_
 from rondo.api.reasons import Reason
 from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of, owner_reference
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import State, StoredHistory, StoredRecord, Trigger
+from rondo.api.scheduledjob_status import CopiedRecord, State, StoredHistory, StoredRecord, Trigger
 from rondo.scheduled.changes import StatusChange, Updated
 from rondo.scheduled.jobs.children import Children
 from rondo.scheduled.record import lifetime_of
@@ -86,5 +86,10 @@ def inherit_runs(state: JobState, source: ScheduledJob | None) -> Iterator[Updat
         Updated(each) for each in source.status.active if is_queued_retry(each) and each.trigger == Trigger.SCHEDULE
     )
     # The old job may be deleted before a Notifier has read how its last run ended.
-    if (record := source.status.record) and record.runs:
-        yield StatusChange(record=StoredRecord(runs=record.runs, run_count=record.run_count))
+    record = source.status.record or StoredRecord()
+    failed, succeeded = (tally.count if tally else 0 for tally in (record.failed, record.succeeded))
+    copied = CopiedRecord(
+        uid=source.metadata.uid, at=state.second, run_count=record.run_count, failed=failed, succeeded=succeeded
+    )
+    runs = {name: getattr(record, name) for name in ("runs", "run_count", "failed", "succeeded")}
+    yield StatusChange(record=StoredRecord(**runs, copied_from=copied))

@@ -10,7 +10,7 @@ from rondo.api.backfill import BackfillSpec, Progress, Reprocess
 from rondo.api.conditions import Finding, clip
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import digest
-from rondo.api.scheduledjob_status import BackfillLedger
+from rondo.api.scheduledjob_status import BackfillLedger, Blocker
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import pack_times, pack_without, unpack_times
 from rondo.scheduled.record import Record
@@ -41,6 +41,7 @@ class Ledger(NamedTuple):
     progress: Progress
     wait: Finding | None = None
     struck: tuple[int, ...] = ()  # from those that `stored` has
+    blocker: Blocker | None = None
 
     @classmethod
     def of(cls, stored: BackfillLedger) -> Self:
@@ -91,4 +92,4 @@ class Ledger(NamedTuple):
         progress = self.progress.model_copy(update={"running": running})
         reason, message = (self.wait.reason, clip(self.wait.message, 250)) if self.wait else (None, None)
         changes = {"pending": pending, "progress": progress, "reason": reason, "message": message}
-        return self.stored.model_copy(update=changes)
+        return self.stored.model_copy(update=changes | {"waiting_for": self.blocker})

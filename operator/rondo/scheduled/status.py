@@ -80,7 +80,7 @@ def _fewer_instances(status: ScheduledJobStatus) -> ScheduledJobStatus:
 
 def _fewer_words(status: ScheduledJobStatus) -> ScheduledJobStatus:
     """A Job's name follows from the rest of its instance."""
-    ledgers = tuple(ledger.model_copy(update={"message": None}) for ledger in status.backfills)
+    ledgers = tuple(ledger.model_copy(update={"message": None, "waiting_for": None}) for ledger in status.backfills)
     return status.model_copy(update={"active": _without(status.active, "job"), "backfills": ledgers})
 
 

@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -10,9 +11,10 @@ from rondo.api.limits import MAX_STATUS_BYTES
 from rondo.api.names import SEND_TEST_ANNOTATION
 from rondo.api.notifier import MAX_DELIVERIES, MAX_TRACKED_JOBS
 from rondo.api.resources import JOBS, NOTIFIERS
+from rondo.api.scheduledjob_status import StoredRecord
 from rondo.kube.errors import ApiError, Forbidden, Invalid
 from rondo.manifests.validate import validate
-from rondo.notifier import outbox
+from rondo.notifier import intake
 from rondo.notifier.cursors import Cursor, pack_cursors, unpack_cursors
 from rondo.queries.catalog import Catalog
 from rondo.queries.listing import listing
@@ -81,7 +83,7 @@ def test_a_thousand_failures_at_once_run_ten_jobs_at_a_time_and_all_are_told():
 
 
 def test_past_the_limit_on_jobs_the_notifier_says_so_and_the_news_waits(monkeypatch):
-    monkeypatch.setattr(outbox, "MAX_TRACKED_JOBS", 1)
+    monkeypatch.setattr(intake, "MAX_TRACKED_JOBS", 1)
     world = World().notifier()
     first, second = world.job(), world.job("second")
     first.ends("Failed")
@@ -96,56 +98,117 @@ def test_past_the_limit_on_jobs_the_notifier_says_so_and_the_news_waits(monkeypa
     assert (world.told(), world.condition("Healthy")[0]) == ([("Failed", "second", 1)], "True")
 
 
-def test_the_status_stays_within_its_limit_with_a_full_outbox_and_every_cursor():
+@pytest.mark.parametrize("count", [100, MAX_TRACKED_JOBS])
+def test_the_status_stays_within_its_limit_while_no_notice_arrives(count):
     rng, world = random.Random(0), World().notifier()
-    for index in range(2 * MAX_DELIVERIES):
-        world.job(f"{index:063}").ends("Failed", message="é" * 700, exit_code=255, try_number=1000)
-    world.settle()
-    world.finish(result="Failed", exit_code=1)
+    for index in range(count):
+        job = world.job(f"{index:063}")
+        job._record = StoredRecord(run_count=rng.randrange(10**6))
+        job.ends("Failed", message="é" * 700, exit_code=255, try_number=1000)
     ask_for_a_test(world, "x" * 256)
-    world.refusal = Forbidden(403, "no" * 500)
-    world.settle()
-    assert len(world.status["outbox"]) == MAX_DELIVERIES + 1
-
-    def some(limit):
-        return rng.randrange(limit)
-
-    year = 365 * 86400
-    cursors = {
-        rng.randbytes(5).hex(): Cursor(
-            some(10**6),
-            START + some(year) // 60 * 60,
-            START + some(year),
-            some(9),
-            some(2),
-            some(2),
-            some(9),
-            *[some(2) == 1] * 5,
-        )
-        for _ in range(MAX_TRACKED_JOBS)
-    }
-    assert unpack_cursors(pack_cursors(cursors)) == cursors
-    status = json.dumps(world.status | {"cursors": pack_cursors(cursors)}, ensure_ascii=False, separators=(",", ":"))
-    assert len(status.encode()) < MAX_STATUS_BYTES
-
-
-def test_a_delivery_that_keeps_failing_is_trouble_and_leaves_three_jobs_until_a_test_goes_through():
-    world = World().notifier(groupSeconds=0)
-    job = world.job()
     for _ in range(8):
-        job.ends("Failed")
-        world.settle(1)
-        world.finish(result="Failed", exit_code=22)
+        world.settle(rng.randrange(30))
+        for job in world.running:
+            world.pod(job, {"terminated": {"exitCode": 1, "message": "é" * 700}})
+        world.finish(result="Failed")
         world.settle()
-    name = world.created[-1]["metadata"]["name"]
-    cause = f'Job {name} did not deliver "team/report failed": container send exited with code 22 (Error)'
-    assert world.condition("Healthy") == ("False", "Failed", f"{cause}. Run: rondo notify on-call --test -n team")
-    assert (len(world.objects[JOBS]), world.status["failedCount"], listed(world)) == (3, 8, ["Failed"])
-    assert (world.events[-1], world.told(3600)) == (("DeliveryFailed", cause), [])
+        status = json.dumps(world.status, ensure_ascii=False, separators=(",", ":"))
+        assert len(status.encode()) < MAX_STATUS_BYTES
+    assert len(world.status["outbox"]) + world.status["waitingCount"] == count
 
+
+def test_cursors_that_would_not_fit_wait_outside(monkeypatch):
+    monkeypatch.setattr(intake, "_CURSOR_BYTES", 300)
+    world = World().notifier()
+    for index in range(100):
+        world.job(f"job-{index}").ends("Failed")
+    world.settle()
+    assert (world.condition("Ready")[1], world.status["waitingCount"]) == ("TooManyJobs", 100 - MAX_DELIVERIES)
+    monkeypatch.undo()
+    world.restart()
+    assert len(set(world.told())) == 100 - MAX_DELIVERIES
+
+
+def test_cursors_open_as_they_were_packed_and_as_the_second_release_packed_them():
+    cursors = {"0011223344": Cursor(7, START, START, 1, 2, 3, 4, True, False, True, False, True, 5, 6, 7, 8, 9)}
+    assert unpack_cursors(pack_cursors(cursors)) == cursors
+    (old,) = unpack_cursors("eJyLyT947RwjAxL4//9/3E/jbAasAKgSACrqCCU=").values()
+    assert old == Cursor(run=1, told_at=old.told_at, told_failed=True)
+
+
+def fail(world):
+    world.finish(result="Failed", exit_code=22)
+    return world.settle()
+
+
+def test_a_failed_notice_is_sent_again_with_backoff_for_a_day_and_stays_trouble_until_a_test():
+    world, times = failing(), []
+    world.settle()
+    while world.status["outbox"]:
+        times.append(world.now)
+        assert (len(world.running), fail(world), world.condition("Healthy")[1]) == (1, [], "Failed")
+        world.restart()
+        world.settle()
+        world.settle(world.wake_at - world.now if world.wake_at else 0)
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    assert (gaps[:9], max(gaps), times[-1] - times[0]) == ([10, 20, 40, 80, 160, 320, 640, 900, 900], 900, 86400)
+    assert len({variables(job)["RONDO_NOTICE"] for job in world.created}) == 1
+    assert (len(world.objects[JOBS]), world.status["failedCount"]) == (3, len(times))
+    assert [(each["state"], each["tries"]) for each in world.status["notices"]] == [("Failed", len(times))]
+
+    world.job("other").ends("Failed")
+    assert (world.told(), listed(world)) == ([("Failed", "other", 1)], ["Failed"])
+    assert world.condition("Healthy")[2] == (
+        '"team/report failed" did not arrive in 24 hours, and is no longer sent: container send exited with code 22 '
+        "(Error). Run: rondo notify on-call --test -n team"
+    )
     ask_for_a_test(world)
     assert (listed(world, 31), world.told(), world.told(60)) == (["OperatorBehind"], [("Test", "on-call", 1)], [])
     assert (world.status["lastTest"]["state"], world.events[-1][0], listed(world)) == ("Succeeded", "Delivered", [])
+
+
+def test_other_notices_go_out_meanwhile_and_do_not_make_the_notifier_healthy():
+    world = World().notifier()
+    for index in range(MAX_DELIVERIES):
+        world.job(f"refused-{index}").ends("Failed")
+    world.settle()
+    fail(world)
+    for index in range(25):
+        world.job(f"job-{index}").ends("Failed")
+    assert (len(world.told()), world.condition("Healthy")[0], len(world.status["notices"])) == (25, "False", 20)
+    assert (listed(world, 39), listed(world, 41)) == (["Failed"], ["OperatorBehind"])
+    assert (len(world.settle(10)), world.condition("Healthy")[0]) == (MAX_DELIVERIES, "False")
+    assert (world.told(), world.condition("Healthy")[0], world.status["notices"][0]["tries"]) == ([], "True", 2)
+
+
+@pytest.mark.parametrize("mend", [ask_for_a_test, lambda world: world.edit(jobTemplate=TEMPLATE | {"metadata": {}})])
+def test_a_successful_test_or_a_new_template_ends_the_delay(mend):
+    world = failing()
+    world.settle()
+    fail(world)
+    mend(world)
+    assert (world.told()[-1], world.condition("Healthy")[0]) == (FAILED, "True")
+
+
+def test_a_failed_test_is_not_sent_again():
+    world = World().notifier()
+    ask_for_a_test(world)
+    world.settle()
+    assert (fail(world), world.told(86400), world.condition("Healthy")[1]) == ([], [], "Failed")
+
+
+def test_a_recovery_that_is_sent_again_after_a_new_failure_does_not_say_recovered():
+    world = World().notifier(groupSeconds=0)
+    job = world.job()
+    job.ends("Failed")
+    world.told()
+    job.ends("Succeeded")
+    job.health()
+    assert world.settle()[0]["title"] == "team/report has recovered"
+    fail(world)
+    job.ends("Failed")
+    assert world.settle(10)[0]["title"] == "ScheduledJob team/report was well for a while, and is in trouble again"
+    assert world.told() == [FAILED]
 
 
 @pytest.mark.parametrize(
@@ -165,7 +228,7 @@ def test_a_delivery_that_cannot_start_is_trouble_after_a_minute_and_has_a_deadli
     assert (world.condition("Healthy")[1], words in world.condition("Healthy")[2]) == ("Failed", True)
 
 
-def test_a_job_that_is_only_missing_from_the_cache_is_not_written_off_and_a_deleted_one_is_not_repeated():
+def test_a_job_that_is_only_missing_from_the_cache_is_not_written_off_and_a_deleted_one_is_sent_again():
     world = failing()
     world.settle()
     (job,) = world.running
@@ -173,6 +236,7 @@ def test_a_job_that_is_only_missing_from_the_cache_is_not_written_off_and_a_dele
     assert (world.settle(), world.status["failedCount"]) == ([], 0)
     world.remove(JOBS, job)
     assert (world.settle(), world.status["lastDelivery"]["message"]) == ([], "the Job was deleted before it finished")
+    assert world.told(10) == [FAILED]
 
 
 def test_the_time_to_live_is_applied_after_the_end_is_recorded():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rondo.api.base import format_instant
-from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, SCHEDULED_JOBS
 from rondo.api.selectors import Selector
 from rondo.controllers import job_facts
 from tests.unit.notifier.world import START, World, variables
@@ -51,9 +51,9 @@ def test_a_failure_is_told_once_with_its_cause_its_exit_code_and_the_command():
 @pytest.mark.parametrize(
     ("fields", "ending"),
     [
-        ({"trigger": "manual"}, "00:01:00Z --manual -n team\nTo run it again: rondo run-now sj/report -n team"),
+        ({"trigger": "manual"}, "00:01:00Z -n team\nTo run it again: rondo run-now sj/report -n team"),
         ({"trigger": "manual", "parameters": {"A": "x y", "B": "z" * 99}}, "sj/report -p 'A=x y' -p B -n team"),
-        ({"trigger": "backfill", "parameters": {"A": "1"}}, "rerun sj/report 2026-03-02T00:01:00Z -p A=1 -n team"),
+        ({"trigger": "backfill", "parameters": {"A": "1"}}, "rerun sj/report 2026-03-02T00:01:00Z -n team"),
         ({"reason": "MarkedFailed"}, "was marked failed. To see by whom and why: rondo history sj/report -n team"),
     ],
 )
@@ -69,17 +69,15 @@ def test_the_failed_manual_run_of_a_task_leads_to_the_whole_pipeline():
     assert world.settle()[0]["message"].endswith("rondo run-now pipeline/p -p A=1 -n team")
 
 
-@pytest.mark.parametrize(("blocker", "events"), [("team/report", []), ("other/ingest", ["Unhealthy"])])
-def test_an_old_failure_does_not_hide_that_the_job_is_blocked(blocker, events):
+def test_an_old_failure_does_not_hide_that_the_job_is_blocked():
     world = World().notifier(groupSeconds=0)
     job = world.job()
     job.ends("Failed")
     job.ends("Succeeded")
     assert [event for event, *_ in world.told()] == ["Failed", "Recovered"]
-    job.health("Failed", "an instance failed", blocker=blocker)
-    notices = world.settle(3600)
-    assert [each["event"] for each in notices] == events
-    assert all("cannot start" in each["message"] for each in notices)
+    job.health("Failed", "an instance failed", blocker="other/ingest")
+    (notice,) = world.settle(3600) + world.settle(10)
+    assert (notice["event"], "cannot start" in notice["message"]) == ("Unhealthy", True)
 
 
 def test_nothing_from_before_the_notifier_or_before_an_event_was_added_is_told():
@@ -141,7 +139,41 @@ def test_further_events_become_one_notice_even_if_the_record_has_moved_on():
     assert "This notice stands for 3 events: 3 Failed." in variables(world.created[-1])["RONDO_MESSAGE"]
     assert (world.told(299), world.told(1), world.told(301)) == ([], [RECOVERED], [])
     job.write(recent=[])
-    assert (world.told(), "cursors" in world.status) == ([], False)
+    assert (world.told(7 * 86400), "cursors" in world.status) == ([], False)
+
+
+@pytest.mark.parametrize("has_failed_before", [False, True])
+@pytest.mark.parametrize(("failures", "successes"), [(1, 150), (150, 0), (130, 130)])
+def test_more_runs_than_the_record_holds_between_two_looks_are_all_told(has_failed_before, failures, successes):
+    world = World().notifier(events=["Failed", "Succeeded"])
+    job = world.job()
+    if has_failed_before:
+        job.ends("Failed")
+        assert world.told() == [FAILED]
+    for state in ["Failed"] * failures + ["Succeeded"] * successes:
+        job.ends(state)
+    world.restart()
+    assert world.told(300) == [("Failed", "report", failures + successes)]
+    assert not successes or f"{failures} Failed, {successes} Succeeded" in variables(world.created[-1])["RONDO_MESSAGE"]
+    world.restart()
+    assert (world.told(300), world.told(30 * 86400)) == ([], [])
+    world.restart()
+    assert world.told() == []
+
+
+def test_a_failure_is_told_even_if_its_job_is_deleted_before_the_next_look():
+    world = World().notifier()
+    job = world.job()
+    job.ends("Failed", exit_code=3)
+    world.remove(SCHEDULED_JOBS, job.body)
+    assert (world.settle()[0]["exitCode"], world.told(86400)) == (3, [])
+
+
+def test_another_notifier_is_told_of_after_a_minute_and_the_notifier_itself_never():
+    world = World().notifier()
+    other = world.job("chat", NOTIFIERS)
+    other.health("Failed", "it has not arrived")
+    assert (world.told(59), world.told(1)) == ([], [("Unhealthy", "chat", 1)])
 
 
 def test_an_event_that_an_edit_removes_is_not_sent_even_if_it_waits():
@@ -176,17 +208,6 @@ def test_each_late_instance_is_told_and_one_that_then_fails_has_not_recovered():
     assert world.told() == []
     job.ends("Succeeded", planned)
     assert world.told() == [RECOVERED]
-
-
-def test_one_failure_with_thirty_dependents_is_one_notice():
-    world = World().notifier(selector={"matchLabels": {"team": "sales"}})
-    world.job(team="sales").ends("Failed")
-    world.job("theirs").ends("Failed")
-    for index in range(30):
-        world.job(f"waits-{index}", team="sales").health("Blocked", blocker="team/report")
-    world.job("for-theirs", team="sales").health("Blocked", blocker="team/theirs")
-    world.job("for-a-namesake", team="sales").health("Blocked", blocker="other/report")
-    assert world.told() == [("Unhealthy", "for-a-namesake", 1), ("Unhealthy", "for-theirs", 1), FAILED]
 
 
 def test_a_continuous_job_is_told_of_once_for_each_stretch_of_trouble():

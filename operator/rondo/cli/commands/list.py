@@ -8,7 +8,7 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.reasons import Reason
-from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES, Resource
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, Resource
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Output, Selector, Target, cluster_command, job_argument
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
@@ -53,11 +53,11 @@ async def list_command(
     async with target.connect() as session:
         namespace = None if all_namespaces else session.namespace
         refused = [] if job else await load_listing(session, namespace, selector)
-        if job and (found := await session.find(job, *BOTH_KINDS, PIPELINES))[0] == PIPELINES:
+        if job and (found := await session.find(job, *BOTH_KINDS, PIPELINES, NOTIFIERS))[0] == PIPELINES:
             await load_tasks(session, found[1])
         refused += await fetch_signs_of_life(session.kube, session.catalog, all_namespaces)
     now = int(time.time())
-    everything = listing(session.catalog, now, patience_of(session))
+    everything = listing(session.catalog, now, patience_of(session), is_named=bool(job))
     warn_if_behind((each.key, each.health) for each in everything)
     jobs = [each for each in everything if each.trouble or not trouble]
     doubts = list(_doubts(everything, refused)) if trouble else []

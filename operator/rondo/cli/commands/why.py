@@ -10,11 +10,12 @@ from zoneinfo import ZoneInfo
 import typer
 
 from rondo.api.base import Json
-from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES
 from rondo.api.scheduledjob_status import Trigger
 from rondo.cli.health_notes import health_data, not_healthy, patience_of, warn_if_behind
 from rondo.cli.options import TIME_HELP, Job, Output, Target, cluster_command
 from rondo.cli.output import Format, paint, show, show_data, tree, utc
+from rondo.cli.why_notifier import show_notifier
 from rondo.errors import InputError, count
 from rondo.queries.advice import Command
 from rondo.queries.catalog import Catalog
@@ -43,12 +44,15 @@ async def why_command(
     ] = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """Explain why a job is waiting, has failed or is in backoff. Prints the root cause and the commands that fix it."""
+    """Explain why a job is waiting, has failed or is in backoff. Prints the root cause and the commands that fix it.
+
+    For notifier/NAME, list its last notices and what became of each.
+    """
     async with target.connect() as session:
-        kind, key = await session.find(job, *BOTH_KINDS, PIPELINES)
+        kind, key = await session.find(job, *BOTH_KINDS, PIPELINES, NOTIFIERS)
         if kind == PIPELINES:
             await load_tasks(session, key)
-        if kind != CONTINUOUS_JOBS:
+        if kind not in (CONTINUOUS_JOBS, NOTIFIERS):
             await session.load_context()
             await session.load_pools()
             await session.load_owners()
@@ -57,6 +61,11 @@ async def why_command(
     catalog, now = session.catalog, int(time.time())
     health = {each: health_of(catalog, kind, each, now, patience_of(session)) for each in (key, *catalog.keys(kind))}
     warn_if_behind(health.items())
+    if kind == NOTIFIERS:
+        if when:
+            raise InputError(f"{key.name} is a Notifier, which has no planned times: leave out TIME")
+        show_notifier(catalog, key, health[key], target.flags, output)
+        return
     view = catalog.scheduled(key)
     if kind == CONTINUOUS_JOBS:
         if when:

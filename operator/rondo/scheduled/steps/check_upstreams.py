@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from rondo.api.names import Key
-from rondo.scheduled.changes import HistoryChange, Unready
+from rondo.scheduled.changes import HistoryChange, StatusChange, Unready
 from rondo.scheduled.dependencies.graph import permits
 from rondo.scheduled.dependencies.upstream_lives import remembered
 from rondo.scheduled.dependencies.upstreams import Links, Upstream, upstream_key
@@ -12,11 +12,12 @@ from rondo.scheduled.state import JobState
 
 def check_upstreams(
     state: JobState, upstreams: Mapping[Key, Upstream | None], links: Links
-) -> Iterator[HistoryChange | Unready]:
+) -> Iterator[HistoryChange | StatusChange | Unready]:
     key, lives = state.job.metadata.key, state.history.upstream_lives or {}
     if state.spec.depends_on or lives:
         named = {theirs: upstreams.get(theirs) for theirs in (upstream_key(key, one) for one in state.spec.depends_on)}
         records = {up: one.record if one and permits(up, one.allowed, key) else None for up, one in named.items()}
         yield HistoryChange(upstream_lives=remembered(lives, records) or None)
+    yield StatusChange(unusable_upstream=str(links.culprit) if links.culprit else None)
     if links.hold and not links.updating:
         yield Unready(links.hold)

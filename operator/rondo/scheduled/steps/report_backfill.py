@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rondo.api.base import format_instant
 from rondo.api.conditions import Finding
 from rondo.api.reasons import Reason
-from rondo.api.scheduledjob_status import State
+from rondo.api.scheduledjob_status import Blocker, State
 from rondo.scheduled.admission.gate import Admission, Gate
 from rondo.scheduled.admission.situation import Lane
 from rondo.scheduled.changes import Ledgers, Wake
@@ -22,7 +22,7 @@ def report_backfill(
     upcoming = ledger.pending[(place := bisect_right(ledger.pending, state.second)) : place + 1]
     yield from map(Wake, upcoming)
 
-    wait = None
+    wait = blocker = None
     if stuck:
         wait = Finding(stuck.reason, f"{format_instant(stuck.planned_time)}: {stuck.reason}: {stuck.message}")
     if not ledger.pending or not lane.backfill or lane.backfill.spec.suspend:
@@ -41,8 +41,10 @@ def report_backfill(
         verdict = backlog.verdict(first) if blocked else backlog.explain(first)
         cause = verdict.waits[0].finding if verdict else Finding(Reason.UPSTREAM_UNFINISHED, "its upstreams")
         wait = Finding(cause.reason, f"{format_instant(first)} waits for {cause.message}")
+        if verdict and blocked:
+            blocker = Blocker(job=str(verdict.waits[0].upstream), planned_times=tuple(verdict.waits[0].times[:1]))
     elif upcoming:
         wait = Finding(Reason.NOT_DUE, f"{format_instant(upcoming[0])} has not come yet")
     else:
         wait = Finding(Reason.ALREADY_RUNNING, "waits for another run of the same instance to end")
-    yield Ledgers([each._replace(wait=wait) if each is ledger else each for each in state.ledgers])
+    yield Ledgers([each._replace(wait=wait, blocker=blocker) if each is ledger else each for each in state.ledgers])
