@@ -13,6 +13,8 @@ class Proxy(proxies.Proxy):
     def __init__(self, api):
         super().__init__(api)
         self.watch_statuses = []
+        self.told_to_wait = set()
+        """The kinds whose next watch or renewal gets a 429 with the longest Retry-After that the server gives."""
 
     def refuse_watches(self, *statuses):
         watch = eventually(lambda: self.watch)
@@ -24,6 +26,9 @@ class Proxy(proxies.Proxy):
         return next((one for one in list(self.watches) if one.plural == "scheduledjobs" and not one.is_cut), None)
 
     async def _forward(self, request, call):
+        if call.plural in self.told_to_wait and (call.method == "PUT" or "watch" in request.query):
+            self.told_to_wait.remove(call.plural)
+            return proxies.web.Response(status=429, headers={"Retry-After": "32"})
         if "watch" in request.query and call.plural == "scheduledjobs" and self.watch_statuses:
             status = self.watch_statuses.pop(0)
             return proxies.web.json_response({"kind": "Status", "code": status, "message": "planted"}, status=status)
@@ -64,6 +69,17 @@ def test_a_leader_watches_again_after_any_status_and_gives_up_the_lease_if_it_ca
     eventually(proxied.process.poll, equals=1)
     assert "gave up the Lease, and exiting: the watch of scheduledjobs" in proxied.logs()
     assert not team.get("lease", "rondo")["spec"].get("holderIdentity")
+
+
+def test_a_leader_outlasts_the_longest_retry_after_on_its_watches_and_its_lease(proxied, proxy, team):
+    proxy.told_to_wait = {"leases", "scheduledjobs", "pods"}
+    for watch in list(proxy.watches):
+        if watch.plural in ("scheduledjobs", "pods"):
+            proxy._cut(watch)
+    eventually(lambda: proxy.told_to_wait, equals=set())
+    team.apply(scheduled_job("afterwards", "@yearly"))
+    eventually(lambda: team.status("sj", "afterwards")["observedGeneration"], equals=1, timeout=90)
+    assert proxied.process.poll() is None
 
 
 def test_a_status_write_that_keeps_failing_is_told_of_until_it_works(proxied, proxy, team):

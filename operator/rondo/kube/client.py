@@ -1,7 +1,7 @@
 """The calls that Rondo makes, on plain dicts."""
 
-from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import NamedTuple, Self
 from urllib.parse import quote
 
 from rondo.api.base import Json
@@ -12,7 +12,22 @@ from rondo.kube.connection import Connection
 from rondo.kube.errors import Conflict, NotFound
 from rondo.kube.nesting import parse
 
-_PAGE_SIZE = 500
+PAGE_SIZE = 500
+
+
+class Page(NamedTuple):
+    """A part of one consistent listing."""
+
+    items: list[Json]
+    resource_version: str
+    is_first: bool
+    next_token: str
+    """Asks for the next page, and expires after five to ten minutes. The last page has none."""
+
+    @classmethod
+    def of(cls, reply: Json, *, is_first: bool) -> Self:
+        metadata = reply["metadata"]
+        return cls(reply["items"] or [], metadata["resourceVersion"], is_first, metadata.get("continue", ""))
 
 
 def path_of(resource: Resource, namespace: str | None, name: str | None = None) -> str:
@@ -33,20 +48,17 @@ class Kube:
         except NotFound:
             return None
 
-    async def pages(
-        self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "", size: int = _PAGE_SIZE
-    ) -> AsyncIterator[Listing]:
-        """One consistent listing, a page at a time so that it need not fit in memory."""
-        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(size)}
-        while True:
-            page = await self._call("GET", path_of(resource, namespace), {k: v for k, v in query.items() if v})
-            yield Listing(page["items"] or [], page["metadata"]["resourceVersion"])
-            query["continue"] = page["metadata"].get("continue", "")
-            if not query["continue"]:
-                return
+    async def page(
+        self, resource: Resource, namespace: str | None, labels: str, fields: str, size: int, token: str = ""
+    ) -> Page:
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(size), "continue": token}
+        reply = await self._call("GET", path_of(resource, namespace), {k: v for k, v in query.items() if v})
+        return Page.of(reply, is_first=not token)
 
     async def list(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> Listing:
-        pages = [page async for page in self.pages(resource, namespace, labels, fields)]
+        pages = [await self.page(resource, namespace, labels, fields, PAGE_SIZE)]
+        while token := pages[-1].next_token:
+            pages.append(await self.page(resource, namespace, labels, fields, PAGE_SIZE, token))
         return Listing([item for page in pages for item in page.items], pages[0].resource_version)
 
     async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:

@@ -1,15 +1,19 @@
 """Credentials and HTTP for one cluster."""
 
 import asyncio
+import math
 import os
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from pathlib import Path
+from ssl import SSLContext
 from typing import Any, Self
 from urllib.parse import urlencode
 
 import aiohttp
+from aiohttp.client_reqrep import ConnectionKey
 from kubernetes.aio.client.api_client import ApiClient
 from kubernetes.aio.client.configuration import Configuration
 from yarl import URL
@@ -36,6 +40,10 @@ class Connection:
         self.impersonated = dict(impersonation).get("Impersonate-User")
         self.before_write: Callable[[], None] = lambda: None
         self.on_error: Callable[[ApiError], None] = lambda error: None
+        self.longest_pause: float = _LONGEST_RETRY_AFTER
+        """A longer Retry-After counts as this."""
+        self.busy_until = -math.inf
+        """When the last Retry-After is over, by the monotonic clock."""
         address = URL(self.server)
         self._origin = (address.scheme, address.raw_host, address.port)
         self._impersonation = impersonation
@@ -50,6 +58,7 @@ class Connection:
         configuration.client_session_kwargs = {
             "connector": self._connector,
             "middlewares": (self._identify,),
+            "request_class": _request_class(self._login),
             # With it, aiohttp reads the proxy variables and ~/.netrc in threads for each call, at thrice the cost.
             "trust_env": False,
         }
@@ -81,7 +90,7 @@ class Connection:
         await self._client.close()
         await self._connector.close()
 
-    def session(self, middleware: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+    def session(self, middleware: aiohttp.ClientMiddlewareType, **options: Any) -> aiohttp.ClientSession:
         """A session for another library's reads, which takes this connection's current credential for each."""
 
         async def log_in(request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
@@ -97,7 +106,20 @@ class Connection:
                 raise aiohttp.ClientConnectionError(error.message) from error
 
         connector, proxy = route(self._proxy, self._login.tls)
-        return aiohttp.ClientSession(connector=connector, middlewares=(middleware, log_in, self._identify), proxy=proxy)
+        return aiohttp.ClientSession(
+            connector=connector,
+            proxy=proxy,
+            middlewares=(middleware, log_in, self._identify),
+            request_class=_request_class(self._login),
+            **options,
+        )
+
+    def note_retry_after(self, refusal: aiohttp.ClientResponse) -> float:
+        """Returns for how many seconds a 429 is obeyed."""
+        asked = refusal.headers.get("Retry-After", "")
+        seconds = min(int(asked) if asked.isdecimal() else 1, self.longest_pause)
+        self.busy_until = max(self.busy_until, time.monotonic() + seconds)
+        return seconds
 
     async def warm_up(self, connections: int) -> None:
         """Have that many connections open for the next seconds. A failure here is the next real call's to report."""
@@ -159,8 +181,7 @@ class Connection:
                     continue
                 if response.status != HTTPStatus.TOO_MANY_REQUESTS:
                     return response
-                retry_after = response.headers.get("Retry-After", "")
-                self._throttle.refused(min(int(retry_after) if retry_after.isdecimal() else 1, _LONGEST_RETRY_AFTER))
+                self._throttle.refused(self.note_retry_after(response))
             if (tries := tries + 1) == _THROTTLED_TRIES:
                 return response
             self.on_error(error_from(response.status, await response.read()))
@@ -177,7 +198,23 @@ class Connection:
             request.headers.extend(self._impersonation)
         if not self._compression:
             request.headers.popall("Accept-Encoding", None)
-        # aiohttp has no setter for this. It pools connections by their TLS context, so after a new client certificate
-        # no call goes over a connection that was opened with the old one, and streams on those carry on.
-        request._ssl = self._login.tls
         return await handler(request)
+
+
+def _request_class(login: Login) -> type[aiohttp.ClientRequest]:
+    class Request(aiohttp.ClientRequest):
+        """Takes the client certificate that is current when it is sent.
+
+        aiohttp pools connections by their key, so no call goes over one that was opened with an old certificate, and
+        the streams on those carry on.
+        """
+
+        @property
+        def ssl(self) -> SSLContext:
+            return login.tls
+
+        @property
+        def connection_key(self) -> ConnectionKey:
+            return super().connection_key._replace(ssl=login.tls)
+
+    return Request

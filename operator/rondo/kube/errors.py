@@ -32,6 +32,10 @@ class Unreachable(ApiError):
         super().__init__(0, message)
 
 
+class BrokenWatch(ApiError):
+    """A watch that the server had accepted has sent an error, or something that is no event."""
+
+
 class NotFound(ApiError):
     pass
 

@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 _UNREADY_AFTER_SECONDS = 75
 _DEAD_AFTER_SECONDS = 300
 _SET_ASIDE_SECONDS = 3
+_LEASE_PAUSE_SECONDS = 0.5
 _START_PAUSES = (0.5, 1, 2, 3)
 # At Python's 700, the collector walks every waiting pass of a burst again and again.
 _GC_THRESHOLD = 20_000
@@ -63,6 +64,7 @@ async def _run(settings: Settings) -> int:
 
         # The Lease has connections of its own, so that no burst and no throttling can hold up its renewal.
         kube, lease_kube = await connect(), await connect()
+        lease_kube.connection.longest_pause = _LEASE_PAUSE_SECONDS  # a Retry-After can outlast the Lease
         await _check_access(kube, settings)
         key = Key(settings.lease_namespace or kube.connection.namespace, settings.lease_name)
         lease = Lease(lease_kube, key, f"{socket.gethostname()}_{secrets.token_hex(4)}", settings.lease_seconds)
@@ -181,7 +183,6 @@ class _Operator:
 
     async def _work(self, watches: Watches) -> None:
         await self._line_up_listing(watches)
-        self._handle_signals()  # kopf has replaced them, and would take seconds to stop
         gc.freeze()  # modules and schemas never die, and full collections would walk them in every burst
         gc.set_threshold(_GC_THRESHOLD)
         logger.info("operator is ready")
@@ -199,6 +200,8 @@ class _Operator:
     async def _line_up_listing(self, watches: Watches) -> None:
         first = FirstPasses()
         self._cache.listeners.append(first.changed)
+        await watches.started.wait()
+        self._handle_signals()  # kopf has replaced them, and would take seconds to stop
         await watches.health.listed.wait()
         self._cache.listeners.remove(first.changed)
         self._queue.put_off(first.put_off(time.time()))

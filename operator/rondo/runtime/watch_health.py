@@ -13,6 +13,9 @@ from rondo.api.resources import Resource
 
 logger = logging.getLogger(__name__)
 
+_STALE_SECONDS = 30
+_PROVEN_SECONDS = 10
+
 Scope = tuple[Resource, str | None]
 """A kind, in one namespace or in all."""
 
@@ -22,6 +25,7 @@ class WatchHealth:
         self._clock = clock
         self._heard_at = dict.fromkeys(scopes, clock())
         self._waiting_since = dict.fromkeys(scopes, clock())
+        self._last_wait_since = dict(self._waiting_since)
         self._unheard = {namespace: {kind for kind, _ in scopes} for _, namespace in scopes}
         self._refused: dict[str | None, set[Resource]] = {}
         self.listed = asyncio.Event()
@@ -36,17 +40,25 @@ class WatchHealth:
         self._waiting_since.setdefault(scope, self._clock())
 
     def listing(self, scope: Scope) -> None:
-        """A page has come. A long listing is no outage."""
-        self._waiting_since[scope] = self._clock()
+        """It has moved on. A long listing is no outage, and no silence."""
+        self._waiting_since[scope] = self._heard_at[scope] = self._clock()
 
     def watching(self, scope: Scope) -> None:
-        self._waiting_since.pop(scope, None)
+        self._last_wait_since[scope] = self._waiting_since.pop(scope, self._clock())
         self.heard(scope)
+
+    def broken(self, scope: Scope) -> None:
+        """A watch that breaks soon after it has opened does not end an outage."""
+        if self._clock() < self._heard_at[scope] + _PROVEN_SECONDS:
+            self._waiting_since.setdefault(scope, self._last_wait_since[scope])
+        self.asking(scope)
 
     def heard(self, scope: Scope) -> None:
         """A listing is in the cache, or the watch that follows it has been renewed."""
         kind, namespace = scope
         self._heard_at[scope] = self._clock()
+        if scope in self._waiting_since:
+            self.listing(scope)
         self._unheard[namespace].discard(kind)
         if refused := self._refused.get(namespace):
             refused.discard(kind)
@@ -63,8 +75,11 @@ class WatchHealth:
         self._note_listed()
 
     def serves(self, namespace: str) -> bool:
+        """A leader outlasts a server that tells its watches to wait, but decides nothing by a cache that old."""
         watched = namespace if namespace in self._unheard else None
-        return self._unheard.get(watched) == set() and watched not in self._refused
+        stale_before = self._clock() - _STALE_SECONDS
+        is_stale = any(where == watched and since < stale_before for (_, where), since in self._waiting_since.items())
+        return self._unheard.get(watched) == set() and watched not in self._refused and not is_stale
 
     def silence(self) -> tuple[float, str]:
         """For how long the quietest watch has not been renewed, and which it is."""

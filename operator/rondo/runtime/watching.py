@@ -1,30 +1,19 @@
-"""Feeds the cache from kopf's watches. This is the only module that imports kopf, and the only one that goes round it.
+"""Feeds the cache: Rondo's own kinds through kopf's handlers, and Jobs and pods through `kube.streams`.
 
-Kopf opens and renews the watches. Nothing of kopf is patched: all that differs happens in
-`Watches._intercept`, a middleware of the HTTP session that kopf is given, for three reasons.
-
-- Listings. Kopf tells nobody when one is over, reports no deletion that it missed before a 410, and takes a millisecond
-  for each object. So the middleware lists into the cache, and hands kopf an empty listing of the same version.
-- Events. Kopf spends as long on one as a pass does, and a huge, deep or odd object would hold up the loop or end the
-  watch. So the middleware puts each into the cache, and hands kopf a bookmark of the same version.
-- Errors. Kopf's watcher dies of most. So each is turned into one after which kopf tries or lists again.
+This is the only module that imports kopf.
 """
 
 import asyncio
 import itertools
-import logging
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from http import HTTPStatus
 from typing import Any, cast
 
-import aiohttp
 import kopf
-import orjson
 
 from rondo.api.base import Json
-from rondo.api.names import GROUP, MANAGED_LABEL, Key
+from rondo.api.names import GROUP, MANAGED_LABEL
 from rondo.api.resources import (
     BACKFILLS,
     CALENDARS,
@@ -35,33 +24,25 @@ from rondo.api.resources import (
     PODS,
     POOLS,
     SCHEDULED_JOBS,
-    Resource,
-    key_of,
 )
-from rondo.controllers.context import Item, owner_of
-from rondo.kube.client import Kube, path_of
+from rondo.controllers.context import Item
+from rondo.kube.api import EventType, WatchEvent
+from rondo.kube.client import Kube, Page, path_of
 from rondo.kube.errors import ApiError
-from rondo.kube.nesting import parse
-from rondo.kube.streams import whole_lines
+from rondo.kube.streams import GRACE_SECONDS, PAGE_GROWTH, WATCH_SECONDS, WatchState, list_and_watch
 from rondo.runtime.cache import Cache
-from rondo.runtime.watch_health import Scope, WatchHealth
+from rondo.runtime.intake import Intake
+from rondo.runtime.kopf_requests import Onlooker, Reply, look_on
+from rondo.runtime.watch_health import WatchHealth
 
-logger = logging.getLogger(__name__)
+_OWN_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, NOTIFIERS, POOLS, PIPELINES, CALENDARS)
+WATCHED = (*_OWN_KINDS, JOBS, PODS)
 
-WATCHED = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, NOTIFIERS, POOLS, PIPELINES, CALENDARS, JOBS, PODS)
-
-_LABELS = dict.fromkeys((JOBS, PODS), f"{MANAGED_LABEL}=true")
-# Every watch is renewed this often, so one that has silently died is replaced within a known time.
-_WATCH_SECONDS = 50
-_WATCH_GRACE_SECONDS = 10
 _BLIND_SECONDS = 30
 _CHECK_SECONDS = 1
 _RELIST_SECONDS = 0.5
 # Parsed, a page takes ten times its size, and the process keeps that memory.
 _PAGE_SIZE = 100
-# Kopf lists again after a 410, and its watcher dies of any other error that comes as an event.
-_LIST_AGAIN = orjson.dumps({"type": "ERROR", "object": {"code": HTTPStatus.GONE}}, option=orjson.OPT_APPEND_NEWLINE)
-_SHORTEST_WATCH_SECONDS = 1
 
 
 class Blind(Exception):
@@ -70,33 +51,39 @@ class Blind(Exception):
 
 class Watches:
     def __init__(self, kube: Kube, cache: Cache, namespaces: Sequence[str], doubt: Callable[[Item], None]) -> None:
-        self._doubt = doubt
-        self._watchers: set[asyncio.Task[Any]] = set()
         self._kube = kube
-        self._cache = cache
         self._namespaces = namespaces
-        scopes: Sequence[str | None] = namespaces or [None]
-        self._scopes = {path_of(resource, scope): (resource, scope) for resource in WATCHED for scope in scopes}
-        self.health = WatchHealth(self._scopes.values())
+        self._settings = _settings()
+        self._kopf_has_stopped = False
+        self.started = asyncio.Event()
+        """Set once kopf runs, and has taken over SIGINT and SIGTERM."""
+        scopes = list(itertools.product(WATCHED, namespaces or cast(list[str | None], [None])))
+        self.health = WatchHealth(scopes)
+        intakes = [Intake(scope, cache, self.health, doubt) for scope in scopes]
+        self._children = [each for each in intakes if each.resource not in _OWN_KINDS]
+        self._onlookers = {
+            each.scope: Onlooker(each, self._enlarge_pages) for each in intakes if each.resource in _OWN_KINDS
+        }
 
     async def run(self) -> None:
-        """Kopf takes over SIGINT and SIGTERM, and this returns on either. Raises Blind rather than see nothing."""
-        running = asyncio.create_task(self._run_kopf(), name="kopf")
+        """Runs for ever, or raises Blind rather than see nothing."""
+        tasks = [asyncio.create_task(work) for work in (self._run_kopf(), *map(self._follow, self._children))]
         try:
-            while not running.done():
+            while True:
+                done, _ = await asyncio.wait(tasks, timeout=_CHECK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
                 self._check()
-                await asyncio.wait([running], timeout=_CHECK_SECONDS)
-            running.result()
+                for task in done:
+                    task.result()
         finally:
-            running.cancel()
+            for task in tasks:
+                task.cancel()
 
     def _check(self) -> None:
-        for watcher in self._watchers:
-            # One that is cancelled belongs to a kopf that is stopping.
-            if watcher.done() and not watcher.cancelled():
-                raise Blind(f"the {watcher.get_name()} has ended: {watcher.exception()!r}")
+        if self._kopf_has_stopped:
+            raise Blind("kopf has stopped")
         seconds, watch = self.health.blindness()
-        if seconds > _BLIND_SECONDS:
+        # A server that asks for a pause would ask the next leader too, who would have to list everything first.
+        if min(seconds, time.monotonic() - self._kube.connection.busy_until) > _BLIND_SECONDS:
             raise Blind(f"the watch of {watch} has been down for {seconds:.0f} s")
 
     async def _run_kopf(self) -> None:
@@ -105,154 +92,60 @@ class Watches:
         @kopf.on.login(registry=registry)
         async def login(**_: Any) -> kopf.AiohttpSession:
             connection = self._kube.connection
-            return kopf.AiohttpSession(server=connection.server, aiohttp_session=connection.session(self._intercept))
+            onlookers = {path_of(*scope): onlooker for scope, onlooker in self._onlookers.items()}
+            session = connection.session(partial(look_on, connection, onlookers), response_class=Reply)
+            return kopf.AiohttpSession(server=connection.server, aiohttp_session=session)
 
-        async def never_called(**_: Any) -> None:
-            """Kopf watches only what has a handler. Those of other decorators write annotations or finalizers."""
+        # Kopf's other decorators write annotations or finalizers.
+        for kind in _OWN_KINDS:
+            kopf.on.event(kind.api_version, kind.plural, id=kind.plural, param=kind, registry=registry)(self._on_event)
 
-        for resource in WATCHED:
-            kopf.on.event(*_selector(resource), id=resource.plural, registry=registry)(never_called)
+        @kopf.on.cleanup(registry=registry)
+        async def stopped(**_: Any) -> None:
+            """After a watcher has died, `kopf.operator` waits for every younger task, and may never return."""
+            self._kopf_has_stopped = True
+
         await kopf.operator(
             registry=registry,
-            settings=_settings(),
+            settings=self._settings,
+            ready_flag=self.started,
+            memo=(),  # kopf keeps a copy for each object, and this one needs none
             standalone=True,
             identity=cast(Any, "rondo"),  # unused without peering, and the default costs reverse DNS look-ups
             clusterwide=not self._namespaces,
             namespaces=self._namespaces,
         )
 
-    def _on_event(self, resource: Resource, type_: str, body: Json) -> None:
-        if type_ == "DELETED":
-            self._cache.remove(resource, key_of(body), int(body["metadata"]["resourceVersion"]))
-        elif type_ != "BOOKMARK":
-            self._take(resource, body)
+    async def _on_event(self, *, event: kopf.RawEvent, namespace: str | None, param: Any = None, **_: Any) -> None:
+        """The cache's listeners queue the passes. An object that comes in a listing has no type."""
+        onlooker = self._onlookers[param, namespace if self._namespaces else None]
+        take = onlooker.intake.remove if event["type"] == "DELETED" else onlooker.intake.put
+        take(cast(Json, event["object"]))
+        if event["type"] is None:
+            onlooker.listed_object_handled()
 
-    def _take(self, resource: Resource, body: Json) -> None:
-        """An object that the cache cannot take must not end a listing. Its pass will meet the failure, and show it."""
-        try:
-            self._cache.put(resource, body)
-        except Exception:
-            logger.exception("cannot take in an object", extra={"kind": resource.kind, "object": str(key_of(body))})
-            if item := owner_of(resource, body) if resource in _LABELS else Item(resource, key_of(body)):
-                self._doubt(item)
+    def _enlarge_pages(self) -> None:
+        self._settings.watching.chunk_size = PAGE_GROWTH * (self._settings.watching.chunk_size or _PAGE_SIZE)
 
-    async def _intercept(
-        self, request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
-    ) -> aiohttp.ClientResponse:
-        scope = next((scope for path, scope in self._scopes.items() if request.url.path.endswith(path)), None)
-        if scope is None:
-            return _retried(await handler(request))  # discovery
-        self._note_watcher()
-        self.health.asking(scope)
-        is_watch = "watch" in request.url.query
-        if not is_watch:
-            version = await self._list(scope)
-            # No object has this name, and a selector on the name makes it a look-up instead of a scan.
-            nothing = {"resourceVersion": version, "resourceVersionMatch": "Exact", "fieldSelector": "metadata.name=-"}
-            request.url = request.url.with_path(
-                request.url.path.removesuffix(path_of(*scope)) + path_of(scope[0], scope[1] or "default")
-            ).with_query(nothing)
-        response = await handler(request)
-        if response.status == HTTPStatus.FORBIDDEN:
-            self.health.refused(scope)
-        return await self._events(scope, response) if is_watch else _retried(response)
-
-    async def _events(self, scope: Scope, response: aiohttp.ClientResponse) -> aiohttp.ClientResponse:
-        take = partial(self._on_event, scope[0])
-        if response.status == HTTPStatus.OK:
-            self.health.watching(scope)
-            response.content = cast(aiohttp.StreamReader, TakenEvents(response.content, take))
-        elif not _kopf_retries(response.status):
-            # Asking again from the same resource version might never succeed.
-            logger.warning("the watch of %s got HTTP %d, and is started afresh", scope[0].plural, response.status)
-            response.close()
-            await asyncio.sleep(_RELIST_SECONDS)
-            response.status = HTTPStatus.OK
-            response.content = cast(aiohttp.StreamReader, NoEvents(response.content, take))
-        return response
-
-    def _note_watcher(self) -> None:
-        """Kopf makes these requests in its watcher tasks, and may never return after one of them has died."""
-        if task := asyncio.current_task():
-            self._watchers.add(task)
-
-    async def _list(self, scope: Scope) -> str:
-        resource, namespace = scope
-        present: set[Key] = set()
-        try:
-            async for page in self._kube.pages(resource, namespace, _LABELS.get(resource, ""), size=_PAGE_SIZE):
-                self.health.listing(scope)
-                for body in page.items:
-                    self._take(resource, body)
-                    present.add(key_of(body))
-                page.items.clear()  # or each kind would hold a page while it waits for its next
-        except ApiError as error:
-            if error.status == HTTPStatus.FORBIDDEN:
-                self.health.refused(scope)
-            raise aiohttp.ClientConnectionError(f"cannot list {resource.plural}: {error}") from error
-        self._cache.listed(resource, namespace, present, int(page.resource_version))
-        self.health.heard(scope)
-        return page.resource_version
-
-
-class TakenEvents:
-    """Stands in for the `content` of a watch's response, which kopf reads with `iter_chunked`."""
-
-    def __init__(self, content: aiohttp.StreamReader, take: Callable[[str, Json], None]) -> None:
-        self._take = take
-        self._content = content
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._content, name)
-
-    async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
-        began, is_empty = time.monotonic(), True
-        async for line in whole_lines(self._content.iter_chunked(size)):
-            is_empty = False
-            try:
-                for_kopf = self._taken(line)
-            except (ValueError, LookupError, TypeError, AttributeError) as error:
-                logger.warning("a watch sent what is no event, and is started afresh: %r", error)
-                for_kopf = _LIST_AGAIN
-            yield for_kopf
-        if is_empty and time.monotonic() < began + _SHORTEST_WATCH_SECONDS:
-            # Kopf would ask again at once, and might get nothing for ever.
-            yield _LIST_AGAIN
-
-    def _taken(self, line: bytes) -> bytes:
-        event = parse(line)
-        body = event["object"]
-        if event["type"] == "ERROR":
-            if body.get("code") != HTTPStatus.GONE:
-                logger.warning("a watch failed, and is started afresh: %s", body.get("message"))
-            return _LIST_AGAIN
-        place = {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"]}}
-        self._take(event["type"], body)
-        return orjson.dumps({"type": "BOOKMARK", "object": place}, option=orjson.OPT_APPEND_NEWLINE)
-
-
-class NoEvents(TakenEvents):
-    """Stands in for the `content` of a watch that was refused, and makes kopf list again."""
-
-    async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
-        yield _LIST_AGAIN
-
-
-def _kopf_retries(status: int) -> bool:
-    """Of any other status its watcher dies, or it takes a kind for one that is not served and never watches it."""
-    return status in (HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS) or status >= HTTPStatus.INTERNAL_SERVER_ERROR
-
-
-def _retried(response: aiohttp.ClientResponse) -> aiohttp.ClientResponse:
-    if response.ok or _kopf_retries(response.status):
-        return response
-    response.close()
-    raise aiohttp.ClientConnectionError(f"HTTP {response.status}")
-
-
-def _selector(resource: Resource) -> tuple[str, str, str]:
-    group, _, version = resource.api_version.rpartition("/")
-    return group, version, resource.plural
+    async def _follow(self, intake: Intake) -> None:
+        labels = f"{MANAGED_LABEL}=true"
+        async for step in list_and_watch(self._kube, *intake.scope, labels, "", _PAGE_SIZE, resume=True):
+            match step:
+                case Page():
+                    for count, body in enumerate(step.items, 1):
+                        intake.put(body)
+                        if count % _PAGE_SIZE == 0:
+                            await asyncio.sleep(0)  # an enlarged page must not hold up the Lease
+                    intake.page_taken(step)
+                case WatchState.ASKED:
+                    self.health.asking(intake.scope)
+                case WatchState.OPEN:
+                    self.health.watching(intake.scope)
+                case WatchEvent():
+                    take = intake.remove if step.type is EventType.DELETED else intake.put
+                    take(step.items[0])
+                case ApiError():
+                    intake.failed(step)
 
 
 def _settings() -> kopf.OperatorSettings:
@@ -260,20 +153,28 @@ def _settings() -> kopf.OperatorSettings:
     settings.scanning.disabled = True  # so that Roles suffice
     settings.posting.enabled = False
     settings.persistence.finalizer = f"{GROUP}/unused"  # or kopf would strip other kopf operators' finalizers
+    settings.persistence.diffbase_storage = _NoDiffs([])
+    settings.persistence.progress_storage = kopf.MultiProgressStorage([])
+    settings.queueing.idle_timeout = 0.001  # an idle worker holds its object, whole
     settings.queueing.exit_timeout = 0.1
-    settings.networking.connect_timeout = _WATCH_GRACE_SECONDS
+    settings.networking.connect_timeout = GRACE_SECONDS
     settings.networking.error_backoffs = _Backoffs()
+    settings.watching.chunk_size = _PAGE_SIZE
     settings.watching.reconnect_backoff = _RELIST_SECONDS
-    settings.watching.server_timeout = _WATCH_SECONDS
-    settings.watching.client_timeout = _WATCH_SECONDS + _WATCH_GRACE_SECONDS
-    settings.watching.connect_timeout = _WATCH_GRACE_SECONDS
-    for resource, labels in _LABELS.items():
-        settings.watching.label_selectors[_selector(resource)] = labels
+    settings.watching.server_timeout = WATCH_SECONDS
+    settings.watching.client_timeout = WATCH_SECONDS + GRACE_SECONDS
     return settings
 
 
+class _NoDiffs(kopf.MultiDiffBaseStorage):
+    """Kopf would copy each object several times, for differences that no handler asks for."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 class _Backoffs:
-    """Endless, and afresh for each request. The liveness probe decides when an outage has lasted too long."""
+    """Endless, and afresh for each request. `Watches` decides when an outage has lasted too long."""
 
     def __iter__(self) -> "itertools.chain[float]":
         return itertools.chain((0.2, 0.5, 1, 1, 2, 2), itertools.repeat(3))

@@ -57,6 +57,18 @@ async def test_retry_after_holds_back_every_call_and_the_write_is_sent_again(ser
     assert min(when for _, when in arrivals[1:]) - arrivals[0][1] >= 1
 
 
+async def test_a_retry_after_is_cut_to_the_longest_pause(serve):
+    statuses = [429, 200]
+
+    async def handler(_):
+        return web.json_response(JOB, status=statuses.pop(0), headers={"Retry-After": "60"})
+
+    kube = await serve(handler)
+    kube.connection.longest_pause = 0.01
+    async with asyncio.timeout(30):
+        assert await kube.get(JOBS, Key("n", "j")) == JOB
+
+
 @pytest.mark.parametrize("status", [200, 500])
 async def test_calls_after_a_warm_up_find_their_connections_open(serve, status):
     peers = {"GET": set(), "POST": set()}

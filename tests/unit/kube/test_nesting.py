@@ -5,7 +5,7 @@ import json
 import orjson
 import pytest
 
-from rondo.kube.nesting import parse
+from rondo.kube.nesting import parse, shallow
 
 AWKWARD = 'brackets [{ in "text" \\'
 
@@ -25,6 +25,17 @@ def test_only_what_is_too_deep_is_cut(depth, brackets):
     parsed = parse(nested(depth, *brackets))
     assert (parsed["before"], parsed["after"]) == (AWKWARD, [{"a": 1}])
     assert orjson.dumps(parsed).count(b"nested too deeply") == 2
+
+
+@pytest.mark.parametrize("depth", range(251, 257))
+def test_whatever_is_parsed_can_be_written(depth):
+    assert orjson.loads(orjson.dumps(parse(nested(depth))))["after"] == [{"a": 1}]
+
+
+@pytest.mark.parametrize("text", ["[" * 300, '"[' * 300, '\\"{' * 300, "\\"])
+def test_brackets_in_text_are_no_nesting(text):
+    data = json.dumps({text: [text, "", text]}).encode()
+    assert shallow(data) is data
 
 
 def test_what_is_not_json_is_still_an_error():

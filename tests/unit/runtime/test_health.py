@@ -59,6 +59,28 @@ def test_a_silent_watch_or_a_stuck_queue_fails_readiness_and_then_liveness(secon
     assert verdicts(operator_with(watched)) == expected(f"the watch of pods in a has been down for {seconds} s")
 
 
+def test_a_listing_that_moves_on_is_alive_however_long_it_takes():
+    watched = Watched(None)
+    watched.now = 1000
+    watched.health.watching((JOBS, None))
+    watched.health.listing((PODS, None))
+    assert verdicts(operator_with(watched)) == ("still listing", None)
+    watched.now = 1301
+    watched.health.watching((JOBS, None))
+    assert operator_with(watched).why_dead() == "the watch of pods in all namespaces has been down for 301 s"
+
+
+@pytest.mark.parametrize(("lasted", "down"), [(1, 21), (15, 0)])
+def test_a_watch_that_breaks_at_once_does_not_end_an_outage(lasted, down):
+    watched = Watched(None)
+    watched.now = 20
+    for kind in (JOBS, PODS):
+        watched.health.watching((kind, None))
+    watched.now += lasted
+    watched.health.broken((JOBS, None))
+    assert watched.health.blindness()[0] == down
+
+
 def test_a_refusing_namespace_is_set_aside_until_all_of_it_is_listed():
     watched = Watched("a", "b")
     health = watched.health

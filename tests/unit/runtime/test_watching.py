@@ -1,7 +1,9 @@
-"""The real kopf, against a stand-in for the API server that can answer wrongly."""
+"""The real kopf, and the loop for Jobs, against a stand-in for the API server that can answer wrongly."""
 
 import asyncio
 import json
+import re
+import time
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
 from types import SimpleNamespace
@@ -10,12 +12,13 @@ import pytest
 from aiohttp import web
 
 from rondo.api.names import Key
-from rondo.api.resources import SCHEDULED_JOBS, Resource
+from rondo.api.resources import JOBS, SCHEDULED_JOBS, Resource
 from rondo.controllers.context import Item
+from rondo.kube import streams
 from rondo.kube.client import Kube
 from rondo.kube.connection import Connection
 from rondo.kube.errors import ApiError
-from rondo.runtime import main, watching
+from rondo.runtime import kopf_requests, main, watch_health, watching
 from rondo.runtime.cache import Cache
 from rondo.runtime.settings import Settings
 from rondo.runtime.watching import WATCHED, Blind, Watches
@@ -29,20 +32,36 @@ KINDS = (
 )
 
 
+def error_event(code):
+    return json.dumps({"type": "ERROR", "object": {"kind": "Status", "code": code, "message": "no"}}).encode() + b"\n"
+
+
+def written(body):
+    return json.dumps(body).replace('"DEEP"', "[" * 5000 + "]" * 5000).encode()
+
+
 class Server:
-    def __init__(self):
-        self.jobs, self.version = {}, 1
+    def __init__(self, kind):
+        self.kind, self.jobs, self.version = kind, {}, 1
         self.faults = {}
-        """By "watch", "list" or a path of discovery: the statuses, or bodies of a 200, with which to answer next."""
+        """By "watch", "list", "continue" or a path of discovery: the statuses, or bodies of a 200, to answer next."""
         self.asked = Counter()
         self.open_watch = None
+        self.retry_after = 0
+        self.pages_a_token_lasts = 1000
 
-    def add(self, name, **metadata):
+    def add(self, name, spec=None, **metadata):
         self.version += 1
         identity = {"namespace": "team", "name": name, "uid": name, "resourceVersion": str(self.version)}
-        self.jobs[name] = {"metadata": identity | metadata, "spec": {}}
+        self.jobs[name] = {"metadata": identity | metadata, "spec": spec or {}}
         if self.open_watch:
             self.open_watch.put_nowait({"type": "ADDED", "object": self.jobs[name]})
+
+    def delete(self, name):
+        self.version += 1
+        body = self.jobs.pop(name)
+        body["metadata"]["resourceVersion"] = str(self.version)
+        self.open_watch.put_nowait({"type": "DELETED", "object": body})
 
     def end_watch(self):
         self.open_watch.put_nowait({"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": "1"}}})
@@ -50,19 +69,28 @@ class Server:
         self.open_watch = None
 
     async def answer(self, request):
-        is_ours = request.path.endswith("/scheduledjobs")
-        what = ("watch" if "watch" in request.query else "list") if is_ours else request.path
+        is_ours = request.path.endswith(f"/{self.kind.plural}")
+        what = next((each for each in ("watch", "continue") if each in request.query), "list")
+        what = what if is_ours else request.path
         self.asked[what] += 1
         if self.faults.get(what):
             fault = self.faults[what].pop(0)
-            if isinstance(fault, bytes):
-                return web.Response(body=fault)
-            return web.json_response({"kind": "Status", "code": fault, "message": "planted"}, status=fault)
+            return web.Response(body=fault) if isinstance(fault, bytes) else self._refusal(fault)
         if "watch" in request.query:
             return await self._stream(request, is_ours)
-        items = list(self.jobs.values()) if is_ours and "fieldSelector" not in request.query else []
-        listing = {"items": items, "metadata": {"resourceVersion": str(self.version)}}
-        return web.json_response(discovery(request.path) or listing)
+        if found := discovery(request.path):
+            return web.json_response(found)
+        items = list(self.jobs.values()) if is_ours else []
+        page, size = int(request.query.get("continue", 0)), int(request.query["limit"])
+        if page >= self.pages_a_token_lasts:
+            return self._refusal(410)
+        token = str(page + 1) if (page + 1) * size < len(items) else ""
+        metadata = {"resourceVersion": str(self.version), "continue": token}
+        return web.Response(body=written({"items": items[page * size :][:size], "metadata": metadata}))
+
+    def _refusal(self, code):
+        status = {"kind": "Status", "code": code, "message": "planted"}
+        return web.json_response(status, status=code, headers={"Retry-After": str(self.retry_after)})
 
     async def _stream(self, request, is_ours):
         events, response = asyncio.Queue(), web.StreamResponse()
@@ -73,7 +101,7 @@ class Server:
                     events.put_nowait({"type": "ADDED", "object": job})
         await response.prepare(request)
         while event := await events.get():
-            await response.write(json.dumps(event).encode() + b"\n")
+            await response.write(written(event) + b"\n")
         return response
 
 
@@ -109,24 +137,31 @@ async def connected(server, folder):
         await runner.cleanup()
 
 
-@pytest.fixture
-def server():
-    return Server()
+@pytest.fixture(params=[SCHEDULED_JOBS, JOBS], ids=["kopf", "loop"])
+def server(request):
+    return Server(request.param)
+
+
+only_kopf = pytest.mark.parametrize("server", [SCHEDULED_JOBS], ids=["kopf"], indirect=True)
 
 
 @pytest.fixture
 async def start(server, tmp_path, monkeypatch):
     monkeypatch.setattr(watching, "_RELIST_SECONDS", 0.01)
     monkeypatch.setattr(watching, "_CHECK_SECONDS", 0.02)
+    monkeypatch.setattr(watching, "_PAGE_SIZE", 2)
+    monkeypatch.setattr(kopf_requests, "_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(streams, "_FIRST_PAUSE", 0.05)
+    monkeypatch.setattr(streams, "_LONGEST_PAUSE", 0.05)
     async with connected(server, tmp_path) as kube:
         cache, doubted, before = Cache(), [], asyncio.all_tasks()
         sessions, new_session = [], kube.connection.session
-        kube.connection.session = lambda middleware: sessions.append(new_session(middleware)) or sessions[-1]
+        kube.connection.session = lambda *a, **k: sessions.append(new_session(*a, **k)) or sessions[-1]
         watches = Watches(kube, cache, [], doubted.append)
 
         def start():
             def names():
-                return {key.name for key in cache.keys(SCHEDULED_JOBS)}
+                return {key.name for key in cache.keys(server.kind)}
 
             task = asyncio.create_task(watches.run())
 
@@ -136,7 +171,7 @@ async def start(server, tmp_path, monkeypatch):
                 await stop()
                 task.result()
 
-            return SimpleNamespace(task=task, end=end, names=names, doubted=doubted)
+            return SimpleNamespace(task=task, end=end, names=names, doubted=doubted, health=watches.health, cache=cache)
 
         async def stop():
             while left := asyncio.all_tasks() - before - {asyncio.current_task()}:
@@ -160,7 +195,11 @@ async def until(check):
 
 @pytest.mark.parametrize(
     "fault",
-    [304, 400, 401, 403, 404, 409, 410, 422, 429, 500, 503, b"", b"<html>\n", b"[]\n", b'{"type": "ADDED"}\n'],
+    [
+        *(304, 400, 401, 403, 404, 409, 410, 422, 429, 500, 503),
+        *(b"", b"<html>\n", b"[]\n", b'{"type": "ADDED"}\n'),
+        *map(error_event, (410, 429, 500, 504)),
+    ],
     ids=str,
 )
 async def test_after_any_answer_it_watches_again_and_has_missed_nothing(server, start, fault):
@@ -175,17 +214,89 @@ async def test_after_any_answer_it_watches_again_and_has_missed_nothing(server, 
     assert (server.faults["watch"], running.task.done()) == ([], False)
 
 
-async def test_a_deletion_behind_a_410_is_found_by_listing(server, start):
+@pytest.mark.parametrize("kept", ["", "abcde"])
+@pytest.mark.parametrize("gone", [[error_event(410)], [410, error_event(410)]], ids=["event", "status and event"])
+async def test_a_deletion_behind_a_410_is_found_by_listing(server, start, kept, gone):
+    for name in ("doomed", *kept):
+        server.add(name)
+    running = start()
+    await until(lambda: server.open_watch and running.names())
+    server.faults["watch"] = list(gone)
+    del server.jobs["doomed"]
+    server.version += 1
+    server.end_watch()
+    await until(lambda: "doomed" not in running.names())
+    assert running.names() == set(kept)
+
+
+async def test_a_deletion_is_taken_from_the_watch(server, start):
     server.add("doomed")
     running = start()
     await until(lambda: server.open_watch and running.names())
-    server.faults["watch"] = [410]
-    server.jobs.clear()
-    server.version += 1
-    server.end_watch()
+    server.delete("doomed")
     await until(lambda: not running.names())
+    assert server.asked["list"] == 1
 
 
+async def test_a_listing_is_over_only_when_all_of_it_is_in_the_cache(server, start):
+    for name in "abcde":
+        server.add(name)
+    running, was_listed = start(), []
+    running.cache.listeners.append(lambda _: was_listed.append(running.health.serves("team")))
+    await running.health.listed.wait()
+    assert (running.names(), was_listed, server.asked["continue"]) == (set("abcde"), [False] * 5, 2)
+
+
+async def test_a_listing_goes_on_at_the_page_that_failed(server, start):
+    for name in "abcde":
+        server.add(name)
+    server.faults["continue"] = [500, *[429] * 4]
+    running = start()
+    await running.health.listed.wait()
+    assert (running.names(), server.asked["list"], server.faults["continue"]) == (set("abcde"), 1, [])
+
+
+async def test_a_listing_that_outlasts_its_token_is_made_in_fewer_pages(server, start):
+    for number in range(40):
+        server.add(str(number))
+    server.pages_a_token_lasts = 2
+    running = start()
+    await running.health.listed.wait()
+    assert (len(running.names()), server.asked["list"]) == (40, 3)
+
+
+async def test_an_object_that_python_cannot_parse_hides_no_other(server, start):
+    server.add("deep-listed", spec={"nest": "DEEP"})
+    server.add("listed")
+    running = start()
+    await until(lambda: server.open_watch)
+    server.add("deep-watched", spec={"nest": "DEEP"})
+    server.add("watched")
+    await until(lambda: running.names() == set(server.jobs))
+    assert (server.asked["list"], server.asked["watch"], running.doubted) == (1, 1, [])
+
+
+@only_kopf
+async def test_an_annotation_of_another_kopf_operator_hides_nothing(server, start):
+    server.add("annotated", annotations={"kopf.zalando.org/last-handled-configuration": "not JSON"})
+    running = start()
+    await running.health.listed.wait()
+    assert running.names() == {"annotated"}
+
+
+async def test_it_outlasts_a_long_retry_after_and_decides_nothing_meanwhile(server, start, monkeypatch):
+    running = start()
+    await until(lambda: server.open_watch and running.health.listed.is_set())
+    monkeypatch.setattr(watching, "_BLIND_SECONDS", 1)
+    monkeypatch.setattr(watch_health, "_STALE_SECONDS", 1)
+    server.faults["watch"], server.retry_after, began = [429], 3, time.monotonic()
+    server.end_watch()
+    await until(lambda: not running.health.serves("team"))
+    await until(lambda: running.health.serves("team") or running.task.done())
+    assert (running.task.done(), server.asked["watch"], time.monotonic() - began >= 3) == (False, 3, True)
+
+
+@only_kopf
 @pytest.mark.parametrize("status", [401, 404, 500])
 async def test_it_starts_though_discovery_and_the_listing_fail_at_first(server, start, status):
     server.faults = {what: [status] for what in ("/apis", GROUP_PATH, "list", "watch")}
@@ -195,27 +306,46 @@ async def test_it_starts_though_discovery_and_the_listing_fail_at_first(server, 
     assert (running.names(), any(server.faults.values())) == ({"first"}, False)
 
 
-async def test_it_gives_up_when_a_watch_keeps_failing(server, start, monkeypatch):
+@pytest.mark.parametrize(
+    ("server", "fault"),
+    [(JOBS, 500), *((SCHEDULED_JOBS, fault) for fault in (500, 410, error_event(500), b""))],
+    indirect=["server"],
+    ids=str,
+)
+async def test_it_gives_up_when_a_watch_keeps_failing(server, start, monkeypatch, fault):
     running = start()
     await until(lambda: server.open_watch)
-    server.faults["watch"] = [500] * 1000
+    server.faults["watch"] = [fault] * 1000
     server.end_watch()
     await until(lambda: server.asked["watch"] > 2)
     assert not running.task.done()
     monkeypatch.setattr(watching, "_BLIND_SECONDS", 0.5)
-    with pytest.raises(Blind, match="scheduledjobs in all namespaces has been down"):
+    with pytest.raises(Blind, match=f"of {server.kind.plural} in all namespaces has been down"):
         await running.end()
 
 
-async def test_it_gives_up_at_once_when_a_watcher_of_kopfs_dies(server, start, monkeypatch):
+@only_kopf
+async def test_it_gives_up_at_once_when_a_watcher_of_kopfs_dies(server, start, monkeypatch, caplog):
     running = start()
     await until(lambda: server.open_watch)
-    monkeypatch.setattr(watching, "TakenEvents", lambda *_: 1 / 0)
+    monkeypatch.setattr(kopf_requests, "CheckedEvents", lambda *_: 1 / 0)
     server.end_watch()
-    with pytest.raises(Blind, match=r"watcher for .* has ended: ZeroDivisionError"):
+    with pytest.raises(Blind, match="kopf has stopped"):
+        await running.end()
+    assert re.search(r"Watcher for .* has failed: division by zero", caplog.text)
+
+
+@pytest.mark.parametrize("server", [JOBS], indirect=True)
+async def test_it_ends_at_once_when_the_loop_for_jobs_dies(server, start, monkeypatch):
+    running = start()
+    await until(lambda: server.open_watch)
+    monkeypatch.setattr(streams, "read_event", lambda *_: 1 / 0)
+    server.add("any")
+    with pytest.raises(ZeroDivisionError):
         await running.end()
 
 
+@only_kopf
 async def test_an_object_that_the_cache_cannot_take_is_handed_to_its_pass_and_hides_no_other(server, start):
     server.add("bad", labels=["no", "map"])
     server.add("good")
@@ -224,6 +354,7 @@ async def test_an_object_that_the_cache_cannot_take_is_handed_to_its_pass_and_hi
     assert (running.names(), running.doubted) == ({"good"}, [Item(SCHEDULED_JOBS, Key("team", "bad"))])
 
 
+@only_kopf
 async def test_the_start_outlasts_a_few_errors_but_reports_one_that_stays(server, tmp_path, monkeypatch):
     monkeypatch.setattr(main, "_START_PAUSES", (0, 0, 0))
     async with connected(server, tmp_path) as kube:
