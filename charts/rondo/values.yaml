@@ -92,6 +92,12 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
+# Keeps an overloaded API server from refusing the renewals of the Lease. It is a cluster-wide object.
+flowSchema:
+  enabled: false
+  # The PriorityLevelConfiguration for those calls. Kubernetes keeps this one for its own controllers' Leases.
+  priorityLevel: leader-election
+
 networkPolicy:
   enabled: false
   # Add `from` to admit only Prometheus.
