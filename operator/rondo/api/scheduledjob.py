@@ -110,8 +110,8 @@ class ScheduledJobSpec(Model):
     )
 
     schedule: str | None = Field(None, min_length=1, max_length=MAX_SCHEDULE_LENGTH)
-    """Five-field cron, or a macro such as `@daily`. `L` as the day of the month is its last day. Without one, the job
-    runs only when asked."""
+    """Five-field cron, or a macro such as `@daily`. `L` is the month's last day, `MON#1` its first Monday and `5L` its
+    last Friday. Without one, the job runs only when asked."""
     time_zone: str = Field("UTC", max_length=64)
     """The IANA zone of the schedule, such as `Europe/Berlin`."""
     period: Period | None = None

@@ -25,6 +25,7 @@ from rondo.manifests.templates import job_template_flaws, pod_template_flaws
 from rondo.schedule.calendar import END
 from rondo.schedule.dependency_order import describe_cycle, upstream_first
 from rondo.schedule.errors import ScheduleError
+from rondo.schedule.parsing import either_day_warning
 from rondo.schedule.replanning import KnownCalendar, known_calendar
 from rondo.schedule.rules import check_dependency, check_pair
 from rondo.schedule.timeline import Timeline, timeline_for
@@ -181,6 +182,8 @@ def _schedule_flaws(spec: ScheduledJobSpec) -> Iterator[Flaw]:
     except ScheduleError as error:
         yield Flaw(error.field, str(error))
     else:
+        if spec.schedule and (warning := either_day_warning(spec.schedule)):
+            yield Flaw("spec.schedule", warning, warning=True)
         if spec.start_at is not None and timeline.first(spec.start_at, spec.end_at or END) is None:
             yield Flaw(
                 "spec.endAt",

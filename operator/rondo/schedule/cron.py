@@ -10,6 +10,8 @@ from rondo.schedule.zones import DAY, HOUR, MINUTE, date_of, day_number
 
 LAST_DAY = 0
 """Stands for `L` among the days of the month."""
+LAST_WEEK = 0
+"""Stands for the `L` of `5L`, where `5#1` to `5#5` have their number."""
 
 
 def month_start(month: int) -> int:
@@ -32,7 +34,7 @@ def _bits(positions: Collection[int]) -> int:
 class Cron:
     """Ranges are [low, high) in wall time. The days of a month are a bit mask, so sparse schedules skip by months."""
 
-    __slots__ = ("_days", "_either", "_every_day", "_hours", "_minutes", "_months", "_per_day", "_step", "_weekdays")
+    __slots__ = ("_days", "_either", "_every_day", "_hours", "_minutes", "_months", "_nths", "_per_day", "_step", "_weekdays")
 
     def __init__(
         self,
@@ -42,12 +44,16 @@ class Cron:
         months: Collection[int],
         weekdays: Collection[int],
         either: bool,
+        nths: Collection[tuple[int, int]] = (),
     ) -> None:
-        """With `either`, a date needs only one of its day of the month and its day of the week to match."""
+        """With `either`, a date needs only one of its day of the month and its day of the week to match.
+
+        `nths` are further days of the week, each with which of its kind in the month it must be.
+        """
         self._minutes, self._hours = bytes(sorted(minutes)), bytes(sorted(hours))
         self._days, self._months = _bits(days), _bits(months)
         self._weekdays = _bits([week * 7 + weekday for week in range(6) for weekday in weekdays])
-        self._either = either
+        self._either, self._nths = either, tuple(nths)
         self._per_day = len(minutes) * len(hours)
         every_date, every_weekday = self._days >> 1 == 2**31 - 1, len(weekdays) == 7
         self._every_day = len(months) == 12 and (any if either else all)((every_date, every_weekday))
@@ -148,6 +154,9 @@ class Cron:
             return 0
         by_date = self._days >> 1 | (self._days >> LAST_DAY & 1) << (length - 1)
         by_weekday = self._weekdays >> (first + 4) % 7  # day 0 was a Thursday
+        for weekday, nth in self._nths:
+            earliest = (weekday - first - 4) % 7
+            by_weekday |= 1 << earliest + 7 * ((length - 1 - earliest) // 7 if nth == LAST_WEEK else nth - 1)
         return (by_date | by_weekday if self._either else by_date & by_weekday) & ((1 << length) - 1)
 
     def _count_days(self, day: int, end: int) -> int:

@@ -1,4 +1,4 @@
-"""Cron expressions as Kubernetes reads them, plus `L`, and 7 for Sunday.
+"""Cron expressions as Kubernetes reads them, plus `L`, `MON#1`, `5L`, and 7 for Sunday.
 
 General cron libraries differ from Kubernetes in when the two day fields combine with "or", in `?`, and in where a
 step through the weekdays ends, and each difference would move a migrated job's runs.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rondo.api.limits import MAX_SCHEDULE_LENGTH
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Period
-from rondo.schedule.cron import LAST_DAY, Cron
+from rondo.schedule.cron import LAST_DAY, LAST_WEEK, Cron
 from rondo.schedule.errors import ScheduleError
 
 _MACROS = {
@@ -24,6 +24,7 @@ _MACROS = {
     "@hourly": "0 * * * *",
 }
 _TERM = re.compile(r"(?P<low>[^-/]+)(-(?P<high>[^-/]+))?(/(?P<step>\+?[0-9]+))?")
+_NTH = re.compile(r"(?P<weekday>\w+)(#(?P<nth>.*)|L)", re.IGNORECASE)
 
 
 class _Field(NamedTuple):
@@ -35,9 +36,17 @@ class _Field(NamedTuple):
 
 _DAY = _Field("day of the month", 1, 31)
 _WEEKDAY = _Field("day of the week", 0, 6, ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"))
+_DAY_NAMES = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 _LATE_SUNDAY = 7
 _MONTH = _Field("month", 1, 12, ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"))
 _FIELDS = (_Field("minute", 0, 59), _Field("hour", 0, 23), _DAY, _MONTH, _WEEKDAY)
+
+
+class _Values(NamedTuple):
+    values: set[int]
+    is_wildcard: bool
+    """To Kubernetes `*/2` is none, and `1-31` is none either."""
+    nths: set[tuple[int, int]]
 
 
 class Expression(NamedTuple):
@@ -51,12 +60,12 @@ class Expression(NamedTuple):
 def parse_schedule(schedule: str) -> Expression:
     try:
         texts = fields_of(schedule)
-        (minutes, _), (hours, _), (days, any_day), (months, _), (weekdays, any_weekday) = (
+        (minutes, *_), (hours, *_), (days, any_day, _), (months, *_), (weekdays, any_weekday, nths) = (
             _parse_field(text, field) for text, field in zip(texts, _FIELDS, strict=True)
         )
     except ValueError as error:
         raise ScheduleError(Reason.INVALID_SCHEDULE, "spec.schedule", f"{schedule[:80]!r}: {error}") from None
-    cron = Cron(minutes, hours, days, months, weekdays, either=not (any_day or any_weekday))
+    cron = Cron(minutes, hours, days, months, weekdays, either=not (any_day or any_weekday), nths=nths)
     if not cron.ever_fires():
         message = f"{schedule[:80]!r} never fires: none of its months has such a day. For a month's last day, write L"
         raise ScheduleError(Reason.NEVER_FIRES, "spec.schedule", message)
@@ -65,10 +74,10 @@ def parse_schedule(schedule: str) -> Expression:
         period = Period.MINUTE
     elif len(hours) > 1:
         period = Period.DISCRETE_HOURS if "," in texts[1] else Period.HOUR
-    elif len(days - {LAST_DAY}) < 31:
+    elif len(days - {LAST_DAY}) < 31 or (any_day and not weekdays):
         period = Period.MONTH
     else:
-        period = Period.WEEK if len(weekdays) < 7 else Period.DAY
+        period = Period.WEEK if 0 < len(weekdays) < 7 else Period.DAY
     return Expression(cron, period, follows_real_clock=texts[0][0] in "*?" or texts[1][0] in "*?")
 
 
@@ -78,6 +87,24 @@ def check_business_day(schedule: str) -> None:
     if not {days, weekdays} <= {"*", "?"}:
         message = f"{schedule[:80]!r}: with calendar.businessDay, write * for both the day of the month and of the week"
         raise ScheduleError(Reason.INVALID_SCHEDULE, "spec.schedule", message)
+
+
+def either_day_warning(schedule: str) -> str | None:
+    """For a valid schedule that restricts both day fields, which people take to mean that both must match."""
+    texts = fields_of(schedule)
+    days, weekdays = _parse_field(texts[2], _DAY), _parse_field(texts[4], _WEEKDAY)
+    if days.is_wildcard or weekdays.is_wildcard:
+        return None
+    weekday, first = min(weekdays.values, default=1), min(days.values - {LAST_DAY}, default=31)
+    word = _WEEKDAY.words[weekday]
+    which, term = "last", f"{word}L"
+    if first <= 22:  # a range that begins later, such as 24-31, is an attempt at the last one
+        week = (first - 1) // 7
+        which, term = ("first", "second", "third", "fourth")[week], f"{word}#{week + 1}"
+    return (
+        f"{schedule[:80]!r} runs on every date that matches either the day of the month or the day of the week. "
+        f"For the {which} {_DAY_NAMES[weekday]} of the month, write '{texts[0]} {texts[1]} * {texts[3]} {term}'"
+    )
 
 
 def fields_of(schedule: str) -> list[str]:
@@ -101,13 +128,16 @@ def fields_of(schedule: str) -> list[str]:
     return texts
 
 
-def _parse_field(text: str, field: _Field) -> tuple[set[int], bool]:
-    """A field's values, and whether it is a wildcard. To Kubernetes `*/2` is none, and `1-31` is none either."""
-    values: set[int] = set()
-    wildcard = False
+def _parse_field(text: str, field: _Field) -> _Values:
+    values, wildcard, nths = set[int](), False, set[tuple[int, int]]()
     for term in [term for term in text.split(",") if term] or [text]:
         if field is _DAY and term.upper() == "L":
             values.add(LAST_DAY)
+            continue
+        if field is _WEEKDAY and (parts := _NTH.fullmatch(term)):
+            if parts["nth"] not in (None, *"12345"):
+                raise ValueError(f"{term[:20]!r}: write 1 to 5 after the #, or {parts['weekday'][:9]}L for the last")
+            nths.add((_parse_value(parts["weekday"], field) % 7, int(parts["nth"] or LAST_WEEK)))
             continue
         parts = _TERM.fullmatch(term)
         if parts is None:
@@ -131,7 +161,7 @@ def _parse_field(text: str, field: _Field) -> tuple[set[int], bool]:
             cure = f"{low}-{field.high},{field.low}-{high}"
             raise ValueError(f"the {field.name} range {term[:20]} runs backwards: split it in two, like {cure}")
         values.update(range(low, high + 1, step))
-    return {value % 7 for value in values} if field is _WEEKDAY else values, wildcard
+    return _Values({value % 7 for value in values} if field is _WEEKDAY else values, wildcard, nths)
 
 
 def _parse_value(text: str, field: _Field) -> int:
@@ -143,4 +173,6 @@ def _parse_value(text: str, field: _Field) -> int:
     cure = f"use {field.low} to {high}"
     if field.words:
         cure += f", or {field.words[0]} to {field.words[-1]}"
+    if field is _WEEKDAY and ("#" in text or "L" in text.upper()):
+        cure += ". # and L follow a single day, as in MON#1 or 5L"
     raise ValueError(f"{text[:20]!r} is not a valid {field.name}: {cure}")

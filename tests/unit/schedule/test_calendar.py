@@ -62,7 +62,7 @@ def test_spellings_mean_what_they_do_in_a_cronjob(schedule, expected):
         ("0 24 * * *", "InvalidSchedule", "not a valid hour"),
         ("0 0 0 * *", "InvalidSchedule", "not a valid day of the month"),
         ("0 0 * * 8", "InvalidSchedule", "use 0 to 7"),
-        ("0 0 * * MON#2", "InvalidSchedule", "SUN to SAT"),
+        ("0 0 * * MONDAY", "InvalidSchedule", "SUN to SAT"),
         ("0 0 LW * *", "InvalidSchedule", "not a valid day of the month"),
         ("0 22-2 * * *", "InvalidSchedule", "like 22-23,0-2"),
         ("*/0 * * * *", "InvalidSchedule", "step of 0"),
