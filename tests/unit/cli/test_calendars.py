@@ -36,11 +36,11 @@ def test_a_printed_calendar_is_valid(whose, field, has, lacks):
         ("bank --years 2026", "add --country"),
         ("bank --years 2026,2028 --country DE", "2027 is left out"),
         ("bank --years soon --country DE", "not a list of years"),
-        ("bank --years 1975 --country DE", "known only for"),
+        ("bank --years 1975 --country DE --nationwide", "known only for"),
         ("bank --years 2026 --country XX", "no country"),
         ("bank --years 2026 --country DE --subdivision XX", "use one of"),
         ("bank --years 2026 --market XX", "no market"),
-        ("Bank --years 2026 --country DE", "not a valid name"),
+        ("Bank --years 2026 --country SE", "not a valid name"),
     ],
 )
 def test_bad_flags(line, words):

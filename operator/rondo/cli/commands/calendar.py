@@ -1,12 +1,14 @@
 """`rondo calendar`."""
 
 import sys
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from rondo.cli.exit_codes import reporting_failures
-from rondo.manifests.public_holidays import holiday_calendar, parse_years
+from rondo.cli.output import tell
+from rondo.manifests.public_holidays import Place, holiday_calendar, parse_years
 from rondo.manifests.write import write_documents
 
 
@@ -18,7 +20,22 @@ def calendar_command(
     market: Annotated[
         str | None, typer.Option(metavar="CODE", help="A market, such as NYSE, whose holidays replace the country's.")
     ] = None,
+    nationwide: Annotated[
+        bool, typer.Option("--nationwide", help="Only the holidays that all of the country's subdivisions share.")
+    ] = False,
+    category: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A category of holidays, such as government. Repeat it for several. "
+            "The default is public, bank and de_facto, as far as the country has them.",
+        ),
+    ] = None,
 ) -> None:
     """Print a Calendar of public or market holidays. Needs no cluster."""
     with reporting_failures():
-        sys.stdout.write(write_documents([holiday_calendar(name, parse_years(years), country, subdivision, market)]))
+        place, today = Place(country, subdivision, market, nationwide), datetime.now(UTC).date()
+        manifest, doubt = holiday_calendar(name, parse_years(years), place, category or (), today)
+        sys.stdout.write(write_documents([manifest]))
+        if doubt:
+            tell(doubt, "warning")
