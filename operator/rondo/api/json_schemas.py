@@ -45,10 +45,21 @@ def _file_of(kind: Kind, head: Json) -> str:
         },
     }
     definitions = {
-        name: _strict(node | {"type": _ALSO_NUMBERS.get(name, node["type"])}, optional=True)
+        name: _strict(_with_open_choices(node) | {"type": _ALSO_NUMBERS.get(name, node["type"])}, optional=True)
         for name, node in types_within(root, kubernetes_types()).items()
     }
     return with_definitions(head | _strict(root), definitions)
+
+
+def _with_open_choices(node: Json) -> Json:
+    """Kubernetes adds to its choices, so an editor offers the known ones and refuses no other."""
+    if "properties" not in node:
+        return node
+    fields = {
+        name: {"examples" if key == "enum" else key: value for key, value in field.items()}
+        for name, field in node["properties"].items()
+    }
+    return node | {"properties": fields}
 
 
 def _strict(node: Json, optional: bool = False) -> Json:

@@ -8,7 +8,7 @@ from rondo.api.kubernetes_types import kubernetes_types, reference, type_name
 from rondo.api.markers import JOB_TEMPLATE, OBJECT_META, POD_TEMPLATE
 from rondo.api.schema import OPEN
 from rondo.api.templates import TemplateError, pod_spec_with, stray_fields
-from rondo.errors import Flaw, did_you_mean
+from rondo.errors import Flaw, did_you_mean, shown
 from rondo.manifests.admission import metadata_flaws, schema_flaws
 from rondo.manifests.quantities import parse_quantity
 from rondo.manifests.template_rules import rule_flaws
@@ -77,10 +77,11 @@ def _flaws(value: Any, node: Json, path: str) -> list[Flaw]:
     if type_.endswith(".IntOrString") and type(value) is int:
         return []
     node = kubernetes_types()[type_] if type_ else node
-    # Kubernetes reads an empty choice as unset.
-    choices = {"enum": node["enum"]} if "enum" in node and value != "" else {}
-    if flaws := schema_flaws(value, {"type": node["type"], OPEN: True, **choices}, path):
+    if flaws := schema_flaws(value, {"type": node["type"], OPEN: True}, path):
         return flaws
+    # Kubernetes reads an empty choice as unset.
+    if "enum" in node and value not in ("", *node["enum"]):
+        return [_unknown_choice(value, node["enum"], path)]
     if "items" in node:
         return [flaw for index, item in enumerate(value) for flaw in _flaws(item, node["items"], f"{path}[{index}]")]
     if each := node.get("additionalProperties"):
@@ -90,6 +91,16 @@ def _flaws(value: Any, node: Json, path: str) -> list[Flaw]:
         if not _has_error(flaws):
             flaws += rule_flaws(type_.rpartition(".")[2], node["properties"], value, path)
     return flaws
+
+
+def _unknown_choice(value: str, known: list[str], path: str) -> Flaw:
+    """Kubernetes adds choices, though never one that differs from another only in case."""
+    cure = did_you_mean(value, known) or f"use one of {', '.join(known[:10])}"
+    if value.lower() in map(str.lower, known):
+        return Flaw(path, f"{shown(value)} has the wrong case: {cure}")
+    return Flaw(
+        path, f"{shown(value)} is unknown to Kubernetes 1.34, so only a newer cluster may take it: {cure}", True
+    )
 
 
 def _field_flaws(value: Json, type_: str, path: str) -> Iterator[Flaw]:

@@ -58,7 +58,7 @@ def test_what_the_api_server_takes_passes():
         (pod({"env": [{"name": "A", "value": 1}]}), "env[0].value: 1 is not of type"),
         (pod({"envFrom": [{"secretRef": {"nmae": "a"}}]}), "'nmae' was unexpected"),
         (pod({"volumeMounts": [{"name": "a"}]}), "'mountPath' is a required property"),
-        (pod(restartPolicy="never"), "'never' is not one of"),
+        (pod(restartPolicy=False), "False is not of type"),
         (pod(affinity={"nodeAffinity": {"required": {}}}), "'required' was unexpected"),
         ({"spec": {}}, "'containers' is a required property"),
     ],
