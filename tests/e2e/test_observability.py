@@ -1,9 +1,11 @@
 """What Prometheus and Argo CD make of real jobs."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import yaml
 
+from rondo.api.schema import KINDS
 from tests.cluster.install import CHART
 from tests.cluster.programs import program, run
 from tests.e2e.support import backfill, continuous_job, eventually, scheduled_job
@@ -12,7 +14,8 @@ from tests.e2e.support.release import series
 TWO_DAYS = {"catchUp": True, "startAt": "2026-03-01T00:00:00Z", "endAt": "2026-03-03T00:00:00Z"}
 LONG_BACKOFF = {"taskRetry": {"limit": 0}, "backoff": {"failureThreshold": 0, "initialSeconds": 600}}
 FAILS_ON_THE_SECOND = "test $RONDO_DATE != 2026-03-02"
-HEALTH_CHECKS = yaml.safe_load((CHART / "files" / "argocd-health.yaml").read_text())["data"]
+HEALTH_FILE = CHART / "files" / "argocd-health.yaml"
+HEALTH_CHECKS = yaml.safe_load(HEALTH_FILE.read_text())["data"]
 
 
 def test_metrics_tell_what_happened_and_go_with_their_job(kube, operator):
@@ -78,25 +81,51 @@ def health(body):
     return tuple(answer.split(": ", 1))
 
 
+def other(kind, name, **spec):
+    return {"apiVersion": "rondo.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
 def test_argo_cd_health_checks_on_real_statuses(kube):
+    kube.kubectl("create", "configmap", "argocd-cm")
+    kube.kubectl("patch", "configmap", "argocd-cm", "--patch-file", str(HEALTH_FILE))
+    assert kube.get("configmap", "argocd-cm")["data"] == HEALTH_CHECKS
+    for definition in json.loads(kube.kubectl("get", "crd", "-o", "json"))["items"]:
+        if definition["spec"]["group"] == "rondo.dev":
+            assert (
+                definition["metadata"]["annotations"]["argocd.argoproj.io/sync-options"] == "Prune=false,Delete=false"
+            )
+
     first, second, third = (f"2026-03-0{day}T00:00:00Z" for day in (1, 2, 3))
     nameless = {"spec": {"containers": [{"image": "busybox:1.36"}]}}
+    template = scheduled_job("any", "@daily")["spec"]["jobTemplate"]
+    failing = scheduled_job("any", "@daily", FAILS_ON_THE_SECOND, **TWO_DAYS)["spec"]
     cases = [
         (scheduled_job("good", "@yearly", FAILS_ON_THE_SECOND), "Healthy", ""),
-        (scheduled_job("daily", "@daily", suspend=True), "Suspended", ""),
-        (scheduled_job("failing", "@daily", FAILS_ON_THE_SECOND, **TWO_DAYS), "Degraded", "2026-03-02"),
+        (scheduled_job("daily", "@daily", suspend=True), "Healthy", "Suspended"),
+        (scheduled_job("failing", "@daily", FAILS_ON_THE_SECOND, **TWO_DAYS), "Healthy", "attention: 2026-03-02"),
         (scheduled_job("typo", "61 * * * *"), "Degraded", "schedule"),
         (scheduled_job("orphan", "@yearly", dependsOn=[{"name": "absent"}]), "Degraded", "absent"),
         (continuous_job("stream"), "Healthy", ""),
-        (continuous_job("paused", suspend=True), "Suspended", ""),
+        (continuous_job("paused", suspend=True), "Healthy", "Suspended"),
         (continuous_job("crash", "exit 7", **LONG_BACKOFF), "Degraded", "7"),
         (continuous_job("nameless", template=nameless), "Degraded", "name"),
         (backfill("done", "daily", first, second), "Healthy", "1 succeeded"),
-        (backfill("failed", "broken", second, third), "Degraded", "failed"),
-        (backfill("paused", "good", "2020-01-01T00:00:00Z", first, suspend=True), "Suspended", ""),
-        (backfill("future", "good", "2100-01-01T00:00:00Z", "2100-02-01T00:00:00Z"), "Progressing", "not come"),
+        (backfill("failed", "broken", second, third), "Healthy", "not been repaired"),
+        (backfill("paused", "good", "2020-01-01T00:00:00Z", first, suspend=True), "Healthy", "Suspended"),
+        (backfill("future", "good", "2100-01-01T00:00:00Z", "2100-02-01T00:00:00Z"), "Healthy", "not come"),
         (backfill("lost", "absent", first, second), "Degraded", "absent"),
+        (other("Calendar", "expiring", validThrough=str(datetime.now(UTC).date() + timedelta(5))), "Healthy", "only"),
+        (other("Pool", "pool", slots=1), "Healthy", ""),
+        (other("Notifier", "notifier", jobTemplate=template, events=["Recovered"]), "Healthy", ""),
+        (
+            other("Pipeline", "paused", jobTemplate=template, tasks=[{"name": "a"}], suspend=True),
+            "Healthy",
+            "Suspended",
+        ),
+        (other("Pipeline", "fails", **failing, tasks=[{"name": "a"}]), "Healthy", "attention"),
+        (other("Pipeline", "typo", **failing | {"schedule": "61 * * * *"}, tasks=[{"name": "a"}]), "Degraded", "61"),
     ]
+    assert {manifest["kind"] for manifest, _, _ in cases} == KINDS.keys()
     kube.apply(scheduled_job("broken", "@daily", "exit 1", suspend=True))
     for manifest, _, _ in cases:
         assert health(kube.create(manifest)) == ("Progressing", "Waiting for the operator")
