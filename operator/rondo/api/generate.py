@@ -7,9 +7,7 @@ import argparse
 import sys
 from pathlib import Path
 
-import yaml
-
-from rondo.api.base import Json
+from rondo.api.go_yaml import to_yaml
 from rondo.api.json_schemas import json_schema_files
 from rondo.api.kustomize import component_files
 from rondo.api.reference import reasons_page, reference_page
@@ -17,31 +15,26 @@ from rondo.api.schema import KINDS, definition_of
 
 _COMMAND = "python -m rondo.api.generate"
 _NOTICE = f"Generated from operator/rondo/api by `{_COMMAND}`. Change the models, not this file."
-_CHART_METADATA = """\
-  annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
-    helm.sh/resource-policy: keep
+# Deleting a CRD deletes every object of it, and with them all history. So no tool may do that by itself.
+_NEVER_DELETE = {
+    "helm.sh/resource-policy": "keep",
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+}
+_CHART_LABELS = """\
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 """
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-def _to_yaml(document: Json) -> str:
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=110)
-
-
 def generated_files() -> dict[Path, str]:
     files, templates = {}, []
     for kind in KINDS.values():
-        text = _to_yaml(definition_of(kind))
+        definition = definition_of(kind)
+        text = to_yaml(definition | {"metadata": definition["metadata"] | {"annotations": _NEVER_DELETE}}, width=110)
         files[Path("crds", f"{kind.resource.plural}.yaml")] = f"# {_NOTICE}\n{text}"
         escaped = text.replace("{{", "{{`{{`}}")
-        templates.append("---\n" + escaped.replace("\nspec:\n", f"\n{_CHART_METADATA}spec:\n", 1))
+        templates.append("---\n" + escaped.replace("\nspec:\n", f"\n{_CHART_LABELS}spec:\n", 1))
     chart = ["{{- /* " + _NOTICE + " */}}\n", "{{- if .Values.crds.enabled }}\n", *templates, "{{- end }}\n"]
     files[Path("charts/rondo/templates/crds.yaml")] = "".join(chart)
     files[Path("docs/reference.md")] = reference_page(_NOTICE)

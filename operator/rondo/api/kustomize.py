@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import yaml
-
 from rondo.api.base import Json
+from rondo.api.go_yaml import to_yaml
 from rondo.api.kubernetes_types import (
     GROUP_VERSION_KIND,
     MAP_KEYS,
@@ -75,9 +74,9 @@ def component_files(kinds: Iterable[Kind] | None = None) -> dict[str, str]:
         "openapi": {"path": "openapi.json"},
         "configurations": ["configurations.yaml"],
     }
-    configurations = yaml.safe_dump(_configurations(schemas), default_flow_style=None, width=200)
+    configurations = to_yaml(_configurations(schemas), sort_keys=True, default_flow_style=None, width=200)
     return {
-        "kustomization.yaml": f"# {_NOTICE}\n{yaml.safe_dump(component, sort_keys=False)}",
+        "kustomization.yaml": f"# {_NOTICE}\n{to_yaml(component)}",
         "configurations.yaml": f"# {_NOTICE}\n{configurations}",
         "openapi.json": _openapi(schemas),
     }

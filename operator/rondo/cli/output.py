@@ -8,9 +8,9 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import typer
-import yaml
 
 from rondo.api.base import Json, format_instant
+from rondo.api.go_yaml import to_yaml
 from rondo.queries.instances import InstanceView
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
@@ -83,7 +83,7 @@ def show(lines: Iterable[str]) -> None:
 def show_data(data: Any, output: Format) -> None:
     text = json.dumps(data, indent=2)
     # The round trip turns enums and tuples into the plain values that YAML knows.
-    typer.echo(text if output == Format.JSON else yaml.safe_dump(json.loads(text), sort_keys=False).rstrip("\n"))
+    typer.echo(text if output == Format.JSON else to_yaml(json.loads(text)).rstrip("\n"))
 
 
 def show_result(line: str, data: Any, output: Format) -> None:

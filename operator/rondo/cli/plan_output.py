@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-import yaml
-
 from rondo.api.base import Json, format_instant
 from rondo.api.dependency import Require
+from rondo.api.go_yaml import to_yaml
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
@@ -49,7 +48,7 @@ def plan_yaml(instances: list[PlannedInstance]) -> Iterator[str]:
     if not instances:
         yield "[]"
     for entry in _entries(instances):
-        yield yaml.dump([entry], Dumper=yaml.CSafeDumper, sort_keys=False).rstrip("\n")
+        yield to_yaml([entry], fast=True).rstrip("\n")
 
 
 def _entries(instances: list[PlannedInstance]) -> Iterator[Json]:

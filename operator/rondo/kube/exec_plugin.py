@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Literal
 
 import orjson
-from pydantic import ValidationError
+from pydantic import AwareDatetime, ValidationError
 
-from rondo.api.base import Instant, Json, Model
+from rondo.api.base import Json, Model
 from rondo.kube.credential import Credential, bearer
 from rondo.kube.kubeconfig import Cluster, Exec, first_problem
 
@@ -20,7 +20,7 @@ class _ExecStatus(Model):
     token: str | None = None
     client_certificate_data: str | None = None
     client_key_data: str | None = None
-    expiration_timestamp: Instant | None = None
+    expiration_timestamp: AwareDatetime | None = None
 
 
 class _ExecCredential(Model):
@@ -82,5 +82,6 @@ def _credential(output: bytes, api_version: str) -> Credential:
         raise ValueError("gave only one of a client certificate and its key")
     if not (authorization := bearer(status.token or "")) and not certificate:
         raise ValueError("gave neither a token nor a client certificate")
-    expires = math.inf if status.expiration_timestamp is None else status.expiration_timestamp
+    expiry = status.expiration_timestamp
+    expires = math.inf if expiry is None or expiry.year == 1 else expiry.timestamp()  # year 1 is how Go says "not set"
     return Credential(authorization, f"{certificate}\n{key}".encode() if certificate else b"", expires)

@@ -17,9 +17,11 @@ from pydantic.alias_generators import to_camel
 from yarl import URL
 
 from rondo.api.base import Json
+from rondo.api.go_yaml import plain_value
 from rondo.kube.errors import ConfigError
 
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+_PLAIN = "!plain"
 _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 
 
@@ -215,10 +217,14 @@ def find_access(kubeconfig: Path | None, context: str | None) -> Access:
 
 
 class _Loader(yaml.CSafeLoader):
-    """Leaves times as text, so that they pass unchanged to a plugin, or back into the file."""
+    """Reads unquoted words as kubectl does, so that they pass unchanged to a plugin, or back into the file."""
+
+    def resolve(self, kind: type[yaml.Node], value: str | None, implicit: Any) -> Any:
+        is_plain = kind is yaml.ScalarNode and implicit[0] and value != "<<"
+        return _PLAIN if is_plain else super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
+_Loader.add_constructor(_PLAIN, lambda loader, node: plain_value(node.value))
 
 
 def read_document(file: Path) -> Json:

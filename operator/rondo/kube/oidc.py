@@ -13,10 +13,10 @@ from urllib.parse import quote_plus
 
 import aiohttp
 import orjson
-import yaml
 from yarl import URL
 
 from rondo.api.base import Json
+from rondo.api.go_yaml import to_yaml
 from rondo.kube.credential import Credential, bearer
 from rondo.kube.kubeconfig import Entry, Oidc, User, entries_of, read_document
 from rondo.kube.proxies import choose_proxy, route, why_unreachable
@@ -130,6 +130,6 @@ def _create(lock: Path) -> bool:
 def _save(document: Json, file: Path) -> None:
     draft = Path(f"{file}.new")
     draft.touch(0o600)
-    draft.write_text(yaml.safe_dump(document, sort_keys=False))
+    draft.write_text(to_yaml(document))
     shutil.copymode(file, draft)
     draft.replace(file)

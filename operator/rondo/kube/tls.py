@@ -5,6 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import truststore
+
 
 class _NamingContext(ssl.SSLContext):
     """Expects a fixed name of the server. aiohttp's own option for that is lost on the way through a SOCKS proxy."""
@@ -22,11 +24,15 @@ class _NamingContext(ssl.SSLContext):
         return super().wrap_bio(incoming, outgoing, server_side, self.server_name or server_hostname, session)
 
 
+class _SystemContext(_NamingContext, truststore.SSLContext):  # type: ignore[misc]
+    """Trusts what the operating system does. Python by itself does not read macOS's Keychain."""
+
+
 def tls_context(
     authority: bytes, certificate_and_key: bytes = b"", server_name: str = "", *, insecure: bool = False
 ) -> ssl.SSLContext:
     """Not Python's default context: from 3.13 on, that refuses the authorities of many older clusters."""
-    context = _NamingContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = (_NamingContext if authority or insecure else _SystemContext)(ssl.PROTOCOL_TLS_CLIENT)
     context.server_name = server_name
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # an intermediate authority may stand alone
     if insecure:
@@ -36,8 +42,6 @@ def tls_context(
             context.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
         except ssl.SSLError:
             raise ValueError("the certificate authority is no certificate in PEM format") from None
-    else:
-        context.load_default_certs()
     if certificate_and_key:
         # Python reads keys only from files. No other user can enter this folder.
         with TemporaryDirectory() as folder:

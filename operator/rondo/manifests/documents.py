@@ -5,7 +5,6 @@ aliases without limit. So only its parser is used, and values are built from the
 """
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,19 +13,12 @@ from typing import Any, NamedTuple
 import yaml
 
 from rondo.api.base import Json
+from rondo.api.go_yaml import number, plain_value
 from rondo.errors import InputError, shown
 
 MAX_DEPTH = 100
 MAX_ALIAS_BYTES = 16 * 2**20
 
-_WORDS: dict[str, bool | None] = {
-    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"), True),
-    **dict.fromkeys(("n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"), False),
-    **dict.fromkeys(("", "~", "null", "Null", "NULL"), None),
-}
-_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]{1,16}|0[oO][0-7]{1,22}|0[bB][01]{1,64}|[1-9][0-9]{0,18})")
-_OCTAL = re.compile(r"[-+]?0[0-7]{0,22}")
-_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _BLANK = re.compile(r"\s*")
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null"))
 _BYTES_PER_VALUE = 8
@@ -71,25 +63,6 @@ def _syntax_cure(problem: str, data: bytes) -> str:
     return ". If this is JSON, look for a comment or a missing comma or bracket" if data.lstrip()[:1] == b"{" else ""
 
 
-def plain_value(text: str) -> Any:
-    """What an unquoted scalar means to kubectl."""
-    if text in _WORDS:
-        return _WORDS[text]
-    if text[0] not in "+-.0123456789":
-        return text
-    digits = text.replace("_", "")
-    if _OCTAL.fullmatch(digits):
-        return int(digits, 8)
-    if _INTEGER.fullmatch(digits):
-        return int(digits, 0)
-    return _number(digits) if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)) else text
-
-
-def _number(text: str) -> int | float:
-    number = float(text)
-    return int(number) if number.is_integer() and abs(number) < 2**63 else number
-
-
 class _NotJsonError(Exception):
     pass
 
@@ -113,7 +86,7 @@ def _json_documents(data: bytes, source: str) -> Iterator[Document]:
         blanks = _BLANK.match(text, position)
         return blanks.end() if blanks else position
 
-    decoder = json.JSONDecoder(object_pairs_hook=fields, parse_float=_number, parse_int=integer)
+    decoder = json.JSONDecoder(object_pairs_hook=fields, parse_float=number, parse_int=integer)
     line, counted, position = 1, 0, skip_blanks(0)
     while position < len(text):
         if text[position] != "{":

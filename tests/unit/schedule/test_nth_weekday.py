@@ -36,7 +36,9 @@ def test_the_days_and_the_period(days, expected, period):
 @pytest.mark.parametrize("seed", range(40))
 def test_cronsim_agrees(seed):
     rng = random.Random(seed)
-    terms = (f"{rng.randrange(8)}{rng.choice(['L', '#1', '#2', '#3', '#4', '#5'])}" for _ in range(rng.choice([1, 1, 3])))
+    terms = (
+        f"{rng.randrange(8)}{rng.choice(['L', '#1', '#2', '#3', '#4', '#5'])}" for _ in range(rng.choice([1, 1, 3]))
+    )
     schedule = f"30 6 {rng.choice(['*', '*', '13'])} {rng.choice(['*', '2', '*/3'])} {','.join(terms)}"
     start = datetime(rng.randrange(1990, 2110), 1, 1, tzinfo=UTC)
     expected = [int(time.timestamp()) for time in islice(CronSim(schedule, start), 12)]
@@ -82,6 +84,8 @@ def test_following_the_warning_gives_one_run_a_month():
     checked, planned = rondo("validate", "--strict", "-f", "-", given=wrong), rondo("plan", *march, given=wrong)
     assert (checked.exit_code, "MON#1" in checked.output, "MON#1" in planned.stderr) == (1, True, True)
     assert rondo("validate", "--strict", "-f", "-", given=right).exit_code == 0
-    assert [each["plannedTime"][:10] for each in json.loads(rondo("plan", *march, given=right).stdout)] == ["2026-03-02"]
+    assert [each["plannedTime"][:10] for each in json.loads(rondo("plan", *march, given=right).stdout)] == [
+        "2026-03-02"
+    ]
     cron_job = right[0] | {"apiVersion": "batch/v1", "kind": "CronJob"}
     assert "MON#1" in rondo("migrate", "-f", "-", given=[cron_job]).stdout
