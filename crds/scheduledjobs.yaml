@@ -3,6 +3,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: scheduledjobs.rondo.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: rondo.dev
   scope: Namespaced
@@ -82,8 +86,8 @@ spec:
             type: object
             properties:
               schedule:
-                description: Five-field cron, or a macro such as `@daily`. `L` as the day of the month is its last
-                  day. Without one, the job runs only when asked.
+                description: Five-field cron, or a macro such as `@daily`. `L` is the month's last day, `MON#1`
+                  its first Monday and `5L` its last Friday. Without one, the job runs only when asked.
                 type: string
                 maxLength: 400
                 minLength: 1

@@ -6,8 +6,9 @@ kind: CustomResourceDefinition
 metadata:
   name: scheduledjobs.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
@@ -89,8 +90,8 @@ spec:
             type: object
             properties:
               schedule:
-                description: Five-field cron, or a macro such as `@daily`. `L` as the day of the month is its last
-                  day. Without one, the job runs only when asked.
+                description: Five-field cron, or a macro such as `@daily`. `L` is the month's last day, `MON#1`
+                  its first Monday and `5L` its last Friday. Without one, the job runs only when asked.
                 type: string
                 maxLength: 400
                 minLength: 1
@@ -1586,8 +1587,9 @@ kind: CustomResourceDefinition
 metadata:
   name: continuousjobs.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
@@ -2031,8 +2033,9 @@ kind: CustomResourceDefinition
 metadata:
   name: backfills.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
@@ -2300,8 +2303,9 @@ kind: CustomResourceDefinition
 metadata:
   name: notifiers.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
@@ -2709,8 +2713,9 @@ kind: CustomResourceDefinition
 metadata:
   name: pools.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
@@ -2882,8 +2887,9 @@ kind: CustomResourceDefinition
 metadata:
   name: pipelines.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
@@ -2959,8 +2965,8 @@ spec:
             - tasks
             properties:
               schedule:
-                description: Five-field cron, or a macro such as `@daily`. `L` as the day of the month is its last
-                  day. Without one, the job runs only when asked.
+                description: Five-field cron, or a macro such as `@daily`. `L` is the month's last day, `MON#1`
+                  its first Monday and `5L` its last Friday. Without one, the job runs only when asked.
                 type: string
                 maxLength: 400
                 minLength: 1
@@ -3767,8 +3773,9 @@ kind: CustomResourceDefinition
 metadata:
   name: calendars.rondo.dev
   annotations:
-    # Deleting a CRD deletes every object of it, and with them all history.
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     {{- include "rondo.labels" . | nindent 4 }}
 spec:
