@@ -13,6 +13,7 @@ from benchmarks import (
     backfills,
     dependents,
     fairness,
+    fence,
     fleet,
     instance_cost,
     memory,
@@ -46,7 +47,7 @@ _ERRANDS = {
 }
 _SMALL_FLEETS = {"1000": fleet.thousand, "100": fleet.hundred}
 _MEMORY = {"strangers": memory.strangers, "churn": memory.churn, "long-backfill": memory.long_backfill}
-_ALONE = {"instance-cost": instance_cost.measure, "airflow": comparison.measure}
+_ALONE = {"fence": fence.measure, "instance-cost": instance_cost.measure, "airflow": comparison.measure}
 _PARTS = [*_SMALL_FLEETS, *_ERRANDS, *_ALONE, "10000", "default-cronjob", *with_pods.NAMES, *_MEMORY, "fleet"]
 
 

@@ -6,17 +6,20 @@ import socket
 import sys
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from rondo.api.names import Key
 from tests.cluster import Cluster, HarnessError
+from tests.cluster.fence import set_fence
 from tests.e2e.support.operators import READY_LINE
 
 _QUIET_SECONDS = 0.5
 
 
 class Operator:
-    """It has the default settings, but unless `everywhere` keeps to its namespaces, so that parts can overlap."""
+    """It has the chart's defaults and fence. Unless `everywhere`, it keeps to its namespaces, so parts can overlap."""
 
     def __init__(
         self,
@@ -27,7 +30,9 @@ class Operator:
         everywhere: bool = False,
         program: Path | None = None,
         flags: Sequence[str] = (),
+        is_fenced: bool = True,
     ) -> None:
+        self._set_fence = partial(set_fence, cluster, Key(namespaces[0], "rondo")) if is_fenced else None
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._log = cluster.directory / "logs" / f"rondo-{namespaces[0]}.log"
@@ -45,8 +50,11 @@ class Operator:
         ]
 
     async def __aenter__(self) -> Self:
-        await self.start()
         self._stack = AsyncExitStack()
+        if self._set_fence:
+            await asyncio.to_thread(self._set_fence, True)
+            self._stack.push_async_callback(asyncio.to_thread, self._set_fence, False)
+        await self.start()
         self._stack.push_async_callback(self.stop)
         group = await self._stack.enter_async_context(asyncio.TaskGroup())
         self._stack.callback(group.create_task(self._guard()).cancel)

@@ -649,6 +649,10 @@ spec:
                   job:
                     description: The name of its Kubernetes Job.
                     type: string
+                  ticket:
+                    description: In a start in two steps, tells that Job from one of the same name that was created
+                      late.
+                    type: string
                   startedAt:
                     description: When its Job was created.
                     type: string
@@ -746,6 +750,10 @@ spec:
                     type: string
                   job:
                     description: The name of its Kubernetes Job.
+                    type: string
+                  ticket:
+                    description: In a start in two steps, tells that Job from one of the same name that was created
+                      late.
                     type: string
                   startedAt:
                     description: When its Job was created.
@@ -906,6 +914,10 @@ spec:
                     job:
                       description: The name of its Kubernetes Job.
                       type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
+                      type: string
                     startedAt:
                       description: When its Job was created.
                       type: string
@@ -1007,6 +1019,10 @@ spec:
                     job:
                       description: The name of its Kubernetes Job.
                       type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
+                      type: string
                     startedAt:
                       description: When its Job was created.
                       type: string
@@ -1106,6 +1122,10 @@ spec:
                       type: string
                     job:
                       description: The name of its Kubernetes Job.
+                      type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
                       type: string
                     startedAt:
                       description: When its Job was created.
@@ -1293,6 +1313,9 @@ spec:
                 description: When a request was last answered.
                 type: string
                 format: date-time
+              discardedJobs:
+                description: A digest of the last Jobs that were created suspended and deleted without having run.
+                type: string
               checkedTemplate:
                 description: A digest of the last `jobTemplate` that passed a dry run.
                 type: string

@@ -24,9 +24,12 @@ replicaCount: 2
 leaseSeconds: 15
 # How many jobs the leader works on at once.
 concurrency: 32
-# Create each Job suspended, and resume it once its start is recorded. That costs one more write, and a request
-# that was held up can then never run an instance again.
-twoStepStart: false
+# An admission policy that refuses a create which comes late, such as a former leader's. It is cluster-wide and needs
+# Kubernetes 1.30, so `auto` installs it only there, with rbac.create and without watchNamespaces.
+fence: auto
+# Create each Job and pod on hold, and release it with a second request. A create that comes late then runs nothing even
+# without the fence, but starts take longer. `auto` does it wherever the operator finds that the fence does not hold.
+twoStepStart: auto
 
 # debug, info, warning or error.
 logLevel: info

@@ -4,6 +4,7 @@ import signal
 import time
 from contextlib import suppress
 
+from tests.chaos.late_creates import LateCreates
 from tests.chaos.workload import DECOY, STREAM
 from tests.cluster import ApiError
 from tests.e2e.support import eventually
@@ -29,6 +30,13 @@ class Faults:
     def __init__(self, kube, proxy, replicas, workload, release):
         self._kube, self._proxy, self._replicas, self._workload = kube, proxy, replicas, workload
         self._release = release
+        self.late_creates = LateCreates(kube, proxy, replicas, release, self._watches)
+
+    def create_late_with_fence(self, random):
+        return self.late_creates.strike(is_fenced=True)
+
+    def create_late_without_fence(self, random):
+        return self.late_creates.strike(is_fenced=False)
 
     def kill_leader(self, random):
         victim, call = self._strike_after_a_write(random, lambda replica: replica.kill())

@@ -47,6 +47,9 @@ class Proxy:
         self.on_job_created = lambda call, metadata: None
         self.refuse = lambda call: None
         """The status with which to answer a call instead of passing it on."""
+        self.hold_up = lambda call: False
+        """Called for each create. True keeps it from the server and leaves it unanswered."""
+        self.mutate = lambda call: call.body
         self.after_write = lambda call: False
         """Called once a write has been made. True drops the reply."""
 
@@ -122,7 +125,9 @@ class Proxy:
             call = Call(client, request.method, _plural(request.path), await request.read())
             if status := self.refuse(call):
                 return web.json_response(_refusal(status), status=status, headers={"Retry-After": "1"})
-            return await self._forward(request, call)
+            if call.method == "POST" and "dryRun" not in request.query and self.hold_up(call):
+                return _hang_up(request)
+            return await self._forward(request, call._replace(body=self.mutate(call)))
         except (aiohttp.ClientError, ConnectionError) as error:
             self.seen["unreachable"] += not isinstance(error, ConnectionResetError)
             return _hang_up(request)

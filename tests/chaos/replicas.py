@@ -44,6 +44,10 @@ class Replica:
         self.was_killed = True
         self.process.kill()
 
+    def stop(self):
+        self.was_killed = True
+        self.process.terminate()
+
     def mishap(self):
         """The end of its log, if that shows a bug or it ended for no good reason."""
         log = self.log_path.read_text()

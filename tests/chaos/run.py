@@ -31,6 +31,8 @@ KINDS = (
     "answer_500",
     "drop_reply",
     "force_410",
+    "create_late_with_fence",
+    "create_late_without_fence",
 )
 _RESTART = "restart_api_server"
 _TRIES = 5
@@ -147,7 +149,7 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
     notices = [parse_notice(text) for text in volume.lines("notices")]
     found, events = check(expected, lines, claims, notices), kube.list("events", fields="reason=FailedCreate")
     repeats = [each for each in found if is_by_kubernetes(each, events)]
-    violations = [each for each in found if each not in repeats]
+    violations = [each for each in found if each not in repeats] + faults.late_creates.violations
     if proxy.jobs_created[DECOY]:
         violations.append(Violation("unasked", f"{proxy.jobs_created[DECOY]} Jobs were created for a deleted job"))
     violations += [Violation("crash", f"{one.log_path}:\n{text}") for one in replicas.all if (text := one.mishap())]

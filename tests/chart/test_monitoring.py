@@ -35,6 +35,7 @@ def exposition():
             Change(resource, Key("a", "b"), {"spec": {"dueAfterSeconds": 1, "slots": 1}, "status": status}, None, False)
         )
     metrics.pass_failed(SCHEDULED_JOBS, Key("a", "b"), "InternalError")
+    metrics.fenced(SimpleNamespace(holds=True, starts_in_two_steps=lambda: False))
     metrics.api_error(ApiError(500, ""))
     return metrics.render().decode()
 

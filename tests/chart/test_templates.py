@@ -28,6 +28,7 @@ def test_the_defaults():
         "ClusterRole": 3,
         **dict.fromkeys(["ClusterRoleBinding", "Role", "RoleBinding", "ServiceAccount"], 1),
         **dict.fromkeys(["Deployment", "Service", "PodDisruptionBudget"], 1),
+        **dict.fromkeys(["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"], 1),
     }
     for definition in of_kind(bodies, "CustomResourceDefinition"):
         assert definition["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
@@ -111,7 +112,7 @@ def test_releases_share_no_object(watched):
         for body in render(*release, **EVERYTHING, watchNamespaces=watched, rbac={"aggregateClusterRoles": True})
     )
     assert set(objects.values()) == {1}
-    assert max(len(name) for kind, _, name in objects if "Role" not in kind) <= 63
+    assert max(len(name) for kind, _, name in objects if "Role" not in kind and "Admission" not in kind) <= 63
 
 
 def test_a_release_limited_to_namespaces_has_roles_alone():

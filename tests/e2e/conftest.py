@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.cluster import ApiError, attach_cluster, start_cluster
+from tests.cluster.fence import keep_policies_informed
 from tests.cluster.image import build_image
 from tests.cluster.install import install_crds, remove_crds
 from tests.e2e.support import Volume
@@ -33,6 +34,7 @@ def cluster(request):
         cluster = start_cluster()
         request.addfinalizer(cluster.stop)
     install_crds(cluster)
+    keep_policies_informed(cluster)
     return cluster
 
 

@@ -33,7 +33,7 @@ class Pass(NamedTuple):
     started: float
     version: int  # the cluster's, when the pass began
     watched: int  # how far the watches of Rondo's own kinds had come by then
-    late: bool = False  # the write landed after its sender had given up or lost the Lease
+    late: bool = False  # the write landed after its pass was over, or after another leader had begun to list
 
 
 class Write(NamedTuple):
@@ -51,6 +51,10 @@ def ended(pod):
 
 def exit_code_of(pod):
     return pod["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"]
+
+
+def is_gated(pod):
+    return bool(pod["spec"].get("schedulingGates"))
 
 
 def deleting(body):
@@ -173,7 +177,7 @@ class Cluster:
         body = self.get(resource, key)
         if body is None or uid_of(body) != uid or deleting(body):
             return
-        if resource == PODS and not ended(body):
+        if resource == PODS and not (ended(body) or is_gated(body)):
             self.update(resource, key, by, metadata={"deletionTimestamp": self.stamp(30)})
         elif foreground:
             self.update(resource, key, by, metadata={"deletionTimestamp": self.stamp()})

@@ -38,7 +38,6 @@ class Run:
     number: int  # of its try
     trigger: str
     pool: Key | None
-    late: bool
     created_at: int  # a resource version
     open: bool = True  # it may yet create pods
     failed: int | None = None  # when
@@ -56,7 +55,7 @@ class Run:
     longest_pending: float = 0
 
     @classmethod
-    def of(cls, job, late, version):
+    def of(cls, job, version):
         metadata, owner = job["metadata"], controller_of(job)
         annotations, pool = metadata["annotations"], metadata["labels"].get(POOL_LABEL)
         return cls(
@@ -68,7 +67,6 @@ class Run:
             int(annotations.get(TRY_ANNOTATION, 1)),
             annotations[TRIGGER_ANNOTATION],
             pool and Key(metadata["namespace"], pool),
-            late,
             version,
         )
 
@@ -194,7 +192,7 @@ class Evidence:
 
     def _note_job(self, write, job):
         if write.old is None:
-            run = self.runs[uid_of(job)] = Run.of(job, write.by.late, write.version)
+            run = self.runs[uid_of(job)] = Run.of(job, write.version)
             for earlier in self.runs_of[run.owner, run.planned]:
                 earlier.made_again |= earlier.name == run.name and earlier.never_known
             self.runs_of[run.owner, run.planned].append(run)

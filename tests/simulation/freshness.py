@@ -70,16 +70,11 @@ class Freshness:
         for key, planned, dependency, read in self._edges:
             view, upstream = self._evidence.view(key), self._evidence.view(upstream_of(dependency))
             ours, theirs = self._last_run(view, planned), self._last_run(upstream, read)
-            if (
-                ours is None
-                or ours.late
-                or _is_owed(view, planned)
-                or view.standing(planned) in ("Cancelled", "Skipped")
-            ):
+            if ours is None or _is_owed(view, planned) or view.standing(planned) in ("Cancelled", "Skipped"):
                 continue  # it has read nothing, will run again, or does not pass for done
             if dependency["require"] == "Any" and ours.trigger == "schedule" and ours.created_at > self._asked_at:
                 continue  # a first run keeps its usual rule, which is content with another upstream instance
-            ended_later = theirs and not theirs.late and (theirs.concluded_at or 2**62) > ours.created_at
+            ended_later = theirs and (theirs.concluded_at or 2**62) > ours.created_at
             if _is_owed(upstream, read) or ended_later:
                 which = f"{upstream.key} at {format_instant(read)}"
                 raise Violation("stale", f"{ours} is the last of its instance, and started before {which} had ended")

@@ -1,56 +1,102 @@
-"""Holds late creations to what docs/guarantees.md says of them, and Jobs that start in two steps to their promise."""
+"""A create that comes late runs nothing: the fence refuses it, or it is held and nobody releases it.
 
-from rondo.api.names import HELD_ANNOTATION
-from rondo.api.resources import JOBS, SCHEDULED_JOBS, controller_of
-from tests.simulation.cluster import deleting, uid_of
+The other checks hear of a held child only once it may run, which for an instance's Job is when its start is recorded.
+"""
+
+from rondo.api.names import FENCE_LABEL, HELD_ANNOTATION
+from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS, controller_of
+from rondo.kube.errors import Forbidden
+from rondo.kube.lease import TERM_ANNOTATION
+from tests.simulation.cluster import Pass, deleting, is_gated, uid_of
 from tests.simulation.evidence import Violation
 
-# It was right when it was sent, so it cannot be early. It can only meet what has started or ended since.
-_MAY_BREAK = ("twice", "concurrency", "pool", "two pods")
+_POLICY_LAG = 0.1
 
 
-def is_held(job):
-    return HELD_ANNOTATION in job["metadata"].get("annotations", {})
+def _ticket(body):
+    return body and body["metadata"].get("annotations", {}).get(HELD_ANNOTATION)
+
+
+def _is_of_instance(body):
+    return controller_of(body)["kind"] == SCHEDULED_JOBS.kind
+
+
+def is_held(resource, body):
+    if resource == PODS:
+        return is_gated(body)
+    return bool(_ticket(body) and (resource == SCHEDULED_JOBS or body["spec"].get("suspend")))
+
+
+class Policy:
+    """The Lease, and the chart's admission policy, which hears of each change a moment later."""
+
+    def __init__(self, world):
+        self._world = world
+        self._version = 0
+        self._seen = "nobody", 0
+
+    def write_lease(self, holder, term):
+        self._version += 1
+        self._world.loop.call_later(_POLICY_LAG, setattr, self, "_seen", (f"{holder}/{term}", self._version))
+        metadata = {"resourceVersion": str(self._version), "annotations": {TERM_ANNOTATION: str(term)}}
+        return {"metadata": metadata, "spec": {"holderIdentity": holder}}
+
+    def admit(self, body):
+        if self._world.scenario.is_fenced and FENCE_LABEL in body["metadata"].get("labels", {}):
+            term, version = body["metadata"]["annotations"][TERM_ANNOTATION].split("@")
+            if term != self._seen[0] and int(version) <= self._seen[1]:
+                raise Forbidden(403, "this request comes late")
 
 
 class LateCreates:
-    def __init__(self, world, evidence):
-        self._world, self._cluster, self._evidence = world, world.cluster, evidence
-        self._resumed = set()
+    def __init__(self, world):
+        self._world, self._cluster = world, world.cluster
+        self._hidden = {}  # by UID: every write to a held child that may not run yet
 
-    def excuse(self, violation, write):
-        """Its child must then be adopted or stopped, and leave the outcomes alone. Other checks see to that."""
-        if not write.by.late or violation.invariant not in _MAY_BREAK:
-            raise violation
-        what = "held Jobs" if write.resource == JOBS and is_held(write.new) else write.resource.plural
-        self._world.figures[f"late {what} that broke '{violation.invariant}'"] += 1
+    def in_effect(self, write):
+        """The writes that the other checks are to hear of now."""
+        body = write.new or write.old
+        if write.old is None and isinstance(write.by, Pass):
+            if is_held(write.resource, body):
+                self._world.figures["late creates that were held"] += write.by.late
+                self._hidden[uid_of(body)] = []
+            else:
+                self._check_in_time(write)
+        if (earlier := self._hidden.get(uid_of(body))) is None:
+            return [write]
+        if write.new is None or is_held(write.resource, write.new):
+            earlier.append(write)
+            if write.new is None and isinstance(write.by, Pass):
+                del self._hidden[uid_of(body)]
+            return []
+        del self._hidden[uid_of(body)]
+        if write.resource == JOBS and _is_of_instance(body):
+            self._world.fail(Violation("held", f"Job {write.key} was resumed before it was on record"))
+        self._check_in_time(earlier[0])
+        self._world.figures[f"other {write.resource.plural} started in two steps"] += 1
+        return [write._replace(old=None, by=earlier[0].by)]
 
-    def check(self, write):
-        """Call for each of the operator's writes to a Job."""
-        if not write.new or controller_of(write.new)["kind"] != SCHEDULED_JOBS.kind:
-            return
-        run = self._evidence.runs[uid_of(write.new)]
-        if write.old is None and is_held(write.new) != self._world.scenario.two_step_start:
-            raise Violation("held", f"{run} was not created as the operator's setting says")
-        if write.old and is_held(write.old) and not is_held(write.new):
-            self._check_resumption(run, write.by)
-            self._resumed.add(run)
+    def recorded_by(self, write):
+        """For each held Job that this write is the first to record, its writes so far. It is that pass's start."""
+        if write.resource != SCHEDULED_JOBS or not write.new or not self._hidden:
+            return []
+        named = {(one.get("job"), one.get("ticket")) for one in write.new["status"].get("active", ())}
+        found = [uid for uid, (first, *_) in self._hidden.items() if (first.key.name, _ticket(first.new)) in named]
+        lives = [self._hidden.pop(uid) for uid in found]
+        for first, *_ in lives:
+            self._check_in_time(first)
             self._world.figures["Jobs started in two steps"] += 1
+        return [[first._replace(by=write.by._replace(late=False)), *rest] for first, *rest in lives]
 
-    def _check_resumption(self, run, by):
-        views = self._evidence.versions(SCHEDULED_JOBS, run.key, by.watched)
-        if not any(view and view.uid == run.owner and view.entry(run).get("state") == "Running" for view in views):
-            raise Violation("held", f"{run} was resumed before it was on record")
-        for other in self._resumed.intersection(self._evidence.runs_of[run.owner, run.planned]):
-            if other.name == run.name and run.late and other.deleted_by_hand:
-                self._world.figures["late Jobs that took the place of one deleted by hand"] += 1
-            elif other.attempt == run.attempt and other.number >= run.number:
-                raise Violation("held", f"{run} was resumed, and {other} has run before")
-            elif other.alive and "manual" not in (run.trigger, other.trigger):
-                raise Violation("held", f"{run} was resumed while {other} runs")
+    def _check_in_time(self, creation):
+        if creation.by.late:
+            what = f"{creation.resource.kind} {creation.key}"
+            self._world.fail(Violation("late", f"{what} may run, though its create came late"))
 
     def check_at_rest(self):
-        for key, job in self._cluster.objects[JOBS].items():
-            owner = self._cluster.by_uid(controller_of(job)["uid"])
-            if is_held(job) and not deleting(job) and owner and not deleting(owner):
-                raise Violation("held", f"Job {key} is neither resumed nor being deleted")
+        for resource in (JOBS, PODS, SCHEDULED_JOBS):
+            for key, body in self._cluster.objects[resource].items():
+                if is_held(resource, body) and not deleting(body):
+                    owner = self._cluster.by_uid(controller_of(body)["uid"])
+                    if owner and not deleting(owner):
+                        raise Violation("held", f"{resource.kind} {key} is neither released nor being deleted")

@@ -3,7 +3,7 @@
 import asyncio
 
 from rondo.api.resources import JOBS, PODS, controller_of, key_of
-from tests.simulation.cluster import DENIED, deleting, ended, exit_code_of, result_of, uid_of
+from tests.simulation.cluster import DENIED, deleting, ended, exit_code_of, is_gated, result_of, uid_of
 from tests.simulation.scenario import SKIP_CODE
 
 _NO_IMAGE = {"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}}
@@ -26,9 +26,9 @@ class Nodes:
             self._later(rng.uniform(0.01, 0.5), self._take_up, uid_of(new))
             if "activeDeadlineSeconds" in new["spec"]:
                 self._later(new["spec"]["activeDeadlineSeconds"], self._expire, uid_of(new))
-        elif write.resource != PODS or new is None:
+        elif write.resource != PODS or new is None or is_gated(new):
             return
-        elif old is None:
+        elif old is None or is_gated(old):
             self._admit(uid_of(new))
         elif ended(new):
             if not ended(old) and controller_of(new)["kind"] == "Job":

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from rondo.api.base import parse_instant
 from rondo.api.names import NOTICE_ANNOTATION, NOTIFIER_LABEL
 from rondo.api.resources import JOBS, NOTIFIERS, SCHEDULED_JOBS
-from tests.simulation.cluster import USER, Pass, deleting, result_of, uid_of
+from tests.simulation.cluster import USER, deleting, result_of, uid_of
 from tests.simulation.evidence import Violation
+from tests.simulation.late_creates import is_held
 
 _COUNTED = ("Failed", "Succeeded")
 _TROUBLE = ("Failed", "Late", "Unhealthy")
@@ -36,7 +37,7 @@ class Notices:
         self._last_told = {}
         self._made = defaultdict(list)  # by the name of a Job: the UIDs that have had it
         self._recorded = set()  # the notices and tries that the Notifier has known to have a Job
-        self._excused = set()  # the Jobs that landed late, or that a user deleted before they were on record
+        self._excused = set()  # the Jobs that a user deleted before they were on record
 
     def note(self, write, old):
         """`old` is the View of a ScheduledJob before the write."""
@@ -59,7 +60,7 @@ class Notices:
             tries = self._tries[notice]
             tries.setdefault(name, None)
             unrecorded = (notice, list(tries).index(name)) not in self._recorded
-            if (write.by == USER and unrecorded) or (isinstance(write.by, Pass) and write.by.late and not write.old):
+            if write.by == USER and unrecorded:
                 self._excused.add(uid_of(body))
             if write.by == USER and (write.new is None or deleting(body)):
                 self._erased.add(name)
@@ -104,7 +105,7 @@ class Notices:
         if len(set(earlier) - self._excused) > 1:
             raise Violation("notices", f"{notice['title']!r} got a second Job for one try")
         if len(earlier) > 1:
-            self._world.figures["notices that a late create or a deletion repeated"] += 1
+            self._world.figures["notices that a deletion repeated"] += 1
             return
         if len([job for job in self._deliveries() if uid_of(job) not in self._excused]) > _MOST_DELIVERIES:
             raise Violation("notices", f"more than {_MOST_DELIVERIES} deliveries are under way")
@@ -162,7 +163,7 @@ class Notices:
 
     def _deliveries(self):
         jobs = self._cluster.objects[JOBS].values()
-        return [job for job in jobs if is_delivery(job) and not result_of(job) and not deleting(job)]
+        return [job for job in jobs if is_delivery(job) and not (result_of(job) or deleting(job) or is_held(JOBS, job))]
 
     def check_at_the_end(self):
         for key, notifier in self._cluster.objects[NOTIFIERS].items():

@@ -8,9 +8,9 @@ import orjson
 from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS, key_of
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS
 from tests.simulation.cluster import Pass, deleting, uid_of
-from tests.simulation.evidence import Evidence, Run, Violation
+from tests.simulation.evidence import Evidence, Violation
 from tests.simulation.freshness import Freshness
 from tests.simulation.health import Health
 from tests.simulation.idleness import Idleness
@@ -28,7 +28,8 @@ INVARIANTS = {
     "lost": "every instance that is due and free to start does start, and all end once everything is repaired",
     "outcome": "an outcome is recorded or changed only for a cause that the cluster saw",
     "twice": "no instance gets a second Job unless a Backfill asks for it, and never two at once",
-    "held": "a Job that starts in two steps runs only once it is on record, and never repeats an instance",
+    "held": "a Job that starts in two steps runs only once it is on record, and nothing stays held",
+    "late": "a create that lands after its pass is over, or after another leader has listed, runs nothing",
     "early": "nothing starts before its time, at an unplanned time, or while suspended",
     "dependencies": "nothing starts before its dependencies hold",
     "deadline": "nothing starts after its starting deadline",
@@ -62,7 +63,7 @@ class Oracle:
         self.idleness = Idleness(world)
         self._streams = Streams(world)
         self._pools = Pools(world, self._evidence)
-        self._late = LateCreates(world, self._evidence)
+        self._late = LateCreates(world)
         self._notices = Notices(world, self._evidence)
         self._health = Health(world, self._evidence)
         self.freshness = Freshness(world, self._evidence)
@@ -90,6 +91,16 @@ class Oracle:
         self._world.fail(Violation("exception", f"{item.key}: {''.join(traceback.format_exception(error))}"))
 
     def _written(self, write):
+        lives = self._late.recorded_by(write)
+        for earlier in (each for life in lives for each in life):
+            self._evidence.note(earlier)
+            self._note(earlier, None)
+        for creation, *_ in (life for life in lives if life[-1].new):
+            self._check(creation, None)
+        for each in self._late.in_effect(write):
+            self._take_in(each)
+
+    def _take_in(self, write):
         old = self.view(write.key) if write.resource == SCHEDULED_JOBS else None
         self._evidence.note(write)
         self._note(write, old)
@@ -100,9 +111,10 @@ class Oracle:
         if not isinstance(write.by, Pass):
             return
         self._world.figures["writes"] += 1
+        self._check(write, old)
+
+    def _check(self, write, old):
         try:
-            if write.resource == JOBS:
-                self._late.check(write)
             self._judge(write, old)
         except Exception as error:  # raised here, it would pass for a failed call
             self._world.fail(error)
@@ -136,31 +148,14 @@ class Oracle:
     def _judge_child(self, write):
         labels, figures = write.new["metadata"]["labels"], self._world.figures
         figures["Jobs" if write.resource == JOBS else "ContinuousJob pods"] += 1
-        figures["late creates"] += write.by.late
-        try:
-            if write.resource == JOBS:
-                key = Key(write.key.namespace, labels[SCHEDULED_JOB_LABEL])
-                run = self._evidence.runs[uid_of(write.new)]
-                figures["retries"] += run.number > 1
-                check_start(self._evidence, run, key, write.by)
-                self._pools.check_start(run, write.by)
-            else:
-                self._streams.check_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
-        except Violation as violation:
-            self._late.excuse(violation, write)
-
-    def held_up(self, job, by):
-        """A create is on its way, and will land late. It has to be one that would be right if it landed now."""
-        if is_delivery(job) or self._cluster.get(JOBS, key_of(job)):
-            return
-        try:
-            self._judge_unborn(Run.of(job, late=False, version=self._cluster.version), by)
-        except Violation as violation:
-            self._world.fail(violation)
-
-    def _judge_unborn(self, run, by):
-        check_start(self._evidence, run, run.key, by)
-        self._pools.check_start(run, by)
+        if write.resource == JOBS:
+            key = Key(write.key.namespace, labels[SCHEDULED_JOB_LABEL])
+            run = self._evidence.runs[uid_of(write.new)]
+            figures["retries"] += run.number > 1
+            check_start(self._evidence, run, key, write.by)
+            self._pools.check_start(run, write.by)
+        else:
+            self._streams.check_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
 
     def _judge_backfill(self, backfill):
         status, name = backfill["status"], backfill["metadata"]["name"]

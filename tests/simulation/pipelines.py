@@ -102,11 +102,7 @@ class PipelineOracle(Oracle):
         run = self._evidence.runs[uid_of(write.new)]
         instance = self._works[run.key], run.planned, run.trigger == "manual"
         self._world.figures["Jobs of tasks"] += 1
-        self._world.figures["late creates"] += run.late
-        if run.late and any(other.number >= run.number for other in self._runs[instance]):
-            self._late.excuse(Violation("twice", f"{run} has had a Job before"), write)
-            return
-        self._judge_unborn(run, write.by)
+        self._check_once(run)
         self._runs[instance].append(run)
         self._check_spec(run, instance, write)
 
@@ -120,7 +116,7 @@ class PipelineOracle(Oracle):
                 return
         raise Violation("edits", f"{run} started with {args}, against each of {specs}")
 
-    def _judge_unborn(self, run, by):
+    def _check_once(self, run):
         earlier = self._runs[self._works[run.key], run.planned, run.trigger == "manual"]
         if run.number != len(earlier) + 1 or any(other.succeeded or other.alive for other in earlier):
             raise Violation("tasks", f"{run} repeats {', '.join(map(str, earlier))}")

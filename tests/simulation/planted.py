@@ -16,6 +16,7 @@ from rondo.controllers import clearances, continuousjob, dispatch, notifier, sch
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
 from rondo.kube.errors import Unreachable
+from rondo.kube.fence import Fence
 from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
 from tests.simulation.cluster import result_of, uid_of
@@ -93,6 +94,25 @@ async def an_unanswered_create_is_repeated_under_another_name(real, context, res
 @breaks("held", scheduledjob, "decide", seed=0, two_step_start=True)
 def every_held_job_is_resumed(real, snapshot, now):
     return replace(real(snapshot, now), resumes=[one for one in snapshot.children.jobs.values() if one.held])
+
+
+LATE_WRITES = {"chances": {"write after its timeout": 0.1, "frozen leader": 0.01}}
+
+
+@breaks("late", Fence, "begin_term", seed=0, **LATE_WRITES)
+async def a_create_that_has_timed_out_ends_no_term(real, fence):
+    if not fence.holds:
+        await real(fence)
+
+
+@breaks("late", Fence, "starts_in_two_steps", seed=0, two_step_start=True, **LATE_WRITES)
+def a_missing_fence_goes_unnoticed(real, fence):
+    return False
+
+
+@breaks("late", scheduledjob, "decide", seed=0, two_step_start=True, **LATE_WRITES)
+def any_held_job_is_taken_for_one_just_created(real, snapshot, now):
+    return real(replace(snapshot, created=[one.name for one in snapshot.children.jobs.values()]), now)
 
 
 @breaks("early", scheduledjob, "decide", seed=0)

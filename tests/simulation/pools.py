@@ -11,14 +11,9 @@ class Pools:
         self._cluster, self._evidence, self._figures = world.cluster, evidence, world.figures
 
     def check_start(self, run, by):
-        """A create that landed late counts from when it is on record: before that, the cache may not have it."""
         if run.pool is None:
             return
-        others = [
-            other
-            for other in self._evidence.in_pool(run.pool)
-            if other is not run and (not other.late or (other.recorded or 2**62) <= by.version)
-        ]
+        others = [other for other in self._evidence.in_pool(run.pool) if other is not run]
         slots = max(
             pool["spec"]["slots"] if pool else 0 for pool in self._evidence.versions(POOLS, run.pool, by.watched)
         )

@@ -6,11 +6,14 @@ from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 
-from rondo.api.resources import BACKFILLS, EVENTS, JOBS, PIPELINES, PODS, POOLS, SCHEDULED_JOBS, key_of
+from rondo.api.names import Key
+from rondo.api.resources import BACKFILLS, EVENTS, JOBS, LEASES, PIPELINES, PODS, POOLS, SCHEDULED_JOBS, key_of
 from rondo.controllers.context import Context
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
+from rondo.controllers.two_steps import TwoSteps
 from rondo.kube.errors import ApiError, Forbidden, NotLeader, Unreachable
+from rondo.kube.fence import Fence
 from rondo.runtime.cache import Cache
 from rondo.runtime.queue import WorkQueue
 from tests.simulation.cluster import Pass
@@ -18,6 +21,7 @@ from tests.simulation.cluster import Pass
 LEASE_SECONDS = 15
 
 _current = ContextVar("pass")
+_is_over = ContextVar("an event that is set when this pass ends")
 _refusals = ContextVar("the errors with which creations of Jobs failed in this pass")
 
 
@@ -92,13 +96,19 @@ class Watch:
 class Process:
     """Also implements `rondo.kube.api.Api`. The Lease is modelled: a check fails from the moment it has been lost."""
 
+    key = Key("system", "rondo")  # of the Lease
+
     def __init__(self, world):
         self._world, self._cluster = world, world.cluster
         self._queue = WorkQueue(world.rng.choice((1, 4, 32, 32)), world.now)
         cache = Cache()
-        context = Context(self, cache, world.now, self._queue.defer, Observer(), world.scenario.two_step_start)
+        self._fence = Fence(self, self, self, (world.scenario.two_step_start and world.scenario.is_fenced) or None)
+        self._identity, self._term, self._listing = f"since {world.now()}", 0, None
+        api = TwoSteps(self._fence, cache, world.now, self._fence.starts_in_two_steps)
+        context = Context(api, cache, world.now, self._queue.defer, Observer(), api)
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         cache.listeners.append(self._dispatcher.changed)
+        cache.on_unreleased = self._dispatcher.unreleased
         self.watches = {resource: Watch(world, cache, resource) for resource in world.scenario.kinds}
         self.dead = self._working = False
         self._thaw_at = None
@@ -117,7 +127,15 @@ class Process:
         self.dead = True
         self._task.cancel()
 
+    async def begin_term(self):
+        await asyncio.sleep(0.01)
+        self.check_lease()
+        self._term += 1
+        return self._world.policy.write_lease(self._identity, self._term)
+
     async def _run(self):
+        await self._fence.begin_term()
+        self._listing = self._world.listings = self._world.listings + 1
         for watch in self._world.rng.sample(list(self.watches.values()), len(self.watches)):
             watch.relist()
             await asyncio.sleep(0.05)
@@ -138,6 +156,7 @@ class Process:
         self._passing += 1
         self._failing.add(item)
         _refusals.set(refusals := [])
+        _is_over.set(is_over := asyncio.Event())
         try:
             wake_at = await self._dispatcher.reconcile(item)
         except (ApiError, NotLeader):
@@ -148,6 +167,8 @@ class Process:
             raise
         finally:
             self._passing -= 1
+            if not (self.dead or self._thaw_at):
+                is_over.set()
         self._failing.discard(item)
         if world.scenario.prepares_starts and wake_at and wake_at % 60 == 0:
             world.loop.call_at(wake_at - self._leads.uniform(3, 45), self._prepare, item, wake_at)
@@ -171,6 +192,8 @@ class Process:
         return await self._read(partial(self._cluster.list, resource, namespace, labels, fields))
 
     async def create(self, resource, body, *, dry_run=False):
+        if resource == LEASES:
+            return self._world.policy.admit(body)
         try:
             return await self._create(resource, body, dry_run)
         except ApiError as error:
@@ -185,8 +208,16 @@ class Process:
         if resource in (JOBS, PODS) and self._world.now() < self._world.quota_full_until:
             await self._travel()
             raise Forbidden(403, f"exceeded quota: count/{resource.plural}")
-        job = body if resource == JOBS and not dry_run else None
-        return await self._write(resource, partial(self._cluster.create, resource, body, dry_run=dry_run), job)
+
+        def arrive(by):
+            try:
+                self._world.policy.admit(body)
+            except Forbidden:
+                self._world.figures["creates that the fence refused"] += 1
+                raise
+            return self._cluster.create(resource, body, by, dry_run)
+
+        return await self._write(resource, arrive)
 
     async def put_status(self, resource, key, resource_version, status):
         return await self._write(resource, partial(self._cluster.put_status, resource, key, resource_version, status))
@@ -216,7 +247,7 @@ class Process:
         await self._travel()
         return answer
 
-    async def _write(self, resource, write, new_job=None):
+    async def _write(self, resource, write):
         world, by = self._world, _current.get()
         await self._travel()
         self.check_lease()
@@ -228,9 +259,9 @@ class Process:
             if world.strikes("racing user"):
                 world.users.act()
             if world.strikes("frozen leader"):
-                return await self._freeze(self._held_up(write, by, new_job))
+                return await self._freeze(self._held_up(write, by))
             if world.strikes("write after its timeout"):
-                world.land_late(world.rng.uniform(0, 60), self._held_up(write, by, new_job))
+                world.land_late(world.rng.uniform(0, 60), self._held_up(write, by))
                 raise Unreachable("no answer in time")
         answer = write(by=by)
         if world.strikes("crash after a write"):
@@ -241,10 +272,9 @@ class Process:
         await self._travel()
         return answer
 
-    def _held_up(self, write, by, new_job):
-        if new_job:
-            self._world.oracle.held_up(new_job, by)
-        return partial(write, by=by._replace(late=True))
+    def _held_up(self, write, by):
+        is_over = _is_over.get()
+        return lambda: write(by=by._replace(late=is_over.is_set() or self._world.listings > self._listing))
 
     def check_lease(self):
         if self._thaw_at:

@@ -19,12 +19,7 @@ _ASKED = {"Cancel": "Cancelled", "MarkSucceeded": "Succeeded"}
 def _check_not_overtaken(run, view, by):
     """Cancelling cannot be undone, so a watch that is behind is no excuse for cancelling what has ended."""
     cancelled = any(one.get("job") == run.name and one["state"] == "Cancelled" for one in view.status["recent"])
-    if (
-        cancelled
-        and run.ended_at
-        and run.ended_at <= by.version
-        and not (run.deleted_by_hand or run.late or run.retried)
-    ):
+    if cancelled and run.ended_at and run.ended_at <= by.version and not (run.deleted_by_hand or run.retried):
         raise Violation("outcome", f"{run} had ended before the pass that records it as cancelled")
 
 
@@ -204,7 +199,7 @@ class Records:
                 "outcome", f"{new.key} at {format_instant(planned)} went from {was} to {outcome} for no cause"
             )
         for run in runs:
-            if not run.late and not run.recorded and not run.deleted_by_hand and not ruled and outcome == "Skipped":
+            if not run.recorded and not run.deleted_by_hand and not ruled and outcome == "Skipped":
                 raise Violation("outcome", f"{run} exists, but its instance is recorded as skipped")
 
     def _check_request(self, old, new, planned, action):

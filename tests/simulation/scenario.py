@@ -93,6 +93,8 @@ class Scenario:
         self.two_step_start = self.dice("two steps").random() < 0.4
         self.prepares_starts = self.dice("bursts").random() < 0.6
         vars(self).update(fixed)
+        # Two steps without the fence are a bare operator's `auto`. With it, they are `twoStepStart: true`.
+        self.is_fenced = not self.two_step_start or self.dice("fence").random() < 0.2
         used = {POOLS: self.has_pools, NOTIFIERS: self.has_notifier, PIPELINES: self.has_pipeline}
         self.kinds = [kind for kind in KINDS if used.get(kind, True)]
 

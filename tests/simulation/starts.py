@@ -35,17 +35,12 @@ def _by_any(versions, run, check):
 
 
 def _check_against(evidence, run, view, by):
-    # A write that landed late may not have reached the cache, so its Job counts only once it is on record.
-    beside = [
-        other
-        for other in evidence.alive(run.owner)
-        if other is not run and not other.never_known and (not other.late or view.entry(other))
-    ]
+    beside = [other for other in evidence.alive(run.owner) if other is not run and not other.never_known]
     if run.number > 1:
         check_retry(evidence, run, view)
     if (run.pool and run.pool.name) != view.spec.get("pool"):
         raise Violation("pool", f"{run} is labelled for another pool than its job's")
-    if old := next((one for one in evidence.left_running(view) if one.pods and not one.late), None):
+    if old := next((one for one in evidence.left_running(view) if one.pods), None):
         raise Violation("concurrency", f"{run} started beside {old} of a deleted job of the same name")
     if run.trigger == "manual":
         if run.id not in view.active:

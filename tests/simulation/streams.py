@@ -3,14 +3,13 @@
 from rondo.api.base import parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION
 from rondo.api.resources import CONTINUOUS_JOBS, PODS, controller_of
-from tests.simulation.cluster import deleting, ended, uid_of
+from tests.simulation.cluster import deleting, ended, is_gated, uid_of
 from tests.simulation.evidence import Violation
 
 
 class Streams:
     def __init__(self, world):
         self._world, self._cluster = world, world.cluster
-        self._late_pods = set()
         self._last_run = {}  # by owner: its number, and when it began
         self._free_at = {}  # by owner: the last version at which a pod was allowed
         world.cluster.listeners.append(self._written)
@@ -23,17 +22,10 @@ class Streams:
 
     def check_pod(self, write, key):
         """Call for each pod as it is created."""
-        if write.by.late:
-            self._late_pods.add(uid_of(write.new))
         pods = self._unended_pods(key)
         if len(pods) > 1:
-            # A late pod can land between the live listing and the create.
-            unseen = [pod for pod in pods if uid_of(pod) in self._late_pods and _born(pod) > write.by.version]
-            if write.by.late or len(pods) - len(unseen) > 1:
-                raise Violation("two pods", ", ".join(pod["metadata"]["name"] for pod in pods))
-            self._world.figures["late creates that broke 'two pods'"] += 1
-        if not write.by.late:
-            self._check_time(write, key)
+            raise Violation("two pods", ", ".join(pod["metadata"]["name"] for pod in pods))
+        self._check_time(write, key)
 
     def _check_time(self, write, key):
         owner, now = controller_of(write.new)["uid"], self._world.now()
@@ -64,14 +56,10 @@ class Streams:
 
     def _unended_pods(self, key):
         pods = self._cluster.list(PODS, key.namespace, f"{CONTINUOUS_JOB_LABEL}={key.name}").items
-        return [pod for pod in pods if not ended(pod)]
+        return [pod for pod in pods if not (ended(pod) or is_gated(pod))]
 
 
 def _at_rest(body):
     """Suspended, with no run to finish, and never asked for one."""
     asked = RUN_NOW_ANNOTATION in body["metadata"].get("annotations", {})
     return body["spec"].get("suspend") and not asked and "runStartedAt" not in body["status"]
-
-
-def _born(body):
-    return int(uid_of(body).removeprefix("uid-"))

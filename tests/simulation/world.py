@@ -18,6 +18,7 @@ from rondo.scheduled.retention import HISTORY_BYTES
 from tests.simulation.authors import Authors
 from tests.simulation.cluster import Cluster
 from tests.simulation.evidence import Violation
+from tests.simulation.late_creates import Policy
 from tests.simulation.nodes import Nodes
 from tests.simulation.oracle import Oracle
 from tests.simulation.pipelines import PipelineOracle
@@ -88,6 +89,8 @@ class World:
         self.oracle = (PipelineOracle if scenario.has_pipeline else Oracle)(self)
         self._nodes = Nodes(self.cluster, scenario)
         self.users = (Authors if scenario.has_pipeline else Users)(self)
+        self.policy = Policy(self)
+        self.listings = 0  # how many leaders have begun to list
         self._processes = []
         self._leader = None
         self._lead()

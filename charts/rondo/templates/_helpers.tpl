@@ -75,7 +75,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 - apiGroups: [rondo.dev]
   resources: [scheduledjobs/finalizers, continuousjobs/finalizers, notifiers/finalizers, pipelines/finalizers]
   verbs: [update]
-# A patch resumes a Job that was created suspended, which can outlast twoStepStart being turned off.
+# A patch resumes a Job that was created suspended.
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [get, list, watch, create, patch, delete]

@@ -653,6 +653,10 @@ spec:
                   job:
                     description: The name of its Kubernetes Job.
                     type: string
+                  ticket:
+                    description: In a start in two steps, tells that Job from one of the same name that was created
+                      late.
+                    type: string
                   startedAt:
                     description: When its Job was created.
                     type: string
@@ -750,6 +754,10 @@ spec:
                     type: string
                   job:
                     description: The name of its Kubernetes Job.
+                    type: string
+                  ticket:
+                    description: In a start in two steps, tells that Job from one of the same name that was created
+                      late.
                     type: string
                   startedAt:
                     description: When its Job was created.
@@ -910,6 +918,10 @@ spec:
                     job:
                       description: The name of its Kubernetes Job.
                       type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
+                      type: string
                     startedAt:
                       description: When its Job was created.
                       type: string
@@ -1011,6 +1023,10 @@ spec:
                     job:
                       description: The name of its Kubernetes Job.
                       type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
+                      type: string
                     startedAt:
                       description: When its Job was created.
                       type: string
@@ -1110,6 +1126,10 @@ spec:
                       type: string
                     job:
                       description: The name of its Kubernetes Job.
+                      type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
                       type: string
                     startedAt:
                       description: When its Job was created.
@@ -1297,6 +1317,9 @@ spec:
                 description: When a request was last answered.
                 type: string
                 format: date-time
+              discardedJobs:
+                description: A digest of the last Jobs that were created suspended and deleted without having run.
+                type: string
               checkedTemplate:
                 description: A digest of the last `jobTemplate` that passed a dry run.
                 type: string

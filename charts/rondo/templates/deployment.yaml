@@ -54,8 +54,10 @@ spec:
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-seconds={{ int .Values.leaseSeconds }}
             - --concurrency={{ int .Values.concurrency }}
-            {{- if .Values.twoStepStart }}
+            {{- if eq (toString .Values.twoStepStart) "true" }}
             - --two-step-start
+            {{- else if eq (toString .Values.twoStepStart) "false" }}
+            - --no-two-step-start
             {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --log-format={{ .Values.logFormat }}

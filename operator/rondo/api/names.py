@@ -17,6 +17,7 @@ CONTINUOUS_JOB_LABEL = f"{GROUP}/continuous-job"
 NOTIFIER_LABEL = f"{GROUP}/notifier"
 POOL_LABEL = f"{GROUP}/pool"
 PIPELINE_LABEL = f"{GROUP}/pipeline"
+FENCE_LABEL = f"{GROUP}/fence"
 
 PLANNED_TIME_ANNOTATION = f"{GROUP}/planned-time"
 TRIGGER_ANNOTATION = f"{GROUP}/trigger"

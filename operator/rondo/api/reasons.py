@@ -130,7 +130,7 @@ class Reason(StrEnum):
     INSTANCES_FORGOTTEN = "InstancesForgotten", "The history is full, and instances that had not started were dropped from it.", "Run them with a Backfill."
     REQUEST_REFUSED = "RequestRefused", "A request to cancel or mark an instance was refused, for example because it has a mistake, or would approve an instance whose dependencies are not met.", "Follow the message."
     RERUN_CANCELLED = "RerunCancelled", "Someone cancelled a rerun before it started."
-    STRAY_JOB = "StrayJob", "Rondo is stopping a Job whose instance has already ended."
+    STRAY_JOB = "StrayJob", "Rondo is stopping a Job whose instance has already ended, or deleting one that it never let run."
     WATCH_OVERLAP = "WatchOverlap", "Two releases of Rondo watch the same namespace. The Event is on a Lease in that namespace.", "Change `watchNamespaces` in one of them."
 
     # A Backfill

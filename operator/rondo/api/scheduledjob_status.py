@@ -94,6 +94,8 @@ class Instance(Model):
     """Tells a manual run or a Backfill's run from others of the same planned time."""
     job: str | None = None
     """The name of its Kubernetes Job."""
+    ticket: str | None = None
+    """In a start in two steps, tells that Job from one of the same name that was created late."""
     started_at: StoredInstant | None = None
     """When its Job was created."""
     pending_since: StoredInstant | None = None
@@ -349,6 +351,8 @@ class ScheduledJobStatus(Model):
     """Short digests of the last 100 requests, so that one that a saved manifest brings back does not act again."""
     last_request_time: StoredInstant | None = None
     """When a request was last answered."""
+    discarded_jobs: str | None = None
+    """A digest of the last Jobs that were created suspended and deleted without having run."""
     checked_template: str | None = None
     """A digest of the last `jobTemplate` that passed a dry run."""
     record: StoredRecord | None = None

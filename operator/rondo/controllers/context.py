@@ -89,6 +89,16 @@ class Store(Protocol):
         """Note that there was no such object at that resource version."""
 
 
+class HeldChildren(Protocol):
+    """`rondo.controllers.two_steps.TwoSteps`, which is then the context's `api` too."""
+
+    is_on: Callable[[], bool]
+
+    def noticed(self, resource: Resource, body: Json) -> Item | None: ...
+
+    async def withdraw_leftovers(self, owner: Item) -> None: ...
+
+
 class StatusRefused(ApiError):
     """A status write was turned down, and not because of a race or of load."""
 
@@ -115,7 +125,7 @@ class Context:
     defer: Callable[[], Awaitable[None]]
     """Let the due children of other jobs be created first. Call it before status writes, Events and clean-up."""
     observer: Observer
-    two_step_start: bool = False
+    two_steps: HeldChildren | None = None
 
     async def refresh(self, resource: Resource, key: Key) -> Json | None:
         """Read one object live, through the cache."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from rondo.api.backfill import Phase
+from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import (
     BACKFILLS,
@@ -15,6 +16,7 @@ from rondo.api.resources import (
     PODS,
     POOLS,
     SCHEDULED_JOBS,
+    Resource,
 )
 from rondo.controllers.backfill import BackfillReconciler, is_settled
 from rondo.controllers.calendar import CalendarReconciler, Calendars
@@ -84,6 +86,11 @@ class Dispatcher:
             self._unfiled.setdefault(item, change)
             self._wake_reader(item, change)
 
+    def unreleased(self, resource: Resource, body: Json) -> None:
+        """The cache has met a child that is held, and has left it out."""
+        if self._context.two_steps and (owner := self._context.two_steps.noticed(resource, body)):
+            self._wake(owner)
+
     def doubt(self, item: Item) -> None:
         """The cache could not take in the object or a child of it, so its next pass reads them live."""
         self._in_doubt[item] = True
@@ -115,6 +122,8 @@ class Dispatcher:
     async def _careful_pass(self, item: Item) -> float | None:
         woken_at = self._woken_at.pop(item, self._context.now())
         doubts_children, self._in_doubt[item] = self._in_doubt.get(item), True
+        if self._context.two_steps:
+            await self._context.two_steps.withdraw_leftovers(item)
         if doubts_children is not None:
             # A write may have landed unseen, or the watch may be what is broken.
             await self._context.refresh(*item)

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from rondo.api.backfill import Backfill, Phase
 from rondo.api.base import Json
 from rondo.api.conditions import Finding
+from rondo.api.holding import release
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, EVENTS, JOBS, PODS, SCHEDULED_JOBS
@@ -38,7 +39,6 @@ from rondo.scheduled.jobs.progress import pod_refusal
 from rondo.scheduled.questions import Question, Topic
 from rondo.scheduled.reading import Unreadable, read_job
 from rondo.scheduled.snapshot import Decision, Snapshot
-from rondo.scheduled.steps.start_in_two_steps import resumption
 
 logger = logging.getLogger(__name__)
 
@@ -86,6 +86,7 @@ class ScheduledJobReconciler:
         self._upstreams: OrderedDict[Key, tuple[int | None, Upstream | None]] = OrderedDict()
         self._last_starters: OrderedDict[Key, str] = OrderedDict()
         self._prepared: dict[Key, _Prepared] = {}
+        self._created: dict[Key, list[str]] = {}  # by the pass that is under way
 
     def prepare(self, key: Key, due: float) -> None:
         """Only for a start that rests on nothing but the cache and its planned time."""
@@ -103,6 +104,12 @@ class ScheduledJobReconciler:
         self._prepared.pop(key, None)
 
     async def reconcile(self, key: Key, woken_at: float) -> float | None:
+        try:
+            return await self._pass(key, woken_at)
+        finally:
+            self._created.pop(key, None)
+
+    async def _pass(self, key: Key, woken_at: float) -> float | None:
         context = self._context
         refused = await self._start_prepared(key)
         await self._slots.look_for_pods(key)
@@ -225,7 +232,8 @@ class ScheduledJobReconciler:
             calendar=self._calendars.named_by(key.namespace, job.spec.calendar),
             orders=self._clearances.orders_for(job),
             offer=self._slots.offer(key, job.spec.pool),
-            two_step_start=self._context.two_step_start,
+            two_step_start=bool((steps := self._context.two_steps) and steps.is_on()),
+            created=self._created.get(key, ()),
         )
 
     def _source(self, job: ScheduledJob) -> ScheduledJob | None:
@@ -283,13 +291,14 @@ class ScheduledJobReconciler:
     async def _resume(self, key: Key, decision: Decision) -> ApiError | None:
         for child in decision.resumes:
             try:
-                resumed = await self._context.api.patch(JOBS, Key(key.namespace, child.name), resumption(child))
+                resumed = await self._context.api.patch(JOBS, Key(key.namespace, child.name), release(JOBS, child.body))
             except (Conflict, NotFound):
                 continue  # the watch brings the change, and with it another pass
             except ApiError as error:
                 # A plain error, since no refusal of this patch is the template's fault.
                 return ApiError(error.status, f"cannot resume Job {child.name}: {error.message}")
-            self._context.cache.put(JOBS, resumed, own=True)
+            # One that stays suspended is Kueue's, and another pass says so.
+            self._context.cache.put(JOBS, resumed, own=not resumed["spec"].get("suspend"))
         return None
 
     async def _create(self, key: Key, starts: Sequence[Start], woken_at: float) -> ApiError | None:
@@ -298,6 +307,7 @@ class ScheduledJobReconciler:
                 await self._context.create(JOBS, start.body)
             except ApiError as error:
                 return error
+            self._created.setdefault(key, []).append(start.body["metadata"]["name"])
             self._note_start(key, start, woken_at)
         return None
 

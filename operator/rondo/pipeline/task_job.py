@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import HEALTHY, READY, Finding
-from rondo.api.names import PIPELINE_LABEL, RUN_NOW_ANNOTATION, Key, digest, echo
+from rondo.api.names import FENCE_LABEL, PIPELINE_LABEL, RUN_NOW_ANNOTATION, Key, digest, echo
 from rondo.api.pipeline import OVERRIDABLE_FIELDS
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
@@ -34,7 +34,8 @@ class JobShape(NamedTuple):
     @classmethod
     def of(cls, metadata: Json, spec: Json) -> Self:
         owner = (controller_of({"metadata": metadata}) or {}).get("uid")
-        whole = orjson.dumps([owner, metadata.get("labels", {}), spec], option=orjson.OPT_SORT_KEYS)
+        labels = {name: value for name, value in metadata.get("labels", {}).items() if name != FENCE_LABEL}
+        whole = orjson.dumps([owner, labels, spec], option=orjson.OPT_SORT_KEYS)
         work = orjson.dumps([spec.get(field) for field in WORK_FIELDS], option=orjson.OPT_SORT_KEYS)
         return cls(digest(whole, length=20), digest(work, length=20))
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import orjson
 
 from rondo.api.base import Json
+from rondo.api.holding import is_unreleased
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, PODS, Resource, key_of
 from rondo.controllers.context import Change, Item, owner_of
@@ -35,6 +36,7 @@ class Cache:
 
     def __init__(self) -> None:
         self.listeners: list[Callable[[Change], None]] = []
+        self.on_unreleased: Callable[[Resource, Json], None] = lambda resource, body: None
         self._entries: dict[Resource, dict[Key, _Cached]] = {}
         self._compressors: dict[Resource, Compressor] = {}
         # Sorted lists, since most owners have a handful of children, and a set takes three times the memory.
@@ -69,6 +71,9 @@ class Cache:
 
     def put(self, resource: Resource, body: Json, *, own: bool = False) -> None:
         if not self._is_news(resource, body):
+            return
+        if is_unreleased(resource, body):
+            self.on_unreleased(resource, body)
             return
         key, version = key_of(body), int(body["metadata"]["resourceVersion"])
         old = self._of(resource).get(key)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from rondo.api.base import Json
+from rondo.api.holding import KUEUE_LABEL
 from rondo.api.names import GROUP
 from rondo.api.resources import JOBS, PODS, Resource
 from rondo.runtime.edit_time import edited_at
@@ -34,6 +35,7 @@ def trimmed(resource: Resource, body: Json) -> Json:
             metadata["editedAt"] = when
     spec, status = body.get("spec") or {}, body.get("status") or {}
     if resource == JOBS:
+        metadata["labels"] |= _only(body["metadata"].get("labels") or {}, (KUEUE_LABEL,))
         spec, status = (
             _only(spec, ("suspend",)),
             _only(status, ("conditions", "startTime", "active", "succeeded", "failed")),

@@ -17,9 +17,11 @@ from typing import Any, NoReturn
 from rondo.api.names import Key
 from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
+from rondo.controllers.two_steps import TwoSteps
 from rondo.kube.client import Kube, path_of
 from rondo.kube.connection import Connection
-from rondo.kube.errors import ApiError, ConfigError, Forbidden, NotFound
+from rondo.kube.errors import ApiError, ConfigError, Forbidden, NotFound, NotLeader
+from rondo.kube.fence import Fence
 from rondo.kube.lease import Lease
 from rondo.runtime.bursts import get_ready_for_bursts
 from rondo.runtime.cache import Cache
@@ -68,7 +70,7 @@ async def _run(settings: Settings) -> int:
         await _check_access(kube, settings)
         key = Key(settings.lease_namespace or kube.connection.namespace, settings.lease_name)
         lease = Lease(lease_kube, key, f"{socket.gethostname()}_{secrets.token_hex(4)}", settings.lease_seconds)
-        operator = _Operator(settings, kube, lease)
+        operator = _Operator(settings, kube, lease, Fence(kube, await connect(), lease, settings.two_step_start))
         kube.connection.on_error = lease_kube.connection.on_error = operator.metrics.api_error
         if settings.port is not None:
             server = await serve_probes(
@@ -112,16 +114,18 @@ async def _try_listing(kube: Kube, path: str) -> None:
 
 
 class _Operator:
-    def __init__(self, settings: Settings, kube: Kube, lease: Lease) -> None:
-        self._lease = lease
+    def __init__(self, settings: Settings, kube: Kube, lease: Lease, fence: Fence) -> None:
+        self._lease, self._fence = lease, fence
         self._queue = WorkQueue(settings.concurrency)
         self.metrics = Metrics(self._queue, lease)
         cache = self._cache = Cache()
-        context = Context(kube, cache, time.time, self._queue.defer, self.metrics, settings.two_step_start)
+        api = TwoSteps(fence, cache, time.time, fence.starts_in_two_steps)
+        context = Context(api, cache, time.time, self._queue.defer, self.metrics, api)
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
         self.metrics.competing(self._overlap.rivals)
         cache.listeners += [self._dispatcher.changed, self.metrics.changed]
+        cache.on_unreleased = self._dispatcher.unreleased
         kube.connection.before_write = lease.check
         self._new_watches = partial(Watches, kube, cache, settings.namespaces, self._dispatcher.doubt)
         self._get_ready = partial(
@@ -159,7 +163,7 @@ class _Operator:
         self._watches = self._new_watches()
         self.metrics.watching(self._watches.health)
         kept, worked = _spawn("lease", self._lease.keep()), _spawn("queue", self._work(self._watches))
-        watched = _spawn("watches", self._watches.run())
+        watched = _spawn("watches", self._watch(self._watches))
         done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
 
         # Being cut off between any two writes is safe, so there is nothing to drain.
@@ -181,6 +185,15 @@ class _Operator:
         logger.info("stopped")
         return 0
 
+    async def _watch(self, watches: Watches) -> None:
+        """The former leader is fenced off first, so that the listings have all that it will ever create."""
+        try:
+            await self._fence.begin_term()
+        except NotLeader:
+            await asyncio.Event().wait()  # the task that keeps the Lease is ending, and says so
+        self.metrics.fenced(self._fence)
+        await watches.run()
+
     async def _work(self, watches: Watches) -> None:
         await self._line_up_listing(watches)
         gc.freeze()  # modules and schemas never die, and full collections would walk them in every burst
@@ -195,6 +208,7 @@ class _Operator:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._get_ready())
             group.create_task(self._overlap.run())
+            group.create_task(self._fence.keep_looking())
             await self._queue.run(reconcile)
 
     async def _line_up_listing(self, watches: Watches) -> None:

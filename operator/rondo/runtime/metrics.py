@@ -33,6 +33,7 @@ from rondo.controllers.context import Change
 from rondo.controllers.observer import Observer
 from rondo.history.runs import RunEntry
 from rondo.kube.errors import ApiError
+from rondo.kube.fence import Fence
 from rondo.kube.lease import Lease
 from rondo.runtime.job_series import (
     ATTEMPTS,
@@ -118,6 +119,13 @@ class Metrics(Observer):
 
     def watching(self, health: WatchHealth) -> None:
         self._refusing.set_function(lambda: health.refusing_namespaces)
+
+    def fenced(self, fence: Fence) -> None:
+        """Only a leader has these, since a standby does not know."""
+        holds = "1 if Kubernetes refuses a create that comes late."
+        Gauge("rondo_fence_holds", holds, registry=self._registry).set_function(lambda: fence.holds)
+        held = "1 if Jobs and pods are created on hold, and released by a second request."
+        Gauge("rondo_two_step_start", held, registry=self._registry).set_function(fence.starts_in_two_steps)
 
     def competing(self, rivals: Rivals) -> None:
         self._shared.set_function(lambda: rivals.shared_namespaces)

@@ -24,7 +24,7 @@ class Settings:
     lease_namespace: str | None = None
     lease_seconds: int = 15
     concurrency: int = 32
-    two_step_start: bool = False
+    two_step_start: bool | None = None  # None is `auto`: wherever the fence does not hold
     port: int | None = None
     log_level: LogLevel = LogLevel.INFO
     log_format: LogFormat = LogFormat.TEXT

@@ -139,4 +139,5 @@ def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instan
 
 
 def ended(instance: Instance, state: State, finding: Finding, at: int, by_hand: bool = False) -> RunEnded:
-    return RunEnded(with_finding(instance, finding, state=state, finished_at=at, next_try_time=None), by_hand)
+    over = with_finding(instance, finding, state=state, finished_at=at, next_try_time=None, ticket=None)
+    return RunEnded(over, by_hand)

@@ -1,5 +1,7 @@
 """One pass over a ScheduledJob, as the list of its steps: no I/O, no clock, and bounded work."""
 
+from dataclasses import replace
+
 from rondo.api.backfill import Backfill
 from rondo.api.conditions import Finding
 from rondo.api.limits import MAX_INSTANCES
@@ -40,12 +42,19 @@ from rondo.scheduled.steps.report_readiness import readiness, report_readiness
 from rondo.scheduled.steps.report_retries import report_retries
 from rondo.scheduled.steps.report_troubles import report_troubles
 from rondo.scheduled.steps.review_retries import hand_retries_to_reruns, review_retries
-from rondo.scheduled.steps.start_in_two_steps import held, let_held_jobs_run
+from rondo.scheduled.steps.start_in_two_steps import (
+    discard_leftovers,
+    held_starts,
+    let_held_jobs_run,
+    without_leftovers,
+)
 from rondo.scheduled.steps.take_run_now import take_run_now
 
 
 def decide(snapshot: Snapshot, now: float) -> Decision:
-    job, children, orders, inquiry = snapshot.job, snapshot.children, snapshot.orders, Inquiry(snapshot.answers)
+    children, leftovers = without_leftovers(snapshot.job, snapshot.children, snapshot.created)
+    snapshot = replace(snapshot, children=children) if leftovers else snapshot
+    job, orders, inquiry = snapshot.job, snapshot.orders, Inquiry(snapshot.answers)
     if (mistake := spec_problem(job.spec)) and not job.status.history:
         return _not_begun(snapshot, now, stall=mistake)
     history = job.status.history or _first_history(snapshot, int(now), inquiry)
@@ -62,6 +71,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
 
     # What has happened comes first, so that every later step sees true outcomes and free slots.
     run(inherit_runs, snapshot.source)
+    run(discard_leftovers, leftovers)
     run(adopt_jobs, children)
     run(note_parameters, children)
     is_current = not awaits_its_spec(job, orders, now)
@@ -102,7 +112,8 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     unfinished = journal.state.outcomes.lacking(due) if journal.ended else due
     run(advance_schedule, due, unfinished, is_planning=not mistake)
     run(release_jobs, children)
-    run(let_held_jobs_run, children, snapshot.two_step_start and bool(journal.starts))
+    starts = held_starts(journal.state, journal.starts) if snapshot.two_step_start else journal.starts
+    run(let_held_jobs_run, children, starts)
     run(clean_up, children)
 
     # Last, what to tell about it all.
@@ -116,7 +127,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     return Decision(
         questions=frozenset(inquiry.open),
         sample=inquiry.sample,
-        starts=[each._replace(body=held(each.body)) if snapshot.two_step_start else each for each in journal.starts],
+        starts=starts,
         status=status,
         stops=journal.stops,
         deletes=journal.deletes,

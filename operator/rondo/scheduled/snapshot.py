@@ -1,6 +1,6 @@
 """What a pass over a ScheduledJob takes in, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rondo.api.backfill import Backfill
@@ -43,6 +43,8 @@ class Snapshot:
     orders: PipelineOrders = field(default_factory=PipelineOrders)
     two_step_start: bool = False
     """Whether new Jobs are created suspended."""
+    created: Container[str] = ()
+    """The names of the Jobs that this pass has created."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import pytest
 
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, PODS
+from rondo.kube.fence import Fence
 from rondo.runtime.main import _Operator
 from rondo.runtime.settings import Settings
 from rondo.runtime.watch_health import WatchHealth
@@ -24,7 +25,7 @@ class Watched:
 def operator_with(watched=None, stalled_seconds=0, standing_by=False):
     kube = SimpleNamespace(connection=SimpleNamespace(warm_up=None))
     lease = SimpleNamespace(check=None, key=Key("system", "rondo"), standing_by=standing_by)
-    operator = _Operator(Settings(), kube, lease)
+    operator = _Operator(Settings(), kube, lease, Fence(kube, kube, lease, None))
     operator._watches, operator._queue = watched, SimpleNamespace(stalled_seconds=stalled_seconds)
     return operator
 

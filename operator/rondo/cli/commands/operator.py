@@ -40,11 +40,12 @@ def operator_command(
         int, typer.Option(metavar="N", min=1, help="How many jobs to work on at once.")
     ] = Settings.concurrency,
     two_step_start: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--two-step-start",
-            help="Create each Job suspended, and resume it once its start is recorded. "
-            "A request that was held up can then never run an instance again.",
+            "--two-step-start/--no-two-step-start",
+            help="Create each Job and pod on hold, and release it with a second request, "
+            "so that a request that comes late runs nothing.",
+            show_default="wherever the chart's fence does not hold",
         ),
     ] = Settings.two_step_start,
     port: Annotated[
