@@ -64,3 +64,24 @@ def test_the_systems_authorities_count_only_where_the_kubeconfig_names_none(mach
     ):
         machine.configure(cluster=cluster)
         assert "certificate" in machine.both_refuse()
+
+
+@pytest.mark.parametrize(
+    ("policy", "allowed", "words"),
+    [
+        ("AllowAll", None, None),
+        ("DenyAll", None, "DenyAll"),
+        ("Allowlist", [{"command": "other"}], "not in the credentialPluginAllowlist"),
+        ("Allowlist", [{"name": "other"}, {"command": "plugin"}], None),
+        ("AllowList", None, "has a mistake"),
+    ],
+)
+def test_only_a_plugin_that_kuberc_allows_is_run(machine, monkeypatch, policy, allowed, words):
+    machine.configure(machine.plugin({"token": "allowed"}))
+    monkeypatch.setenv("PATH", str(machine.folder), prepend=":")
+    preferences = {"kind": "Preference", "credentialPluginPolicy": policy, "credentialPluginAllowlist": allowed}
+    (machine.folder / "kuberc").write_text(json.dumps(preferences))
+    if words:
+        assert (words in machine.refusal(code=4), (machine.folder / "requests").exists()) == (True, False)
+        monkeypatch.setenv("KUBERC", "off")
+    assert machine.rondo().exit_code == 0

@@ -14,6 +14,7 @@ from pydantic import AwareDatetime, ValidationError
 from rondo.api.base import Json, Model
 from rondo.kube.credential import Credential, bearer
 from rondo.kube.kubeconfig import Cluster, Exec, first_problem
+from rondo.kube.kuberc import check_allowed
 
 
 class _ExecStatus(Model):
@@ -31,6 +32,7 @@ class _ExecCredential(Model):
 
 async def run_plugin(plugin: Exec, cluster: Cluster) -> Credential:
     try:
+        check_allowed(plugin.command)
         return _credential(await _output(plugin, cluster), plugin.api_version)
     except ValueError as error:
         raise ValueError(f"the credential plugin {plugin.command} {error}") from None
