@@ -32,6 +32,7 @@ def test_the_defaults():
     }
     for definition in of_kind(bodies, "CustomResourceDefinition"):
         assert definition["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
+        assert definition["metadata"]["annotations"]["argocd.argoproj.io/sync-options"] == "Prune=false,Delete=false"
     assert only(bodies, "Deployment")["spec"]["replicas"] == 2
     (container,) = pod_of(bodies)["spec"]["containers"]
     assert container["securityContext"]["readOnlyRootFilesystem"] is True

@@ -66,6 +66,20 @@ def hand_over(epochs: Epochs, earliest: int) -> tuple[Epochs, list[Event]]:
     return (*earlier[:kept], *waiting), events
 
 
+def moved_times(old: Timeline, new: Timeline, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The planned times in a range that an edit on working days has moved, each with its new time."""
+    last = new.epochs[-1]
+    if not last.schedule or not any(epoch.calendar for epoch in new.epochs[-2:]):
+        return
+    ours = _runs_like(last, new, start, end + HORIZON)
+    for key, was in _runs_like(last, old, start, end).items():
+        if (run := ours.get(key)) and run != was:
+            before, after = old.times(was.first, was.last + 1), new.times(run.first, run.last + 1)
+            # Counted from the last, since the day's first times may have passed.
+            pairs = zip(reversed(before), reversed(after), strict=False)
+            yield from ((time, moved) for time, moved in pairs if not old.contains(moved) and not new.contains(time))
+
+
 def without_one(epochs: Epochs) -> tuple[Epochs, int | None]:
     """Makes room for an edit, and says through which time the past is forgotten for that.
 
@@ -80,10 +94,7 @@ def without_one(epochs: Epochs) -> tuple[Epochs, int | None]:
 def _start(old: Timeline, new: ScheduleEpoch, month_began: int, earliest: int) -> tuple[int, list[Event]]:
     now, by_month, calendar = new.after or 0, _is_monthly(new), calendar_of(new)
     low, high = now - HORIZON, now + HORIZON
-    theirs, ours = _Runs(), _runs(new, calendar, low, high, by_month)
-    for epoch, reign in zip(old.epochs, old.reigns, strict=True):
-        if _has_same_runs(epoch, new):
-            theirs |= _runs(epoch, reign.calendar, max(low, reign.start), min(high, reign.end), by_month)
+    theirs, ours = _runs_like(new, old, low, high), _runs(new, calendar, low, high, by_month)
 
     # Where the Calendar had run out, the run has no old place to stay at. It is late, as after an outage.
     last = old.epochs[-1]
@@ -113,6 +124,14 @@ def _start(old: Timeline, new: ScheduleEpoch, month_began: int, earliest: int) -
             start = calendar.clock.instant_of(month_start(key + 1) * DAY)
             events += [not_moved(was.day, None)] if was.last > now else []
     return start, events
+
+
+def _runs_like(new: ScheduleEpoch, line: Timeline, start: int, end: int) -> _Runs:
+    found, by_month = _Runs(), _is_monthly(new)
+    for epoch, reign in zip(line.epochs, line.reigns, strict=True):
+        if _has_same_runs(epoch, new):
+            found |= _runs(epoch, reign.calendar, max(start, reign.start), min(end, reign.end), by_month)
+    return found
 
 
 def _runs(epoch: ScheduleEpoch, calendar: Calendar, start: int, end: int, by_month: bool) -> _Runs:

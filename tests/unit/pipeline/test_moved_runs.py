@@ -1,5 +1,7 @@
 """Edits of `businessDay` through the real reconcilers. It is 2026-03-03, the month's second working day."""
 
+import json
+
 import pytest
 
 from rondo.api.resources import CALENDARS, SCHEDULED_JOBS
@@ -51,3 +53,22 @@ async def test_a_job_its_dependent_and_every_task_run_once_a_month(first, edits,
     assert await run_until(world, "04-01 08:01") == ["report 04-01 08:00"]
     assert await run_until(world, "04-30 23:00") == [f"{name} {april} 09:00" for name in ("a", "b", "pay")]
     assert [world.job(name)["status"]["history"]["schedules"] for name in "ab"] == [world.status["schedules"]] * 2
+
+
+@pytest.mark.parametrize("action", ["Cancel", "MarkSucceeded", "MarkFailed"])
+@pytest.mark.parametrize(("edit", "april"), [(nth(18), "04-24"), (on(25), "04-25"), (None, "04-21")])
+async def test_a_run_that_was_ended_ahead_stays_so_when_it_moves(action, edit, april):
+    world = World(task("a"), schedule="0 9 * * *", **nth(15))
+    add(world, CALENDARS, "bank", validThrough="2026-12-31")
+    add_job(world, "pay", **nth(15))
+    await world.until("03-10 12:00")
+    for name in ("pay", "p-a"):
+        request = {"id": "1", "action": action, "plannedTime": "2026-03-20T09:00:00Z"}
+        world.annotate(SCHEDULED_JOBS, name, request=json.dumps(request))
+    await world.settle()
+    if edit:
+        world.patch(SCHEDULED_JOBS, "pay", {"spec": edit})
+        world.edit(**edit)
+    else:
+        world.patch(CALENDARS, "bank", {"spec": {"holidays": ["2026-03-20"]}})
+    assert await run_until(world, "04-30 23:00") == [f"a {april} 09:00", f"pay {april} 09:00"]

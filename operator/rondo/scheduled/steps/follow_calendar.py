@@ -10,13 +10,14 @@ from rondo.schedule.calendar import END
 from rondo.schedule.replanning import KnownCalendar, Replanned, follows, replan, shortened
 from rondo.schedule.timeline import Epochs, Timeline, as_written, timeline_for
 from rondo.scheduled.admission.holds.unknown_days import calendar_problem
-from rondo.scheduled.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, Unready, Wake
+from rondo.scheduled.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, TimesEnded, Unready, Wake
 from rondo.scheduled.state import JobState
+from rondo.scheduled.steps.move_marks import move_marks
 
 
 def follow_calendar(
     state: JobState, calendar: KnownCalendar | None
-) -> Iterator[HistoryChange | Forgotten | Ledgers | Unready | Event | RecordFirst]:
+) -> Iterator[HistoryChange | Forgotten | Ledgers | TimesEnded | Unready | Event | RecordFirst]:
     epochs = state.history.schedules
     if (replanned := with_working_days(state, epochs, calendar)).epochs == epochs:
         return
@@ -39,6 +40,7 @@ def follow_calendar(
     if _handed(state) and (added := _first_added(state, timeline)) is not None:
         yield HistoryChange(settled_before=added)
     yield Ledgers([each.without(timeline.rules_out) for each in state.ledgers])
+    yield from move_marks(state, timeline, state.second)
     if edited[-1].calendar and edited[-1].calendar.source and not _handed(state):
         yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to future planned times")
     yield from replanned.warnings()

@@ -9,9 +9,10 @@ from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.schedule.handover import without_one
 from rondo.schedule.replanning import KnownCalendar
 from rondo.schedule.timeline import as_written, edit_warning, timeline_for
-from rondo.scheduled.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, Unready
+from rondo.scheduled.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, TimesEnded, Unready
 from rondo.scheduled.state import JobState, epoch_of
 from rondo.scheduled.steps.follow_calendar import with_working_days
+from rondo.scheduled.steps.move_marks import move_marks
 
 _EPOCH_BYTES = 6000
 _EPOCH_OVERHEAD = 90
@@ -19,7 +20,7 @@ _EPOCH_OVERHEAD = 90
 
 def record_edit(
     state: JobState, calendar: KnownCalendar | None
-) -> Iterator[HistoryChange | Forgotten | Ledgers | Unready | Event | RecordFirst]:
+) -> Iterator[HistoryChange | Forgotten | Ledgers | TimesEnded | Unready | Event | RecordFirst]:
     epochs = state.history.schedules
     # A Pipeline names the instant of each edit, which may have passed while its tasks were frozen.
     planned_by = state.spec.task.schedules if state.spec.task else ()
@@ -54,6 +55,7 @@ def record_edit(
     if (given or after < state.second) and (state.history.settled_before or 0) > after + 1:
         yield HistoryChange(settled_before=after + 1)
     yield Ledgers([each.without(lambda time: time > after and timeline.rules_out(time)) for each in state.ledgers])
+    yield from move_marks(state, timeline, after)
     warning = edit_warning(state.timeline, timeline, after)
     planner = f"planned by {edited[-1].schedule} in {edited[-1].time_zone}" if edited[-1].schedule else "not planned"
     message = warning or f"future instances are {planner}"
