@@ -176,7 +176,8 @@ spec:
                 maximum: 316224000
                 minimum: 1
               dependsOnPrevious:
-                description: Each instance waits until the one before it has succeeded. Needs the Queue policy.
+                description: Each instance waits until the one before it has succeeded, looking past those that
+                  were skipped for having no work. Needs the Queue policy.
                 type: boolean
                 default: false
               allowDependentsFrom:
@@ -221,7 +222,8 @@ spec:
                     maximum: 316224000
                     minimum: 0
               skipExitCode:
-                description: A container that exits with this code makes the instance Skipped, with no retry.
+                description: An instance whose containers all exit with this code is Skipped, with no retry. If
+                  only some do, the others decide.
                 type: integer
                 format: int64
                 maximum: 255
@@ -272,13 +274,15 @@ spec:
                 maximum: 1000000
                 minimum: -1000000
               successfulJobsHistoryLimit:
-                description: How many succeeded Jobs to keep. Outcomes outlive them.
+                description: How many succeeded or skipped Jobs to keep. Outcomes outlive them.
                 type: integer
                 format: int64
                 default: 3
                 minimum: 0
               failedJobsHistoryLimit:
-                description: How many failed Jobs to keep. Outcomes outlive them.
+                description: 'Of how many instances to keep the failed Jobs: the first try and the last four. Unless
+                  it is 0, up to ten unrepaired failures of the last seven days are kept as well. Outcomes outlive
+                  them.'
                 type: integer
                 format: int64
                 default: 1

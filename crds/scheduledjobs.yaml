@@ -192,7 +192,8 @@ spec:
                 maximum: 316224000
                 minimum: 1
               dependsOnPrevious:
-                description: Each instance waits until the one before it has succeeded. Needs the Queue policy.
+                description: Each instance waits until the one before it has succeeded, looking past those that
+                  were skipped for having no work. Needs the Queue policy.
                 type: boolean
                 default: false
               dependsOn:
@@ -345,7 +346,8 @@ spec:
                     maximum: 316224000
                     minimum: 0
               skipExitCode:
-                description: A container that exits with this code makes the instance Skipped, with no retry.
+                description: An instance whose containers all exit with this code is Skipped, with no retry. If
+                  only some do, the others decide.
                 type: integer
                 format: int64
                 maximum: 255
@@ -396,13 +398,15 @@ spec:
                 maximum: 1000000
                 minimum: -1000000
               successfulJobsHistoryLimit:
-                description: How many succeeded Jobs to keep. Outcomes outlive them.
+                description: How many succeeded or skipped Jobs to keep. Outcomes outlive them.
                 type: integer
                 format: int64
                 default: 3
                 minimum: 0
               failedJobsHistoryLimit:
-                description: How many failed Jobs to keep. Outcomes outlive them.
+                description: 'Of how many instances to keep the failed Jobs: the first try and the last four. Unless
+                  it is 0, up to ten unrepaired failures of the last seven days are kept as well. Outcomes outlive
+                  them.'
                 type: integer
                 format: int64
                 default: 1
@@ -690,8 +694,19 @@ spec:
                     description: Which try this is, from the second on.
                     type: integer
                     format: int64
+                  evictions:
+                    description: How many of its tries were cut short because a pod was taken away. The first ten
+                      use up no `retry.limit`.
+                    type: integer
+                    format: int64
+                  clearedPods:
+                    description: How many succeeded pods of its running Job have gone, with no sign that they were
+                      stopped half way.
+                    type: integer
+                    format: int64
                   exitCode:
-                    description: The exit code of the container that ended it.
+                    description: The exit code of the container that ended it. While it runs, that of the last one
+                      to be restarted in place.
                     type: integer
                     format: int64
                   failedTry:
@@ -792,8 +807,19 @@ spec:
                     description: Which try this is, from the second on.
                     type: integer
                     format: int64
+                  evictions:
+                    description: How many of its tries were cut short because a pod was taken away. The first ten
+                      use up no `retry.limit`.
+                    type: integer
+                    format: int64
+                  clearedPods:
+                    description: How many succeeded pods of its running Job have gone, with no sign that they were
+                      stopped half way.
+                    type: integer
+                    format: int64
                   exitCode:
-                    description: The exit code of the container that ended it.
+                    description: The exit code of the container that ended it. While it runs, that of the last one
+                      to be restarted in place.
                     type: integer
                     format: int64
                   failedTry:
@@ -955,8 +981,19 @@ spec:
                       description: Which try this is, from the second on.
                       type: integer
                       format: int64
+                    evictions:
+                      description: How many of its tries were cut short because a pod was taken away. The first
+                        ten use up no `retry.limit`.
+                      type: integer
+                      format: int64
+                    clearedPods:
+                      description: How many succeeded pods of its running Job have gone, with no sign that they
+                        were stopped half way.
+                      type: integer
+                      format: int64
                     exitCode:
-                      description: The exit code of the container that ended it.
+                      description: The exit code of the container that ended it. While it runs, that of the last
+                        one to be restarted in place.
                       type: integer
                       format: int64
                     failedTry:
@@ -1060,8 +1097,19 @@ spec:
                       description: Which try this is, from the second on.
                       type: integer
                       format: int64
+                    evictions:
+                      description: How many of its tries were cut short because a pod was taken away. The first
+                        ten use up no `retry.limit`.
+                      type: integer
+                      format: int64
+                    clearedPods:
+                      description: How many succeeded pods of its running Job have gone, with no sign that they
+                        were stopped half way.
+                      type: integer
+                      format: int64
                     exitCode:
-                      description: The exit code of the container that ended it.
+                      description: The exit code of the container that ended it. While it runs, that of the last
+                        one to be restarted in place.
                       type: integer
                       format: int64
                     failedTry:
@@ -1164,8 +1212,19 @@ spec:
                       description: Which try this is, from the second on.
                       type: integer
                       format: int64
+                    evictions:
+                      description: How many of its tries were cut short because a pod was taken away. The first
+                        ten use up no `retry.limit`.
+                      type: integer
+                      format: int64
+                    clearedPods:
+                      description: How many succeeded pods of its running Job have gone, with no sign that they
+                        were stopped half way.
+                      type: integer
+                      format: int64
                     exitCode:
-                      description: The exit code of the container that ended it.
+                      description: The exit code of the container that ended it. While it runs, that of the last
+                        one to be restarted in place.
                       type: integer
                       format: int64
                     failedTry:

@@ -1,4 +1,4 @@
-"""Starts a cluster, runs at least 500 instances on it through at least 50 faults, and checks what the pods wrote."""
+"""Starts a cluster, runs at least 500 instances on it through at least 60 faults, and checks what the pods wrote."""
 
 import argparse
 import json
@@ -19,7 +19,7 @@ from tests.cluster.install import install_crds
 from tests.e2e.support import Volume
 from tests.e2e.support.namespaces import create_namespace
 
-_LEAST_INSTANCES, _LEAST_FAULTS = 500, 50
+_LEAST_INSTANCES, _LEAST_FAULTS = 500, 60
 _MOST_FAULTS = 1000
 _KEPT = ("scheduledjobs", "continuousjobs", "backfills", "pipelines", "pools", "notifiers", "jobs", "pods", "events")
 

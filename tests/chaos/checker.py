@@ -12,13 +12,13 @@ from tests.chaos.working_days import PIPELINE
 from tests.chaos.workload import STREAM
 from tests.e2e.support import rfc3339
 
-_OUTCOMES = {"end": "SUCCEEDED", "fail": "FAILED"}
+_OUTCOMES = {"end": "SUCCEEDED", "fail": "FAILED", "evicted": "EVICTED"}
 SAME_JOB = "same Job"
 """One Job ran its program twice, which Kubernetes may do by itself. A second Job is Rondo's doing, and is "twice"."""
 
 
 class Line(NamedTuple):
-    what: str  # start, end or fail
+    what: str  # start, end, fail or evicted
     job: str
     planned: int | None
     pod: str
@@ -161,7 +161,7 @@ def _crowds(lines, limit):
 def _tries_in_turn(expected, lines):
     failed_at = {}
     for line in (line for line in lines if line.job in expected):
-        if line.what == "fail":
+        if line.what in ("fail", "evicted"):
             failed_at[line.job, line.planned, line.try_number] = line.at
         elif line.what == "start" and line.try_number > 1:
             me, before = _name(line.job, line.planned, line.try_number), (line.job, line.planned, line.try_number - 1)

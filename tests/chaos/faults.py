@@ -118,6 +118,19 @@ class Faults:
         self._release()
         return "scheduledjobs" in expired() and f"on {len(expired())} watches, with {deleted} objects deleted unseen"
 
+    def evict_pod(self, random):
+        """Half of the time, its leader dies at that moment."""
+        pod = self._workload.add_victim()
+        leader = eventually(self._replicas.leader, timeout=_RECOVERY)
+        if is_unseen := random.random() < 0.5:
+            leader.kill()
+        self._kube.evict(pod)
+        self._release()
+        eventually(lambda: not self._kube.find("pods", pod), timeout=_RECOVERY)
+        if is_unseen:
+            eventually(lambda: self._replicas.leader(other_than=leader), timeout=_RECOVERY)
+        return f"{pod}, with {'no' if is_unseen else 'a'} leader to see it"
+
     def _unfinished_jobs(self):
         return {
             job["metadata"]["uid"]

@@ -23,6 +23,14 @@ HOLD
 case "$RONDO_PLANNED_TIME $try" in FAILING) note fail; exit 3;; esac
 note end
 """.replace("HOLD", _HOLD)
+# Its first try works until it is told to stop, takes its time over that, and then exits with 0 in even hours.
+_EVICTED = """
+note() { echo "$1 $RONDO_JOB $RONDO_PLANNED_TIME $HOSTNAME $(date +%s) $RONDO_TRY $JOB_UID" >> /shared/log; }
+trap 'sleep 2; note evicted; case $RONDO_PLANNED_TIME in *[02468]:00:00Z) exit 0;; esac; exit 143' TERM
+note start
+if [ $RONDO_TRY = 1 ]; then sleep 3600 & wait; fi
+note end
+"""
 _NOTICE = """printf '%s %s\\n' "$JOB_UID" "$RONDO_NOTICE" >> /shared/notices"""
 # Slow to stop, which is when a second pod would be tempting.
 _STREAM = """
@@ -57,6 +65,10 @@ class Expected(NamedTuple):
 def instance_template(volume, failing=None):
     """`failing` is a shell pattern for the planned time, a space and the try."""
     return pod_template(container(_INSTANCE.replace("FAILING", failing or "never"), env=[_JOB_UID]), volume=volume)
+
+
+def evicted_template(volume):
+    return pod_template(container(_EVICTED, env=[_JOB_UID]), volume=volume, terminationGracePeriodSeconds=120)
 
 
 def notice_template(volume):

@@ -33,6 +33,7 @@ KINDS = (
     "force_410",
     "create_late_with_fence",
     "create_late_without_fence",
+    "evict_pod",
 )
 _RESTART = "restart_api_server"
 _TRIES = 5

@@ -14,16 +14,18 @@ from tests.chaos.pods import (
     POOL,
     SLOTS,
     Expected,
+    evicted_template,
     instance_template,
     lifetime,
     manifest,
     notice_template,
     stream_template,
 )
-from tests.e2e.support import backfill, continuous_job, rfc3339, scheduled_job
+from tests.e2e.support import backfill, continuous_job, eventually, rfc3339, scheduled_job
 
 START = int(datetime(2026, 3, 1, tzinfo=UTC).timestamp())
 STREAM, BACKFILL, DECOY, NOTIFIER = "stream", "history", "decoy", "on-call"
+SPOT = "spot"
 _GATE = "gate"
 _FAR_OFF = "2100-01-01T00:00:00Z"
 
@@ -92,7 +94,7 @@ class Workload:
         self._kube, self._volume, self._is_plain = kube, volume, is_plain
         self._end = START + seconds
         self._clock_from = self._clock_to = int(now)
-        self.released = self._decoy_time = START
+        self.released = self._decoy_time = self._spot_end = START
 
     @property
     def released_count(self):
@@ -127,6 +129,17 @@ class Workload:
         request = {"id": planned, "action": "MarkSucceeded", "plannedTime": planned}
         self._kube.annotate("sj", _GATE, "rondo.dev/request", json.dumps(request))
 
+    def add_victim(self):
+        """Returns a new instance's pod, which waits to be evicted. A retry's delay is longer than any run."""
+        planned, self._spot_end = self._spot_end, self._spot_end + HOUR
+        spec = {"retry": {"limit": 1, "initialSeconds": 86400}, "pool": POOL, "priority": 2, "job": {"backoffLimit": 6}}
+        template = evicted_template(self._volume)
+        self._kube.apply(scheduled_job(SPOT, "0 * * * *", template=template, **lifetime(START, self._spot_end), **spec))
+        began = f"start {SPOT} {rfc3339(planned)}"
+        return eventually(lambda: [line for line in self._volume.lines() if line.startswith(began)], timeout=180)[
+            0
+        ].split()[3]
+
     def finish(self, now):
         """Lets the rest in, and ends the job that follows the real clock."""
         self.release(max(self._end - self.released, 0))
@@ -135,6 +148,8 @@ class Workload:
 
     def expected(self):
         jobs = {name: self._expected_of(name, stage) for name, stage in _STAGES.items()}
+        if spots := range(START, self._spot_end, HOUR):
+            jobs[SPOT] = Expected(1, {t: [] for t in spots}, tries=dict.fromkeys(spots, 2), is_pooled=True)
         minutes = [t for t in range(self._clock_from, self._clock_to) if t % MINUTE == 0]
         return jobs | {
             "archive": Expected(

@@ -1,6 +1,7 @@
 """The API server and the garbage collector. A stored object is never changed in place."""
 
 import asyncio
+from collections import defaultdict
 from typing import NamedTuple
 
 from rondo.api.base import format_instant
@@ -69,6 +70,14 @@ def result_of(job):
     return next((condition["type"] for condition in job["status"].get("conditions", ())), None)
 
 
+def is_taken(pod):
+    return deleting(pod) or bool(condition_of(pod, "DisruptionTarget"))
+
+
+def is_expired(job):
+    return job["spec"].get("activeDeadlineSeconds") == 1
+
+
 def uid_of(body):
     return body["metadata"]["uid"]
 
@@ -100,6 +109,7 @@ class Cluster:
         self._rng = rng
         self._loop = asyncio.get_running_loop()
         self._present = {}
+        self._told = defaultdict(list)
 
     def stamp(self, ahead=0):
         return format_instant(int(self._loop.time()) + ahead)
@@ -113,8 +123,7 @@ class Cluster:
     def list(self, resource, namespace=None, labels="", fields=""):
         labels, fields = (dict(term.split("=") for term in text.split(",") if term) for text in (labels, fields))
         if resource == EVENTS:
-            message = self.pod_refusals.get(fields["involvedObject.uid"])
-            return Listing([{"message": message}] if message else [], str(self.version))
+            return Listing(self._events(fields), str(self.version))
         items = [
             body
             for key, body in sorted(self.objects[resource].items())
@@ -123,6 +132,21 @@ class Cluster:
             and labels.items() <= body["metadata"].get("labels", {}).items()
         ]
         return Listing(items, str(self.version))
+
+    def tell(self, about, kind, reason, message, **where):
+        """Events are kept for ever here, so an eviction of a running pod always leaves evidence."""
+        involved = {"kind": kind, "name": about["metadata"]["name"], "uid": uid_of(about), **where}
+        event = {"involvedObject": involved, "reason": reason, "message": message, "lastTimestamp": self.stamp()}
+        for index in (involved["uid"], involved["name"], reason):
+            self._told[index].append(event)
+
+    def _events(self, fields):
+        uid = fields.get("involvedObject.uid")
+        told = self._told.get(uid or fields.get("involvedObject.name") or fields["reason"], [])
+        if uid not in self.pod_refusals or not (job := self.by_uid(uid)):
+            return told
+        since = job["metadata"]["creationTimestamp"]
+        return [*told, {"reason": "FailedCreate", "message": self.pod_refusals[uid], "lastTimestamp": since}]
 
     def create(self, resource, body, by=None, dry_run=False):
         if resource == EVENTS:
@@ -178,7 +202,9 @@ class Cluster:
         if body is None or uid_of(body) != uid or deleting(body):
             return
         if resource == PODS and not (ended(body) or is_gated(body)):
-            self.update(resource, key, by, metadata={"deletionTimestamp": self.stamp(30)})
+            self.update(
+                resource, key, by, metadata={"deletionTimestamp": self.stamp(30), "deletionGracePeriodSeconds": 30}
+            )
         elif foreground:
             self.update(resource, key, by, metadata={"deletionTimestamp": self.stamp()})
             self._soon(self._collect, uid)

@@ -16,7 +16,17 @@ from rondo.api.names import (
     digest,
 )
 from rondo.api.resources import BACKFILLS, JOBS, PODS, POOLS, SCHEDULED_JOBS, controller_of
-from tests.simulation.cluster import DENIED, USER, deleting, ended, exit_code_of, result_of, uid_of
+from tests.simulation.cluster import (
+    DENIED,
+    USER,
+    deleting,
+    ended,
+    exit_code_of,
+    is_expired,
+    is_taken,
+    result_of,
+    uid_of,
+)
 from tests.simulation.views import View, rule_on, upstream_of
 
 
@@ -42,7 +52,12 @@ class Run:
     open: bool = True  # it may yet create pods
     failed: int | None = None  # when
     ended_at: int | None = None  # the resource version at which it completed or failed
-    succeeded: bool = False  # one of its pods did
+    succeeded: bool = False  # one of its pods did, and was not taken away before
+    backoff_limit: int = 0
+    evicted: bool = False  # its latest pod was taken away, and has ended since
+    stopped_at_work: bool = False  # that pod had started
+    evictions: int = 0  # of its instance, with its own
+    is_free: bool = False  # its failure uses up no retry
     exit_codes: set = field(default_factory=set)
     given_up: bool = False  # by its podFailurePolicy
     retried: tuple | None = None  # once another try is to follow: the earliest and latest that it can have failed
@@ -197,8 +212,9 @@ class Evidence:
                 earlier.made_again |= earlier.name == run.name and earlier.never_known
             self.runs_of[run.owner, run.planned].append(run)
             self._alive.append(run)
+            run.backoff_limit = job["spec"]["backoffLimit"]
         run = self.runs[uid_of(job)]
-        run.open = write.new is not None and not deleting(job) and not result_of(job)
+        run.open = write.new is not None and not (deleting(job) or result_of(job) or is_expired(job))
         if result_of(job) == "Failed":
             run.failed = parse_instant(job["status"]["conditions"][0]["lastTransitionTime"])
             run.given_up = job["status"]["conditions"][0].get("reason") == "PodFailurePolicy"
@@ -210,11 +226,14 @@ class Evidence:
     def _note_pod(self, write, pod, run):
         phase = pod["status"]["phase"]
         run.longest_pending = run.pending_seconds(self.now())
-        run.succeeded |= phase == "Succeeded"
         if write.old is None:
-            run.pods[write.key], run.had_pods = self.now(), True
+            run.pods[write.key], run.had_pods, run.evicted = self.now(), True, False
+        elif ended(write.old):
+            return
         elif ended(pod):
-            run.pods.pop(write.key, None)
-            run.exit_codes.add(exit_code_of(pod))
+            run.evicted, run.stopped_at_work = is_taken(pod), run.pods.pop(write.key) is None
+            if not run.evicted:
+                run.succeeded |= phase == "Succeeded"
+                run.exit_codes.add(exit_code_of(pod))
         elif phase == "Running":
             run.pods[write.key] = None

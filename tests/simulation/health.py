@@ -166,7 +166,7 @@ class Health:
         certain, possible, above = set(), set(), {}
         for planned in due:
             rulings = self._world.oracle.rulings(view, planned, backfill)
-            before = view.previous(planned)
+            before = self._world.oracle.previous(view, planned)
             surely = bool(before) and view.standing(before) != "None"
             maybe = bool(before and possible)
             for dependency, ruling in rulings:

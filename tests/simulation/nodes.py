@@ -2,8 +2,20 @@
 
 import asyncio
 
+from rondo.api.names import SCHEDULED_JOB_LABEL
 from rondo.api.resources import JOBS, PODS, controller_of, key_of
-from tests.simulation.cluster import DENIED, deleting, ended, exit_code_of, is_gated, result_of, uid_of
+from tests.simulation.cluster import (
+    DENIED,
+    condition_of,
+    deleting,
+    ended,
+    exit_code_of,
+    is_expired,
+    is_gated,
+    is_taken,
+    result_of,
+    uid_of,
+)
 from tests.simulation.scenario import SKIP_CODE
 
 _NO_IMAGE = {"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}}
@@ -26,6 +38,8 @@ class Nodes:
             self._later(rng.uniform(0.01, 0.5), self._take_up, uid_of(new))
             if "activeDeadlineSeconds" in new["spec"]:
                 self._later(new["spec"]["activeDeadlineSeconds"], self._expire, uid_of(new))
+        elif write.resource == JOBS and new and is_expired(new) and not is_expired(old):
+            self._later(rng.uniform(0.01, 0.5), self._expire, uid_of(new))
         elif write.resource != PODS or new is None or is_gated(new):
             return
         elif old is None or is_gated(old):
@@ -33,10 +47,33 @@ class Nodes:
         elif ended(new):
             if not ended(old) and controller_of(new)["kind"] == "Job":
                 self._later(rng.uniform(0.01, 1), self._count, controller_of(new)["uid"], new)
-        elif deleting(new) != deleting(old) or new["spec"] != old["spec"]:
+        elif is_taken(new) != is_taken(old) or new["spec"] != old["spec"]:
+            if new["status"]["phase"] == "Running":
+                self._cluster.tell(new, "Pod", "Killing", "Stopping container", fieldPath="spec.containers{task-0}")
             # The longest stands for a node that has gone silent.
             delay = rng.choice((0.5, 2, 2, 30, 30, 400))
-            self._later(delay, self._finish, uid_of(new), rng.choice((137, 143, 143, 0)))
+            self._later(delay, self._finish, uid_of(new), rng.choice((137, 143, 0, 0)))
+
+    def evict(self):
+        """As a drain or the scheduler does, or else as a kubelet does, which leaves the pod there."""
+        cluster, rng = self._cluster, self._rng
+        pods = [
+            pod for pod in cluster.objects[PODS].values() if controller_of(pod)["kind"] == "Job" and not is_gated(pod)
+        ]
+        if not (
+            pods := [pod for pod in pods if not is_taken(pod) and SCHEDULED_JOB_LABEL in pod["metadata"]["labels"]]
+        ):
+            return
+        pod = rng.choice([pod for pod in pods if not ended(pod)] * 9 + pods[-2:])
+        by_kubelet = pod["status"]["phase"] == "Running" and rng.random() < 0.25
+        reason = (
+            "TerminationByKubelet" if by_kubelet else rng.choice(("EvictionByEvictionAPI", "PreemptionByScheduler"))
+        )
+        target = {"type": "DisruptionTarget", "status": "True", "reason": reason, "lastTransitionTime": cluster.stamp()}
+        status = pod["status"] | {"conditions": [*pod["status"].get("conditions", ()), target]}
+        cluster.update(PODS, key_of(pod), status=status)
+        if not by_kubelet:
+            cluster.delete(PODS, key_of(pod), uid_of(pod))
 
     def _unlucky(self, chance):
         return not self.healthy and self._rng.random() < chance
@@ -60,12 +97,13 @@ class Nodes:
 
     def _add_pod(self, uid):
         cluster = self._cluster
-        if (job := cluster.by_uid(uid)) is None or deleting(job) or result_of(job):
+        if (job := cluster.by_uid(uid)) is None or deleting(job) or result_of(job) or is_expired(job):
             return
         key, template = key_of(job), job["spec"]["template"]
         owner = {"apiVersion": "batch/v1", "kind": "Job", "name": key.name, "uid": uid, "controller": True}
         metadata = {"namespace": key.namespace, "name": f"{key.name}-{cluster.version}", "ownerReferences": [owner]}
         cluster.create(PODS, {"metadata": template["metadata"] | metadata, "spec": template["spec"]})
+        cluster.tell(job, "Job", "SuccessfulCreate", f"Created pod: {metadata['name']}")
         cluster.update(JOBS, key, status=job["status"] | {"active": 1})
 
     def _expire(self, uid):
@@ -81,6 +119,7 @@ class Nodes:
         cluster.update(JOBS, key_of(job), status=job["status"] | {"active": 0, "conditions": [ending]})
         for key, pod in list(cluster.objects[PODS].items()):
             if controller_of(pod)["uid"] == uid and not ended(pod):
+                cluster.tell(job, "Job", "SuccessfulDelete", f"Deleted pod: {key.name}")
                 cluster.delete(PODS, key, uid_of(pod))
 
     def _count(self, uid, pod):
@@ -92,6 +131,8 @@ class Nodes:
         status = job["status"] | {"active": 0, column: job["status"].get(column, 0) + 1}
         if phase == "Succeeded" or gives_up or status["failed"] > job["spec"]["backoffLimit"]:
             ending = {"type": "Complete" if phase == "Succeeded" else "Failed", "status": "True"}
+            if phase == "Failed":
+                ending["reason"] = "BackoffLimitExceeded"
             if gives_up:
                 message = f"Container task-0 failed with exit code {code} matching FailJob rule at index 0"
                 ending |= {"reason": "PodFailurePolicy", "message": message}
@@ -110,7 +151,7 @@ class Nodes:
 
     def _start(self, uid):
         pod, rng = self._cluster.by_uid(uid), self._rng
-        if pod is None or ended(pod) or deleting(pod):
+        if pod is None or ended(pod) or is_taken(pod):
             return
         running = {"running": {"startedAt": self._cluster.stamp()}}
         self._report(uid, "Running", running)
@@ -118,6 +159,8 @@ class Nodes:
         if code and self._scenario.has_retries and rng.random() < 0.2:
             code = SKIP_CODE
         if controller_of(pod)["kind"] == "Job":
+            if self._unlucky(self._scenario.failure_rate / 3):
+                self._later(rng.uniform(0, 3), self.evict)
             seconds = 1 if self.healthy else rng.choice((0.3, 2, 10, 20, 0.2 * self._scenario.tick))
             seconds = 2.5 * self._scenario.tick if self._unlucky(0.06) else seconds
         else:
@@ -137,6 +180,9 @@ class Nodes:
         state = {"terminated": {"exitCode": code, "finishedAt": self._cluster.stamp()}}
         self._report(uid, "Failed" if code else "Succeeded", state)
         if deleting(pod):
+            # The kubelet's own deletion erases when the first was asked for.
+            now = {"deletionTimestamp": self._cluster.stamp(), "deletionGracePeriodSeconds": 0}
+            self._cluster.update(PODS, key_of(pod), metadata=now)
             self._later(0.2, self._cluster.remove, PODS, key_of(pod))
 
     def _report(self, uid, phase, first, others=None):
@@ -147,7 +193,8 @@ class Nodes:
             for index, container in enumerate(pod["spec"]["containers"])
         ]
         ready = {"type": "Ready", "status": str(all("running" in one["state"] for one in statuses))}
-        kept = [one for one in pod["status"].get("conditions", ()) if one["status"] == ready["status"]]
-        conditions = kept or [ready | {"lastTransitionTime": self._cluster.stamp()}]
+        was = condition_of(pod, "Ready")
+        ready = was if was.get("status") == ready["status"] else ready | {"lastTransitionTime": self._cluster.stamp()}
+        conditions = [ready, *filter(None, [condition_of(pod, "DisruptionTarget")])]
         status = {"phase": phase, "containerStatuses": statuses, "conditions": conditions}
         self._cluster.update(PODS, key_of(pod), status=status)

@@ -36,6 +36,7 @@ INVARIANTS = {
     "order": "Queue starts the oldest first, and a Backfill keeps to its order",
     "concurrency": "policies and maxConcurrent hold, counting pods that are still stopping",
     "tries": "a try that is owed is made once, after its delay, and only the last is an outcome",
+    "evicted": "a pod that is taken away from its work has not succeeded, and only such a one is called evicted",
     "pool": "a Job starts only into a free slot of its pool, counting pods that are still stopping",
     "slots": "no slot stays held for a Job that has ended or gone, and nothing waits beside a free one",
     "notices": "each failure and success is in one notice, which is sent until it arrives and no longer",
@@ -52,6 +53,7 @@ INVARIANTS = {
     "exception": "no pass fails for anything but the API's answer",
 }
 
+_COLLECTION_SECONDS = 10
 _DELIVERY_SECONDS = 40
 
 
@@ -82,7 +84,14 @@ class Oracle:
         self._health.passed(item)
 
     def _failure_expires(self, is_told):
-        """The one thing left to do once all has ended: a failure stops being trouble when it is a day old."""
+        """The one thing left to do once all has ended: a failure stops being trouble when it is a day old.
+
+        When it is a week old, its Jobs are deleted.
+        """
+        if any(
+            0 <= self._world.now() - 7 * DAY - failed < _COLLECTION_SECONDS for failed in self._evidence.failure_times
+        ):
+            return True
         notifiers = self._cluster.objects[NOTIFIERS].values() if is_told else ()
         seconds = 2 + sum(one["spec"]["groupSeconds"] + _DELIVERY_SECONDS for one in notifiers)
         return any(0 <= self._world.now() - DAY - failed < seconds for failed in self._evidence.failure_times)
@@ -138,6 +147,7 @@ class Oracle:
         if write.resource == SCHEDULED_JOBS:
             new = self.view(write.key)
             self._records.check(old, new, write.by)
+            self._world.figures["evicted tries"] += sum(one["reason"] == "Evicted" for one in new.ended_since(old))
             self._world.figures["instances"] += len(new.outcomes.keys() - old.outcomes.keys())
             self._world.figures["outcomes forgotten"] += len(old.outcomes.keys() - new.outcomes.keys())
         elif write.resource == BACKFILLS:
@@ -270,9 +280,12 @@ class Oracle:
 
     def _check_held(self, view, planned, room, *, backfill, heed=True):
         words = {ruling.word for _, ruling in self.rulings(view, planned, backfill)} if heed else set()
-        ready = words <= {"Start"} and not (heed and view.previous(planned))
+        ready = words <= {"Start"} and not (heed and self.previous(view, planned))
         if (ready and room) or ("Hold" not in words and words - {"Start", "Wait"}):
             raise Violation("lost", f"{view.key} at {format_instant(planned)} is left, though its rules say {words}")
+
+    def previous(self, view, planned):
+        return view.previous(planned, lambda key: [self.view(key)])
 
     def rulings(self, view, planned, backfill):
         return [

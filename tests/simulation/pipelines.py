@@ -11,7 +11,7 @@ from tests.simulation.authors import PIPELINE, TYPO, job_of
 from tests.simulation.cluster import condition_of, uid_of
 from tests.simulation.evidence import Violation
 from tests.simulation.oracle import Oracle
-from tests.simulation.tries import delay_before
+from tests.simulation.tries import delay_after
 from tests.simulation.views import timeline_of
 
 _PENDING_TIMEOUT = 899  # a try that is given up for this has failed before its Job does
@@ -121,7 +121,7 @@ class PipelineOracle(Oracle):
         if run.number != len(earlier) + 1 or any(other.succeeded or other.alive for other in earlier):
             raise Violation("tasks", f"{run} repeats {', '.join(map(str, earlier))}")
         if run.number > 1 and earlier[-1].failed and earlier[-1].longest_pending < _PENDING_TIMEOUT:
-            due = earlier[-1].failed + delay_before(run.number, self._versions[-1][1]["spec"]["retry"])
+            due = earlier[-1].failed + delay_after(earlier[-1], self._versions[-1][1]["spec"])
             if self._world.now() < due:
                 raise Violation("tasks", f"{run} was created before its delay was over")
 

@@ -247,6 +247,13 @@ def a_rerun_misses_each_dependents_newest_reader(real, api, catalog, request, re
     return real(api, catalog, request, repair._replace(followers=followers), *rest)
 
 
+@breaks("evicted", scheduledjob, "decide", seed=0, failure_rate=0.4)
+def a_complete_job_is_taken_at_its_word(real, snapshot, now):
+    for child in snapshot.children.jobs.values():
+        child.body["status"].pop("succeeded", None)
+    return real(snapshot, now)
+
+
 @breaks("size", scheduledjob, "decide", seed=0, huge_run_now_rate=1)
 def a_run_now_value_is_echoed_whole(real, snapshot, now):
     decision = real(snapshot, now)

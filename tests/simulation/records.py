@@ -6,6 +6,7 @@ from collections import defaultdict
 from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import RUN_NOW_ANNOTATION, digest
+from tests.simulation.evictions import check_success
 from tests.simulation.evidence import Violation
 from tests.simulation.tries import Tries
 from tests.simulation.views import RERUN_BY, upstream_of
@@ -179,6 +180,7 @@ class Records:
         ruled = (first or backfilled) and planned <= now and any(outcome in words for words in rulings)
         match outcome:
             case "Succeeded":
+                check_success(runs)
                 right = any(run.succeeded for run in runs)
             case "Failed":
                 right = planned in self._dropped or any(self._has_failed(new, run) for run in runs)
@@ -219,7 +221,7 @@ class Records:
 
     def _has_failed(self, view, run):
         timed_out = run.pending_seconds(self._evidence.now()) >= view.spec["pendingTimeoutSeconds"] - 1
-        return run.failed or run.deleted_by_hand or timed_out or self._evidence.denied(run)
+        return run.failed or run.evicted or run.deleted_by_hand or timed_out or self._evidence.denied(run)
 
     def _superseded(self, old, new, planned, by):
         if new.policy == "Queue" or new.spec.get("suspend") or not self._evidence.released(new, planned, by.watched):

@@ -98,7 +98,7 @@ def _unblock(world, view, repaired):
         for dependency, ruling in world.oracle.rulings(view, planned, backfill):
             held |= ruling.word == "Hold"
             repairs[upstream_of(dependency)].update(ruling.to_repair)
-        if (before := view.previous(planned)) and view.standing(before) != "None":
+        if (before := world.oracle.previous(view, planned)) and view.standing(before) != "None":
             repairs[view.key].add(before)
 
     dependencies = view.spec["dependsOn"]

@@ -110,6 +110,6 @@ def _check_dependencies(evidence, run, view, by):
         if "Start" not in words:
             raise Violation("dependencies", f"{run} started although {dependency} said {sorted(words)}")
     # One pass may see the previous instance succeed and start the next.
-    before = view.previous(run.planned)
+    before = view.previous(run.planned, lambda key: evidence.versions(SCHEDULED_JOBS, key, by.watched))
     if before and not any(other.succeeded and not other.concluded_at for other in evidence.runs_of[run.owner, before]):
         raise Violation("dependencies", f"{run} started before its previous instance had succeeded")

@@ -2,18 +2,22 @@
 
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import digest
+from tests.simulation.evictions import check_cause, free_repeats, note_failure
 from tests.simulation.evidence import Violation
 
 _VERDICTS = {"Cancelled", "Skipped", "Missing"}
 
 
-def delay_before(number, retry):
+def delay_after(before, spec):
+    if before.is_free:
+        return 0
+    retry = spec["retry"]
     longest = max(retry["maxSeconds"], retry["initialSeconds"])
-    return min(retry["initialSeconds"] * retry["factor"] ** (number - 2), longest)
+    return min(retry["initialSeconds"] * retry["factor"] ** (before.number - free_repeats(before) - 1), longest)
 
 
-def allows(view, number):
-    return "retry" in view.spec and number <= view.spec["retry"]["limit"] + 1
+def allows(view, number, before):
+    return number <= view.spec.get("retry", {}).get("limit", 0) + 1 + free_repeats(before)
 
 
 def try_before(evidence, owner, planned, attempt, number):
@@ -26,11 +30,11 @@ def try_before(evidence, owner, planned, attempt, number):
 def check_retry(evidence, run, view):
     """Call for each Job but an instance's first, as it is created."""
     before = try_before(evidence, run.owner, run.planned, run.attempt, run.number)
-    if before is None or view.entry(run).get("state") != "Queued" or not allows(view, run.number):
+    if before is None or view.entry(run).get("state") != "Queued" or not allows(view, run.number, before):
         raise Violation("tries", f"nothing asks for {run}")
     if before.alive:
         raise Violation("tries", f"{run} runs at the same time as {before}")
-    due = before.retried[0] + delay_before(run.number, view.spec["retry"])
+    due = before.retried[0] + delay_after(before, view.spec)
     if before.attempt == run.attempt and evidence.now() < due:
         raise Violation("tries", f"{run} was created {due - evidence.now():.1f} s early")
 
@@ -39,7 +43,7 @@ def overdue_tries(evidence, view, now):
     """The planned time and attempt of each retry whose delay is certainly over."""
     for (planned, attempt), number in view.next_tries.items():
         before = try_before(evidence, view.uid, planned, attempt, number)
-        delay = delay_before(number, view.spec["retry"]) if allows(view, number) and before.attempt == attempt else 0
+        delay = delay_after(before, view.spec) if allows(view, number, before) and before.attempt == attempt else 0
         if view.active[planned, attempt]["state"] == "Queued" and before.retried[1] + delay < now:
             yield planned, attempt
 
@@ -83,6 +87,9 @@ class Tries:
             runs = [run for run in self._runs(new, planned) if (run.attempt, run.number) == (attempt, number)]
             if entry["state"] != "Failed" or all(run.concluded_at for run in runs):
                 continue
+            check_cause(runs[-1], entry)
+            for run in runs:
+                note_failure(run, try_before(self._evidence, new.uid, planned, attempt, number), entry, new.spec)
             is_final = all(run.given_up for run in runs)
             if entry.get("retried"):
                 if is_final or not any(self._has_failed(new, run) for run in runs):
@@ -101,7 +108,9 @@ class Tries:
     def _may_drop(self, old, new, planned, attempt, number, request, by):
         trigger = self._trigger(attempt)
         asked = request and (request["plannedTime"], request["manual"]) == (planned, trigger == "manual")
-        if asked or not allows(new, number):
+        own = [run for run in self._runs(new, planned) if (run.attempt, run.number) == (attempt, number - 1)]
+        before = own[-1] if own else try_before(self._evidence, new.uid, planned, attempt, number)
+        if asked or not allows(new, number, before):
             return True
         if trigger == "manual":
             return new.policy == "Replace"

@@ -8,7 +8,7 @@ import json
 import struct
 import zlib
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from rondo.api.base import parse_instant
@@ -189,12 +189,23 @@ class View:
         ]
         return due if attempt else sorted([*due, *self.unfinished(now)])
 
-    def previous(self, planned):
-        """The instance that `dependsOnPrevious` holds this one back for."""
+    def previous(self, planned, upstreams):
+        """The instance that `dependsOnPrevious` holds this one back for. `upstreams` gives a key's possible views."""
         if self.spec["dependsOnPrevious"]:
             before = self.timeline.before(planned)
+            while self.standing(before) == "Missing" and self._had_no_work(before, upstreams):
+                before = self.timeline.before(before)
             return None if self.standing(before) in ("Succeeded", "Outside") else before
         return None
+
+    def _had_no_work(self, planned, upstreams):
+        def causes(dependency, upstream):
+            ruling = rule_on(self, planned, dependency, upstream, backfill=False)
+            return frozenset(map(upstream.standing, ruling.to_repair) if ruling.word == "Missing" else ())
+
+        possible = [{causes(one, view) for view in upstreams(upstream_of(one))} for one in self.spec["dependsOn"]]
+        wanted = [{"Missing"}, set()] if "skipExitCode" in self.spec else [{"Missing"}]
+        return any(set().union(*each) in wanted for each in product(*possible))
 
 
 class Ruling(NamedTuple):

@@ -238,7 +238,7 @@ def test_what_goes_wrong_with_a_pipeline_and_its_calendar_is_named(log, runs, pr
     assert {one.promise for one in check(expected, [Line.parse(text) for text in log], claims, [])} == promises
 
 
-@pytest.mark.parametrize("count", [50, 58, 90, 179, 180, 200])
+@pytest.mark.parametrize("count", [60, 68, 90, 179, 180, 200])
 def test_a_long_run_has_every_kind_of_fault_and_enough_instances(count):
     plan = long_plan(count)
     faults = Counter(plan.faults)

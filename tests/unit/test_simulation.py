@@ -14,6 +14,7 @@ TICKS = 10
 SEEDS = (1, 2, 6, 7, 8, 9)  # between them they meet every kind of fault and of object
 _SEEDS_TO_FIND_A_BUG = 60
 _MUST_HAPPEN = (
+    "evicted tries",
     *("retries", "Jobs that filled a pool", "notices", "Jobs of tasks", "ContinuousJob pods", "reruns"),
     *("Jobs started in two steps", "starts decided ahead"),
 )

@@ -1,7 +1,6 @@
 """The parts of a pod that Rondo reads, and what they say about its progress."""
 
-import re
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -11,7 +10,12 @@ from rondo.api.reasons import Reason
 
 # What a container passes through on every healthy start.
 ORDINARY_WAITS = frozenset({"", "ContainerCreating", "PodInitializing"})
+INDEX_ANNOTATION = "batch.kubernetes.io/job-completion-index"
+_MADE_UP = "ContainerStatusUnknown"  # the end that the kubelet gives a container of a deleted pod that never ran
 _CRASH_LOOP = "CrashLoopBackOff"
+# The kubelet's own words for taking a pod away. Not all of them come with a DisruptionTarget condition.
+_KUBELET_DISRUPTIONS = {"Evicted": Reason.EVICTED, "Preempting": Reason.PREEMPTED, "Terminated": Reason.NODE_SHUTDOWN}
+_DISRUPTIONS = {"PreemptionByScheduler": Reason.PREEMPTED, "DeletionByPodGC": Reason.NODE_LOST}
 
 
 def _or_unknown(value: Any, parse: ValidatorFunctionWrapHandler) -> Any:
@@ -47,10 +51,13 @@ class Terminated(Model):
         return Finding(reason, f"{role} {container} exited with code {self.exit_code} ({reason}){detail}")
 
 
-def exit_code_in(message: str | None) -> int | None:
-    """From the words of `Terminated.finding`, which are all that is left once Kubernetes has deleted a pod."""
-    found = re.match(r"container \S+ exited with code (\d+)", message or "")
-    return int(found[1]) if found else None
+class Exit(NamedTuple):
+    container: str
+    end: Terminated
+
+    @property
+    def finding(self) -> Finding:
+        return self.end.finding(self.container)
 
 
 class ContainerState(Model):
@@ -88,6 +95,7 @@ class PodCondition(Model):
 
 class PodSpec(Model):
     node_name: str | None = None
+    restart_policy: str | None = None
     active_deadline_seconds: int | None = None
     termination_grace_period_seconds: int = 30
     scheduling_gates: tuple[dict[str, str], ...] = ()
@@ -105,8 +113,12 @@ class PodStatus(Model):
     init_container_statuses: tuple[ContainerStatus, ...] = ()
 
 
+class PodMeta(ObjectMeta):
+    deletion_grace_period_seconds: int = 0
+
+
 class Pod(Model):
-    metadata: ObjectMeta
+    metadata: PodMeta
     spec: PodSpec = Field(default_factory=PodSpec)
     status: PodStatus = Field(default_factory=PodStatus)
 
@@ -114,6 +126,11 @@ class Pod(Model):
     def ended(self) -> bool:
         """Whether no container runs or ever will. A terminating pod has not ended."""
         return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def index(self) -> str | None:
+        """In an Indexed Job."""
+        return self.metadata.annotations.get(INDEX_ANNOTATION)
 
     @property
     def init_tasks(self) -> tuple[ContainerStatus, ...]:
@@ -128,29 +145,69 @@ class Pod(Model):
     def condition(self, type_: str) -> PodCondition | None:
         return next((condition for condition in self.status.conditions if condition.type == type_), None)
 
-    def failed_container(self) -> tuple[str, Terminated] | None:
-        """The task that was first to exit with an error."""
+    def failed_container(self, but: int | None = None) -> Exit | None:
+        """The task that was first to exit with an error, leaving aside the exit code `but`."""
         statuses = (*self.init_tasks, *self.status.container_statuses)
-        failed = [(status.name, end) for status in statuses if (end := status.state.terminated) and end.exit_code]
-        return min(failed, key=lambda pair: pair[1].finished_at or 0, default=None)
+        ends = [Exit(status.name, end) for status in statuses if (end := status.state.terminated)]
+        failed = [each for each in ends if each.end.exit_code not in (0, but)]
+        return min(failed, key=lambda each: each.end.finished_at or 0, default=None)
 
-    def failure(self) -> Finding | None:
+    def fatal_exit(self, but: int | None = None) -> Exit | None:
         # The exit code of a container that its pod's deadline killed says nothing about the program.
-        if self.status.reason != Reason.DEADLINE_EXCEEDED and (failed := self.failed_container()):
-            name, end = failed
-            return end.finding(name)
+        return None if self.status.reason == Reason.DEADLINE_EXCEEDED else self.failed_container(but)
+
+    def failure(self, but: int | None = None) -> Finding | None:
+        if failed := self.fatal_exit(but):
+            return failed.finding
         if self.status.phase == "Failed":
             return Finding(self.status.reason or Reason.POD_FAILED, clip(self.status.message, 300) or "the pod failed")
         return None
 
-    def last_crash(self) -> Finding | None:
-        """Why a task was last restarted in place, as under `restartPolicy: OnFailure`."""
+    def last_crashed(self) -> Exit | None:
+        """The task that was last restarted in place, as under `restartPolicy: OnFailure`."""
         statuses = (*self.init_tasks, *self.status.container_statuses)
-        ends = [(end, status.name) for status in statuses if (end := status.last_state.terminated) and end.exit_code]
-        # The kubelet makes such an end up for a container of a deleted pod.
-        real = [(end, name) for end, name in ends if end.reason != "ContainerStatusUnknown"]
-        latest = max(real, key=lambda pair: pair[0].finished_at or 0, default=None)
-        return latest[0].finding(latest[1]) if latest else None
+        ends = [Exit(status.name, end) for status in statuses if (end := status.last_state.terminated)]
+        real = [each for each in ends if each.end.exit_code and each.end.reason != _MADE_UP]
+        return max(real, key=lambda each: each.end.finished_at or 0, default=None)
+
+    def last_crash(self) -> Finding | None:
+        return crashed.finding if (crashed := self.last_crashed()) else None
+
+    def work_ended_at(self) -> int | None:
+        """When the last task exited, if none will run any more. Sidecars may still be stopping."""
+        failed_inits = [status for status in self.init_tasks if (end := status.state.terminated) and end.exit_code]
+        ends = [status.state.terminated for status in failed_inits or self.status.container_statuses]
+        real = [end for end in ends if end and end.reason != _MADE_UP]
+        will_restart = self.spec.restart_policy == "OnFailure" and any(end.exit_code for end in real)
+        if not real or len(real) < len(ends) or will_restart:
+            return None
+        return max(end.finished_at or 0 for end in real)
+
+    @property
+    def is_stopped_by_kubelet(self) -> bool:
+        target = self.condition("DisruptionTarget")
+        return self.status.reason in _KUBELET_DISRUPTIONS or bool(target and target.reason == "TerminationByKubelet")
+
+    def removal(self) -> Finding | None:
+        """Why someone else is taking the pod away, if they are."""
+        deleted = self.metadata.deletion_timestamp is not None
+        # A node under pressure says Evicted of the pods that it never let in, too. Those must back off, not spin.
+        if self.status.message.startswith("Pod was rejected") and not deleted:
+            return None
+        if self.ended and self.status.reason in _KUBELET_DISRUPTIONS:
+            return Finding(_KUBELET_DISRUPTIONS[self.status.reason], self.status.message)
+        target = self.condition("DisruptionTarget")
+        # The condition alone is only an intention, which its author may drop.
+        is_carried_out = deleted or self.failure() or (self.ended and self.is_stopped_by_kubelet)
+        if target and target.status == "True" and is_carried_out:
+            return Finding(_DISRUPTIONS.get(target.reason, Reason.EVICTED), target.message)
+        return Finding(Reason.POD_DELETED, f"pod {self.metadata.name} was deleted") if deleted else None
+
+    def disruption(self) -> str | None:
+        """Kubernetes' own reason and message for a removal. A plain deletion has none."""
+        if (target := self.condition("DisruptionTarget")) and target.status == "True":
+            return f"{target.reason}: {target.message}".removesuffix(": ")
+        return f"{self.status.reason}: {self.status.message}" if self.is_stopped_by_kubelet else None
 
     def stuck_since(self) -> int | None:
         """Since when the pod has been waiting to start a container; None if it works, has ended or is held back."""

@@ -140,7 +140,8 @@ class ScheduledJobSpec(Model):
     """Report an instance as late if it is still waiting, queued or running this long after its planned time. It stops
     nothing."""
     depends_on_previous: bool = False
-    """Each instance waits until the one before it has succeeded. Needs the Queue policy."""
+    """Each instance waits until the one before it has succeeded, looking past those that were skipped for having no
+    work. Needs the Queue policy."""
     depends_on: tuple[Dependency, ...] = Field((), max_length=MAX_DEPENDENCIES + MAX_TASKS)
     """The ScheduledJobs whose instances this job's instances wait for."""
     allow_dependents_from: tuple[AllowedNamespace, ...] = Field((), max_length=MAX_ALLOWED_NAMESPACES)
@@ -149,7 +150,8 @@ class ScheduledJobSpec(Model):
     """Give an instance whose Job has failed another Job, after a delay. The template's `backoffLimit` then defaults
     to 0."""
     skip_exit_code: int | None = Field(None, ge=1, le=255)
-    """A container that exits with this code makes the instance Skipped, with no retry."""
+    """An instance whose containers all exit with this code is Skipped, with no retry. If only some do, the others
+    decide."""
     parameters: tuple[Parameter, ...] = Field((), max_length=MAX_PARAMETERS)
     """Variables for every container, which a manual run or a Backfill may override."""
     pool: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=NAME_PATTERN, json_schema_extra=names("Pool"))
@@ -157,9 +159,10 @@ class ScheduledJobSpec(Model):
     priority: int | None = Field(None, ge=-1_000_000, le=1_000_000)
     """A freed slot of the pool goes to the job with the highest priority. Defaults to 0."""
     successful_jobs_history_limit: int = Field(3, ge=0)
-    """How many succeeded Jobs to keep. Outcomes outlive them."""
+    """How many succeeded or skipped Jobs to keep. Outcomes outlive them."""
     failed_jobs_history_limit: int = Field(1, ge=0)
-    """How many failed Jobs to keep. Outcomes outlive them."""
+    """Of how many instances to keep the failed Jobs: the first try and the last four. Unless it is 0, up to ten
+    unrepaired failures of the last seven days are kept as well. Outcomes outlive them."""
     history_from: str | None = Field(
         None, max_length=MAX_NAME_LENGTH, pattern=NAME_PATTERN, json_schema_extra=names("ScheduledJob")
     )

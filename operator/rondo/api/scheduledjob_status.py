@@ -106,8 +106,12 @@ class Instance(Model):
     """The upstream instances that it waits for."""
     try_number: int | None = Field(None, alias="try")
     """Which try this is, from the second on."""
+    evictions: int | None = None
+    """How many of its tries were cut short because a pod was taken away. The first ten use up no `retry.limit`."""
+    cleared_pods: int | None = None
+    """How many succeeded pods of its running Job have gone, with no sign that they were stopped half way."""
     exit_code: int | None = None
-    """The exit code of the container that ended it."""
+    """The exit code of the container that ended it. While it runs, that of the last one to be restarted in place."""
     failed_try: FailedTry | None = None
     """While it waits for a retry: how the try before failed."""
     next_try_time: StoredInstant | None = None

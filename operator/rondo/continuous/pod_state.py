@@ -12,10 +12,6 @@ from rondo.continuous.probes import PodEvent, first_kill
 ACKNOWLEDGE_SECONDS = 60
 STOP_MARGIN_SECONDS = 30
 
-# The kubelet's own words for taking a pod away. Not all of them come with a DisruptionTarget condition.
-_KUBELET_DISRUPTIONS = {"Evicted": Reason.EVICTED, "Preempting": Reason.PREEMPTED, "Terminated": Reason.NODE_SHUTDOWN}
-_DISRUPTIONS = {"PreemptionByScheduler": Reason.PREEMPTED, "DeletionByPodGC": Reason.NODE_LOST}
-
 
 def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[PodEvent] = ()) -> Ending | None:
     """How the attempt ends, or None if that is still open."""
@@ -32,7 +28,7 @@ def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[P
         )
 
     # First, because the exit codes of a pod that is being taken away say nothing about the program.
-    if removal := _removal(pod):
+    if removal := pod.removal():
         return verdict(RunOutcome.CANCELLED, removal)
     if not pod.ended and _all_stopped(pod):
         # The phase follows in a moment, and only with it does the kubelet say whether this was an eviction.
@@ -118,18 +114,3 @@ def _all_stopped(pod: Pod) -> bool:
     tasks = pod.status.container_statuses
     sidecar_runs = any(status.state.running for status in pod.status.init_container_statuses)
     return bool(tasks) and all(status.state.terminated for status in tasks) and not sidecar_runs
-
-
-def _removal(pod: Pod) -> Finding | None:
-    """Why someone else is taking the pod away, if they are."""
-    deleted = pod.metadata.deletion_timestamp is not None
-    # A node under pressure says Evicted of the pods that it never let in, too. Those must back off, not spin.
-    if pod.status.message.startswith("Pod was rejected") and not deleted:
-        return None
-    if pod.ended and pod.status.reason in _KUBELET_DISRUPTIONS:
-        return Finding(_KUBELET_DISRUPTIONS[pod.status.reason], pod.status.message)
-    target = pod.condition("DisruptionTarget")
-    # The condition alone is only an intention, which its author may drop.
-    if target and target.status == "True" and (deleted or pod.failure()):
-        return Finding(_DISRUPTIONS.get(target.reason, Reason.EVICTED), target.message)
-    return Finding(Reason.POD_DELETED, f"pod {pod.metadata.name} was deleted") if deleted else None

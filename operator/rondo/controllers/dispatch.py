@@ -73,6 +73,7 @@ class Dispatcher:
             if change.owner and not change.own:
                 self._child_changed(change.owner, change)
             self._slots.child_changed(change)
+            self._scheduled.removed_pods.child_changed(change)
             return
         item = Item(change.resource, change.key)
         if not change.own:

@@ -4,6 +4,7 @@ In a burst thousands of these wait for their turn at once, so they hold text and
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 import orjson
@@ -16,7 +17,8 @@ from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State
 from rondo.controllers.context import Context
 from rondo.history.runs import RunEntry
-from rondo.scheduled.jobs.children import Child
+from rondo.kube.errors import NotFound
+from rondo.scheduled.jobs.children import EXPIRY, Child
 from rondo.scheduled.snapshot import Decision
 
 
@@ -33,17 +35,22 @@ class Recording(NamedTuple):
     events: Sequence[Event]
     stops: Sequence[_Doomed]
     deletes: Sequence[_Doomed]
+    expiries: Sequence[_Doomed]
     finished_jobs: Sequence[RunEntry]
 
     @classmethod
     def of(cls, job: ScheduledJob, decision: Decision) -> Self | None:
         """None if there is nothing to write."""
         changed = decision.status != job.status
-        if not (changed or decision.stops or decision.deletes):
+        if not (changed or decision.stops or decision.deletes or decision.expiries):
             return None
         status = decision.status.model_dump_json(by_alias=True, exclude_none=True) if changed else None
-        stops, deletes = (_doomed(job, children) for children in (decision.stops, decision.deletes))
-        return cls(job.metadata, status, decision.ended, decision.events, stops, deletes, decision.finished_jobs)
+        stops, deletes, expiries = (
+            _doomed(job, each) for each in (decision.stops, decision.deletes, decision.expiries)
+        )
+        return cls(
+            job.metadata, status, decision.ended, decision.events, stops, deletes, expiries, decision.finished_jobs
+        )
 
     async def write(self, context: Context) -> None:
         if self.status:
@@ -56,6 +63,10 @@ class Recording(NamedTuple):
         for child in self.stops:
             # In the foreground, the Job stays until its pods have gone.
             await context.api.delete(JOBS, child.key, child.uid, foreground=True)
+        for child in self.expiries:
+            with suppress(NotFound):
+                expired = await context.api.patch(JOBS, child.key, {"metadata": {"uid": child.uid}, "spec": EXPIRY})
+                context.cache.put(JOBS, expired, own=True)
         for child in self.deletes:
             await context.api.delete(JOBS, child.key, child.uid)
             context.cache.remove(JOBS, child.key, child.version, own=True)

@@ -17,12 +17,14 @@ from rondo.api.conditions import Finding
 from rondo.api.holding import release
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, EVENTS, JOBS, PODS, SCHEDULED_JOBS
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Context, Item, refusal_of
+from rondo.controllers.job_events import answer_from_events
 from rondo.controllers.recording import Recording
+from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.slots import Slots
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
@@ -34,8 +36,6 @@ from rondo.scheduled.dependencies.graph import DependencyGraph
 from rondo.scheduled.dependencies.upstreams import Upstream, upstream_key
 from rondo.scheduled.inheritance import hand_over
 from rondo.scheduled.jobs.children import Children
-from rondo.scheduled.jobs.pod_events import last_pod_created, wait_in
-from rondo.scheduled.jobs.progress import pod_refusal
 from rondo.scheduled.questions import Question, Topic
 from rondo.scheduled.reading import Unreadable, read_job
 from rondo.scheduled.snapshot import Decision, Snapshot
@@ -78,6 +78,7 @@ class ScheduledJobReconciler:
         self._context = context
         self._graph = graph
         self._slots = slots
+        self.removed_pods = RemovedPods(context.cache)
         self._calendars = calendars
         self._clearances = clearances
         self._memories: dict[Key, Memory] = {}
@@ -218,9 +219,12 @@ class ScheduledJobReconciler:
         named = (*(upstream_key(key, one) for one in job.spec.depends_on), *tasks_before(job))
         upstreams = {theirs: self._upstream(theirs) for theirs in named}
         absent = (theirs for theirs, found in upstreams.items() if not found and theirs.namespace == key.namespace)
+        jobs = cache.children(JOBS, owner)
         return Snapshot(
             job=job,
-            children=Children(job.metadata, cache.children(JOBS, owner), cache.children(PODS, owner)),
+            children=Children(
+                job.metadata, jobs, cache.children(PODS, owner), self.removed_pods.of(key.namespace, jobs)
+            ),
             upstreams=upstreams,
             continuous=frozenset(theirs for theirs in absent if cache.version(CONTINUOUS_JOBS, theirs)),
             cycle=self._graph.cycle(key),
@@ -277,15 +281,8 @@ class ScheduledJobReconciler:
                 # Quota is checked last, so a template that gets that far is valid.
                 if refusal and refusal.finding.reason != Reason.QUOTA_EXCEEDED:
                     return _about_template(refusal.finding)
-            case Question(Topic.POD_REFUSAL, str() as uid):
-                fields = f"involvedObject.uid={uid},reason=FailedCreate"
-                if events := (await context.api.list(EVENTS, key.namespace, fields=fields)).items:
-                    return pod_refusal(max(events, key=lambda event: event.get("lastTimestamp") or "")["message"])
-            case Question(Topic.POD_WAIT, str() as uid):
-                fields = f"involvedObject.uid={uid},reason=SuccessfulCreate"
-                if pod := last_pod_created((await context.api.list(EVENTS, key.namespace, fields=fields)).items):
-                    fields = f"involvedObject.kind=Pod,involvedObject.name={pod}"
-                    return wait_in((await context.api.list(EVENTS, key.namespace, fields=fields)).items)
+            case _:
+                return await answer_from_events(context.api, key.namespace, question)
         return None
 
     async def _resume(self, key: Key, decision: Decision) -> ApiError | None:

@@ -122,7 +122,14 @@ class Rehearsal:
                     self._end([time], wait.state, Reason(wait.reason), wait.upstream, moment)
                 for time, *_ in ruling.start:
                     self._end([time], State.SUCCEEDED, None, None, moment)
-                    after = record.timeline.after(time) if spec.depends_on_previous else None
+                for time in (
+                    (*backlog.ended, *(run.planned for run in ruling.start)) if spec.depends_on_previous else ()
+                ):
+                    after = record.timeline.after(time)
+                    while (
+                        after is not None and after in self.prospects
+                    ):  # skipped for having no work, so the next one looks past it
+                        after = record.timeline.after(after)
                     if after is not None and after in picks and after * _TICKS <= moment:
                         heappush(agenda, (moment + 1, after))
                 for time in (each for each in backlog.ready if each not in self.prospects):

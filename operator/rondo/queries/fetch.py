@@ -25,6 +25,7 @@ from rondo.queries.children import CHILDREN
 from rondo.queries.instances import InstanceView
 from rondo.queries.leaders import fetch_leaders
 from rondo.queries.liveness import awaited_children
+from rondo.scheduled.jobs.children import Run, is_pod_of
 
 # A long chain would cost a round trip for each level.
 _GETS_BEFORE_LISTING = 20
@@ -124,7 +125,8 @@ def choose_pods(pods: list[Json], instance: InstanceView | None) -> list[Json]:
     if instance is None:
         return pods
     if instance.job:
-        return [pod for pod in pods if _owner(pod).get("name") == instance.job]
+        run = Run(instance.planned, instance.attempt, instance.try_number or 1)
+        return [pod for pod in pods if is_pod_of(pod, instance.job, run)]
     pods = [pod for pod in pods if _is_of(pod["metadata"].get("annotations", {}), instance)]
     return [pod for pod in pods if _owner(pod) == _owner(pods[-1])]
 

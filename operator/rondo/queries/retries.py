@@ -7,6 +7,7 @@ from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import Retry
 from rondo.api.scheduledjob_status import FailedTry, Instance, State
 from rondo.queries.local_times import local
+from rondo.scheduled.retries import most_tries
 
 
 def awaits_retry(instance: Instance) -> bool:
@@ -29,7 +30,8 @@ def coming_retry(instance: Instance) -> Instance:
 def retry_finding(retry: Instance, policy: Retry | None, zone: ZoneInfo) -> Finding:
     """It holds no countdown, so that it reads the same for as long as nothing happens."""
     number, failed = retry.try_number or 2, retry.failed_try
-    out_of = f" of {policy.limit + 1:,}" if policy and number <= policy.limit + 1 else ""
+    most = most_tries(policy, retry)
+    out_of = f" of {most:,}" if policy and number <= most else ""
     past = f"try {number - 1}{out_of} failed{_cause(failed) if failed else ''}"
     if retry.reason != Reason.RETRY_BACKOFF or retry.next_try_time is None:
         return Finding(retry.reason, f"{past}; try {number} waits: {retry.message or retry.reason}")

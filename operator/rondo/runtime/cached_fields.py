@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rondo.api.base import Json
 from rondo.api.holding import KUEUE_LABEL
 from rondo.api.names import GROUP
+from rondo.api.pods import INDEX_ANNOTATION
 from rondo.api.resources import JOBS, PODS, Resource
 from rondo.runtime.edit_time import edited_at
 
@@ -16,9 +17,13 @@ _METADATA = (
     "generation",
     "creationTimestamp",
     "deletionTimestamp",
+    "deletionGracePeriodSeconds",
     "ownerReferences",
 )
-_POD_SPEC = ("nodeName", "activeDeadlineSeconds", "terminationGracePeriodSeconds", "schedulingGates")
+_JOB_SPEC = ("suspend", "activeDeadlineSeconds", "completions", "parallelism", "podFailurePolicy")
+_JOB_LIMITS = ("backoffLimit", "backoffLimitPerIndex")
+_POD_SPEC = ("nodeName", "restartPolicy", "activeDeadlineSeconds", "terminationGracePeriodSeconds", "schedulingGates")
+_KEPT_KEYS = (f"{GROUP}/", INDEX_ANNOTATION)
 _PROBES = ("livenessProbe", "startupProbe")
 _CONTAINER = ("name", "restartPolicy", *_PROBES)
 _POD_STATUS = ("phase", "reason", "message", "startTime", "conditions")
@@ -28,7 +33,7 @@ def trimmed(resource: Resource, body: Json) -> Json:
     metadata = _only(body["metadata"], _METADATA)
     for field in ("labels", "annotations"):
         given = body["metadata"].get(field) or {}
-        metadata[field] = {name: value for name, value in given.items() if name.startswith(f"{GROUP}/")}
+        metadata[field] = {name: value for name, value in given.items() if name.startswith(_KEPT_KEYS)}
     if resource not in (JOBS, PODS):
         metadata["labels"] = body["metadata"].get("labels") or {}  # for selectors
         if when := edited_at(body["metadata"]):
@@ -37,7 +42,7 @@ def trimmed(resource: Resource, body: Json) -> Json:
     if resource == JOBS:
         metadata["labels"] |= _only(body["metadata"].get("labels") or {}, (KUEUE_LABEL,))
         spec, status = (
-            _only(spec, ("suspend",)),
+            _only(spec, _JOB_SPEC + _JOB_LIMITS),
             _only(status, ("conditions", "startTime", "active", "succeeded", "failed")),
         )
     elif resource == PODS:

@@ -119,6 +119,12 @@ class Stop(NamedTuple):
     child: Child
 
 
+class Expire(NamedTuple):
+    """Stops a Job without deleting it, which would take the output of its failed pods."""
+
+    child: Child
+
+
 class Delete(NamedTuple):
     child: Child
 
@@ -130,7 +136,7 @@ class Wake(NamedTuple):
 Ended = RunEnded | TimesEnded
 RunChange = RunBegan | Updated | Ended | TryFailed | Released
 StateChange = StatusChange | HistoryChange | RunChange | Acted | Forgotten | Ledgers | Unready
-Effect = RecordFirst | Start | Claimed | LetRun | Stop | Delete | Event | Wake
+Effect = RecordFirst | Start | Claimed | LetRun | Stop | Expire | Delete | Event | Wake
 
 
 def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instance:

@@ -138,6 +138,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         finished_jobs=journal.finished_jobs,
         claims=journal.claims,
         resumes=journal.resumes,
+        expiries=journal.expiries,
     )
 
 

@@ -30,6 +30,7 @@ class Journal:
         self.claims: list[Claim] = []
         self.resumes: list[Child] = []
         self.stops: list[Child] = []
+        self.expiries: list[Child] = []
         self.deletes: list[Child] = []
         self.events: list[Event] = []
         self.ended: Counter[State] = Counter()
@@ -67,6 +68,8 @@ class Journal:
                 self.resumes.append(child)
             case changes.Stop(child):
                 self.stops += [] if child in self.stops else [child]
+            case changes.Expire(child):
+                self.expiries += [] if child in self.expiries else [child]
             case changes.Delete(child):
                 self.deletes.append(child)
             case changes.RecordFirst():
@@ -190,6 +193,7 @@ def _with_running(state: JobState, run: Run, trigger: Trigger, since: int) -> Jo
         started_at=since,
         try_number=run.try_number if run.try_number > 1 else None,
         parameters=state.active[run].parameters if run in state.active else None,
+        evictions=state.active[run].evictions if run in state.active else None,
     )
     status, latest = state.status, state.status.last_schedule_time
     if trigger == Trigger.SCHEDULE and (latest is None or latest < run.planned):

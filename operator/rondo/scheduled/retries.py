@@ -14,13 +14,38 @@ from rondo.api.scheduledjob_status import FailedTry, Instance, State, Trigger
 
 # The work may still be running, or the template itself says that another try is no use.
 _FINAL = (Reason.JOB_LOST, "PodFailurePolicy")
+FREE_REPEATS = 10
 
 
 def next_try_time(retry: Retry | None, failed: Instance) -> int | None:
-    number = failed.try_number or 1
-    if retry is None or number > retry.limit or failed.reason in _FINAL or failed.finished_at is None:
+    if failed.reason in _FINAL or failed.finished_at is None:
         return None
-    return failed.finished_at + retry.delay(number)
+    is_allowed = _is_free(failed, failed.reason) or (failed.try_number or 1) < most_tries(retry, failed)
+    return failed.finished_at + _delay(retry, failed, failed.try_number or 1, failed.reason) if is_allowed else None
+
+
+def most_tries(retry: Retry | None, instance: Instance) -> int:
+    """Unless more of its pods are taken away."""
+    return 1 + (retry.limit if retry else 0) + _free_repeats(instance)
+
+
+def due_time(retry: Retry | None, queued: Instance) -> int:
+    """By `retry` as it is now."""
+    if (failed := queued.failed_try) is None:
+        return queued.next_try_time or 0
+    return failed.at + _delay(retry, queued, (queued.try_number or 2) - 1, failed.reason)
+
+
+def _free_repeats(instance: Instance) -> int:
+    return min(instance.evictions or 0, FREE_REPEATS)
+
+
+def _is_free(instance: Instance, reason: str) -> bool:
+    return reason == Reason.EVICTED and 0 < (instance.evictions or 0) <= FREE_REPEATS
+
+
+def _delay(retry: Retry | None, instance: Instance, failed_try: int, reason: str) -> int:
+    return retry.delay(failed_try - _free_repeats(instance)) if retry and not _is_free(instance, reason) else 0
 
 
 def is_queued_retry(instance: Instance) -> bool:
@@ -45,10 +70,11 @@ def successor(failed: Instance) -> Instance:
             at=failed.finished_at or 0, reason=failed.reason, message=message, exit_code=failed.exit_code
         ),
         parameters=failed.parameters,
+        evictions=failed.evictions,
     )
 
 
-def backoff(retry: Retry, queued: Instance) -> Finding:
+def backoff(retry: Retry | None, queued: Instance) -> Finding:
     number, failed = (queued.try_number or 2) - 1, queued.failed_try
     how = (
         f" with exit code {failed.exit_code}"
@@ -58,7 +84,9 @@ def backoff(retry: Retry, queued: Instance) -> Finding:
         else ""
     )
     due = format_instant(queued.next_try_time or 0)
-    return Finding(Reason.RETRY_BACKOFF, f"try {number} of {retry.limit + 1} failed{how}, and the next is due at {due}")
+    return Finding(
+        Reason.RETRY_BACKOFF, f"try {number} of {most_tries(retry, queued)} failed{how}, and the next is due at {due}"
+    )
 
 
 def dropped(queued: Instance, why: str, now: int) -> Instance:

@@ -65,3 +65,5 @@ class Decision:
     claims: Sequence[Claim] = ()
     resumes: Sequence[Child] = ()
     """Held Jobs that the stored status names. They are resumed before the starts."""
+    expiries: Sequence[Child] = ()
+    """Jobs to stop and keep. They go with the stops."""

@@ -6,14 +6,14 @@ from contextlib import aclosing
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.pods import Pod
 from rondo.api.resources import Resource, key_of
 from rondo.kube.client import Kube
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.kube.streams import pod_log
 from rondo.queries.catalog import Catalog
 from rondo.queries.fetch import pods_of
-from rondo.queries.instances import InstanceView
+from rondo.queries.instances import Instances, InstanceView
+from rondo.queries.lost_output import no_output, unreadable
 from rondo.ui.problems import in_words
 
 _PODS = 2  # the latest, and the failure that it may be a retry of
@@ -23,15 +23,19 @@ _READ_BYTES = 5_000_000
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-async def read_logs(kube: Kube, catalog: Catalog, resource: Resource, key: Key, instance: InstanceView | None) -> Json:
+async def read_logs(
+    kube: Kube, catalog: Catalog, resource: Resource, key: Key, instance: InstanceView | None, now: int
+) -> Json:
     """Newest pod first."""
     try:
         pods = (await pods_of(kube, catalog, resource, key, instance))[::-1][:_PODS]
+        if not pods and instance:
+            cause = await no_output(kube, Instances(catalog, key, now), instance, "this instance", None)
+            return {"problem": f"{cause[0].upper()}{cause[1:]}."}
     except ApiError as error:
         return {"problem": _explain(error)}
     if not pods:
-        kept = "successfulJobsHistoryLimit and failedJobsHistoryLimit say how many are kept."
-        return {"problem": f"It has no pod, or none is left: {kept}" if instance else "It has no pod."}
+        return {"problem": "It has no pod."}
     return {"logs": [log for logs in await asyncio.gather(*(_of_pod(kube, pod) for pod in pods)) for log in logs]}
 
 
@@ -40,9 +44,8 @@ async def _of_pod(kube: Kube, body: Json) -> list[Json]:
     statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
     if started := [each["name"] for each in statuses if each.get("containerID")]:
         return [await _of_container(kube, key_of(body), name) for name in started]
-    pod = Pod.model_validate(body)
-    cause = pod.pending_cause() or pod.failure()
-    return [{"pod": pod.metadata.name, "problem": f"It has not started: {cause.message}" if cause else "Starting."}]
+    cause = unreadable(body)
+    return [{"pod": key_of(body).name, "problem": f"It {cause}" if cause else "Starting."}]
 
 
 async def _of_container(kube: Kube, pod: Key, container: str) -> Json:

@@ -74,7 +74,7 @@ def create_app(source: Source, clock: Callable[[], float] = time.time, desk: Des
             raise InputError("there is no cluster to read logs from")
         query = _query(request)
         kind, run = (SCHEDULED_JOBS, find(scene(), query)[1]) if query.text("time") else (CONTINUOUS_JOBS, None)
-        return _json(await read_logs(source.kube, source.catalog, kind, query.subject, run))
+        return _json(await read_logs(source.kube, source.catalog, kind, query.subject, run, scene().now))
 
     async def events(request: web.Request) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})

@@ -8,11 +8,8 @@ from threading import Thread
 import pytest
 import yaml
 
-from rondo.api.names import Key
-from rondo.cli.commands.logs import no_pod
 from rondo.cli.kubectl import subcommand_first
 from rondo.cli.output import Cell, paint, table
-from rondo.queries.instances import InstanceView, Status
 from tests.unit.cli.test_file_commands import rondo
 from tests.unit.manifests.builders import job
 
@@ -96,27 +93,6 @@ def test_colour_obeys_no_color_and_text_cannot_steer_the_terminal(monkeypatch):
     assert "\x1b[31m" in paint("Failed", "Failed")
     monkeypatch.setenv("NO_COLOR", "1")
     assert list(table(("STATE", "WHY"), [(Cell("Failed"), "\x1b[2J[red]a\nb")]))[1] == "Failed    [2J[red]a b"
-
-
-def restarting(policy):
-    return {"template": {"spec": {"restartPolicy": policy}}}
-
-
-@pytest.mark.parametrize(
-    ("state", "reason", "spec", "ending"),
-    [
-        ("Failed", "BackoffLimitExceeded", restarting("Never"), "failedJobsHistoryLimit says how many Jobs are kept"),
-        ("Failed", "BackoffLimitExceeded", restarting("OnFailure"), "Never keeps it"),
-        ("Succeeded", "Completed", restarting("OnFailure"), "successfulJobsHistoryLimit says how many Jobs are kept"),
-        ("Succeeded", "Completed", {"ttlSecondsAfterFinished": 0}, "ttlSecondsAfterFinished for how long"),
-        ("Failed", "DeadlineExceeded", restarting("OnFailure"), "activeDeadlineSeconds"),
-        ("Failed", "PendingTimeout", restarting("Never"), "deleted with its Job"),
-        ("Failed", "", None, "failedJobsHistoryLimit says how many Jobs are kept"),
-    ],
-)
-def test_logs_says_what_became_of_the_pods(state, reason, spec, ending):
-    instance = InstanceView(Key("default", "a"), 0, Status(state), reason)
-    assert no_pod("a", instance, {"spec": spec}).endswith(ending)
 
 
 def kubeconfig(folder, port):

@@ -180,9 +180,7 @@ def test_logs_reach_the_tries_from_before_a_rerun_and_name_those_that_are_left()
     instances, pods = pipeline.instances("up"), pipeline.jobs["up"].pods
     tries = pods_by_try(instances, instances.at(at("01:00")), pods[1:])
     assert tries == {1: [], 2: [pods[1]], 3: [pods[2]], 4: [pods[3]]}
-    with pytest.raises(Failure, match=r"no pod is left of try 1 .*--try 2, 3, 4$"):
-        pods_of_try("up", tries, 1)
-    with pytest.raises(Failure, match="has no try 5: its last is try 4"):
+    with pytest.raises(Failure, match=r"has no try 5: its last is try 4.*--try 2, 3, 4$"):
         pods_of_try("up", tries, 5)
 
 

@@ -11,6 +11,7 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.names import Key
+from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.cli.health_notes import patience_of, warn_if_behind
 from rondo.cli.options import Jobs, Output, Selector, Target, cluster_command, job_and_time
@@ -111,7 +112,7 @@ def _run_row(run: RunEntry, overall_try: int, zone: ZoneInfo) -> list[str | Cell
     number = f"{run.try_number}" + (f" (--try {overall_try})" if overall_try != run.try_number else "")
     values = " ".join(f"{name}={_quoted(value)}" for name, value in (run.parameters or {}).items())
     timing = local(run.started_at, zone), span(run.finished_at - run.started_at)
-    ending = "" if run.exit_code is None else str(run.exit_code), run.reason + (", retried" if run.retried else "")
+    ending = "" if run.exit_code is None else str(run.exit_code), _reason(run)
     return [local(run.planned_time, zone), number, run.trigger, *timing, Cell(run.state), *ending, values]
 
 
@@ -145,3 +146,9 @@ def history_data(found: History) -> Json:
         for run in found.runs
     ]
     return {"runs": runs, "actions": [each.model_dump(mode="json", by_alias=True) for each in found.actions]}
+
+
+def _reason(run: RunEntry) -> str:
+    """An evicted pod leaves no exit code and no log to say more."""
+    cause = f": {run.message}" if run.reason == Reason.EVICTED and run.message else ""
+    return run.reason + (", retried" if run.retried else "") + cause

@@ -12,8 +12,6 @@ import typer
 from rondo.actions.requests import Watched
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.pods import Pod
-from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
 from rondo.cli.options import TIME_HELP, Job, Target, cluster_command
 from rondo.cli.output import tell
@@ -21,6 +19,7 @@ from rondo.errors import Failure, InputError, shown
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.queries.fetch import choose_pods, pod_selector, pods_of
 from rondo.queries.instances import UNFINISHED, Instances, InstanceView, Status
+from rondo.queries.lost_output import no_output, unreadable
 from rondo.queries.pipeline_runs import PipelineRuns
 from rondo.queries.retries import awaits_retry
 from rondo.queries.selection import load_tasks
@@ -78,11 +77,10 @@ async def logs_command(
         if number and kind == CONTINUOUS_JOBS:
             raise InputError(f"{key.name} is a ContinuousJob: for the pod before its latest, use --previous")
         when = when or (LAST if number else None)
-        instance, subject, template, tries = None, key.name, Json(), _Tries()
+        instance, subject, tries = None, key.name, _Tries()
         if kind == SCHEDULED_JOBS:
             await session.load_context()
             instances = session.instances(key)
-            template = instances.job.spec.job_template
             instance = task or (find_instance(instances, when) if when else _latest_run(instances, follow))
             if instance:
                 subject = f"{key.name} {local(instance.planned, instances.zone)}"
@@ -109,7 +107,10 @@ async def logs_command(
                 )
             await printer.follow(kind, key, instance, pods)
         elif not pods:
-            raise Failure(no_pod(subject, instance, template) + _kept(tries))
+            instance = instance or (instances.latest(manual=True) if kind == SCHEDULED_JOBS else None)
+            if instance is None:
+                raise Failure(f"{subject} has no pod: see rondo why {subject}")
+            raise Failure(await no_output(session.kube, instances, instance, subject, number) + _kept(tries))
         else:
             if not number and (
                 others := {
@@ -134,13 +135,10 @@ async def _telling_task(session: Session, key: Key, when: str | None) -> Instanc
 
 
 def pods_of_try(subject: str, tries: _Tries, number: int) -> list[Json]:
-    if pods := tries.get(number):
-        return pods
     if number > (last := max(tries, default=0)):
         known = f"its last is try {last}" if last else "none is on record"
         raise Failure(f"{subject} has no try {number}: {known}{_kept(tries)}")
-    limits = "failedJobsHistoryLimit and successfulJobsHistoryLimit say how many Jobs are kept"
-    raise Failure(f"no pod is left of try {number} of {subject}; {limits}{_kept(tries)}")
+    return tries.get(number, [])
 
 
 def _kept(tries: _Tries) -> str:
@@ -160,29 +158,6 @@ def _latest_run(instances: Instances, follow: bool) -> InstanceView | None:
     return instances.at(unstarted[0].planned_time) if follow and unstarted else None
 
 
-def no_pod(subject: str, instance: InstanceView | None, job_template: Json) -> str:
-    if instance is None:
-        return f"{subject} has no pod: see rondo why {subject}"
-    cause = f": {instance.message}" if instance.message else ""
-    if instance.state in (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN):
-        return f"no pod is left of {subject} ({instance.state}{cause}); {_fate_of_pods(instance, job_template)}"
-    return f"{subject} has no pod ({instance.state}{cause})"
-
-
-def _fate_of_pods(instance: InstanceView, job_template: Json) -> str:
-    job, failed = job_template.get("spec"), instance.state == Status.FAILED
-    match instance.reason, job:
-        case Reason.PENDING_TIMEOUT | Reason.JOB_LOST, _:
-            return "its pods were deleted with its Job"
-        case Reason.DEADLINE_EXCEEDED, _:
-            return "Kubernetes deletes the pods that it stops at the Job's activeDeadlineSeconds"
-        case _, {"template": {"spec": {"restartPolicy": "OnFailure"}}} if failed:
-            return "under restartPolicy: OnFailure, Kubernetes deletes the pod of a failed Job: Never keeps it"
-    limit = f"{'failed' if failed else 'successful'}JobsHistoryLimit"
-    timed = ", and ttlSecondsAfterFinished for how long" * (isinstance(job, dict) and "ttlSecondsAfterFinished" in job)
-    return f"{limit} says how many Jobs are kept{timed}"
-
-
 class _Printer:
     def __init__(self, session: Session, container: str | None, tail: int | None) -> None:
         self._session, self._container, self._tail = session, container, tail
@@ -190,9 +165,7 @@ class _Printer:
     async def dump(self, pods: list[Json]) -> None:
         sources = [(pod, name) for pod in pods for name, _ in self._started(pod)]
         if not sources:
-            pod = Pod.model_validate(pods[-1])
-            cause = pod.pending_cause() or pod.failure()
-            raise Failure(f"pod {pod.metadata.name} has not started" + (f": {cause.message}" if cause else ""))
+            raise Failure(f"pod {key_of(pods[-1]).name} {unreadable(pods[-1]) or 'has not started'}")
         for body, name in sources:
             if sources[1:]:
                 tell(f"==> {key_of(body).name}, container {name} <==")

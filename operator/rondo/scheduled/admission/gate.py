@@ -154,12 +154,13 @@ class Gate:
         spec, stall = self.situation.job.spec, self.situation.stall
         if lane.trigger == Trigger.MANUAL or (lane.backfill and lane.backfill.spec.ignore_dependencies):
             return Terms(heeds=False, backfill=lane.trigger == Trigger.BACKFILL)
+        own = Terms(previous=spec.depends_on_previous, skips_itself=bool(spec.skip_exit_code))
         if lane.trigger == Trigger.BACKFILL:
             follows = lane.backfill is not None and DOWNSTREAM_ANNOTATION in lane.backfill.metadata.annotations
-            return Terms(previous=spec.depends_on_previous, backfill=True, follows_repair=follows)
+            return own._replace(backfill=True, follows_repair=follows)
         # Whoever suspends a job to repair its upstream does not want its instances cancelled meanwhile.
         patient = spec.suspend or (stall is not None and stall.reason != Reason.INVALID_TEMPLATE)
-        return Terms(previous=spec.depends_on_previous, patient=patient)
+        return own._replace(patient=patient)
 
     def backlog(self, lane: Lane) -> Backlog:
         terms, (job, record, links, *_) = self.terms(lane), self.situation

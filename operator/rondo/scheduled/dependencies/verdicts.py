@@ -14,8 +14,9 @@ from rondo.api.scheduledjob_status import State
 from rondo.history.outcomes import Outcome
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import Span, is_pick_known, pick
+from rondo.scheduled.dependencies.previous import previous_with_work
 from rondo.scheduled.dependencies.upstreams import Link
-from rondo.scheduled.record import Record
+from rondo.scheduled.record import FOREVER, Record
 
 NEEDS_A_PERSON = frozenset(
     {Reason.UPSTREAM_FAILED, Reason.UPSTREAM_BLOCKED, Reason.UPSTREAM_MISSING, Reason.UPSTREAM_UNKNOWN}
@@ -39,6 +40,7 @@ _UNKNOWN = _mask(Outcome.UNKNOWN)
 class Terms(NamedTuple):
     heeds: bool = True  # False if dependencies are ignored
     previous: bool = False  # dependsOnPrevious
+    skips_itself: bool = False  # has a skipExitCode
     backfill: bool = False  # waits for missing upstream instances, where a live one is skipped
     follows_repair: bool = False  # part of a downstream repair
     patient: bool = False  # counts as waiting if its upstreams would cancel or skip it
@@ -108,11 +110,22 @@ def judge(key: Key, record: Record, links: Sequence[Link], planned: int, terms: 
             waits.append(_weigh_task(link, planned, codes, terms.backfill))
             continue
         waits.append(_weigh(link, times, codes, terms.backfill) or _repair_ahead(link, times, terms))
-    if terms.previous and (before := record.timeline.before(planned)) is not None:
-        ends.append(before)
-        waits.append(_weigh_previous(key, before, record.standings([before])[0]))
+    if terms.previous and not any(wait and wait.state == State.SKIPPED and not terms.patient for wait in waits):
+        before = previous_with_work(record, planned, lambda skipped: _has_work(key, record, links, skipped, terms))
+        if (last := record.timeline.before(planned)) is not None:
+            # Why an instance was skipped can rest on any of its upstreams' instances.
+            ends += [-FOREVER, FOREVER] if record.standings([last])[0] == Outcome.MISSING else [last]
+        if before is not None:
+            waits.append(_weigh_previous(key, before, record.standings([before])[0]))
     found = sorted(filter(None, waits), key=_decisiveness)
     return Verdict(tuple(found), min(ends, default=0), max(ends, default=-1) + 1, picks)
+
+
+def _has_work(key: Key, record: Record, links: Sequence[Link], skipped: int, terms: Terms) -> bool:
+    """An instance whose upstream was never scheduled, or missed its turn, has left a gap."""
+    skips = [wait for wait in judge(key, record, links, skipped, Terms()).waits if wait.state == State.SKIPPED]
+    causes = {code for wait in skips if wait.link for code in wait.link.record.standings(wait.times)}
+    return causes != {Outcome.MISSING} if causes else not terms.skips_itself
 
 
 def _decisiveness(wait: Wait) -> tuple[int, bool, bool]:

@@ -22,7 +22,7 @@ from rondo.api.scheduledjob_status import Trigger
 from rondo.api.templates import TemplateError, child_metadata, mapping_at, pod_spec_with, stamped_metadata
 from rondo.schedule.timeline import Timeline
 from rondo.scheduled.jobs.children import Run, job_name
-from rondo.scheduled.jobs.skipping import with_skip_rule
+from rondo.scheduled.jobs.skipping import with_skip_rules
 
 _PATH = "spec.jobTemplate"
 _TTL = "ttlSecondsAfterFinished"
@@ -71,7 +71,11 @@ def build_job(
     if owner.spec.retry and spec.keys().isdisjoint({"backoffLimit", "backoffLimitPerIndex"}):
         spec["backoffLimit"] = 0
     if owner.spec.skip_exit_code:
-        spec = with_skip_rule(spec, owner.spec.skip_exit_code)
+        spec = with_skip_rules(spec, owner.spec.skip_exit_code)
+    # A Job that may replace no pod is left as it is. It then counts a pod as failed as soon as that is being stopped,
+    # which is evidence of an eviction that outlasts the pod and its Events.
+    if spec.get("podReplacementPolicy") is None and spec.get("backoffLimit") != 0:
+        spec["podReplacementPolicy"] = "Failed"
     if overrides:
         annotations[PARAMETERS_ANNOTATION] = orjson.dumps(overrides).decode()
     stamped = stamped_metadata(template, _PATH, labels, annotations)

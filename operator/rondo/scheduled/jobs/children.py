@@ -1,9 +1,9 @@
 """A ScheduledJob's Kubernetes Jobs and their pods, as a pass sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from rondo.api.base import Json, ObjectMeta, parse_instant
 from rondo.api.conditions import Finding, clip
@@ -23,9 +23,15 @@ from rondo.api.pods import Pod
 from rondo.api.reasons import Reason
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob_status import Instance, Trigger
+from rondo.scheduled.jobs.removals import Removal
 
 # Leaves room for the index that an indexed Job adds to its pods' host names.
 _JOB_NAME_LENGTH = 56
+# What is left of a Job's name in its pods' names, beside an index of four digits.
+_POD_PREFIX_LENGTH = 52
+DEFAULT_BACKOFF_LIMIT = 6
+EXPIRY = {"activeDeadlineSeconds": 1}
+"""Stops a Job, and keeps those of its pods that have ended."""
 
 
 class Run(NamedTuple):
@@ -88,9 +94,42 @@ class Child:
         return bool(self.body["spec"].get("suspend"))
 
     @property
+    def expired(self) -> bool:
+        return bool(self.body["spec"].get("activeDeadlineSeconds") == EXPIRY["activeDeadlineSeconds"])
+
+    @property
     def held(self) -> bool:
         """Whether Rondo itself has created it suspended, and has yet to let it run."""
         return HELD_ANNOTATION in self.body["metadata"]["annotations"]
+
+    @property
+    def pod_prefix(self) -> str:
+        return self.name[:_POD_PREFIX_LENGTH]
+
+    @property
+    def completions(self) -> int:
+        return int(self.body["spec"].get("completions") or self.body["spec"].get("parallelism") or 1)
+
+    @property
+    def runs_one_pod(self) -> bool:
+        """At a time, and until one has succeeded."""
+        return self.completions == 1
+
+    @property
+    def limits_each_index(self) -> bool:
+        return "backoffLimitPerIndex" in self.body["spec"]
+
+    @property
+    def backoff_limit(self) -> int:
+        spec = self.body["spec"]
+        return int(spec.get("backoffLimitPerIndex", spec.get("backoffLimit", DEFAULT_BACKOFF_LIMIT)))
+
+    @property
+    def failure_rules(self) -> Sequence[Json]:
+        return list(self.body["spec"].get("podFailurePolicy", {}).get("rules", ()))
+
+    def count(self, phase: Literal["succeeded", "failed"]) -> int:
+        return int(self.body["status"].get(phase, 0))
 
     @property
     def counts_active_pods(self) -> bool:
@@ -101,12 +140,9 @@ class Child:
         return any(self.body["status"].get(count) for count in ("active", "succeeded", "failed"))
 
     @property
-    def podless_since(self) -> int | None:
-        """When the Job controller took it up, if it has not managed to create any pod since."""
-        status = self.body["status"]
-        if "startTime" not in status or self.has_had_pods:
-            return None
-        return parse_instant(status["startTime"])
+    def started_at(self) -> int | None:
+        """When the Job controller took it up."""
+        return parse_instant(since) if (since := self.body["status"].get("startTime")) else None
 
     @cached_property
     def _ending(self) -> Json:
@@ -116,6 +152,12 @@ class Child:
     def failing(self) -> bool:
         """Whether the Job controller has given it up, and is only waiting for its pods to go."""
         return bool(condition_of(self.body, "FailureTarget"))
+
+    @property
+    def verdict(self) -> str:
+        """The reason for which it has ended or is about to, if any."""
+        decided = self._ending or condition_of(self.body, "FailureTarget", "SuccessCriteriaMet")
+        return str(decided.get("reason", ""))
 
     @property
     def finished(self) -> bool:
@@ -139,6 +181,10 @@ class Child:
     def ending_message(self) -> str:
         return str(self._ending.get("message", ""))
 
+    def has_failed_at(self, exit_code: int) -> bool:
+        """By a rule of its `podFailurePolicy`, of which Kubernetes tells only in words."""
+        return f"with exit code {exit_code} matching FailJob rule" in self.ending_message
+
     @property
     def failure(self) -> Finding:
         return Finding(clip(self._ending.get("reason") or Reason.JOB_FAILED, 40), clip(self.ending_message, 200))
@@ -147,16 +193,41 @@ class Child:
 class Children:
     """A child is a Job that the owner controls and whose name follows from its instance. Labels prove nothing."""
 
-    def __init__(self, owner: ObjectMeta, jobs: Sequence[Json], pods: Sequence[Json]) -> None:
+    def __init__(
+        self,
+        owner: ObjectMeta,
+        jobs: Sequence[Json],
+        pods: Sequence[Json],
+        removals: Mapping[str, Sequence[Removal]] | None = None,
+    ) -> None:
         self.labelled = jobs, pods
+        self.removals = removals or {}  # by the name of the Job
         self.jobs = {child.run: child for body in jobs if (child := _as_child(owner, body))}
         self._pods: dict[str, list[Json]] = {}
         for pod in pods:
             if (controller := controller_of(pod)) and controller["kind"] == "Job":
                 self._pods.setdefault(controller["name"], []).append(pod)
+            elif orphaned_by := former_job(owner, pod):
+                self._pods.setdefault(orphaned_by, []).append(pod)
 
     def pods_of(self, job: str) -> list[Pod]:
         return [Pod.model_validate(pod) for pod in self._pods.get(job, ())]
+
+
+def former_job(owner: ObjectMeta, pod: Json) -> str | None:
+    """The name of the owner's Job that has left this pod behind, when it was deleted with `--cascade=orphan`."""
+    if controller_of(pod) or (run := Run.stamped_on(pod)) is None:
+        return None
+    name = job_name(owner, run)
+    return name if pod["metadata"]["name"].startswith(name[:_POD_PREFIX_LENGTH]) else None
+
+
+def is_pod_of(pod: Json, job: str, run: Run) -> bool:
+    """Also if it has outlived that Job, or was run under the name that its ScheduledJob had before."""
+    controller = controller_of(pod)
+    if controller and INHERITED_ANNOTATION not in pod["metadata"].get("annotations", {}):
+        return bool(controller["name"] == job)
+    return Run.stamped_on(pod) == run
 
 
 def _as_child(owner: ObjectMeta, body: Json) -> Child | None:

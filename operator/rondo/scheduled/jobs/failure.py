@@ -1,6 +1,7 @@
 """Why a Job has failed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rondo.api.conditions import Finding, clip
 from rondo.api.pods import Pod
@@ -8,23 +9,42 @@ from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance
 from rondo.scheduled.jobs.children import Child
 from rondo.scheduled.jobs.progress import POD_REFUSALS, last_crash
+from rondo.scheduled.jobs.skipping import has_failed
 from rondo.scheduled.questions import Inquiry, Topic
 
+_NO_WAITS = (Reason.STARTED, Reason.JOB_SUSPENDED, Reason.JOB_DELETED, Reason.EVICTED)
 
-def failure(instance: Instance, child: Child, pods: Sequence[Pod], inquiry: Inquiry) -> Finding:
+
+class Failure(NamedTuple):
+    finding: Finding
+    exit_code: int | None = None
+
+
+def failure(instance: Instance, child: Child, pods: Sequence[Pod], skip_code: int | None, inquiry: Inquiry) -> Failure:
+    """`pods` are oldest first."""
     reason, overdue = child.failure.reason, child.failure.reason == Reason.DEADLINE_EXCEEDED
+    if skip_code and child.has_failed_at(skip_code):
+        reason = Reason.JOB_FAILED  # by Rondo's own rule, which is no reason to give up retrying
     if overdue and (wait := _deadline_cause(instance, child, inquiry)):
-        return Finding(reason, wait)
-    if (overdue or reason == "BackoffLimitExceeded") and (crash := last_crash(instance, pods)):
-        return Finding(reason, crash)
+        return Failure(Finding(reason, wait))
+    if (overdue or reason == "BackoffLimitExceeded") and (crash := last_crash(instance, pods)).message:
+        return Failure(Finding(reason, crash.message), crash.exit_code)
     # How a pod exited when the deadline killed it is no cause.
     pods = [pod for pod in pods if not (overdue and pod.metadata.deletion_timestamp)]
-    cause = sorted(pods, key=lambda pod: pod.metadata.creation_timestamp or 0)[-1].failure() if pods else None
-    if cause is None:
-        # Pods come by a watch of their own, which may be behind.
-        inquiry.ask(Topic.CHILDREN)
-        return child.failure
-    return Finding(reason, cause.message)
+    if found := last_failure(reason, pods, skip_code):
+        return found
+    # Pods come by a watch of their own, which may be behind.
+    inquiry.ask(Topic.CHILDREN)
+    return Failure(child.failure)
+
+
+def last_failure(reason: str, pods: Sequence[Pod], skip_code: int | None) -> Failure | None:
+    for pod in reversed({pod.index: pod for pod in pods}.values()):
+        if exit_ := pod.fatal_exit(but=skip_code):
+            return Failure(Finding(reason, exit_.finding.message), exit_.end.exit_code)
+        if has_failed(pod, skip_code) and (cause := pod.failure(but=skip_code)):
+            return Failure(Finding(reason, cause.message))
+    return None
 
 
 def _deadline_cause(instance: Instance, child: Child, inquiry: Inquiry) -> str | None:
@@ -33,7 +53,7 @@ def _deadline_cause(instance: Instance, child: Child, inquiry: Inquiry) -> str |
     if seen.reason in (Reason.PARTLY_FINISHED, Reason.SIDECAR_CRASHING):
         return f"activeDeadlineSeconds ran out: {seen.message}"
     # The deadline does not run while a Job is suspended.
-    wait = None if seen.reason in (Reason.STARTED, Reason.JOB_SUSPENDED, Reason.JOB_DELETED) else seen
+    wait = None if seen.reason in _NO_WAITS else seen
     if wait is None or wait.reason in POD_REFUSALS:
         wait = inquiry.ask(Topic.POD_REFUSAL, child.uid) or wait
     if wait is None and child.has_had_pods:

@@ -8,6 +8,7 @@ from rondo.api.pods import Pod
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance
 from rondo.scheduled.jobs.children import Child
+from rondo.scheduled.jobs.evictions import JobPods
 from rondo.scheduled.questions import Inquiry, Topic
 
 _PASSING = (Reason.QUOTA_EXCEEDED, Reason.POD_DELAYED)
@@ -25,6 +26,11 @@ class Look(NamedTuple):
     was_held: bool = False  # until now, by something that the timeout leaves out
 
 
+class Crash(NamedTuple):
+    message: str = ""
+    exit_code: int | None = None
+
+
 def pod_refusal(message: str) -> Finding:
     """Classify the message of a Job's FailedCreate Event. Only PodRefused can time out."""
     reason = Reason.POD_DELAYED if any(mark in message for mark in _PASSING_MARKS) else Reason.POD_REFUSED
@@ -32,7 +38,8 @@ def pod_refusal(message: str) -> Finding:
     return Finding(reason, clip(message.removeprefix("Error creating: "), 300))
 
 
-def look_at(instance: Instance, child: Child, pods: Sequence[Pod], timeout: int, now: float, inquiry: Inquiry) -> Look:
+def look_at(instance: Instance, child: Child, all_pods: JobPods, timeout: int, now: float, inquiry: Inquiry) -> Look:
+    pods = all_pods.present
     live = [pod for pod in pods if not pod.ended and pod.metadata.deletion_timestamp is None]
     if child.deleting:
         return Look(Finding(Reason.JOB_DELETED, "its Job is being deleted"))
@@ -40,10 +47,17 @@ def look_at(instance: Instance, child: Child, pods: Sequence[Pod], timeout: int,
         return Look()
     if child.suspended:
         return Look(Finding(Reason.JOB_SUSPENDED, "its Job is suspended, by a queueing system or by hand"))
+    # Its replacement waits for it, which on a node that has gone silent can take long.
+    stopping = [pod for pod in all_pods.taken if not pod.ended and pod.disruption() and pod in pods]
+    if stopping and not live:
+        return Look(Finding(Reason.EVICTED, f"{all_pods.finding(stopping[-1]).message}, and has yet to stop"))
     if child.failing or (child.counts_active_pods and not live):
         # The Job controller deletes the evidence before it says that the deadline has passed. Keep what is known.
-        return Look(None if last_crash(instance, pods) else Finding(instance.reason, instance.message or ""))
-    look = _at_pods(instance, pods, live, now) if pods else _without_pods(instance, child, timeout, now, inquiry)
+        return Look(None if last_crash(instance, pods).message else Finding(instance.reason, instance.message or ""))
+    if all(pod.ended for pod in pods):
+        look = _without_pods(instance, child, all_pods.known, timeout, now, inquiry)
+    else:
+        look = _at_pods(instance, pods, live, now)
     if look.stuck_since is None:
         return look
     if now < look.stuck_since + timeout:
@@ -52,10 +66,11 @@ def look_at(instance: Instance, child: Child, pods: Sequence[Pod], timeout: int,
     return look._replace(cause=Finding(Reason.PENDING_TIMEOUT, f"its pod did not start within {timeout} s: {why}"))
 
 
-def last_crash(instance: Instance, pods: Sequence[Pod]) -> str:
-    """Kept in the running instance's message, since Kubernetes deletes a pod that has restarted too often."""
-    crashes = (crash.message for pod in pods if (crash := pod.last_crash()))
-    return next(crashes, (instance.message or "") if instance.reason == Reason.STARTED else "")
+def last_crash(instance: Instance, pods: Sequence[Pod]) -> Crash:
+    """Kept in the running instance, since Kubernetes deletes a pod that has restarted too often."""
+    if crashed := next(filter(None, (pod.last_crashed() for pod in pods)), None):
+        return Crash(crashed.finding.message, crashed.end.exit_code)
+    return Crash(instance.message or "", instance.exit_code) if instance.reason == Reason.STARTED else Crash()
 
 
 def _at_working_pods(live: Sequence[Pod], now: float) -> Look:
@@ -88,10 +103,15 @@ def _at_pods(instance: Instance, pods: Sequence[Pod], live: Sequence[Pod], now: 
     return Look(cause, max(*stuck, *ends, int(now) if was_gated else instance.pending_since or 0), None, was_gated)
 
 
-def _without_pods(instance: Instance, child: Child, timeout: int, now: float, inquiry: Inquiry) -> Look:
-    since = child.podless_since
-    if since is None:
+def _without_pods(
+    instance: Instance, child: Child, past: Sequence[Pod], timeout: int, now: float, inquiry: Inquiry
+) -> Look:
+    """For its first pod, or for the next one after those in the past."""
+    succeeded = max(child.count("succeeded"), sum(pod.status.phase == "Succeeded" for pod in past))
+    if child.started_at is None or child.verdict or succeeded >= child.completions:
         return Look()
+    is_first = not (past or child.has_had_pods)
+    since = max([child.started_at, *(pod.work_ended_at() or pod.metadata.creation_timestamp or 0 for pod in past)])
     if (age := now - since) < _FIRST_LOOK_SECONDS:
         return Look(again_at=since + _FIRST_LOOK_SECONDS)
     since, was_held = max(since, instance.pending_since or 0), False
@@ -100,8 +120,9 @@ def _without_pods(instance: Instance, child: Child, timeout: int, now: float, in
     may_pass, patience = instance.reason in _PASSING, max(timeout, _LONGEST_LOOK_SECONDS)
     # Only the Job's Events tell why it has no pod, and they are too many to watch.
     if known is None or now >= since + (patience if may_pass else timeout):
-        cause = inquiry.ask(Topic.POD_REFUSAL, child.uid) or known
-        if may_pass or (cause and cause.reason in _PASSING):
+        cause = inquiry.ask(Topic.POD_REFUSAL if is_first else Topic.NEXT_POD_REFUSAL, child.uid) or known
+        # Kubernetes lets time pass before it replaces a pod, so the timeout runs from the refusal.
+        if may_pass or (cause and (cause.reason in _PASSING or not (is_first or known))):
             since, was_held = int(now), True
     if cause and cause.reason == Reason.POD_REFUSED:
         return Look(cause, since, None, was_held)

@@ -1,13 +1,14 @@
 """Follows the Jobs that exist: adopts unrecorded ones, takes down outcomes, and stops those with a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rondo.api.conditions import Event, Finding
-from rondo.api.pods import exit_code_in
+from rondo.api.pods import Pod
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.scheduled.changes import (
+    Expire,
     RecordFirst,
     Released,
     RunBegan,
@@ -21,9 +22,10 @@ from rondo.scheduled.changes import (
     with_finding,
 )
 from rondo.scheduled.jobs.children import Child, Children, job_name
-from rondo.scheduled.jobs.failure import failure
-from rondo.scheduled.jobs.progress import last_crash, look_at
-from rondo.scheduled.jobs.skipping import skip
+from rondo.scheduled.jobs.evictions import JobPods, failed_by_itself, false_failure, false_success
+from rondo.scheduled.jobs.failure import Failure, failure, last_failure
+from rondo.scheduled.jobs.progress import Crash, last_crash, look_at
+from rondo.scheduled.jobs.skipping import result_of_work, too_many_failed_indexes
 from rondo.scheduled.questions import Inquiry
 from rondo.scheduled.retries import next_try_time, successor, times_past_first_try
 from rondo.scheduled.state import JobState
@@ -53,59 +55,110 @@ def follow_jobs(
     successes = []
     for run in state.runs(State.RUNNING, *Trigger):
         instance, child = state.active[run], children.jobs.get(run)
-        pods = children.pods_of(child.name) if child and not child.succeeded else []
         if child is None:
-            lost = Finding(Reason.JOB_LOST, f"Job {job_name(state.job.metadata, run)} was deleted before it finished")
-            yield ended(instance, State.FAILED, lost, state.second)
-        elif child.succeeded:
-            successes.append(child.finished_at)
-            yield ended(_exited(instance, 0), State.SUCCEEDED, Finding(Reason.COMPLETED), child.finished_at)
-        elif skipped := skip(state.spec.skip_exit_code, child, pods):
-            at = child.finished_at if child.finished else state.second
-            yield ended(_exited(instance, state.spec.skip_exit_code), State.SKIPPED, skipped, at)
-        elif child.finished:
-            yield _failed(state, instance, failure(instance, child, pods, inquiry), child.finished_at)
-        else:
-            timeout = state.spec.pending_timeout_seconds
-            cause, _, again_at, was_held = look_at(instance, child, pods, timeout, state.now, inquiry)
-            if cause and cause.reason == Reason.PENDING_TIMEOUT:
-                yield _failed(state, instance, cause, state.second)
-                continue
-            cause = cause or Finding(Reason.STARTED, last_crash(instance, pods))
-            since = state.second if was_held else instance.pending_since
-            yield Updated(with_finding(instance, cause, pending_since=since))
-            yield from [Wake(again_at)] if again_at else []
+            name = job_name(state.job.metadata, run)
+            yield ended(instance, State.FAILED, _lost(name, children.pods_of(name)), state.second)
+            continue
+        pods = JobPods.of(child, children, inquiry)
+        ending = _ending(state, instance, child, pods, inquiry)
+        yield from [ending] if ending else _progress(state, instance, child, pods, inquiry)
+        if ending and ending.instance.state == State.SUCCEEDED:
+            successes.append(ending.instance.finished_at or state.second)
     if successes:
         yield StatusChange(last_successful_time=max(state.status.last_successful_time or 0, *successes))
 
 
+def _lost(job: str, pods: Sequence[Pod]) -> Finding:
+    orphans = [pod for pod in pods if not (pod.ended or pod.metadata.owner_references)]
+    rest = f". It left pod {orphans[0].metadata.name}, which keeps its place until it ends" if orphans else ""
+    return Finding(Reason.JOB_LOST, f"Job {job} was deleted before it finished{rest}")
+
+
+def _ending(
+    state: JobState, instance: Instance, child: Child, pods: JobPods, inquiry: Inquiry
+) -> RunEnded | TryFailed | None:
+    code, at = state.spec.skip_exit_code, child.finished_at if child.finished else state.second
+    if child.deleting and not child.finished:
+        return None  # its pods are stopped with it, and how they exit says nothing
+    is_own_failure = child.finished and not child.succeeded and failed_by_itself(child, pods, code)
+    if not is_own_failure and (eviction := false_success(child, pods, instance.cleared_pods or 0, inquiry)):
+        return _failed(state, instance, child, Failure(eviction), at)
+    result = State.SUCCEEDED if child.succeeded else result_of_work(code, child, pods.intact)
+    if result == State.SUCCEEDED:
+        return ended(_exited(instance, 0), result, Finding(Reason.COMPLETED), at)
+    if result == State.SKIPPED:
+        return _skipped(instance, code, at)
+    if eviction := false_failure(child, pods, code, inquiry):
+        return _failed(state, instance, child, Failure(eviction), at)
+    if child.finished:
+        # The cause of a crash outlasts its pod, which Kubernetes deletes once it has been restarted too often.
+        if code and child.runs_one_pod and last_crash(instance, pods.known).exit_code == code:
+            return _skipped(instance, code, at)
+        return _failed(state, instance, child, failure(instance, child, pods.intact, code, inquiry), at)
+    if too_many_failed_indexes(state.spec.job_template, code, child, pods.intact):
+        why = last_failure("MaxFailedIndexesExceeded", pods.intact, code)
+        return why and _failed(state, instance, child, why, at)
+    return None
+
+
+def _progress(
+    state: JobState, instance: Instance, child: Child, pods: JobPods, inquiry: Inquiry
+) -> Iterator[RunEnded | TryFailed | Updated | Wake]:
+    timeout = state.spec.pending_timeout_seconds
+    cause, _, again_at, was_held = look_at(instance, child, pods, timeout, state.now, inquiry)
+    if cause and cause.reason == Reason.PENDING_TIMEOUT:
+        yield _failed(state, instance, child, Failure(cause), state.second)
+        return
+    crash = Crash() if cause else last_crash(instance, pods.present)
+    facts = {
+        "pending_since": state.second if was_held else instance.pending_since,
+        "exit_code": crash.exit_code,
+        "cleared_pods": instance.cleared_pods if child.verdict else pods.unseen_successes(child) or None,
+    }
+    yield Updated(with_finding(instance, cause or Finding(Reason.STARTED, crash.message), **facts))
+    yield from [Wake(again_at)] if again_at else []
+
+
 def _exited(instance: Instance, code: int | None) -> Instance:
-    return instance.model_copy(update={"exit_code": code})
+    return instance.model_copy(update={"exit_code": code, "cleared_pods": None})
 
 
-def _failed(state: JobState, instance: Instance, why: Finding, at: int) -> RunEnded | TryFailed:
-    code = exit_code_in(why.message)
-    if code is not None and code == state.spec.skip_exit_code:
-        # Kubernetes has deleted the pod, as it does when a container has been restarted too often.
-        return ended(_exited(instance, code), State.SKIPPED, Finding(Reason.SKIPPED_BY_JOB, why.message), at)
-    ending = ended(_exited(instance, code), State.FAILED, why, at)
-    due = next_try_time(state.spec.retry, ending.instance) if state.is_wanted(instance) else None
+def _skipped(instance: Instance, code: int | None, at: int) -> RunEnded:
+    why = Finding(Reason.SKIPPED_BY_JOB, f"it exited with skipExitCode ({code})")
+    return ended(_exited(instance, code), State.SKIPPED, why, at)
+
+
+def _failed(state: JobState, instance: Instance, child: Child, why: Failure, at: int) -> RunEnded | TryFailed:
+    retry = state.spec.retry
+    if why.finding.reason == Reason.EVICTED and child.deleting:
+        why = Failure(_lost(child.name, ()))
+    if why.finding.reason == Reason.EVICTED and (child.backoff_limit or (retry and retry.limit)):
+        instance = instance.model_copy(update={"evictions": (instance.evictions or 0) + 1})
+    ending = ended(_exited(instance, why.exit_code), State.FAILED, why.finding, at)
+    due = next_try_time(retry, ending.instance) if state.is_wanted(instance) else None
     return ending if due is None else TryFailed(ending.instance.model_copy(update={"next_try_time": due}))
 
 
-def release_jobs(state: JobState, children: Children) -> Iterator[Stop | Released | Updated | RecordFirst]:
+def release_jobs(state: JobState, children: Children) -> Iterator[Stop | Expire | Released | Updated | RecordFirst]:
     """Stops the Jobs of ended instances, and lets go of those of which nothing runs any more."""
     for run, instance in state.active.items():
         if instance.finished_at is None:
             continue
         child = children.jobs.get(run)
         if child and not child.finished:
-            if not child.deleting:
-                yield Stop(child)
+            yield from _stop(instance, child, children)
         elif (child and child.succeeded) or all(p.ended for p in children.pods_of(job_name(state.job.metadata, run))):
             yield Released(run)
             if instance.next_try_time is not None:
                 yield from (Updated(successor(instance)), RecordFirst())
+
+
+def _stop(instance: Instance, child: Child, children: Children) -> Iterator[Stop | Expire]:
+    if child.deleting or (child.expired and not child.suspended):
+        return
+    pods = children.pods_of(child.name) if instance.state == State.FAILED and not child.suspended else ()
+    has_output = any(pod.status.phase == "Failed" and not pod.metadata.deletion_timestamp for pod in pods)
+    yield Expire(child) if has_output else Stop(child)
 
 
 def _is_unrecorded(state: JobState, child: Child) -> bool:

@@ -3,33 +3,27 @@
 from collections.abc import Iterator
 
 from rondo.api.backfill import Reprocess
-from rondo.api.scheduledjob import Retry
-from rondo.api.scheduledjob_status import Instance, Trigger
+from rondo.api.scheduledjob_status import Trigger
 from rondo.history.outcomes import Outcome
 from rondo.scheduled.changes import Ledgers, RecordFirst, Released, RunEnded, Updated, Wake, with_finding
 from rondo.scheduled.jobs.children import Run
 from rondo.scheduled.ledger import Ledger
-from rondo.scheduled.retries import backoff, dropped, is_queued_retry
+from rondo.scheduled.retries import backoff, dropped, due_time, is_queued_retry, most_tries
 from rondo.scheduled.state import JobState
 
 
 def review_retries(state: JobState) -> Iterator[RunEnded | Updated | Wake | RecordFirst]:
     retry = state.spec.retry
     for queued in filter(is_queued_retry, state.active.values()):
-        if retry is None or (queued.try_number or 1) > retry.limit + 1:
+        if (queued.try_number or 1) > most_tries(retry, queued):
             yield from (RunEnded(dropped(queued, "spec.retry no longer allows it", state.second)), RecordFirst())
         elif not state.is_wanted(queued):
             yield from (RunEnded(dropped(queued, "its Backfill was deleted", state.second)), RecordFirst())
-        elif (due := _due(retry, queued)) > state.second:
+        elif (due := due_time(retry, queued)) > state.second:
             queued = queued.model_copy(update={"next_try_time": due})
             yield from (Updated(with_finding(queued, backoff(retry, queued))), Wake(due))
         elif due != queued.next_try_time:
             yield Updated(queued.model_copy(update={"next_try_time": due}))
-
-
-def _due(retry: Retry, queued: Instance) -> int:
-    stored, failed = queued.next_try_time or 0, queued.failed_try
-    return failed.at + retry.delay((queued.try_number or 2) - 1) if failed else stored
 
 
 def hand_retries_to_reruns(state: JobState) -> Iterator[Released | Updated | Ledgers | RecordFirst]:

@@ -169,10 +169,11 @@ def test_no_job_is_given_a_verdict_on_the_word_of_the_cache(end):
     assert (job.stopped, Question(Topic.CHILDREN) in job.asked) == (["02:00"], True)
 
 
-def test_the_history_limits_keep_the_newest_jobs_and_every_outcome():
+def test_the_history_limits_keep_the_newest_jobs_the_unrepaired_and_every_outcome():
     job = Paper("0 * * * *", created="00:30", successfulJobsHistoryLimit=2)
     job.drain("06:00", failing=["01:00", "02:00"])
     assert [one["metadata"]["annotations"]["rondo.dev/planned-time"][11:16] for one in job.jobs] == [
+        "01:00",
         "02:00",
         "05:00",
         "06:00",

@@ -6,7 +6,7 @@ from rondo.history.outcomes import Outcome
 from tests.unit.scheduled.support import Paper
 
 DAILY = "0 2 * * *"
-RULE = {"action": "FailJob", "onExitCodes": {"operator": "In", "values": [99]}}
+RULE = {"action": "FailJob", "onExitCodes": {"containerName": "main", "operator": "In", "values": [99]}}
 EXITED = {"terminated": {"exitCode": 99}}
 
 
@@ -43,15 +43,15 @@ def test_a_skip_is_not_retried_and_spreads_unless_it_is_ignored(on_missing, outc
 
 
 @pytest.mark.parametrize(
-    ("containers", "is_stopped"),
+    ("restart", "containers", "is_stopped"),
     [
-        ([{"name": "main", "state": EXITED}], False),
-        ([{"name": "main", "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": EXITED}], True),
-        ([{"name": "main", "state": EXITED}, {"name": "other", "state": {"running": {}}}], True),
+        ("Never", [{"name": "main", "state": EXITED}], False),
+        ("OnFailure", [{"name": "main", "state": {"waiting": {}}, "lastState": EXITED}], True),
+        ("OnFailure", [{"name": "main", "state": EXITED}, {"name": "other", "state": {"running": {}}}], False),
     ],
 )
-def test_a_job_that_would_go_on_is_stopped(containers, is_stopped):
-    job = running()
+def test_a_job_that_would_go_on_is_stopped_once_all_its_containers_have_skipped(restart, containers, is_stopped):
+    job = running(restart)
     job.add_pod("02:00", {"phase": "Running", "containerStatuses": containers})
     assert (bool(job.stopped), job.outcome("02:00") == Outcome.MISSING) == (is_stopped, is_stopped)
 

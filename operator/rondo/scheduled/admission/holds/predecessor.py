@@ -4,8 +4,9 @@ from rondo.api.base import Json, ObjectMeta, parse_instant
 from rondo.api.conditions import Finding
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS, controller_of
+from rondo.api.scheduledjob import ScheduledJob
 from rondo.scheduled.admission.situation import Lane, Situation
-from rondo.scheduled.jobs.children import Run, condition_of, job_name
+from rondo.scheduled.jobs.children import Run, condition_of, former_job, job_name
 
 # An old Job can still create a pod until the garbage collector has reached it.
 _OVERLAP_SECONDS = 60
@@ -19,11 +20,23 @@ def predecessor(situation: Situation, _: Lane) -> Finding | None:
     names = {job["metadata"]["name"] for job in old_jobs}
     for pod in pods:
         controller = controller_of(pod)
-        if controller is None or pod["status"].get("phase") in ("Succeeded", "Failed"):
+        if pod["status"].get("phase") in ("Succeeded", "Failed"):
             continue
-        if controller["name"] in names or (_created(pod) < born + _OVERLAP_SECONDS and _is_foreign(owner, pod)):
+        if controller is None:
+            if _is_unrecorded_orphan(situation.job, pod):
+                return Finding(Reason.PREDECESSOR_RUNNING, f"pod {pod['metadata']['name']} has outlived its Job")
+        elif controller["name"] in names or (_created(pod) < born + _OVERLAP_SECONDS and _is_foreign(owner, pod)):
             return _finding("pod", pod)
     return next((_finding("Job", job) for job in old_jobs if not condition_of(job, "Complete", "Failed")), None)
+
+
+def _is_unrecorded_orphan(job: ScheduledJob, pod: Json) -> bool:
+    """One whose instance is on record keeps that instance's place instead."""
+    if (run := Run.stamped_on(pod)) is None:
+        return False
+    if former_job(job.metadata, pod):
+        return not any(Run.of(each) == run and each.started_at is not None for each in job.status.active)
+    return _created(pod) < (job.metadata.creation_timestamp or 0) + _OVERLAP_SECONDS
 
 
 def _is_old_job(owner: ObjectMeta, job: Json, born: int) -> bool:

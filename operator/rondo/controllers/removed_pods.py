@@ -1,0 +1,48 @@
+"""Remembers the pods of ScheduledJobs that are taken away. One can come and go between two passes of its job."""
+
+from collections.abc import Mapping, Sequence
+
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.pods import Pod
+from rondo.api.resources import JOBS, SCHEDULED_JOBS, controller_of
+from rondo.controllers.context import Change, Store
+from rondo.scheduled.jobs.removals import Removal
+
+_MOST_FOR_A_JOB = 1000  # the rest are looked up in Events, as after a restart
+
+
+class RemovedPods:
+    def __init__(self, cache: Store) -> None:
+        self._cache = cache
+        self._removals: dict[Key, dict[str, Removal]] = {}  # by Job, for as long as it exists, and by pod
+
+    def of(self, namespace: str, jobs: Sequence[Json]) -> Mapping[str, Sequence[Removal]]:
+        keys = (Key(namespace, job["metadata"]["name"]) for job in jobs) if self._removals else ()
+        return {key.name: list(self._removals[key].values()) for key in keys if key in self._removals}
+
+    def child_changed(self, change: Change) -> None:
+        body = change.body
+        if change.resource == JOBS:
+            if body is None or (change.before and change.before["metadata"]["uid"] != body["metadata"]["uid"]):
+                self._removals.pop(change.key, None)
+        elif body and change.owner and change.owner.resource == SCHEDULED_JOBS and _may_be_removed(body):
+            self._note(change, body)
+
+    def _note(self, change: Change, body: Json) -> None:
+        controller = controller_of(body)
+        job = Key(change.key.namespace, controller["name"] if controller else "")
+        if self._cache.version(JOBS, job) is None:
+            return
+        known, name = self._removals.setdefault(job, {}), change.key.name
+        before = Pod.model_validate(change.before) if change.before else None
+        removal = Removal.of(Pod.model_validate(body), before, known.get(name))
+        if removal and (name in known or len(known) < _MOST_FOR_A_JOB):
+            known[name] = removal
+
+
+def _may_be_removed(pod: Json) -> bool:
+    """Spares the many steps of healthy pods the parsing."""
+    status = pod["status"]
+    is_target = any(each["type"] == "DisruptionTarget" for each in status.get("conditions", ()))
+    return is_target or "deletionTimestamp" in pod["metadata"] or "reason" in status
