@@ -28,7 +28,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000), help="default: a new one")
     parser.add_argument("--planted", action="store_true", help="run the short form on an operator with planted bugs")
-    parser.add_argument("--faults", type=int, default=58, metavar="N", help="how many must take effect; default: 58")
+    parser.add_argument("--faults", type=int, default=68, metavar="N", help="how many must take effect; default: 68")
     options = parser.parse_args()
     if not _LEAST_FAULTS <= options.faults <= _MOST_FAULTS:
         parser.error(f"--faults must be from {_LEAST_FAULTS} to {_MOST_FAULTS}")

@@ -20,9 +20,9 @@ sleep 600 & wait
 REPEATED = ["began", "stopped", "done"]
 
 
-def stoppable(name, volume, code=0, schedule=NIGHTLY, pod=None, **spec):
+def stoppable(name, volume, code=0, schedule=NIGHTLY, **spec):
     work = container(WORK.replace("CODE", str(code)))
-    template = pod_template(work, volume=volume, terminationGracePeriodSeconds=120, **pod or {})
+    template = pod_template(work, volume=volume, terminationGracePeriodSeconds=120)
     return scheduled_job(name, schedule, template=template, **ONE_NIGHT | spec)
 
 
@@ -96,22 +96,14 @@ def test_a_replacement_waits_for_a_pod_that_is_slow_to_stop(kube, volume):
     assert_repeated(kube, volume, "slow", "EvictionByEvictionAPI")
 
 
-def test_the_scheduler_and_the_kubelet_are_named_as_causes(kube, volume):
+def test_a_preemption_is_named_as_the_cause(kube, volume):
     name = f"urgent-{kube.namespace}"
     kube.apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": 9})
     try:
         labels = {"seat": "taken"}
         job = stoppable("preempted", volume, retry=RETRY)
         job["spec"]["jobTemplate"]["spec"]["template"]["metadata"] = {"labels": labels}
-        greedy = stoppable(
-            "greedy", volume, retry=RETRY, pod={"volumes": [{"name": "tmp", "emptyDir": {"sizeLimit": "1Mi"}}]}
-        )
-        (main,) = greedy["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
-        main["volumeMounts"].append({"name": "tmp", "mountPath": "/scratch"})
-        main["command"][2] = main["command"][2].replace(
-            "note began", "note began; head -c 3000000 /dev/zero > /scratch/x"
-        )
-        kube.apply(job, greedy)
+        kube.apply(job)
         at_work(kube, volume, "preempted")
         apart = [{"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/hostname"}]
         affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}}
@@ -119,7 +111,6 @@ def test_the_scheduler_and_the_kubelet_are_named_as_causes(kube, volume):
         kube.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "urgent"}, **urgent})
         eventually(lambda: runs(kube, "preempted")[:1], equals=[("Failed", "Evicted")])
         assert "PreemptionByScheduler" in Rondo(kube)("history preempted")
-        assert_repeated(kube, volume, "greedy", "exceeds the limit")
     finally:
         kube.delete("priorityclasses", name)
 

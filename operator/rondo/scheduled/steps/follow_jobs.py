@@ -110,10 +110,11 @@ def _progress(
         yield _failed(state, instance, child, Failure(cause), state.second)
         return
     crash = Crash() if cause else last_crash(instance, pods.present)
+    cleared = instance.cleared_pods if child.verdict or child.deleting else pods.unseen_successes(child) or None
     facts = {
         "pending_since": state.second if was_held else instance.pending_since,
         "exit_code": crash.exit_code,
-        "cleared_pods": instance.cleared_pods if child.verdict else pods.unseen_successes(child) or None,
+        "cleared_pods": cleared,
     }
     yield Updated(with_finding(instance, cause or Finding(Reason.STARTED, crash.message), **facts))
     yield from [Wake(again_at)] if again_at else []

@@ -167,7 +167,9 @@ def test_what_the_job_controller_deletes_itself_is_no_eviction(pod_spec, ending,
 def test_a_job_that_someone_deletes_is_not_repeated_for_the_pod_that_goes_with_it():
     job = started(retry=RETRY)
     job.job(TIME)["metadata"]["deletionTimestamp"] = format_instant(int(job.now))
-    assert (evict(job, 0, None), ends(job)) == ([], [("Failed", "JobLost", False)])
+    take_away(job, add_pod(job, 0), cause=None)
+    report(job, succeeded=1)
+    assert (report(job, "Complete", succeeded=1), ends(job)) == ([], [("Failed", "JobLost", False)])
 
 
 def test_an_index_that_is_stopped_half_way_spoils_its_job_at_once():

@@ -1,12 +1,17 @@
 """Which Jobs are kept, and what is said about output that has gone."""
 
+import asyncio
+from unittest.mock import AsyncMock
+
 import pytest
 
 from rondo.api.resources import SCHEDULED_JOBS
+from rondo.kube.api import Listing
 from rondo.queries.catalog import Catalog
 from rondo.queries.instances import Instances
 from rondo.queries.lost_output import fate_of_pods, recorded_try
 from rondo.scheduled.jobs.children import Run
+from rondo.ui.logs import read_logs
 from tests.unit.scheduled.jobs.pods import TIME, add_pod, report, started, take_away
 from tests.unit.scheduled.support import Paper, at, short
 
@@ -97,3 +102,13 @@ def test_an_eviction_and_the_history_limits_are_named():
     job = started(successfulJobsHistoryLimit=0)
     job.finish(TIME)
     assert "successfulJobsHistoryLimit (0)" in fate(job)
+
+
+def test_the_dashboard_gives_the_same_cause():
+    job, catalog = started(), Catalog()
+    report(job, "Failed", "DeadlineExceeded")
+    catalog.replace(SCHEDULED_JOBS, None, [job.body])
+    kube = AsyncMock(**{"list.return_value": Listing([], "1")})
+    instance = Instances(catalog, job.key, job.now).at(at(TIME))
+    shown = asyncio.run(read_logs(kube, catalog, SCHEDULED_JOBS, job.key, instance, job.now))
+    assert shown["problem"].endswith(f"{fate(job)}.")
