@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.produced_reasons import ProducedReasons
+from tests.suggested_commands import SuggestedCommands
 
 pytest.register_assert_rewrite("tests.e2e.support")
 
@@ -14,6 +15,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.pluginmanager.register(SuggestedCommands())
     if config.getoption("--every-reason"):
         config.pluginmanager.register(ProducedReasons())
     config.addinivalue_line("markers", "exclusive: needs a cluster to itself, with no other operator running")

@@ -10,16 +10,25 @@ spec:
       template:
         spec:
           restartPolicy: Never
+          automountServiceAccountToken: false
+          securityContext: {runAsNonRoot: true, runAsUser: 65532, seccompProfile: {type: RuntimeDefault}}
           containers:
             - name: send
               image: python:3.13-alpine
               envFrom: [{secretRef: {name: chat}}]
+              securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
               terminationMessagePolicy: FallbackToLogsOnError
               command: [python3, -c]
               args:
                 - |
-                  import json, os, sys, urllib.request as web
+                  import html, http.client, json, os, sys, urllib.request as web
                   sys.tracebacklimit, env = 0, os.environ
-                  text = f"{env['RONDO_TITLE']}\n{env['RONDO_MESSAGE']}"
-                  body, headers = json.dumps({"text": text}).encode(), {"Content-Type": "application/json"}
-                  web.urlopen(web.Request(env["WEBHOOK_URL"], body, headers), timeout=30)
+                  # A redirect is an error: it is how Slack answers a wrong address.
+                  web.HTTPRedirectHandler.redirect_request = lambda *_: None
+                  # A job's words must not mention anyone, become a link or end the code block.
+                  message = html.escape(env["RONDO_MESSAGE"], quote=False).replace("`", "`\u200b")
+                  body = json.dumps({"text": f"{env['RONDO_TITLE']}\n```\n{message}\n```"}).encode()
+                  try:
+                      web.urlopen(web.Request(env["WEBHOOK_URL"].strip(), body, {"Content-Type": "application/json"}), timeout=30)
+                  except (ValueError, http.client.InvalidURL):  # these would print the secret
+                      sys.exit("WEBHOOK_URL is not a valid address")

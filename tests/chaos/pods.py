@@ -31,7 +31,12 @@ note start
 if [ $RONDO_TRY = 1 ]; then sleep 3600 & wait; fi
 note end
 """
-_NOTICE = """printf '%s %s\\n' "$JOB_UID" "$RONDO_NOTICE" >> /shared/notices"""
+# The receiver refuses each notice once, so every one has to be sent again.
+_NOTICE = """
+refused=/shared/refused-$(printf %s "$RONDO_NOTICE" | md5sum | cut -c1-32)
+test -e "$refused" || { touch "$refused"; exit 22; }
+printf '%s %s\\n' "$JOB_UID" "$RONDO_NOTICE" >> /shared/notices
+"""
 # Slow to stop, which is when a second pod would be tempting.
 _STREAM = """
 note() { echo "$1 $RONDO_JOB - $HOSTNAME $(date +%s)" >> /shared/log; }

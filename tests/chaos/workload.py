@@ -77,7 +77,7 @@ _BACKFILL_LIMIT = 2
 
 
 def pool_and_notifier(volume):
-    delivery = {"spec": {"template": notice_template(volume)}}
+    delivery = {"spec": {"backoffLimit": 0, "template": notice_template(volume)}}
     return (
         manifest("Pool", POOL, slots=SLOTS),
         manifest("Notifier", NOTIFIER, events=["Failed"], groupSeconds=0, jobTemplate=delivery),

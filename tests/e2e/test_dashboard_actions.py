@@ -228,7 +228,7 @@ def test_a_pipeline_with_its_pool_and_its_notices(page, kube, volume):
         assert serious_barriers(page) == []
         volume.remove("hold-etl-load")
         page.get_by_role("link", name="Notices").click()
-        expect(page.get_by_role("row").last).to_contain_text(re.compile("etl-load.*Failed"))
+        expect(page.get_by_role("row").last).to_contain_text(re.compile("etl-load failed.*To be sent again"))
         assert serious_barriers(page) == []
         page.get_by_role("link", name="Overview").click()
         expect(row(page, "on-call")).to_contain_text("Failed")

@@ -1,5 +1,6 @@
 """The shipped Notifiers against servers in a pod, and a Notifier whose deliveries fail."""
 
+import html
 import json
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from tests.e2e.support.release import series
 from tests.e2e.test_observability import health
 
 ONE_DAY = {"catchUp": True, "startAt": "2026-03-01T00:00:00Z", "endAt": "2026-03-02T00:00:00Z"}
-WORDS = "say \"hi\" and 'bye' \\n é\n.\n$(TOKEN) $(PASSWORD) $$ $HOME `touch /shared/ran` $(touch /shared/ran)"
+WORDS = (
+    "say \"hi\" and 'bye' \\n é <!channel>\n.\n$(TOKEN) $(PASSWORD) $$ $HOME `touch /shared/ran` $(touch /shared/ran)"
+)
 
 
 def start_receivers(kube, volume, image):
@@ -76,7 +79,9 @@ def test_the_examples_deliver_a_jobs_words_unchanged(kube, volume, image):
     assert (f"(Error): {WORDS}\n" in message, "exit code 7" in message) == (True, True), message
     assert (events["type"], events["login"]) == ("application/cloudevents+json", "Bearer s3cret")
     assert (events["body"]["type"], events["body"]["subject"]) == ("dev.rondo.notice.Failed", "report")
-    assert (chat["to"], chat["body"]) == ("/hooks/s3cret", {"text": f"{title}\n{message}"})
+    shown = html.unescape(chat["body"]["text"]).replace("\u200b", "")
+    assert (chat["to"], shown) == ("/hooks/s3cret", f"{title}\n```\n{message}\n```")
+    assert mail.pop("id") == f"<{kube.status('notifier', 'email')['lastDelivery']['id']}@example.com>"
     assert mail == {"to": "on-call@example.com", "login": ["rondo", "s3cret"], "subject": title, "body": f"{message}\n"}
     assert not (volume.path / "ran").exists()
     assert "its log" in rondo(message.splitlines()[-2].partition(": rondo ")[2])
@@ -88,7 +93,16 @@ def test_the_examples_deliver_a_jobs_words_unchanged(kube, volume, image):
     eventually(lambda: [kube.status("notifier", name)["waitingCount"] for name in secrets], equals=[1, 0, 1])
 
 
-def test_a_failed_delivery_is_trouble_everywhere_until_a_test_goes_through(kube, volume, operator):
+def test_the_examples_pass_the_restricted_level(new_namespace):
+    strict = new_namespace()
+    strict.kubectl("label", "namespace", strict.namespace, "pod-security.kubernetes.io/enforce=restricted")
+    for path in (ROOT / "examples/notifiers").iterdir():
+        template = yaml.safe_load(path.read_text())["spec"]["jobTemplate"]["spec"]["template"]
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": path.stem}}
+        assert strict.create(pod | template | {"spec": template["spec"] | {"schedulingGates": [{"name": "never"}]}})
+
+
+def test_a_failed_delivery_is_trouble_everywhere_until_it_has_arrived(kube, volume, operator):
     def notifier(name, script, /, **changes):
         template = pod_template(container(script) | changes, volume=volume)
         spec = {
@@ -100,28 +114,48 @@ def test_a_failed_delivery_is_trouble_everywhere_until_a_test_goes_through(kube,
     def values(metric, **labels):
         return series(operator.http("/metrics"), metric, namespace=kube.namespace, name="on-call", **labels)
 
-    rondo, script = Rondo(kube), 'echo "$RONDO_EVENT $RONDO_JOB" >> /shared/log; test -e /shared/mended || exit 22'
+    rondo, script = (
+        Rondo(kube),
+        'echo "$RONDO_EVENT $RONDO_JOB" >> /shared/log; test -e /shared/mended -o $RONDO_JOB = other || exit 22',
+    )
     assert health(kube.create(notifier("on-call", script)))[0] == "Progressing"
     kube.apply(notifier("nameless", "true", name=""), scheduled_job("theirs", "61 * * * *"))
     ours = scheduled_job("ours", "61 * * * *")
     kube.apply(ours | {"metadata": {"name": "ours", "labels": {"team": "sales"}}})
 
     eventually(lambda: kube.condition("notifier", "on-call", "Healthy")["reason"], equals="Failed")
-    assert health(kube.get("notifier", "on-call"))[0] == "Degraded"
-    eventually(
-        lambda: values("rondo_healthy") + values("rondo_notifier_deliveries_total", result="Failed"), equals=[0, 1]
-    )
+    assert "has not arrived" in health(kube.get("notifier", "on-call"))[1]
+    eventually(lambda: values("rondo_healthy"), equals=[0])
+    assert values("rondo_notifier_deliveries_total", result="Failed")[0] >= 1
     listed = {
         each["name"]: each["troubleMessage"] for each in rondo.json("list --trouble") if each["kind"] == "Notifier"
     }
-    assert ("exited with code 22" in listed["on-call"], "containers[0].name" in listed["nameless"]) == (True, True)
+    assert ("has not arrived" in listed["on-call"], "containers[0].name" in listed["nameless"]) == (True, True)
     assert "cannot send anything: spec.jobTemplate" in rondo.refusal("notify nameless --test", 1)
     assert "did you mean on-call?" in rondo.refusal("notify oncall --test", 1)
     assert "did not deliver the sample: container main exited with code 22" in rondo("notify on-call --test", 1)
 
+    # It is sent again by a later operator too, and another job's notice does not make up for it.
+    operator.kill()
+    operator.start()
+    other = scheduled_job("other", "61 * * * *")
+    kube.apply(other | {"metadata": {"name": "other", "labels": {"team": "sales"}}})
+    eventually(lambda: kube.status("notifier", "on-call")["deliveredCount"], equals=1)
+    eventually(lambda: volume.lines().count("Unhealthy ours") >= 2)
+    assert kube.condition("notifier", "on-call", "Healthy")["status"] == "False"
+    told = rondo("why notifier/on-call")
+    assert ("/ours is not healthy" in told, "rondo notify on-call --test" in told) == (True, True), told
+
     volume.write("mended")
     assert rondo.json("notify on-call --test")["state"] == "Succeeded"
-    assert health(kube.get("notifier", "on-call"))[0] == "Healthy"
-    assert volume.lines() == ["Unhealthy ours", "Test on-call", "Test on-call"]
+    eventually(lambda: kube.condition("notifier", "on-call", "Healthy")["status"], equals="True")
+    notices = rondo.json("why notifier/on-call")["notices"]
+    assert sorted((each["title"].rpartition("/")[2], each["state"], each["tries"]) for each in notices) == [
+        ("on-call", "Failed", 1),
+        ("on-call", "Succeeded", 1),
+        ("other is not healthy", "Succeeded", 1),
+        ("ours is not healthy", "Succeeded", volume.lines().count("Unhealthy ours")),
+    ]
+    assert [each["name"] for each in rondo.json("list notifier/on-call")] == ["on-call"]
     kube.delete("notifier", "on-call")
     eventually(lambda: kube.list("pods", "rondo.dev/notifier") + values("rondo_"), equals=[])

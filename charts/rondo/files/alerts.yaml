@@ -116,7 +116,7 @@ groups:
           summary: "The next pod of {{ $labels.namespace }}/{{ $labels.name }} cannot be created."
           description: "rondo why -n {{ $labels.namespace }} conj/{{ $labels.name }}"
       - alert: RondoNoticeNotDelivered
-        # RondoUnhealthy misses a failure that a delivery followed, and that notice is not sent again.
+        # Unlike RondoUnhealthy, this fires at once, and also for a receiver that fails only now and then.
         expr: sum by (namespace, name) (increase(rondo_notifier_deliveries_total{job="rondo", result="Failed"}[15m])) > 0
         labels: {severity: warning}
         annotations:

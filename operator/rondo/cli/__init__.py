@@ -1,1 +1,1 @@
-"""The rondo command."""
+"""The `rondo` command."""

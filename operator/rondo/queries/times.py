@@ -66,6 +66,13 @@ def parse_range(start: str, end: str | None, instances: Instances) -> tuple[int,
     return first, beyond
 
 
+def instance_in_question(instances: Instances, text: str) -> InstanceView:
+    """A manual run may share its second with a planned time. If it is the one that failed, it is the one meant."""
+    found, failed = find_instance(instances, text), instances.job.status.unrepaired
+    is_twin = failed and failed.trigger == Trigger.MANUAL and failed.planned_time == found.planned
+    return instances.detailed(failed) if failed and is_twin else found
+
+
 def find_instance(instances: Instances, text: str, manual: bool | None = None, name: str = "") -> InstanceView:
     """The instance that TIME names. `manual` asks for runs of run-now only, or with False, for none of them."""
     name, zone, timeline = name or instances.key.name, instances.zone, instances.record.timeline

@@ -45,7 +45,9 @@ class Mail(socketserver.BaseRequestHandler):
                 wire.sendall(b"354 go on\r\n")
                 text = b"".join(line.removeprefix(b".") for line in iter(lines.readline, b".\r\n"))
                 mail = email.message_from_bytes(text.replace(b"\r\n", b"\n"), policy=email.policy.default)
-                note(to=mail["To"], login=login, subject=mail["Subject"], body=mail.get_content())
+                note(
+                    to=mail["To"], login=login, subject=mail["Subject"], id=mail["Message-ID"], body=mail.get_content()
+                )
                 wire.sendall(b"250 taken\r\n")
             else:
                 wire.sendall(b"250 ok\r\n")

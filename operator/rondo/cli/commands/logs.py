@@ -24,7 +24,7 @@ from rondo.queries.pipeline_runs import PipelineRuns
 from rondo.queries.retries import awaits_retry
 from rondo.queries.selection import load_tasks
 from rondo.queries.session import BOTH_KINDS, Session
-from rondo.queries.times import LAST, find_instance, local
+from rondo.queries.times import LAST, instance_in_question, local
 from rondo.queries.tries import pods_by_try
 from rondo.scheduled.jobs.children import Run, job_name
 
@@ -81,7 +81,7 @@ async def logs_command(
         if kind == SCHEDULED_JOBS:
             await session.load_context()
             instances = session.instances(key)
-            instance = task or (find_instance(instances, when) if when else _latest_run(instances, follow))
+            instance = task or (instance_in_question(instances, when) if when else _latest_run(instances, follow))
             if instance:
                 subject = f"{key.name} {local(instance.planned, instances.zone)}"
                 tries = pods_by_try(instances, instance, await pods_of(session.kube, session.catalog, kind, key, None))

@@ -21,11 +21,11 @@ from rondo.queries.advice import Command
 from rondo.queries.catalog import Catalog
 from rondo.queries.fetch import fetch_signs_of_life
 from rondo.queries.health import health_of
-from rondo.queries.instances import Instances, InstanceView, Status
+from rondo.queries.instances import Instances, Status
 from rondo.queries.root_causes import Answer, Step
 from rondo.queries.selection import load_tasks
 from rondo.queries.session import BOTH_KINDS
-from rondo.queries.times import find_instance, local, span
+from rondo.queries.times import instance_in_question, local, span
 from rondo.queries.why import why, why_continuous
 from rondo.queries.why_pipeline import why_pipeline
 from rondo.schedule.zones import clock_for
@@ -74,7 +74,7 @@ async def why_command(
     elif kind == PIPELINES:
         answer = why_pipeline(catalog, key, when, now)
     elif when and view and view.record:
-        found = _in_question(Instances(catalog, key, now), when)
+        found = instance_in_question(Instances(catalog, key, now), when)
         answer = why(catalog, key, found.planned, now, found.attempt if found.trigger == Trigger.MANUAL else None)
     else:
         answer = why(catalog, key, None, now)
@@ -89,13 +89,6 @@ async def why_command(
         commands = [{"purpose": purpose, "command": line} for purpose, line in answer.commands]
         steps = [_step_data(step) for step in answer.steps]
         show_data({"steps": steps, "commands": commands, **health_data(health[key])}, output)
-
-
-def _in_question(instances: Instances, when: str) -> InstanceView:
-    """A manual run may share its second with a planned time. If it is the one that failed, it is the one meant."""
-    found, failed = find_instance(instances, when), instances.job.status.unrepaired
-    is_twin = failed and failed.trigger == Trigger.MANUAL and failed.planned_time == found.planned
-    return instances.detailed(failed) if failed and is_twin else found
 
 
 def answer_lines(answer: Answer, catalog: Catalog, now: int) -> Iterator[str]:
