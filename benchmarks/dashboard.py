@@ -73,7 +73,7 @@ def _time_to_overview(cluster: Cluster, size: int) -> tuple[float, float]:
             theirs.append(time.monotonic() - began)
             began = time.monotonic()
             with rondo_ui(environment=cluster.environment) as address:
-                page.goto(address)
+                address.open(page)
                 page.get_by_text(f"{size:,} jobs").wait_for(timeout=300_000)
                 ours.append(time.monotonic() - began)
                 page.goto("about:blank")
@@ -101,6 +101,9 @@ def in_memory() -> None:
         chromium() as browser,
     ):
         left, right = (browser.new_page(viewport={"width": 1440, "height": 900}) for _ in range(2))
+        for page, address in ((left, few), (right, many), (left, minutes), (right, minutes)):
+            address.open(page)
+            page.wait_for_selector(".heading")
         instance = "/jobs/team-0/job-0005/2026-03-03T08:05:00Z"
         views = {"Overview": "/", "Timeline": "/timeline", "Graph": "/graph", "Instance": instance}
         cases = [(view, "10 jobs", few + path, "1,000 jobs", many + path) for view, path in views.items()]

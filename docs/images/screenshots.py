@@ -40,7 +40,7 @@ def main() -> None:
         page = browser.new_page(timezone_id="Europe/Berlin", viewport={"width": _WIDTH, "height": 1400})
         page.clock.set_fixed_time(NOW)
         for view, files in wanted.items():
-            page.goto(address + VIEWS[view])
+            address.open(page, VIEWS[view])
             page.wait_for_selector("#view .card")
             for theme, file in files.items():
                 page.emulate_media(color_scheme=theme)

@@ -68,7 +68,7 @@ def test_a_stopped_operator_is_trouble(kube, volume, operator):
     assert rondo("list --trouble") == f"No job in namespace {kube.namespace} needs attention.\n"
     flags = "-n", kube.namespace, "--kubeconfig", str(kube.cluster.kubeconfig)
     with rondo_ui(*flags, environment=kube.cluster.environment) as address, watched_page() as page:
-        page.goto(address)
+        address.open(page)
         expect(page.locator(".heading")).to_contain_text("3 jobs, none needs attention")
         operator.stop()
         volume.remove("hold-job")

@@ -45,7 +45,7 @@ def mark(page, kube, job, clock):
 def test_a_failure_is_found_explained_and_repaired(page, kube, volume):
     environment = kube.cluster.environment
     with rondo_ui("-n", kube.namespace, environment=environment) as address:
-        page.goto(address)
+        address.open(page)
         expect(page.get_by_role("heading", name="No jobs yet")).to_be_visible()
         page.evaluate("window.isFirstLoad = true")
         kube.apply(
@@ -92,7 +92,7 @@ def test_a_stream_in_backoff_counts_down_and_recovers(page, kube, volume):
     delays = {"taskRetry": {"limit": 0}, "backoff": {"failureThreshold": 0, "initialSeconds": 500}}
     kube.apply(continuous_job("stream", template=pod_template(container(script), volume=volume), **delays))
     with rondo_ui(environment=kube.cluster.environment) as address:
-        page.goto(f"{address}/?namespace={kube.namespace}")
+        address.open(page, f"/?namespace={kube.namespace}")
         page.get_by_role("link", name="stream").click()
         expect(page.locator("h1")).to_contain_text("Backoff")
         expect(page.get_by_role("row").nth(1)).to_contain_text(re.compile("Failed.*exited with code 7"))
@@ -134,7 +134,7 @@ def test_a_user_with_rights_in_one_namespace_is_told_what_is_missing(page, new_n
     allow(mine, "scheduledjobs", "continuousjobs")
     token = mine.kubectl("create", "token", "default").strip()
     with rondo_ui(kubeconfig_for(mine, tmp_path, user={"token": token})) as address:
-        page.goto(f"{address}/graph")
+        address.open(page, "/graph")
         expect(page.get_by_role("banner")).to_contain_text(f"namespace {mine.namespace}")
         expect(page.get_by_role("alert")).to_contain_text(re.compile("may not read Backfills.*ask for the rights"))
         allow(mine, "scheduledjobs", "continuousjobs", "backfills")
@@ -199,7 +199,7 @@ def test_it_says_when_a_connection_is_lost_and_catches_up_afterwards(page, new_n
     arguments = "-n", mine.namespace, kubeconfig_for(mine, tmp_path, server=cable.address)
     jobs, alert = page.locator("a.node .title"), page.get_by_role("alert")
     with rondo_ui(*arguments) as address:
-        page.goto(f"{address}/graph")
+        address.open(page, "/graph")
         expect(page.locator(".node.absent")).to_contain_text("no such job")
         expect(page.locator(".edge.broken")).to_contain_text("no such job")
         cable.pull()
@@ -211,5 +211,8 @@ def test_it_says_when_a_connection_is_lost_and_catches_up_afterwards(page, new_n
         expect(jobs).to_have_text(["ledger", "report"])
         expect(alert).to_be_empty()
     expect(alert).to_contain_text("Start rondo ui again")
-    with rondo_ui(*arguments, port=urlsplit(address).port):
+    with rondo_ui(*arguments, port=urlsplit(address).port) as address:
+        expect(page.locator("#connection")).to_have_text("Locked")
+        expect(jobs).to_have_count(0)
+        address.open(page, "/graph")
         expect(page.locator("#connection")).to_have_text("Live")

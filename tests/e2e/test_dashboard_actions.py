@@ -172,7 +172,7 @@ def test_what_may_not_be_done_is_disabled_with_the_reason(page, new_namespace, t
     path, actions = f"/jobs/{mine.namespace}/report", page.get_by_role("group", name="Actions on report")
     with rondo_ui(viewer) as address:
         page.goto(address + path)
-        expect(actions).to_contain_text("open the last address that rondo ui has printed")
+        expect(page.get_by_text("open the last address that rondo ui has printed")).to_be_visible()
         used = address.with_secret()
         page.goto(used)
         expect(page.get_by_text(re.compile("Not checked, since you may not read them: .*Pipelines"))).to_be_visible()
@@ -189,7 +189,7 @@ def test_what_may_not_be_done_is_disabled_with_the_reason(page, new_namespace, t
         second.goto(address.with_secret().replace("/#", f"{path}#"))
         expect(second.get_by_text("You lack the right to patch")).to_be_visible()
     with rondo_ui(viewer, "--read-only") as address:
-        page.goto(address + path)
+        address.open(page, path)
         expect(page.locator("h1")).to_contain_text("report")
         expect(actions).to_have_count(0)
         assert page.request.post(f"{address}/api/actions/preview").status == 403

@@ -25,7 +25,7 @@ def plan():
 
 def test_the_plan_of_manifests_can_be_explored_by_keyboard_alone(page, plan):
     subject = page.locator("#selection .subject")
-    page.goto(plan)
+    plan.open(page)
     expect(page.get_by_text("7 jobs in the manifests")).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("orders")
@@ -56,7 +56,7 @@ def test_the_plan_of_manifests_can_be_explored_by_keyboard_alone(page, plan):
 @pytest.mark.long
 def test_the_viewers_zone_and_theme_are_kept(page, plan):
     background = "getComputedStyle(document.documentElement).backgroundColor"
-    page.goto(f"{plan}/jobs/default/daily-sales/2026-03-03T01:00:00Z")
+    plan.open(page, "/jobs/default/daily-sales/2026-03-03T01:00:00Z")
     expect(page.locator("h1")).to_contain_text(re.compile("Tue 3 Mar.*02:00"))
     light = page.evaluate(background)
     page.get_by_label("Time zone").select_option("viewer")
@@ -69,7 +69,7 @@ def test_the_viewers_zone_and_theme_are_kept(page, plan):
 
 @pytest.mark.long
 def test_the_axis_follows_the_clocks_when_they_go_forward(page, plan):
-    page.goto(f"{plan}/timeline?q=clean&from=2026-03-28T22:00:00Z&to=2026-03-29T10:00:00Z")
+    plan.open(page, "/timeline?q=clean&from=2026-03-28T22:00:00Z&to=2026-03-29T10:00:00Z")
     hours = page.locator(".timeline [aria-hidden] .note")
     expect(hours.first).to_have_text("23:00")
     assert hours.all_text_contents()[:5] == ["23:00", "00:00", "01:00", "03:00", "04:00"]
@@ -77,7 +77,7 @@ def test_the_axis_follows_the_clocks_when_they_go_forward(page, plan):
 
 @pytest.mark.long
 def test_no_two_states_share_a_shape(page, plan):
-    page.goto(plan)
+    plan.open(page)
     shapes = page.evaluate("""import("/assets/states.js").then(({ LEGEND, shape }) =>
         LEGEND.map((state) => shape(state).firstChild.getAttribute("d")))""")
     assert len(set(shapes)) == len(shapes) == 10
@@ -87,7 +87,7 @@ def test_no_two_states_share_a_shape(page, plan):
 def test_one_failure_in_a_month_of_minutes_is_two_clicks_away(page):
     failure = NOW - 10 * 86400
     with serving(catalog_of(seasoned("ticks", "* * * * *", now=NOW, days=35, failed=[failure])), NOW) as address:
-        page.goto(f"{address}/timeline?span=2678400")
+        address.open(page, "/timeline?span=2678400")
         page.locator('.mark[data-state="Failed"]').click()
         page.locator(f'.mark[data-state="Failed"][data-time="{failure}"]').click()
         expect(page.locator("#selection .subject")).to_contain_text(re.compile("Failed.*Sat 21 Feb.*08:47"))
@@ -103,5 +103,5 @@ def test_one_failure_in_a_month_of_minutes_is_two_clicks_away(page):
     ],
 )
 def test_a_dead_end_says_what_to_do(page, plan, path, words):
-    page.goto(plan + path)
+    plan.open(page, path)
     expect(page.locator(".empty")).to_contain_text(words)

@@ -39,7 +39,7 @@ def large():
 
 
 def test_a_large_graph_can_be_fitted_searched_and_read(page, large):
-    page.goto(f"{large}/graph")
+    large.open(page, "/graph")
     first, last = (page.get_by_role("link", name=name) for name in (NAMES[0], NAMES[-1]))
     expect(page.locator(".node")).to_have_count(44)
     assert len(set(page.locator(".node .title").all_text_contents())) == 44
@@ -55,7 +55,7 @@ def test_a_large_graph_can_be_fitted_searched_and_read(page, large):
 
 
 def test_the_arrow_that_closes_a_cycle_is_named_and_passes_behind_no_job(page, large):
-    page.goto(f"{large}/graph?q=ring-")
+    large.open(page, "/graph?q=ring-")
     expect(page.locator(".edge.broken")).to_contain_text("closes a cycle")
     covered = page.locator(".edge.broken path").first.evaluate("""path => [...Array(49).keys()].filter(step => {
         const point = path.getPointAtLength(path.getTotalLength() * (step + 1) / 50);
@@ -66,7 +66,7 @@ def test_the_arrow_that_closes_a_cycle_is_named_and_passes_behind_no_job(page, l
 
 
 def test_the_axis_stays_in_view(page, large):
-    page.goto(f"{large}/timeline?q=customer")
+    large.open(page, "/timeline?q=customer")
     page.locator(".timeline .title").last.scroll_into_view_if_needed()
     expect(page.locator("h1")).not_to_be_in_viewport()
     expect(page.locator(".axis")).to_be_in_viewport(ratio=0.9)
@@ -74,7 +74,7 @@ def test_the_axis_stays_in_view(page, large):
 
 def test_failures_are_found_by_month_marker_key_and_date(page, large):
     subject, heading = page.locator("#selection .subject"), page.locator(".heading p")
-    page.goto(f"{large}/timeline?q=ticks")
+    large.open(page, "/timeline?q=ticks")
     page.get_by_role("button", name="Month").click()
     expect(page.locator('.mark[data-state="Failed"]')).to_have_count(2)
     sign = page.locator('.mark[data-state="Failed"] .shape').first.bounding_box()
@@ -93,14 +93,14 @@ def test_failures_are_found_by_month_marker_key_and_date(page, large):
 
 
 def test_the_two_passes_of_a_repeated_hour_differ(page, large):
-    page.goto(f"{large}/timeline?q=ticks&from=2026-10-24T22:00:00Z&to=2026-10-25T10:00:00Z")
+    large.open(page, "/timeline?q=ticks&from=2026-10-24T22:00:00Z&to=2026-10-25T10:00:00Z")
     hours = page.locator(".axis .note")
     expect(hours.first).to_have_text("00:00")
     assert hours.all_text_contents()[:5] == ["00:00", "01:00", "02:00 +02", "02:00 +01", "03:00"]
 
 
 def test_the_address_keeps_the_zone_and_back_keeps_the_rest(page, large):
-    page.goto(f"{large}/timeline?q=ticks&span=3600")
+    large.open(page, "/timeline?q=ticks&span=3600")
     page.get_by_label("Time zone").select_option("utc")
     page.locator(f'.mark[data-time="{NOW}"]').click()
     expect(page.locator("#selection")).to_contain_text("08:47")
@@ -120,7 +120,7 @@ def test_closed_days_are_marked(page):
     catalog = catalog_of(job("pay", "0 6 * * *", calendar={"name": "bank"}, namespace="default"))
     catalog.put(CALENDARS, bank | {"spec": {"holidays": ["2026-03-04"], "validThrough": "2026-12-31"}})
     with serving(catalog, NOW) as address:
-        page.goto(f"{address}/timeline?from=2026-02-27T00:00Z&to=2026-03-06T00:00Z")
+        address.open(page, "/timeline?from=2026-02-27T00:00Z&to=2026-03-06T00:00Z")
         expect(page.locator(".closed title")).to_have_text(
             [re.compile("Sat 28 Feb.* to Sun 1 Mar"), re.compile("Wed 4 Mar.* to Wed 4")]
         )
@@ -133,7 +133,7 @@ def test_every_page_is_accessible_and_fits_a_narrow_window(page):
         for path in PAGES:
             for width in (400, 1280):
                 page.set_viewport_size({"width": width, "height": 720})
-                page.goto(address + path)
+                address.open(page, path)
                 page.wait_for_selector(".heading, .empty")
                 assert page.evaluate(too_wide) == [], (path, width)
             assert serious_barriers(page) == [], path

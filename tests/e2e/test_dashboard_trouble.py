@@ -34,7 +34,7 @@ def test_jobs_that_may_no_longer_be_read_do_not_stay_frozen(page, new_namespace,
     theirs.patch("rolebinding", "viewer", {"subjects": subjects})
     token = mine.kubectl("create", "token", "default").strip()
     with rondo_ui(kubeconfig_for(mine, tmp_path, user={"token": token})) as address:
-        page.goto(f"{address}/continuous/{mine.namespace}/stream")
+        address.open(page, f"/continuous/{mine.namespace}/stream")
         expect(page.get_by_role("heading", name="stream cannot be shown")).to_be_visible()
         page.goto(f"{address}/graph")
         expect(page.locator("a.node .title")).to_have_text(["ledger", "report"])
@@ -61,7 +61,7 @@ def test_logging_in_again_needs_no_restart(page, new_namespace, tmp_path, source
         return kubeconfig_for(mine, tmp_path, user=stub if source == "plugin" else token)
 
     with rondo_ui(log_in("first")) as address:
-        page.goto(address)
+        address.open(page)
         expect(row(page, "report")).to_be_visible()
         mine.delete("secret", "first")  # with which the token ends
         expect(page.get_by_role("alert")).to_contain_text("Log in again")
@@ -83,7 +83,7 @@ def test_every_kind_of_trouble_is_counted_and_notices_stay_in_view(page, kube, v
         *(scheduled_job(f"calm-{number}", NEVER_SOON) for number in range(20)),
     )
     with rondo_ui("-n", kube.namespace, kubeconfig_for(kube, tmp_path, server=cable.address)) as address:
-        page.goto(f"{address}/?show=trouble")
+        address.open(page, "/?show=trouble")
         expect(page.locator("tbody .name")).to_have_text(["broken", "unfit", "orphan"])
         page.goto(address)
         expect(page.get_by_text("3 need attention")).to_be_visible()
@@ -101,6 +101,6 @@ def test_every_kind_of_trouble_is_counted_and_notices_stay_in_view(page, kube, v
 def test_a_job_that_crashes_slowly_needs_attention_while_it_runs(page, kube):
     run_after_three_slow_crashes(kube)
     with rondo_ui("-n", kube.namespace, environment=kube.cluster.environment) as address:
-        page.goto(address)
+        address.open(page)
         expect(page.get_by_text(re.compile("1 needs? attention"))).to_be_visible()
         expect(row(page, "stream")).to_contain_text("exited with code 1")

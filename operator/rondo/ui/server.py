@@ -12,13 +12,14 @@ import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from rondo.api.base import Json
+from rondo.api.base import Json, Model
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.errors import InputError
 from rondo.kube.errors import ApiError
 from rondo.ui.acting.desk import Desk
-from rondo.ui.acting.routes import act
+from rondo.ui.acting.routes import act, read_body
 from rondo.ui.guards import add_headers, refuse_strangers
+from rondo.ui.lock import Lock
 from rondo.ui.logs import read_logs
 from rondo.ui.problems import FAULT, Notice, PageError, of_action
 from rondo.ui.sources import Source
@@ -56,8 +57,21 @@ _SHORTEST_GAP_SECONDS = 0.5
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
 
 
-def create_app(source: Source, clock: Callable[[], float] = time.time, desk: Desk | None = None) -> web.Application:
-    """Without a `desk` it only reads."""
+_UNLOCK = "/api/unlock"
+_LOCKED = Notice(
+    "This dashboard is locked",
+    "To use it in this browser, open the last address that rondo ui has printed in its terminal.",
+)
+
+
+class _Unlocking(Model):
+    secret: str
+
+
+def create_app(
+    source: Source, lock: Lock, clock: Callable[[], float] = time.time, desk: Desk | None = None
+) -> web.Application:
+    """Without a `desk` it only reads. Only the page's own files, which hold no data, are served without the key."""
 
     def scene() -> Scene:
         return Scene(source.catalog, int(clock()), source.namespace, source.flags, source.refused)
@@ -91,12 +105,25 @@ def create_app(source: Source, clock: Callable[[], float] = time.time, desk: Des
     async def actions(request: web.Request) -> web.Response:
         return _json(await act(desk, request))
 
-    app = web.Application(middlewares=[refuse_strangers, _explain_refusals])
+    async def unlock(request: web.Request) -> web.Response:
+        if key := lock.exchange((await read_body(request, _Unlocking)).secret):
+            return _json({"key": key})
+        raise PageError(HTTPStatus.FORBIDDEN, _LOCKED)
+
+    @web.middleware
+    async def demand_key(request: web.Request, handler: Handler) -> web.StreamResponse:
+        is_open = request.path == _UNLOCK or not request.path.startswith("/api/")
+        if not (is_open or lock.admits(request.headers.get("Authorization", ""))):
+            raise PageError(HTTPStatus.FORBIDDEN, _LOCKED)
+        return await handler(request)
+
+    app = web.Application(middlewares=[refuse_strangers, _explain_refusals, demand_key])
     app.on_response_prepare.append(add_headers)
     app.router.add_get("/api/events", events, allow_head=False)
     app.router.add_get("/api/logs/{namespace}/{name}", logs)
     app.router.add_get("/api/failure", data_of(failure))
-    app.router.add_post("/api/actions/{step:unlock|rights|preview|confirm}", actions)
+    app.router.add_post(_UNLOCK, unlock)
+    app.router.add_post("/api/actions/{step:rights|preview|confirm}", actions)
     for path, view in VIEWS.items():
         app.router.add_get(f"/api{path}", data_of(view))
         app.router.add_get(path, _file(ASSETS / "index.html"))
@@ -107,10 +134,12 @@ def create_app(source: Source, clock: Callable[[], float] = time.time, desk: Des
     return app
 
 
-async def serve(source: Source, port: int, on_ready: Callable[[str], None], desk: Desk | None = None) -> None:
+async def serve(
+    source: Source, lock: Lock, port: int, on_ready: Callable[[str], None], desk: Desk | None = None
+) -> None:
     """Until cancelled. Port 0 is any that is free."""
     runner = web.AppRunner(
-        create_app(source, desk=desk), access_log=None, handler_cancellation=True, shutdown_timeout=0.1
+        create_app(source, lock, desk=desk), access_log=None, handler_cancellation=True, shutdown_timeout=0.1
     )
     await runner.setup()
     try:
@@ -119,8 +148,7 @@ async def serve(source: Source, port: int, on_ready: Callable[[str], None], desk
         except OSError as error:
             raise InputError(f"cannot listen on port {port} ({error.strerror}): choose another with --port") from None
         on_ready(f"http://127.0.0.1:{runner.addresses[0][1]}/")
-        if desk:
-            desk.lock.announce()
+        lock.announce()
         await source.run()
     finally:
         await runner.cleanup()

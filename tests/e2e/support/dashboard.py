@@ -14,6 +14,7 @@ from pathlib import Path
 from aiohttp import web
 from playwright.sync_api import expect, sync_playwright
 
+from rondo.ui.lock import Lock
 from rondo.ui.server import create_app
 from rondo.ui.sources import Source
 from tests.cluster import program
@@ -72,8 +73,12 @@ def serious_barriers(page):
 
 class Address(str):
     def with_secret(self):
-        """The next address that the command prints for acting."""
-        return re.search(r"http://\S+", self.output.readline())[0]
+        """The next address that unlocks the dashboard."""
+        return f"{self}/#secret={self.next_secret()}"
+
+    def open(self, page, path="/"):
+        with page.expect_response("**/api/unlock"):
+            page.goto(f"{self}{path}#secret={self.next_secret()}")
 
 
 @contextmanager
@@ -89,7 +94,7 @@ def rondo_ui(*arguments, environment=None, port=0):
             found = re.search(r"(http://\S+)/ ", process.stdout.readline())
             assert found, process.stderr.read()
             address = Address(found[1])
-            address.output = process.stdout
+            address.next_secret = lambda: re.search(r"#secret=(\S+)", process.stdout.readline())[1]
             yield address
             process.send_signal(signal.SIGINT)
             assert (process.communicate(timeout=60)[1], process.returncode) == ("", 130)
@@ -100,10 +105,12 @@ def rondo_ui(*arguments, environment=None, port=0):
 @contextmanager
 def serving(catalog, now):
     """The same server, in a thread, on a Catalog that stands still at one moment."""
-    started = queue.Queue()
+    started, secrets = queue.Queue(), queue.Queue()
+    lock = Lock(secrets.put)
+    lock.announce()
 
     async def serve():
-        app = create_app(Source(catalog, "warehouse.example"), lambda: now)
+        app = create_app(Source(catalog, "warehouse.example"), lock, lambda: now)
         runner, done = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1), asyncio.Event()
         await runner.setup()
         await web.TCPSite(runner, "127.0.0.1", 0).start()
@@ -115,7 +122,9 @@ def serving(catalog, now):
     thread.start()
     port, loop, done = started.get(timeout=60)
     try:
-        yield f"http://127.0.0.1:{port}"
+        address = Address(f"http://127.0.0.1:{port}")
+        address.next_secret = lambda: secrets.get(timeout=60)
+        yield address
     finally:
         loop.call_soon_threadsafe(done.set)
         thread.join()

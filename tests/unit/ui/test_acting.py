@@ -7,10 +7,11 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from rondo.queries.catalog import Catalog
 from rondo.ui.acting.desk import Desk
-from rondo.ui.acting.lock import Lock
 from rondo.ui.acting.steps import Steps
+from rondo.ui.lock import Lock
 from rondo.ui.server import VIEWS, create_app
 from rondo.ui.sources import Source
+from tests.unit.ui.clients import unlocked
 
 ORDER = {"kind": "ScheduledJob", "namespace": "sales", "name": "report", "verb": "run-now"}
 
@@ -38,13 +39,13 @@ def printed():
 async def client(printed, done):
     lock = Lock(printed.append)
     lock.announce()
-    async with TestClient(TestServer(create_app(Source(Catalog(), "test"), desk=Desk(None, 1, (), lock)))) as client:
+    async with TestClient(TestServer(create_app(Source(Catalog(), "test"), lock, desk=Desk(None, 1, ())))) as client:
         yield client
 
 
 @pytest.fixture
 async def key(client, printed):
-    answer = await client.post("/api/actions/unlock", json={"secret": printed[0]})
+    answer = await client.post("/api/unlock", json={"secret": printed[0]})
     assert not answer.cookies
     return {"Authorization": f"Bearer {(await answer.json())['key']}"}
 
@@ -55,10 +56,10 @@ async def post(client, step, body, headers):
 
 async def test_a_secret_works_once_and_no_page_gives_it_or_the_key_away(client, printed, key):
     for secret in (printed[0], "", "é"):
-        assert (await client.post("/api/actions/unlock", json={"secret": secret})).status == 403
+        assert (await client.post("/api/unlock", json={"secret": secret})).status == 403
     assert len(set(printed)) == 2
-    texts = [await (await client.get(path)).text() for path in ("/", "/api/", "/assets/access.js")]
-    async with client.get("/api/events") as stream:
+    texts = [await (await client.get(path, headers=key)).text() for path in ("/", "/api/", "/assets/access.js")]
+    async with client.get("/api/events", headers=key) as stream:
         texts.append((await stream.content.readline()).decode())
     assert not [text for text in texts if printed[1] in text or key["Authorization"].split()[1] in text]
 
@@ -96,8 +97,8 @@ async def test_a_bad_order_is_refused_by_its_field(client, key, change):
 
 async def test_without_a_desk_there_are_no_actions_and_a_fault_shows_no_python(monkeypatch, capsys):
     monkeypatch.setitem(VIEWS, "/graph", lambda scene, query: {}["inner detail"])
-    async with TestClient(TestServer(create_app(Source(Catalog(), "test")))) as client:
-        assert (await post(client, "unlock", {"secret": ""}, {}))["error"]["title"] == "Actions are off"
+    async with unlocked(Source(Catalog(), "test")) as client:
+        assert (await post(client, "preview", ORDER, {}))["error"]["title"] == "Actions are off"
         fault = await client.get("/api/graph")
         assert fault.status == 500 and "inner detail" not in await fault.text()
     assert "inner detail" in capsys.readouterr().err

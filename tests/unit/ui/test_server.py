@@ -7,12 +7,12 @@ import sys
 
 import orjson
 import pytest
-from aiohttp.test_utils import TestClient, TestServer
 from typer.testing import CliRunner
 
 from rondo.cli.main import app
-from rondo.ui.server import ASSETS, create_app
+from rondo.ui.server import ASSETS
 from rondo.ui.sources import Source
+from tests.unit.ui.clients import unlocked
 from tests.unit.ui.warehouse import EXAMPLE, NOW
 
 PAGES = [
@@ -23,7 +23,7 @@ PAGES = [
 
 @pytest.fixture
 async def client(morning):
-    async with TestClient(TestServer(create_app(Source(morning.catalog, "test"), lambda: NOW))) as client:
+    async with unlocked(Source(morning.catalog, "test"), clock=lambda: NOW) as client:
         yield client
 
 
@@ -34,6 +34,23 @@ async def test_every_view_has_a_page_and_data_that_can_only_be_read(client, path
     assert (data.status, data.content_type, data.headers["Cache-Control"]) == (200, "application/json", "no-store")
     for method in ("POST", "PUT", "PATCH", "DELETE"):
         assert (await client.request(method, f"/api{path}")).status == 405
+
+
+async def test_no_route_gives_data_without_the_key(client):
+    key = client.session.headers.pop("Authorization")
+    shell = (ASSETS / "index.html").read_text()
+    routes = [(route.method, re.sub(r"{\w+}", "x", route.resource.canonical)) for route in client.app.router.routes()]
+    assert {"/api/events", "/api/logs/x/x", "/api/jobs/x/x", "/api/failure"} < {path for _, path in routes}
+    for method, path in routes:
+        if method == "HEAD" or path == "/api/unlock" or path.startswith("/assets/"):
+            continue
+        for headers in ({}, {"Authorization": key[:-1]}):
+            async with client.request(method, path, headers=headers) as response:
+                if path.startswith("/api/"):
+                    assert response.status == 403
+                    assert (await response.json())["error"]["title"] == "This dashboard is locked"
+                else:
+                    assert await response.text() == shell
 
 
 @pytest.mark.parametrize(

@@ -34,16 +34,17 @@ async def ui_command(
     from rondo.kube.connection import Connection
     from rondo.kube.kubeconfig import find_access
     from rondo.ui.acting.desk import Desk
-    from rondo.ui.acting.lock import Lock
+    from rondo.ui.lock import Lock
     from rondo.ui.relogin import Relogin
     from rondo.ui.server import serve
     from rondo.ui.sources import ClusterSource, Source, widest_scope
 
     announcer = _Announcer()
+    lock = Lock(announcer.secret)
     if filenames:
         names = [*filenames, *(more or ())]
         catalog = load_catalog(read_manifests(names, recursive), target.namespace or "default")
-        await serve(Source(catalog, ", ".join(names)), port, announcer.ready)
+        await serve(Source(catalog, ", ".join(names)), lock, port, announcer.ready)
     elif more:
         raise typer.BadParameter(f"to show the manifests in {shown(more[0])}, put -f before it")
     else:
@@ -54,9 +55,10 @@ async def ui_command(
             connect = partial(Connection.open, *place, target.patience, target.as_user, target.as_groups or ())
             # The page says where its changes go.
             session.kube.connection.before_write = lambda: None
-            desk = None if read_only else Desk(session.kube, target.patience, target.flags, Lock(announcer.secret))
+            desk = None if read_only else Desk(session.kube, target.patience, target.flags)
             async with Relogin(session.kube, partial(find_access, *place), connect) as relogin:
-                await serve(ClusterSource(session.kube, namespace, target.flags, relogin), port, announcer.ready, desk)
+                source = ClusterSource(session.kube, namespace, target.flags, relogin)
+                await serve(source, lock, port, announcer.ready, desk)
 
 
 class _Announcer:
@@ -67,7 +69,4 @@ class _Announcer:
     def secret(self, secret: str) -> None:
         """In the fragment, which a browser sends to no server. A script may have read only the first line."""
         with suppress(BrokenPipeError):
-            typer.echo(
-                "To rerun, cancel or suspend from the dashboard, open "
-                f"{self._address}#secret={secret} (this link works for one browser)"
-            )
+            typer.echo(f"To unlock it, open {self._address}#secret={secret} (this link works for one browser)")

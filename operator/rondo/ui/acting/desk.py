@@ -10,7 +10,6 @@ from rondo.errors import Failure, InputError
 from rondo.kube.client import Kube
 from rondo.kube.errors import ApiError
 from rondo.queries.session import Session
-from rondo.ui.acting.lock import Lock
 from rondo.ui.acting.orders import ActionOrder, Confirmation
 from rondo.ui.acting.steps import Steps
 from rondo.ui.problems import of_action
@@ -27,8 +26,8 @@ class _Ticket:
 
 
 class Desk:
-    def __init__(self, kube: Kube, patience: int, flags: Sequence[str], lock: Lock) -> None:
-        self.kube, self.lock, self._patience, self._flags = kube, lock, patience, flags
+    def __init__(self, kube: Kube, patience: int, flags: Sequence[str]) -> None:
+        self.kube, self._patience, self._flags = kube, patience, flags
         self._tickets: dict[str, _Ticket] = {}
 
     async def preview(self, order: ActionOrder) -> Json:

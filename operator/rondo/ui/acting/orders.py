@@ -70,7 +70,3 @@ class ActionOrder(ActionSubject):
 class Confirmation(Model):
     ticket: str
     note: Note = ""
-
-
-class Unlocking(Model):
-    secret: str

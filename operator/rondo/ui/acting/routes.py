@@ -1,4 +1,4 @@
-"""The only routes that can change anything. All are POST, and all but the first need the key."""
+"""The only routes that can change anything. All are POST."""
 
 from http import HTTPStatus
 from typing import TypeVar
@@ -10,36 +10,27 @@ from rondo.api.base import Json, Model
 from rondo.errors import InputError
 from rondo.scheduled.reading import first_error
 from rondo.ui.acting.desk import Desk
-from rondo.ui.acting.orders import ActionOrder, ActionSubject, Confirmation, Unlocking
+from rondo.ui.acting.orders import ActionOrder, ActionSubject, Confirmation
 from rondo.ui.acting.rights import refusals
 from rondo.ui.problems import Notice, PageError
 
 _Body = TypeVar("_Body", bound=Model)
 
 _OFF = Notice("Actions are off", "This dashboard shows a plan, or was started with --read-only.")
-_LOCKED = Notice(
-    "Actions are locked", "To act from this browser, open the last address that rondo ui has printed in its terminal."
-)
 
 
 async def act(desk: Desk | None, request: web.Request) -> Json:
     if desk is None:
         raise PageError(HTTPStatus.FORBIDDEN, _OFF)
     step = request.match_info["step"]
-    if step == "unlock":
-        if key := desk.lock.exchange((await _read(request, Unlocking)).secret):
-            return {"key": key}
-        raise PageError(HTTPStatus.FORBIDDEN, _LOCKED)
-    if not desk.lock.admits(request.headers.get("Authorization", "")):
-        raise PageError(HTTPStatus.FORBIDDEN, _LOCKED)
     if step == "rights":
-        return {"refusals": await refusals(desk.kube, await _read(request, ActionSubject))}
+        return {"refusals": await refusals(desk.kube, await read_body(request, ActionSubject))}
     if step == "preview":
-        return await desk.preview(await _read(request, ActionOrder))
-    return await desk.confirm(await _read(request, Confirmation))
+        return await desk.preview(await read_body(request, ActionOrder))
+    return await desk.confirm(await read_body(request, Confirmation))
 
 
-async def _read(request: web.Request, model: type[_Body]) -> _Body:
+async def read_body(request: web.Request, model: type[_Body]) -> _Body:
     try:
         return model.model_validate_json(await request.read())
     except ValidationError as error:

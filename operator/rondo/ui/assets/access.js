@@ -1,31 +1,35 @@
-// The key that actions need, and what the user may do with it.
+// The key that every request for data or for a change needs, and what the user may do with it.
 
 // Storage belongs to this address and port alone. A cookie would also go to every other server on the machine.
-const KEY = "actionKey";
+const KEY = "accessKey";
 const RIGHTS_MS = 10000;
 
 const rights = new Map();
 let isOffered = false;
 let redraw = () => {};
 
-export async function post(step, body) {
-  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${localStorage[KEY]}` };
+export const request = (path, options) =>
+  fetch(path, { ...options, headers: { ...options?.headers, Authorization: `Bearer ${localStorage[KEY]}` } });
+
+async function send(path, body) {
   // Under the page's own policy, no-referrer, a browser may send null as the origin. The key is never in an address.
-  const response = await fetch(`/api/actions/${step}`, {
+  const response = await request(path, {
     method: "POST",
-    headers,
+    headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
     referrerPolicy: "same-origin",
   });
   return response.json();
 }
 
+export const post = (step, body) => send(`/api/actions/${step}`, body);
+
 /** Exchanges the secret of the printed address for the key, and takes it out of the address bar. */
 export async function unlock() {
   const secret = new URLSearchParams(location.hash.slice(1)).get("secret");
   if (!secret) return;
   history.replaceState(null, "", location.pathname + location.search);
-  const { key } = await post("unlock", { secret }).catch(() => ({}));
+  const { key } = await send("/api/unlock", { secret }).catch(() => ({}));
   if (key) localStorage[KEY] = key;
   rights.clear();
 }

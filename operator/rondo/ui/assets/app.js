@@ -1,6 +1,6 @@
 // Shows the view of the present address, and shows it again whenever the server reports a change.
 
-import { unlock, watchRights } from "./access.js";
+import { request, unlock, watchRights } from "./access.js";
 import { h, update } from "./dom.js";
 import { button, callout, empty } from "./parts.js";
 import { address, go, parameters } from "./route.js";
@@ -37,6 +37,7 @@ const RECONNECT_MS = 2000;
 const main = document.getElementById("view");
 let server = { problems: [], loaded: false };
 let lostAt = null;
+let lock = null; // what the server says if this browser lacks the key
 let shown = null; // the path, view, data and logs on screen
 let loading = null;
 let isOutdated = false;
@@ -50,7 +51,7 @@ const heights = new ResizeObserver((entries) => {
 const sourceOf = (view) => address(`/api${location.pathname}`, { ...parameters(), ...view.extraParameters?.() });
 
 async function ask(path, signal) {
-  const response = await fetch(path, { signal });
+  const response = await request(path, { signal });
   if (response.headers.get("Content-Type")?.startsWith("application/json")) return response.json();
   return {
     error: { title: "This cannot be shown", message: `The dashboard’s server answers with status ${response.status}.` },
@@ -59,6 +60,7 @@ async function ask(path, signal) {
 
 function draw() {
   showShell(server, lostAt, draw);
+  if (lock) return update(main, empty(lock.title, h("p", null, lock.message)));
   if (!shown) return update(main, h("p", { class: "hint muted" }, "Reading the jobs…"));
   const { view, data, logs } = shown;
   const { error, warning } = data;
@@ -123,7 +125,7 @@ async function loadLogs(path, source) {
   setTimeout(() => {
     if (fetchingLogsOf === path) fetchingLogsOf = null;
   }, LOGS_GAP_MS);
-  if (logs && shown.path === path) {
+  if (logs && shown?.path === path) {
     shown.logs = logs.error ? { problem: logs.error.message } : logs;
     draw();
   }
@@ -144,27 +146,51 @@ function later(action, delay) {
 }
 
 function lose() {
-  events.close();
+  events.abort();
   lostAt ??= now();
   showShell(server, lostAt, draw);
   later(listen, RECONNECT_MS);
 }
 
+function hear(state) {
+  later(lose, SILENCE_MS);
+  [server, lostAt, lock] = [state, null, null];
+  watchRights(server.acts, draw);
+  showShell(server, lostAt, draw);
+  refresh();
+}
+
+/** The key may yet arrive through another tab. */
+function lockOut(notice) {
+  loading?.abort();
+  [server, lostAt, lock, shown] = [{ problems: [], loaded: false, isLocked: true }, null, notice, null];
+  document.title = `${lock.title} · Rondo`;
+  draw();
+  later(listen, RECONNECT_MS);
+}
+
+/** Not an EventSource, which cannot send the key in a header. */
+async function follow(signal) {
+  const response = await request("/api/events", { signal });
+  if (response.status === 403) return lockOut((await response.json()).error);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const messages = (unread + part.value).split("\n\n");
+    unread = messages.pop();
+    for (const message of messages) hear(JSON.parse(message.slice("data: ".length)));
+  }
+  lose();
+}
+
 function listen() {
-  events?.close();
+  events?.abort();
   // Browsers allow six connections to a host, so tabs in the background must not hold one each.
   if (document.hidden) return later(null);
   later(lose, SILENCE_MS);
-  events = new EventSource("/api/events");
-  events.onerror = lose;
-  events.onmessage = (event) => {
-    later(lose, SILENCE_MS);
-    server = JSON.parse(event.data);
-    lostAt = null;
-    watchRights(server.acts, draw);
-    showShell(server, lostAt, draw);
-    refresh();
-  };
+  events = new AbortController();
+  const { signal } = events;
+  follow(signal).catch(() => signal.aborted || lose());
 }
 
 document.addEventListener("click", (event) => {
@@ -200,7 +226,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 addEventListener("navigated", load);
-addEventListener("popstate", () => unlock().then(load));
+addEventListener("popstate", () => unlock().then(() => (lock ? listen() : load())));
 addEventListener("resize", refresh);
 document.addEventListener("visibilitychange", listen);
 setInterval(() => {

@@ -35,7 +35,8 @@ function choice(name, redraw) {
   );
 }
 
-function connection({ mode, loaded, problems }, lostAt) {
+function connection({ mode, loaded, problems, isLocked }, lostAt) {
+  if (isLocked && !lostAt) return [icon("Problem"), "Locked"];
   if (lostAt || problems.length) return [icon("Problem"), lostAt || !loaded ? "Not connected" : "Not live"];
   if (mode === "plan") return [icon("Planned"), "Plan only"];
   return loaded ? [h("span", { class: "pulse" }), "Live"] : [icon("Queued"), "Connecting"];
@@ -75,7 +76,7 @@ export function showShell(server, lostAt, redraw) {
   const lost = lostAt && {
     title: "Connection lost",
     message: `The dashboard’s server stopped answering at ${clock(lostAt, viewerZone, true)}. What you see may be out of date.`,
-    cure: "Start rondo ui again: this page reconnects by itself.",
+    cure: "Start rondo ui again, and open the address that it prints.",
   };
   update(document.getElementById("notices"), (lost ? [lost] : server.problems).map(callout));
 }

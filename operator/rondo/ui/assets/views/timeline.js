@@ -1,3 +1,4 @@
+import { request } from "../access.js";
 import { actionBar, verbsFor } from "../actions.js";
 import { announce, h } from "../dom.js";
 import { button, connections, filters, heading, noJobs, pager } from "../parts.js";
@@ -46,7 +47,7 @@ function actionsFor({ from, to, selected }, zone) {
     select,
     jump: (date) => go(changed(range(instantOf(Date.parse(date) / 1000, zone), length))),
     async seekFailure(direction) {
-      const answer = await fetch(address("/api/failure", { ...parameters(), ...range(from, length), direction }));
+      const answer = await request(address("/api/failure", { ...parameters(), ...range(from, length), direction }));
       const { found } = await answer.json();
       if (found) select(found, found.time);
       else announce(`No ${direction} failure`);

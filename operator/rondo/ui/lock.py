@@ -1,4 +1,4 @@
-"""The secret without which the dashboard changes nothing.
+"""The secret without which the dashboard shows and changes nothing.
 
 An address may end up in a browser's command line, which other users of the machine can read. So the printed secret
 works once, and is exchanged for a key that travels only in a header. A cookie would go to every port of the machine.
