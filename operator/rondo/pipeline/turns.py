@@ -6,7 +6,7 @@ from rondo.api.pipeline import Pipeline, Task
 from rondo.api.pipeline_status import Turn
 from rondo.pipeline.manual_runs import ManualProgress, TaskResult
 
-_UNSTARTED = (TaskResult.UNASKED, TaskResult.QUEUED)
+_UNSTARTED = (TaskResult.UNASKED, TaskResult.QUEUED, TaskResult.WAITING)
 
 
 def turns(pipeline: Pipeline, progress: ManualProgress, tasks: Mapping[str, Task], heirs: Mapping[str, str]) -> str:

@@ -56,3 +56,13 @@ def test_a_manual_run_is_approved_only_in_its_turn(cluster, spec):
     assert len(rondo.new_starts()) == 1
     rondo("mark-succeeded p-ok last --manual --force")
     assert len(rondo.new_starts()) == 1
+
+
+@pytest.mark.parametrize("manual", ["", "--manual"])
+def test_an_edit_that_puts_a_task_before_an_approval_holds_it_at_once(monkeypatch, manual):
+    rondo = PaperCluster(monkeypatch, task("a"), task("ok", external=True), task("z", "ok"))
+    rondo("run-now pipeline/p") if manual else rondo.until("01:00:05")
+    rondo.world.edit(task("a"), task("ok", "a", external=True), task("z", "ok"))
+    assert "dependencies are not met" in rondo(f"mark-succeeded p-ok last {manual}", 1)
+    rondo.finish()
+    assert "marked succeeded" in rondo(f"mark-succeeded p-ok last {manual}")

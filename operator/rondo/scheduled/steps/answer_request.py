@@ -7,21 +7,31 @@ from rondo.api.base import format_instant
 from rondo.api.conditions import Event, Finding, clip
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import REQUEST_ANNOTATION, digest, echo
+from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
 from rondo.api.requests import Misread, read_request
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.history.runs import ActionEntry
-from rondo.scheduled.admission.approval import FORCE_HINT, MAX_APPROVALS, manual_objection, objection, tasks_before
+from rondo.scheduled.admission.approval import (
+    FORCE_HINT,
+    MAX_APPROVALS,
+    Objection,
+    manual_objection,
+    objection,
+    tasks_before,
+)
 from rondo.scheduled.admission.gate import Gate
 from rondo.scheduled.admission.situation import LIVE, Lane, Situation
 from rondo.scheduled.changes import Acted, Ended, Ledgers, RecordFirst, RunEnded, StatusChange, TimesEnded, ended
 from rondo.scheduled.dependencies.upstreams import links_of
+from rondo.scheduled.jobs.children import Run
 from rondo.scheduled.questions import Inquiry, Topic
 from rondo.scheduled.record import Record, outcome_of
 from rondo.scheduled.retention import repaired_weeks, retained
 from rondo.scheduled.snapshot import Snapshot
 from rondo.scheduled.state import JobState
+from rondo.scheduled.steps.follow_pipeline import awaits_its_spec
 
 _KEPT_ANSWERS = 5
 _KEPT_DIGESTS = 100
@@ -60,6 +70,8 @@ def answer_request(
                 inquiry.ask(Topic.UPSTREAM, upstream)  # an approval cannot be taken back
             if any(each and each.is_behind for each in snapshot.upstreams.values()) and not request.manual:
                 return  # that upstream's own pass brings another
+            if awaits_its_spec(state.job, snapshot.orders, state.now):
+                return  # the edit may add to what it waits for
             reply = _out_of_turn(state, snapshot, request, reply) or reply
         answer = _answer(request, reply)
         yield from reply.changes or ()
@@ -104,10 +116,14 @@ def _stale(state: JobState, request: Request, is_replayed: bool) -> _Reply | Non
 
 def _out_of_turn(state: JobState, snapshot: Snapshot, request: Request, approval: _Reply) -> _Reply | None:
     job = state.job
+    if hold := snapshot.orders.hold:
+        return _Reply(f"is not marked, because {hold.message}, so its dependencies are not known. {FORCE_HINT}")
     if request.manual:
         instances = [each.instance for each in approval.changes or () if isinstance(each, RunEnded)]
         before = {key: upstream.manual for key in tasks_before(job) if (upstream := snapshot.upstreams.get(key))}
         found = next(filter(None, (manual_objection(one, *pair) for one in instances for pair in before.items())), None)
+        if any(snapshot.orders.turn_of(Run.of(one)) != Turn.GO for one in instances):
+            found = Objection(request.planned_time, "it waits for a task that an edit has added to its after")
     elif approval.times[MAX_APPROVALS:] and (job.spec.depends_on or job.spec.depends_on_previous):
         return _Reply(f"begins a range of more than {MAX_APPROVALS:,} instances, too many to check at once: split it")
     else:
