@@ -22,6 +22,7 @@ from tests.chaos.working_days import APPROVAL, PIPELINE, WorkingDays
 from tests.chaos.workload import BACKFILL, DECOY, NOTIFIER, STREAM, Workload, pool_and_notifier
 from tests.e2e.support import eventually
 
+_LATE = ("create_late_with_fence", "create_late_without_fence")
 KINDS = (
     "kill_leader",
     "freeze_leader",
@@ -31,8 +32,7 @@ KINDS = (
     "answer_500",
     "drop_reply",
     "force_410",
-    "create_late_with_fence",
-    "create_late_without_fence",
+    *_LATE,
     "evict_pod",
 )
 _RESTART = "restart_api_server"
@@ -53,9 +53,10 @@ SHORT = Plan(KINDS, HOUR)
 
 
 def long_plan(count):
-    """The kinds in equal shares, but for the two that can take a minute each."""
+    """The kinds in equal shares, but for those that can take a minute each."""
     slow = (_RESTART,) * max(7, count // 20) + ("silence_watch",) * max(2, count // 50)
-    faults = slow + (tuple(kind for kind in KINDS if kind != _RESTART) * count)[: count - len(slow)]
+    slow += _LATE * max(2, count // 40)
+    faults = slow + (tuple(kind for kind in KINDS if kind not in slow) * count)[: count - len(slow)]
     return Plan(faults, math.ceil(_LEAST_HALF_HOURS / count) * HOUR // 2)
 
 

@@ -15,9 +15,13 @@ from tests.cluster.programs import wait_until
 _POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies"
 
 
+def has_policies(cluster: Cluster) -> bool:
+    return cluster.api.answers(_POLICIES)
+
+
 def keep_policies_informed(cluster: Cluster) -> None:
     """Once the last policy on Leases has gone, later ones see no Lease change until the API server restarts."""
-    if cluster.api.answers(_POLICIES):
+    if has_policies(cluster):
         cluster.kubectl("apply", "--server-side", "--filename=-", stdin=_manifests(cluster, Key("default", "unused")))
 
 

@@ -96,21 +96,18 @@ def every_held_job_is_resumed(real, snapshot, now):
     return replace(real(snapshot, now), resumes=[one for one in snapshot.children.jobs.values() if one.held])
 
 
-LATE_WRITES = {"chances": {"write after its timeout": 0.1, "frozen leader": 0.01}}
-
-
-@breaks("late", Fence, "begin_term", seed=0, **LATE_WRITES)
+@breaks("late", Fence, "begin_term", seed=0, has_many_late_writes=True)
 async def a_create_that_has_timed_out_ends_no_term(real, fence):
     if not fence.holds:
         await real(fence)
 
 
-@breaks("late", Fence, "starts_in_two_steps", seed=0, two_step_start=True, **LATE_WRITES)
+@breaks("late", Fence, "starts_in_two_steps", seed=0, two_step_start=True, has_many_late_writes=True)
 def a_missing_fence_goes_unnoticed(real, fence):
     return False
 
 
-@breaks("late", scheduledjob, "decide", seed=0, two_step_start=True, **LATE_WRITES)
+@breaks("late", scheduledjob, "decide", seed=15, two_step_start=True, has_many_late_writes=True)
 def any_held_job_is_taken_for_one_just_created(real, snapshot, now):
     return real(replace(snapshot, created=[one.name for one in snapshot.children.jobs.values()]), now)
 

@@ -92,7 +92,10 @@ class Scenario:
         self.has_pipeline = self.dice("pipeline").random() < 0.2  # in place of all other objects
         self.two_step_start = self.dice("two steps").random() < 0.4
         self.prepares_starts = self.dice("bursts").random() < 0.6
+        self.has_many_late_writes = False
         vars(self).update(fixed)
+        if self.has_many_late_writes:
+            self.chances = {"write after its timeout": 0.1, "frozen leader": 0.01}
         # Two steps without the fence are a bare operator's `auto`. With it, they are `twoStepStart: true`.
         self.is_fenced = not self.two_step_start or self.dice("fence").random() < 0.2
         used = {POOLS: self.has_pools, NOTIFIERS: self.has_notifier, PIPELINES: self.has_pipeline}

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.simulation.planted import LATE_WRITES
 from tests.simulation.world import simulate
 
 
@@ -11,7 +10,7 @@ from tests.simulation.world import simulate
 )
 def test_late_creates_arrive_and_run_nothing(is_bare, fate):
     for seed in (3, 12, 13, 4):
-        report = simulate(seed, 10, two_step_start=is_bare, **LATE_WRITES)
+        report = simulate(seed, 10, two_step_start=is_bare, has_many_late_writes=True)
         assert report.violation is None, seed
         if report.figures[fate]:
             return

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import urllib3
 
+from tests.cluster.fence import has_policies
 from tests.cluster.install import install_chart
 from tests.e2e.support.namespaces import create_namespace, delete_namespace, is_active
 from tests.e2e.support.waiting import eventually
@@ -171,6 +172,7 @@ class ChartOperator(Operator):
                 "leaseSeconds": LEASE_SECONDS,
                 "watchNamespaces": [self.kube.namespace, self.other.namespace],
                 "crds": {"enabled": False},
+                "fence": has_policies(self.cluster),  # as in a default install; a process has none
             }
             install_chart(self.cluster, self._image, self.home.namespace, self.home.namespace, values)
             self._deployment = self.home.list("deployments")[0]["metadata"]["name"]
