@@ -55,7 +55,7 @@ SHORT = Plan(KINDS, HOUR)
 def long_plan(count):
     """The kinds in equal shares, but for those that can take a minute each."""
     slow = (_RESTART,) * max(7, count // 20) + ("silence_watch",) * max(2, count // 50)
-    slow += _LATE * max(2, count // 40)
+    slow += _LATE * max(5, count // 40)
     faults = slow + (tuple(kind for kind in KINDS if kind not in slow) * count)[: count - len(slow)]
     return Plan(faults, math.ceil(_LEAST_HALF_HOURS / count) * HOUR // 2)
 
