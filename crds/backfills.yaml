@@ -205,8 +205,8 @@ spec:
                 format: int64
               conditions:
                 description: Accepted once its instances count as unfinished; then Complete, or Failed if any of
-                  them did. Reconciling until it ends, and Stalled if it has failed. StartedOver if its job was
-                  deleted meanwhile. Healthy is False when a person should look.
+                  them did. Reconciling until it ends, and Stalled if it has failed. Healthy is False when a person
+                  should look.
                 type: array
                 items:
                   type: object

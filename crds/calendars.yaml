@@ -95,6 +95,13 @@ spec:
                   format: date
                   pattern: ^(19[7-9]|20[0-9])[0-9]-[0-9]{2}-[0-9]{2}$
                 maxItems: 300
+              validFrom:
+                description: The first date for which the lists are complete. A Backfill or a catch-up of earlier
+                  dates waits. The default is 1 January of the first year that the lists name, or the start of the
+                  month in which a job first reads them, if that is earlier. If they name no date, there is no beginning.
+                type: string
+                format: date
+                pattern: ^(19[7-9]|20[0-9])[0-9]-[0-9]{2}-[0-9]{2}$
               validThrough:
                 description: The last date for which the lists are complete. Its jobs plan nothing later, and wait
                   until it is extended.

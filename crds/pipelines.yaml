@@ -833,6 +833,10 @@ spec:
                         exceptions:
                           description: The dates that are planned otherwise than that week would have it, compressed.
                           type: string
+                        knownFrom:
+                          description: The Calendar does not say what is planned before this time.
+                          type: string
+                          format: date-time
                         knownBefore:
                           description: The Calendar does not say what is planned from this time on.
                           type: string

@@ -505,6 +505,10 @@ spec:
                               description: The dates that are planned otherwise than that week would have it, compressed.
                               type: string
                               maxLength: 16384
+                            knownFrom:
+                              description: The Calendar does not say what is planned before this time.
+                              type: string
+                              format: date-time
                             knownBefore:
                               description: The Calendar does not say what is planned from this time on.
                               type: string
@@ -666,6 +670,10 @@ spec:
                       down.
                     type: string
                     format: date-time
+                  partlyFinishedAt:
+                    description: When a container of its pod exited, while another still runs.
+                    type: string
+                    format: date-time
                   finishedAt:
                     description: When it ended.
                     type: string
@@ -777,6 +785,10 @@ spec:
                   pendingSince:
                     description: When its pod was last held by a queueing system, a quota or a webhook that was
                       down.
+                    type: string
+                    format: date-time
+                  partlyFinishedAt:
+                    description: When a container of its pod exited, while another still runs.
                     type: string
                     format: date-time
                   finishedAt:
@@ -953,6 +965,10 @@ spec:
                         down.
                       type: string
                       format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
+                      type: string
+                      format: date-time
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -1069,6 +1085,10 @@ spec:
                         down.
                       type: string
                       format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
+                      type: string
+                      format: date-time
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -1182,6 +1202,10 @@ spec:
                     pendingSince:
                       description: When its pod was last held by a queueing system, a quota or a webhook that was
                         down.
+                      type: string
+                      format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
                       type: string
                       format: date-time
                     finishedAt:
@@ -1517,6 +1541,10 @@ spec:
                             exceptions:
                               description: The dates that are planned otherwise than that week would have it, compressed.
                               type: string
+                            knownFrom:
+                              description: The Calendar does not say what is planned before this time.
+                              type: string
+                              format: date-time
                             knownBefore:
                               description: The Calendar does not say what is planned from this time on.
                               type: string

@@ -95,7 +95,7 @@ def test_a_backfill_is_unhealthy_until_its_failure_is_repaired_and_flux_never_ta
     eventually(lambda: kstatus(kube.get("backfill", "down")), equals="Current")
 
 
-def test_a_backfill_says_that_it_starts_over_when_its_job_is_replaced(kube, volume):
+def test_a_backfill_repeats_nothing_when_its_job_is_replaced(kube, volume):
     script = f"[ $RONDO_PLANNED_TIME = {time_of('01:00')} ] && [ ! -e /shared/go ] && touch /shared/hold-job\n{SCRIPT}"
     job = scheduled_job("job", "0 * * * *", script, volume=volume, suspend=True)
     kube.apply(job)
@@ -106,13 +106,14 @@ def test_a_backfill_says_that_it_starts_over_when_its_job_is_replaced(kube, volu
 
     volume.write("go")
     kube.kubectl("replace", "--force", "-f", "-", stdin=json.dumps(job))
-    (event,) = eventually(lambda: kube.events("backfill", name, "StartedOver"))
+    (event,) = eventually(lambda: kube.events("backfill", name, "JobDeleted"))
     assert "when 1 of 2 instances had finished" in event["message"]
-    eventually(lambda: started(volume, "job")[:3], equals=["00:00", "01:00", "00:00"])
     volume.remove("hold-job")
     output = command.communicate(timeout=240)[0]
-    assert (command.returncode, "starts over" in output, "2 instances succeeded" in output) == (0, True, True), output
-    assert kube.condition("backfill", name, "StartedOver")["status"] == "True"
+    assert (command.returncode, "the Backfill has stopped" in output) == (1, True), output
+    eventually(lambda: kube.condition("sj", "job", "Ready")["status"], equals="True")
+    assert (kube.status("sj", "job").get("backfills", []), started(volume, "job")) == ([], ["00:00", "01:00"])
+    assert (kube.status("backfill", name)["phase"], health(kube, name)) == ("Failed", "NotReady")
 
 
 def test_a_rerun_that_a_mark_overtakes_does_not_claim_to_have_run(kube, volume):

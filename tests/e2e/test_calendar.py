@@ -33,7 +33,10 @@ def test_payroll_runs_on_the_last_working_day_of_each_month(kube, volume):
     kube.apply(payroll, backfill("year", "payroll", *YEAR, maxConcurrent=6))
     eventually(lambda: kube.condition("sj", "payroll", "Ready")["reason"], equals="CalendarNotFound")
     assert "CalendarNotFound" in Rondo(kube)("why payroll")
-    kube.apply(bank())
+    kube.apply(bank(holidays=["2025-01-01"], validThrough="2025-12-31"))
+    eventually(lambda: "begins after the range does" in kube.status("backfill", "year")["message"])
+    assert (kube.status("backfill", "year")["phase"], kube.jobs("payroll")) == ("Pending", [])
+    kube.apply(bank(validFrom="2024-01-01"))
     eventually(lambda: kube.status("backfill", "year")["phase"], equals="Complete", timeout=120)
     dates, previous = zip(*(line.split() for line in sorted(volume.lines())), strict=True)
     assert list(dates) == PAYDAYS

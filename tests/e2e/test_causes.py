@@ -40,6 +40,8 @@ def test_sidecars_are_named_and_a_native_one_is_the_cure(kube, volume):
     eventually(lambda: first(kube, "native", "recent"), equals=("Succeeded", "Completed"))
     eventually(lambda: first(kube, "plain", "active"), equals=("Running", "PartlyFinished"))
     assert "cannot end until proxy does" in kube.status("sj", "plain")["active"][0]["message"]
+    assert kube.status("sj", "plain")["active"][0]["partlyFinishedAt"]
+    assert kube.condition("sj", "plain", "Healthy")["status"] == "True"
     kube.patch("jobs", kube.jobs("plain")[0]["metadata"]["name"], {"spec": {"activeDeadlineSeconds": 1}})
     assert "cannot end until proxy does" in failure(kube, "plain", "DeadlineExceeded")
 

@@ -509,6 +509,10 @@ spec:
                               description: The dates that are planned otherwise than that week would have it, compressed.
                               type: string
                               maxLength: 16384
+                            knownFrom:
+                              description: The Calendar does not say what is planned before this time.
+                              type: string
+                              format: date-time
                             knownBefore:
                               description: The Calendar does not say what is planned from this time on.
                               type: string
@@ -670,6 +674,10 @@ spec:
                       down.
                     type: string
                     format: date-time
+                  partlyFinishedAt:
+                    description: When a container of its pod exited, while another still runs.
+                    type: string
+                    format: date-time
                   finishedAt:
                     description: When it ended.
                     type: string
@@ -781,6 +789,10 @@ spec:
                   pendingSince:
                     description: When its pod was last held by a queueing system, a quota or a webhook that was
                       down.
+                    type: string
+                    format: date-time
+                  partlyFinishedAt:
+                    description: When a container of its pod exited, while another still runs.
                     type: string
                     format: date-time
                   finishedAt:
@@ -957,6 +969,10 @@ spec:
                         down.
                       type: string
                       format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
+                      type: string
+                      format: date-time
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -1073,6 +1089,10 @@ spec:
                         down.
                       type: string
                       format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
+                      type: string
+                      format: date-time
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -1186,6 +1206,10 @@ spec:
                     pendingSince:
                       description: When its pod was last held by a queueing system, a quota or a webhook that was
                         down.
+                      type: string
+                      format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
                       type: string
                       format: date-time
                     finishedAt:
@@ -1521,6 +1545,10 @@ spec:
                             exceptions:
                               description: The dates that are planned otherwise than that week would have it, compressed.
                               type: string
+                            knownFrom:
+                              description: The Calendar does not say what is planned before this time.
+                              type: string
+                              format: date-time
                             knownBefore:
                               description: The Calendar does not say what is planned from this time on.
                               type: string
@@ -2318,8 +2346,8 @@ spec:
                 format: int64
               conditions:
                 description: Accepted once its instances count as unfinished; then Complete, or Failed if any of
-                  them did. Reconciling until it ends, and Stalled if it has failed. StartedOver if its job was
-                  deleted meanwhile. Healthy is False when a person should look.
+                  them did. Reconciling until it ends, and Stalled if it has failed. Healthy is False when a person
+                  should look.
                 type: array
                 items:
                   type: object
@@ -3800,6 +3828,10 @@ spec:
                         exceptions:
                           description: The dates that are planned otherwise than that week would have it, compressed.
                           type: string
+                        knownFrom:
+                          description: The Calendar does not say what is planned before this time.
+                          type: string
+                          format: date-time
                         knownBefore:
                           description: The Calendar does not say what is planned from this time on.
                           type: string
@@ -3952,6 +3984,13 @@ spec:
                   format: date
                   pattern: ^(19[7-9]|20[0-9])[0-9]-[0-9]{2}-[0-9]{2}$
                 maxItems: 300
+              validFrom:
+                description: The first date for which the lists are complete. A Backfill or a catch-up of earlier
+                  dates waits. The default is 1 January of the first year that the lists name, or the start of the
+                  month in which a job first reads them, if that is earlier. If they name no date, there is no beginning.
+                type: string
+                format: date
+                pattern: ^(19[7-9]|20[0-9])[0-9]-[0-9]{2}-[0-9]{2}$
               validThrough:
                 description: The last date for which the lists are complete. Its jobs plan nothing later, and wait
                   until it is extended.

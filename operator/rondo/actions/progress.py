@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from rondo.actions.launch import Launch, is_accepted
 from rondo.actions.repairs import REPAIR_LABEL, Piece
-from rondo.api.backfill import STARTED_OVER, BackfillSpec, BackfillStatus, Phase
+from rondo.api.backfill import BackfillSpec, BackfillStatus, Phase
 from rondo.api.base import Json
-from rondo.api.conditions import find_condition
 from rondo.api.names import Key
+from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS, key_of
 from rondo.api.scheduledjob_status import Trigger
 from rondo.errors import Failure, NoOperator, count
@@ -67,7 +67,6 @@ async def await_completion(session: Session, launch: Launch, limit: TimeLimit, d
         _Launched(key_of(body), piece.key, _is_chained(session.catalog, piece))
         for body, piece in zip(launch.bodies, launch.pieces, strict=True)
     ]
-    told: set[str] = set()
 
     def statuses() -> list[BackfillStatus]:
         return [_status(watcher, each.key) for each in backfills]
@@ -76,9 +75,6 @@ async def await_completion(session: Session, launch: Launch, limit: TimeLimit, d
         by_job: dict[Key, list[BackfillStatus]] = {}
         for backfill, status in zip(backfills, latest := statuses(), strict=True):
             by_job.setdefault(launch.whole or backfill.job, []).append(status)
-            if (loss := find_condition(status.conditions, STARTED_OVER)) and loss.message not in told:
-                told.add(loss.message)
-                session.tell(loss.message, "warning")
         for job, mine in by_job.items():
             draw(job, mine)
         return all(each.phase in ENDED for each in latest) or any(map(_Launched.has_failed, backfills, latest))
@@ -103,6 +99,8 @@ async def await_completion(session: Session, launch: Launch, limit: TimeLimit, d
 
 
 async def _failure_of(session: Session, backfill: Json, job: Key, rest: str) -> str:
+    if any(each["reason"] == Reason.JOB_DELETED for each in backfill["status"].get("conditions", ())):
+        return f"{backfill['status']['message']}{rest}"
     if body := await session.kube.get(SCHEDULED_JOBS, job):
         session.catalog.put(SCHEDULED_JOBS, body)
     instances, spec = session.instances(job), BackfillSpec.model_validate(backfill["spec"])

@@ -15,7 +15,6 @@ ACCEPTED = "Accepted"
 COMPLETE = "Complete"
 FAILED = "Failed"
 RECONCILING = "Reconciling"
-STARTED_OVER = "StartedOver"
 
 DOWNSTREAM_ANNOTATION = f"{GROUP}/downstream"
 FAILED_RUNS_ANNOTATION = f"{GROUP}/failed-runs"
@@ -122,8 +121,7 @@ class BackfillStatus(Progress):
     """The generation of the spec that this status reflects."""
     conditions: Conditions = ()
     """Accepted once its instances count as unfinished; then Complete, or Failed if any of them did. Reconciling
-    until it ends, and Stalled if it has failed. StartedOver if its job was deleted meanwhile. Healthy is False when a
-    person should look."""
+    until it ends, and Stalled if it has failed. Healthy is False when a person should look."""
     phase: Phase | None = None
     """The conditions in one word."""
     progress: str | None = None

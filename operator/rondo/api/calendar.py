@@ -66,6 +66,8 @@ class RecordedDays(Model):
     """The working week that `exceptions` are counted against. Absent until a Calendar has been read."""
     exceptions: str | None = Field(None, max_length=16_384)
     """The dates that are planned otherwise than that week would have it, compressed."""
+    known_from: StoredInstant | None = None
+    """The Calendar does not say what is planned before this time."""
     known_before: StoredInstant | None = None
     """The Calendar does not say what is planned from this time on."""
     source: str | None = Field(None, max_length=64)
@@ -79,6 +81,10 @@ class CalendarSpec(Model):
     """Dates that are not worked, such as `2026-04-03`."""
     extra_workdays: tuple[Date, ...] = Field((), max_length=MAX_EXTRA_WORKDAYS)
     """Dates that are worked, although their day of the week is not. A date that is also a holiday is not worked."""
+    valid_from: Date | None = None
+    """The first date for which the lists are complete. A Backfill or a catch-up of earlier dates waits. The default is
+    1 January of the first year that the lists name, or the start of the month in which a job first reads them, if that
+    is earlier. If they name no date, there is no beginning."""
     valid_through: Date
     """The last date for which the lists are complete. Its jobs plan nothing later, and wait until it is extended."""
 

@@ -100,6 +100,8 @@ class Instance(Model):
     """When its Job was created."""
     pending_since: StoredInstant | None = None
     """When its pod was last held by a queueing system, a quota or a webhook that was down."""
+    partly_finished_at: StoredInstant | None = None
+    """When a container of its pod exited, while another still runs."""
     finished_at: StoredInstant | None = None
     """When it ended."""
     waiting_for: tuple[Blocker, ...] | None = None

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from rondo.actions.progress import ENDED, Draw
-from rondo.api.backfill import STARTED_OVER, BackfillStatus, Phase
-from rondo.api.conditions import find_condition
+from rondo.api.backfill import BackfillStatus, Phase
 from rondo.api.names import Key
 from rondo.cli.output import paint, tell
 from rondo.errors import count
@@ -29,8 +28,6 @@ def outcome_words(statuses: Sequence[BackfillStatus]) -> str:
         was = "It was" if otherwise == 1 else "They were"
         sentences.append(f"{count(otherwise, 'instance')} got no finished run from this command.")
         sentences.append(f"{was} marked as done, or run by something else, in the meantime.")
-    if any(find_condition(each.conditions, STARTED_OVER) for each in statuses):
-        sentences.append("Runs from before a job was deleted are not counted.")
     return " ".join(sentences)
 
 

@@ -48,6 +48,20 @@ def unplanned_ends(jobs: Iterable[PlanJob], end: int) -> Iterator[str]:
         )
 
 
+def unplanned_beginnings(jobs: Iterable[PlanJob], start: int, end: int) -> Iterator[str]:
+    """A line for each Calendar that begins within the plan, or after it."""
+    names = {
+        Key(job.key.namespace, job.spec.calendar.name): job.key.name
+        for job in jobs
+        if job.spec.calendar and job.timeline.first_too_early(*job.alive(start, end)) is not None
+    }
+    for calendar, name in names.items():
+        yield (
+            f"Calendar {calendar} begins after the plan does, so the first times of {name} take no account of "
+            "holidays, and would not run: add the earlier holidays, and set its validFrom"
+        )
+
+
 def _local(job: PlanJob, time: int) -> str:
     return f"{datetime.fromtimestamp(time, job.timeline.calendar_at(time).zone):%Y-%m-%d %H:%M}"
 

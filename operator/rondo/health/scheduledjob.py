@@ -1,5 +1,7 @@
 """When a ScheduledJob needs a person."""
 
+from collections.abc import Iterator
+
 from rondo.api.base import ObjectMeta, format_instant
 from rondo.api.conditions import Finding, find_condition
 from rondo.api.reasons import Reason
@@ -12,6 +14,7 @@ FAILURE_SECONDS = 24 * 3600
 
 _REFUSAL_SECONDS = 60
 _QUOTA_SECONDS = 15 * 60
+_PARTLY_FINISHED_SECONDS = 3600
 
 
 def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
@@ -20,13 +23,26 @@ def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
     if status.refusal and refused_at is not None and refused_at <= now:
         cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(status.refusal.since)}"
         return Assessment(_found(metadata, Reason.REFUSED, f"{cause}: {status.refusal.message}"))
+    stuck_at, stuck = min(_partly_finished(job), key=lambda each: each[0], default=(None, None))
+    if stuck and stuck_at is not None and stuck_at <= now:
+        verb = "does not end"
+        return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, verb), refused_at)
+    changes_at = min(filter(None, (refused_at, stuck_at)), default=None)
     if status.unrepaired:
-        return Assessment(_about_instance(metadata, Reason.FAILED, status.unrepaired, "failed"), refused_at)
+        return Assessment(_about_instance(metadata, Reason.FAILED, status.unrepaired, "failed"), changes_at)
     if status.blocked:
-        return Assessment(blockage(metadata, status.blocked), refused_at)
+        return Assessment(blockage(metadata, status.blocked), changes_at)
     if (late := find_condition(status.conditions, LATE)) and late.status == "True":
-        return Assessment(_found(metadata, Reason.LATE, late.message), refused_at)
-    return Assessment(None, refused_at)
+        return Assessment(_found(metadata, Reason.LATE, late.message), changes_at)
+    return Assessment(None, changes_at)
+
+
+def _partly_finished(job: ScheduledJob) -> Iterator[tuple[int, Instance]]:
+    """When each such run becomes trouble. `dueAfterSeconds` says that its other container may work for longer."""
+    patience = max(_PARTLY_FINISHED_SECONDS, job.spec.due_after_seconds or 0)
+    for instance in job.status.active:
+        if instance.reason == Reason.PARTLY_FINISHED and instance.partly_finished_at is not None:
+            yield instance.partly_finished_at + patience, instance
 
 
 def blockage(job: ObjectMeta, instance: Instance) -> Finding:

@@ -56,7 +56,7 @@ def parse_years(text: str) -> list[int]:
 def holiday_calendar(
     name: str, years: Sequence[int], place: Place, categories: Sequence[str], today: date
 ) -> HolidayCalendar:
-    # A Calendar has no beginning, so the days from now to its first year would seem to have no holidays.
+    # A job could not run before the Calendar's first year.
     years = range(min(years[0], today.year), years[-1] + 1)
     found, doubts = _populated(place, categories, years)
     first, last = date(years[0], 1, 1), date(years[-1], 12, 31)
@@ -76,6 +76,7 @@ def holiday_calendar(
         "workdays": [tuple(Weekday)[number].value for number in week],
         "holidays": list(map(str, closed)),
         **({"extraWorkdays": list(map(str, extra))} if extra else {}),
+        "validFrom": str(first),
         "validThrough": str(valid_through),
     }
     body = {"apiVersion": API_VERSION, "kind": CALENDARS.kind, "metadata": {"name": name}, "spec": spec}

@@ -1,5 +1,6 @@
 """Judges manifests without a cluster: each as the API server would, then as the operator would, then together."""
 
+import time
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -151,7 +152,7 @@ def _take_calendars(
             continue
         wanted = Key(key.namespace, job.spec.calendar.name)
         if calendar := calendars.get(wanted):
-            schedules = first_schedules(job.spec, calendar)
+            schedules = first_schedules(job.spec, calendar, int(time.time()))
             status = ScheduledJobStatus(history=StoredHistory(schedules=schedules))
             report.jobs[key] = job.model_copy(update={"status": status})
             if timeline_for(schedules).before(END) is None:
@@ -266,6 +267,8 @@ def _backfill_flaws(backfill: BackfillSpec, job: ScheduledJob) -> Iterator[Flaw]
     count = len(timeline_of(job).times(backfill.from_, backfill.to, limit=MAX_INSTANCES + 1))
     if count > MAX_INSTANCES:
         yield Flaw("spec.to", f"the range holds more than {MAX_INSTANCES:,} instances: split it into several Backfills")
+    elif timeline_of(job).first_too_early(backfill.from_, backfill.to) is not None:
+        yield Flaw("spec.from", f"the Calendar of {backfill.scheduled_job} begins after the range does", True)
     elif not timeline_of(job).is_known_before(backfill.to):
         if job.status.history:
             yield Flaw("spec.to", f"the Calendar of {backfill.scheduled_job} ends before the range does", True)

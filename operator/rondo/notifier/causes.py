@@ -47,14 +47,18 @@ def cause_of(resource: Resource, body: Json, find_job: FindJob) -> Cause | None:
 def _of_job(body: Json, find_job: FindJob) -> Cause | None:
     spec, status, namespace = body["spec"], body["status"], body["metadata"]["namespace"]
     match _denied(body, READY):
-        case "" if _denied(body, HEALTHY) != Reason.REFUSED and (blocked := status.get("blocked")):
+        case "" if _denied(body, HEALTHY) not in (Reason.REFUSED, Reason.PARTLY_FINISHED) and (
+            blocked := status.get("blocked")
+        ):
             blockers = [Blocker.model_validate(each) for each in blocked.get("waitingFor") or ()]
             return _behind(blockers[0], blocked["reason"], namespace, find_job) if blockers else None
         case reason if reason in _OF_AN_UPSTREAM and "unusableUpstream" in status:
             return Cause(_JOB, status["unusableUpstream"].removeprefix(f"{namespace}/"))
         case Reason.POOL_NOT_FOUND if "pool" in spec:
             return Cause(POOLS.kind, spec["pool"])
-        case Reason.CALENDAR_NOT_FOUND | Reason.CALENDAR_EXPIRED as reason if "calendar" in spec:
+        case Reason.CALENDAR_NOT_FOUND | Reason.CALENDAR_EXPIRED | Reason.CALENDAR_BEGINS_LATER as reason if (
+            "calendar" in spec
+        ):
             # That jobs have stopped is news, although their Calendar has given 30 days' warning.
             return Cause(CALENDARS.kind, spec["calendar"]["name"], is_inherited=reason == Reason.CALENDAR_NOT_FOUND)
         case Reason.PIPELINE_UPDATING if "task" in spec:

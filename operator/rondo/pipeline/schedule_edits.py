@@ -10,7 +10,6 @@ from rondo.api.limits import MAX_SCHEDULE_EDITS
 from rondo.api.pipeline import Pipeline
 from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.pipeline.roster import Jobs
-from rondo.schedule.calendar import BEGINNING
 from rondo.schedule.handover import without_one
 from rondo.schedule.replanning import KnownCalendar, Replanned, follows, replan, shortened
 from rondo.schedule.timeline import Epochs, as_written, timeline_for, written_epoch
@@ -24,7 +23,7 @@ def recorded_schedules(pipeline: Pipeline, owned: Jobs, calendar: KnownCalendar 
         return pipeline.status.schedules
     surviving = (job.schedules for job in owned.values() if job.schedules)
     latest = max(surviving, key=lambda epochs: epochs[-1].after or 0, default=None)
-    return latest or replan((_epoch(pipeline, None),), calendar, BEGINNING).epochs
+    return latest or replan((_epoch(pipeline, None),), calendar, pipeline.metadata.creation_timestamp or 0).epochs
 
 
 def is_edited(pipeline: Pipeline, epochs: Epochs, calendar: KnownCalendar | None) -> bool:

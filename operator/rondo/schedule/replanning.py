@@ -36,11 +36,17 @@ class KnownCalendar(NamedTuple):
     worked: WorkingDays
     last_day: int
     digest: str
+    first_day: int | None = None
+    has_valid_from: bool = False
 
 
 def known_calendar(spec: CalendarSpec) -> KnownCalendar:
     worked, last_day = WorkingDays.of(spec), day_number(spec.valid_through)
-    return KnownCalendar(worked, last_day, digest(sorted(worked.week), sorted(worked.exceptions), last_day))
+    years = (each.replace(month=1, day=1) for each in (*spec.holidays, *spec.extra_workdays))
+    first = spec.valid_from or min(years, default=None)
+    stated = [str(spec.valid_from)] if spec.valid_from else []
+    source = digest(sorted(worked.week), sorted(worked.exceptions), last_day, *stated)
+    return KnownCalendar(worked, last_day, source, day_number(first) if first else None, bool(stated))
 
 
 class Replanned(NamedTuple):
@@ -63,7 +69,7 @@ def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int, earliest: i
 
     The job has no instance before `earliest`, so a planned time before it is no run that has been made.
     """
-    result, events = epochs, list[Event]()
+    result, events = (_with_beginning(epochs[0], calendar, now), *epochs[1:]), list[Event]()
     for index in range(first_open_epoch(epochs), len(epochs)):
         epoch = followed = result[index]
         if recorded := epoch.calendar:
@@ -79,6 +85,27 @@ def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int, earliest: i
     closed, starts = first_open_epoch(result) if calendar else 0, starts_of(result)
     trimmed = (_within(result[at], starts[at], (result[at + 1].after or 0) + HORIZON) for at in range(closed))
     return Replanned((*trimmed, *result[closed:]), tuple(events))
+
+
+def _with_beginning(epoch: ScheduleEpoch, calendar: KnownCalendar | None, now: int) -> ScheduleEpoch:
+    """It only ever moves back, so old holidays can be deleted. The days that it gains have not run."""
+    if (recorded := epoch.calendar) is None or calendar is None or (first := calendar.first_day) is None:
+        return epoch
+    placement, clock = placement_of(epoch), clock_for(epoch.time_zone)
+    if not calendar.has_valid_from:
+        # A Calendar that lists only next year's holidays serves from today.
+        first = min(first, month_of(clock.day_of(max(now, 0)))[1])
+    elif (recorded.business_day or 0) > 0:
+        first = sum(month_of(first - 1)[1:])  # counting needs the whole month
+    changes: dict[str, object] = {"known_from": clock.instant_of(first * DAY)}
+    if rota := rota_of(epoch):
+        if recorded.known_from is None or (end := clock.day_of(recorded.known_from)) <= first:
+            return epoch
+        planned = {day for _, day in placement.moves(calendar.worked, first, end)}
+        odd = {day: rota.times for day in range(first, end) if (day in planned) != bool(rota.usually_on(day))}
+        later = {day: mask for day, mask in rota.exceptions.items() if day >= end}
+        changes["exceptions"] = Rota(placement, rota.week, odd | later).packed()
+    return epoch.model_copy(update={"calendar": recorded.model_copy(update=changes)})
 
 
 def _has_begun(epoch: ScheduleEpoch) -> bool:

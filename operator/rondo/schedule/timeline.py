@@ -1,16 +1,19 @@
 """The planned times of a job through the edits of its schedule: the past stays as it was planned then."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from rondo.api.base import format_instant
 from rondo.api.calendar import CalendarUse, RecordedDays
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Period, ScheduleEpoch
 from rondo.schedule.calendar import BEGINNING, END, Calendar, calendar_for, calendar_of
+from rondo.schedule.cron import month_of
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.parsing import check_business_day, fields_of
-from rondo.schedule.zones import date_of
+from rondo.schedule.zones import DAY, date_of
 
 Epochs = tuple[ScheduleEpoch, ...]
 
@@ -54,6 +57,13 @@ class Timeline:
             if calendar_for(times_of_day, epoch.time_zone).first(self.known_before, end) is not None:
                 return False
         return True
+
+    def first_too_early(self, start: int, end: int) -> int | None:
+        """The first time in the range that lies before the job's Calendar begins, and so may be a holiday."""
+        recorded = self.epochs[0].calendar
+        if recorded is None or recorded.known_from is None or start >= recorded.known_from:
+            return None
+        return self.first(start, min(end, recorded.known_from, self.reigns[0].end))
 
     def times(self, start: int, end: int, limit: int | None = None) -> list[int]:
         """The planned times in ascending order; with a limit, only the first so many are worked out."""
@@ -178,16 +188,39 @@ def as_written(epoch: ScheduleEpoch) -> ScheduleEpoch:
 
 
 def edit_warning(old: Timeline, new: Timeline, at: int) -> str | None:
-    """What to tell the user if an edit at `at` gives a date two runs or none, although neither schedule would."""
+    """What to tell the user if an edit at `at` gives a period two runs or none, although neither schedule would."""
     if new.known_before <= at + 1:
         return None
-    calendar = new.calendar_at(at + 1)
-    days = old.calendar_at(at).clock.day_of(at), calendar.clock.day_of(at)
-    for day in range(min(days), max(days) + 1):
-        before, after, intended = old.runs_on(day), new.runs_on(day), calendar.count(*calendar.clock.day_bounds(day))
+    for name, before, after, intended in _runs_around(old, new, at):
         if after > before > 0 and intended == 1:
             runs = "two" if after == 2 else after
-            return f"the edit gives {date_of(day)} {runs} runs: its old time had passed and its new one is yet to come"
+            return f"the edit gives {name} {runs} runs: its old time had passed and its new one is yet to come"
         if after == 0 and before and intended:
-            return f"the edit gives {date_of(day)} no run: its new time had passed and its old one was yet to come"
+            return f"the edit gives {name} no run: its new time had passed and its old one was yet to come"
     return None
+
+
+def _runs_around(old: Timeline, new: Timeline, at: int) -> Iterator[tuple[str, int, int, int]]:
+    """The periods of an edit, with their runs before it, after it, and by the new schedule alone."""
+    calendar = new.calendar_at(at + 1)
+    clock, today = calendar.clock, calendar.clock.day_of(at)
+    days = old.calendar_at(at).clock.day_of(at), today
+    spans = [(str(date_of(day)), day, 1) for day in range(min(days), max(days) + 1)]
+    for _, day, _ in list(spans):
+        if calendar.period == Period.WEEK:
+            monday = day - date_of(day).weekday()
+            spans.append((f"the week of {date_of(monday)}", monday, 7))
+        elif calendar.period == Period.MONTH:
+            spans.append((f"the month {date_of(day):%Y-%m}", *month_of(day)[1:]))
+    for name, first, length in spans:
+        before, after = (sum(map(line.runs_on, range(first, first + length))) for line in (old, new))
+        yield (
+            name,
+            before,
+            after,
+            calendar.count(clock.instant_of(first * DAY), clock.instant_of((first + length) * DAY)),
+        )
+    if calendar.period in (Period.HOUR, Period.DISCRETE_HOURS):
+        hour = clock.hour_start(at), clock.hour_end(at)
+        name = f"the hour from {format_instant(hour[0])}"
+        yield name, old.count(*hour), new.count(*hour), calendar.count(*hour)

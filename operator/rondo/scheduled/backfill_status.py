@@ -8,7 +8,6 @@ from rondo.api.backfill import (
     DOWNSTREAM_ANNOTATION,
     FAILED,
     RECONCILING,
-    STARTED_OVER,
     Backfill,
     BackfillStatus,
     Downstream,
@@ -27,7 +26,7 @@ from rondo.history.packing import unpack_times
 from rondo.scheduled.dependencies.verdicts import NEEDS_A_PERSON
 from rondo.scheduled.kept_parameters import Keeper
 from rondo.scheduled.record import Record
-from rondo.scheduled.spec_checks import backfill_problem
+from rondo.scheduled.spec_checks import backfill_problem, would_repeat
 
 _ENDINGS = {Phase.COMPLETE: COMPLETE, Phase.FAILED: FAILED}
 # A job that was created again has no outcome for a time that failed, which repairs nothing.
@@ -52,30 +51,26 @@ def decide_backfill(backfill: Backfill, job: ScheduledJob | Finding, now: float)
     """`job` is the Backfill's ScheduledJob, or why there is none to be had."""
     old = backfill.status
     had_ended = old.phase in _ENDINGS
-    standing = _as_it_ended(old) if had_ended else _standing(backfill, job)
-    loss = None if had_ended else _loss(backfill, job, standing)
-    started_over = loss or _finding_of(old, STARTED_OVER)
+    standing = _as_it_ended(old) if had_ended else _loss(backfill, job) or _standing(backfill, job)
     phase, finding, progress, ready, blocked_reason = standing
 
-    message = finding.message
-    if started_over and progress and not had_ended and (phase in _ENDINGS or not message):
-        message = f"{message}, counted since it started over" if message else started_over.message
-    job_uid = job.metadata.uid if progress and not had_ended and isinstance(job, ScheduledJob) else old.job_uid
+    is_accepted = progress and not had_ended and finding.reason != Reason.JOB_DELETED
+    job_uid = job.metadata.uid if is_accepted and isinstance(job, ScheduledJob) else old.job_uid
     unrepaired, oldest = _unrepaired(backfill, job, progress)
     status = BackfillStatus(
         **(dict(progress) if progress else {}),
         observed_generation=backfill.metadata.generation,
-        conditions=_conditions(backfill, standing, started_over, now),
+        conditions=_conditions(backfill, standing, now),
         phase=phase,
         progress=f"{progress.finished}/{progress.total}" if progress else None,
-        message=old.message if had_ended else message or None,
+        message=old.message if had_ended else finding.message or None,
         blocked_reason=blocked_reason,
         unrepaired=unrepaired,
         oldest_unrepaired_time=oldest,
-        job_uid=None if loss and not progress else job_uid,
+        job_uid=job_uid,
     )
 
-    events = [Event(Reason.STARTED_OVER, loss.message, warning=True)] if loss else []
+    events = []
     newly_unready = not ready and (holds(old.conditions, READY) or not old.conditions)
     if not had_ended and (phase in _ENDINGS or newly_unready):
         events.append(Event(finding.reason, finding.message, warning=phase != Phase.COMPLETE))
@@ -135,24 +130,29 @@ def _as_it_ended(old: BackfillStatus) -> _Standing:
     finding = _finding_of(old, _ENDINGS[phase]) or Finding(Reason(phase), old.message or "")
     if phase == Phase.FAILED and old.progress is None:
         return _Standing(phase, finding, ready=False)
-    return _Standing(phase, finding, Progress(**{name: getattr(old, name) for name in Progress.model_fields}))
+    return _Standing(phase, finding, _progress_of(old), ready=finding.reason != Reason.JOB_DELETED)
 
 
-def _loss(backfill: Backfill, job: ScheduledJob | Finding, standing: _Standing) -> Finding | None:
-    """Whether the job that had accepted it has gone since the last pass, and its ledger with it."""
+def _progress_of(status: BackfillStatus) -> Progress:
+    return Progress(**{name: getattr(status, name) for name in Progress.model_fields})
+
+
+def _loss(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing | None:
+    """It ends with the job that had accepted it, since only that job knew exactly what has run."""
     old = backfill.status
-    if not (old.job_uid or holds(old.conditions, ACCEPTED)):
-        return None
     if isinstance(job, Finding):
-        is_lost = job.reason == Reason.JOB_NOT_FOUND
+        is_lost = job.reason == Reason.JOB_NOT_FOUND and holds(old.conditions, ACCEPTED)
     else:
-        is_lost = job.metadata.uid != old.job_uid if old.job_uid else standing.progress is None
-    when = f" when {old.finished:,} of {old.total:,} instances had finished" if old.total else ""
+        is_lost = would_repeat(backfill, job)
+    if not is_lost:
+        return None
     message = (
-        f"ScheduledJob {backfill.spec.scheduled_job} was deleted{when}, which erased its history. With a new job of "
-        "that name, the Backfill starts over and may run the same instances again"
+        f"ScheduledJob {backfill.spec.scheduled_job} was deleted when {old.finished:,} of {old.total:,} instances had "
+        "finished, which erased its history. So that none runs twice, the Backfill has stopped: delete it, and "
+        "backfill the times that are left"
     )
-    return Finding(Reason.JOB_DELETED, message) if is_lost else None
+    progress = _progress_of(old).model_copy(update={"running": 0})
+    return _Standing(Phase.FAILED, Finding(Reason.JOB_DELETED, message), progress, ready=False)
 
 
 def _unrepaired(
@@ -176,9 +176,7 @@ def _unrepaired(
     return min(len(left), progress.failed), left[0] if left else None
 
 
-def _conditions(
-    backfill: Backfill, standing: _Standing, started_over: Finding | None, now: float
-) -> tuple[Condition, ...]:
+def _conditions(backfill: Backfill, standing: _Standing, now: float) -> tuple[Condition, ...]:
     phase, finding, progress, ready, _ = standing
     taken = Finding(Reason.ACCEPTED, f"{progress.total} instances to run") if progress else finding
     if progress and progress.kept_parameters:
@@ -190,8 +188,6 @@ def _conditions(
     states.append((_ENDINGS.get(phase, RECONCILING), True, finding))
     if phase == Phase.FAILED:
         states.append((STALLED, True, finding))
-    if started_over:
-        states.append((STARTED_OVER, True, started_over))
     old, generation = backfill.status.conditions, backfill.metadata.generation
     return tuple(condition(old, type_, status, why, generation, now) for type_, status, why in states)
 

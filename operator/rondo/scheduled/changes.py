@@ -145,5 +145,6 @@ def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instan
 
 
 def ended(instance: Instance, state: State, finding: Finding, at: int, by_hand: bool = False) -> RunEnded:
-    over = with_finding(instance, finding, state=state, finished_at=at, next_try_time=None, ticket=None)
+    cleared = dict.fromkeys(("next_try_time", "ticket", "partly_finished_at"))
+    over = with_finding(instance, finding, state=state, finished_at=at, **cleared)
     return RunEnded(over, by_hand)

@@ -1,13 +1,13 @@
 """Mistakes in the spec of a ScheduledJob or a Backfill that its schema cannot catch."""
 
-from rondo.api.backfill import SPAN_TOO_LONG, BackfillSpec, Order
+from rondo.api.backfill import ACCEPTED, SPAN_TOO_LONG, Backfill, BackfillSpec, Order, Reprocess
 from rondo.api.base import format_instant
-from rondo.api.conditions import Finding
+from rondo.api.conditions import Finding, find_condition
 from rondo.api.dependency import Rule
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_INSTANCES
 from rondo.api.parameters import override_problem
 from rondo.api.reasons import Reason
-from rondo.api.scheduledjob import ScheduledJobSpec
+from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import StoredHistory
 from rondo.schedule.errors import ScheduleError
 from rondo.schedule.rules import check_dependency
@@ -77,6 +77,15 @@ def lifetime_problem(spec: ScheduledJobSpec, history: StoredHistory) -> Finding 
     return catch_up_problem(timeline_for(history.schedules), start, min(end, created_at))
 
 
+def would_repeat(backfill: Backfill, job: ScheduledJob) -> bool:
+    """Whether an earlier job of this name had accepted it, and this one cannot tell what is left to run."""
+    accepted, history = find_condition(backfill.status.conditions, ACCEPTED), job.status.history
+    if accepted is None or backfill.status.job_uid in (None, job.metadata.uid):
+        return False
+    is_restored = history is not None and (history.created_at or 0) < accepted.last_transition_time
+    return not (is_restored and backfill.spec.reprocess == Reprocess.MISSING)
+
+
 def backfill_problem(spec: BackfillSpec, job: ScheduledJobSpec, record: Record) -> Finding | None:
     if problem := override_problem(job.parameters, spec.parameters or {}):
         return Finding(Reason.INVALID_PARAMETERS, f"spec.parameters: {problem}")
@@ -88,6 +97,10 @@ def backfill_problem(spec: BackfillSpec, job: ScheduledJobSpec, record: Record) 
     if len(record.timeline.times(spec.from_, spec.to, MAX_INSTANCES + 1)) > MAX_INSTANCES:
         message = f"spec.to: the range holds more than {MAX_INSTANCES:,} instances: split it into several Backfills"
         return Finding(Reason.RANGE_TOO_LARGE, message)
+    if record.timeline.first_too_early(spec.from_, spec.to) is not None:
+        message = f"spec.from: the Calendar of {spec.scheduled_job} begins after the range does"
+        cure = "add the earlier holidays to it and set its validFrom, or choose a later start"
+        return Finding(Reason.RANGE_UNPLANNED, f"{message}: {cure}")
     if not record.timeline.is_known_before(spec.to):
         message = f"spec.to: the Calendar of {spec.scheduled_job} is absent, or ends before the range does"
         return Finding(Reason.RANGE_UNPLANNED, f"{message}: create or extend it, or choose an earlier end")

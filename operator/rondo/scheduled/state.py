@@ -16,7 +16,6 @@ from rondo.api.scheduledjob_status import (
     Trigger,
 )
 from rondo.history.outcomes import Outcomes
-from rondo.schedule.calendar import BEGINNING
 from rondo.schedule.replanning import KnownCalendar, replan
 from rondo.schedule.timeline import Timeline, timeline_for, written_epoch
 from rondo.scheduled.claimed_times import ClaimedTimes
@@ -74,9 +73,9 @@ def epoch_of(spec: ScheduledJobSpec, after: int | None) -> ScheduleEpoch:
     return written_epoch(spec.schedule, spec.time_zone, spec.period, spec.calendar, after)
 
 
-def first_schedules(spec: ScheduledJobSpec, calendar: KnownCalendar | None) -> tuple[ScheduleEpoch, ...]:
+def first_schedules(spec: ScheduledJobSpec, calendar: KnownCalendar | None, now: int) -> tuple[ScheduleEpoch, ...]:
     epochs = (epoch_of(spec, None),)
-    return replan(epochs, calendar, BEGINNING).epochs if calendar else epochs
+    return replan(epochs, calendar, now).epochs if calendar else epochs
 
 
 def first_history(job: ScheduledJob, now: int, calendar: KnownCalendar | None = None) -> StoredHistory:
@@ -84,5 +83,5 @@ def first_history(job: ScheduledJob, now: int, calendar: KnownCalendar | None = 
     stalled = find_condition(job.status.conditions, STALLED)
     was_invalid = stalled is not None and stalled.observed_generation != job.metadata.generation
     created_at = now if was_invalid else job.metadata.creation_timestamp
-    schedules = (job.spec.task and job.spec.task.schedules) or first_schedules(job.spec, calendar)
+    schedules = (job.spec.task and job.spec.task.schedules) or first_schedules(job.spec, calendar, created_at or now)
     return StoredHistory(version=HISTORY_VERSION, created_at=created_at, schedules=schedules)

@@ -26,7 +26,7 @@ def calendar(**spec):
 def test_a_printed_calendar_is_valid(whose, field, has, lacks):
     printed = yaml.safe_load(rondo("calendar", "bank", "--years", "2025,2026", *whose.split()).stdout)
     assert (has in printed["spec"][field], lacks in printed["spec"][field]) == (True, False)
-    assert printed["spec"]["validThrough"] == "2026-12-31"
+    assert (printed["spec"]["validFrom"], printed["spec"]["validThrough"]) == ("2025-01-01", "2026-12-31")
     assert rondo("validate", "--strict", "-f", "-", given=[printed]).exit_code == 0
 
 

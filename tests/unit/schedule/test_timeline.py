@@ -50,10 +50,19 @@ def test_a_damaged_record_is_an_error(epochs):
         ("0 2 * * *", "0 3 * * *", "UTC", None),
         ("0 14 * * *", "0 15 * * *", "UTC", None),
         ("0 14 * * *", "0 14 * * WED,SUN", "UTC", None),
-        ("0 * * * *", "30 * * * *", "UTC", None),
+        ("0 * * * *", "30 * * * *", "UTC", "the hour from 2026-03-06T10:00:00Z two runs"),
+        ("30 * * * *", "0 * * * *", "UTC", "the hour from 2026-03-06T10:00:00Z no run"),
+        ("15 * * * *", "30 * * * *", "UTC", None),
+        ("*/5 * * * *", "*/10 * * * *", "UTC", None),
+        ("0 9 5 * *", "0 9 8 * *", "UTC", "the month 2026-03 two runs"),
+        ("0 9 8 * *", "0 9 5 * *", "UTC", "the month 2026-03 no run"),
+        ("0 9 25 * *", "0 9 28 * *", "UTC", None),
+        ("0 9 * * TUE", "0 9 * * SAT", "UTC", "the week of 2026-03-02 two runs"),
+        ("0 9 * * SAT", "0 9 * * TUE", "UTC", "the week of 2026-03-02 no run"),
+        ("0 9 * * TUE", "0 9 * * WED", "UTC", None),
     ],
 )
-def test_an_edit_warns_of_a_date_with_two_runs_or_none(old, new, zone, words):
+def test_an_edit_warns_of_a_period_with_two_runs_or_none(old, new, zone, words):
     warning = edit_warning(timeline(old), edited(timeline(old), FRIDAY, new, zone), FRIDAY)
     assert warning is None if words is None else words in warning
 

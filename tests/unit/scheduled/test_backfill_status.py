@@ -167,21 +167,29 @@ def test_a_pass_over_an_ended_backfill_undoes_what_a_failed_pass_left(start, hea
 
 
 @pytest.mark.parametrize("absence_seen", [True, False])
-def test_it_says_once_that_it_starts_over_with_a_new_job(absence_seen):
+def test_it_stops_and_repeats_nothing_with_a_new_job(absence_seen):
     fill = Followed(Paper(HOURLY, created="00:30"))
     fill.job.finish("03-02 00:00")
     fill.look()
     if absence_seen:
         assert fill.health(GONE) == "NotReady"
     successor = Paper(HOURLY, created="00:40")
-    successor.metadata["uid"], successor.backfills, fill.job = "uid-successor", fill.job.backfills, successor
-    fill.look()
-    successor.settle()
-    assert (fill.look().progress, "starts over" in fill.look().message) == ("0/2", True)
+    successor.metadata["uid"], fill.job = "uid-successor", successor
+    successor.backfills = [fill.backfill]
     successor.drain()
-    assert fill.look().message.endswith("0 skipped, counted since it started over")
-    (warning,) = [event for event in fill.events if event.reason == "StartedOver"]
+    assert (successor.started, successor.status.backfills) == ([], ())
+    assert (fill.look().phase, fill.look().progress, fill.health()) == ("Failed", "1/2", "NotReady")
+    (warning,) = [event for event in fill.events if event.reason == "JobDeleted"]
     assert (warning.warning, "when 1 of 2 instances had finished" in warning.message) == (True, True)
+
+
+@pytest.mark.parametrize(("reprocess", "phase"), [("Missing", "Running"), ("All", "Failed")])
+def test_with_a_restored_job_it_goes_on_only_if_that_repeats_nothing(reprocess, phase):
+    job = Paper(HOURLY, created="00:30")
+    job.settle("00:40")
+    fill = Followed(job, reprocess=reprocess)
+    job.metadata["uid"] = "uid-restored"
+    assert fill.look().phase == phase
 
 
 def test_an_instance_that_was_marked_is_not_reported_as_run():

@@ -14,7 +14,7 @@ from rondo.cli.plan_output import plan_json, plan_table, plan_yaml
 from rondo.errors import InputError
 from rondo.forecast.outlook import PlanJob
 from rondo.forecast.plan import plan
-from rondo.forecast.surprises import surprises, unplanned_ends
+from rondo.forecast.surprises import surprises, unplanned_beginnings, unplanned_ends
 from rondo.manifests.read import read_manifests
 from rondo.manifests.validate import validate
 from rondo.queries.times import parse_time
@@ -74,7 +74,8 @@ def plan_command(
         sys.stdout.flush()
     if unplanned := [key.name for key, job in report.jobs.items() if job.spec.schedule is None]:
         tell(f"these jobs are not in the plan, because they have no schedule: {', '.join(unplanned)}", "note")
-    for warning in (*unplanned_ends(map(PlanJob.from_manifest, report.jobs.values()), beyond), *surprises(instances)):
+    jobs = list(map(PlanJob.from_manifest, report.jobs.values()))
+    for warning in (*unplanned_beginnings(jobs, first, beyond), *unplanned_ends(jobs, beyond), *surprises(instances)):
         tell(warning, "warning")
 
 

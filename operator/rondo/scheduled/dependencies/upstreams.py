@@ -24,7 +24,7 @@ from rondo.scheduled.reading import Unreadable, read_job
 from rondo.scheduled.record import Record
 from rondo.scheduled.spec_checks import dependency_problem
 
-_UNPLANNED = (Reason.CALENDAR_NOT_FOUND, Reason.CALENDAR_EXPIRED)
+_UNPLANNED = (Reason.CALENDAR_NOT_FOUND, Reason.CALENDAR_EXPIRED, Reason.CALENDAR_BEGINS_LATER)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ class Look(NamedTuple):
     stuck_since: int | None = None  # None while the timeout does not run
     again_at: float | None = None
     was_held: bool = False  # until now, by something that the timeout leaves out
+    partly_finished_at: int | None = None
 
 
 class Crash(NamedTuple):
@@ -81,7 +82,7 @@ def _at_working_pods(live: Sequence[Pod], now: float) -> Look:
         if partly := pod.partly_finished():
             since, finding = partly
             if now >= since + _SIDECAR_GRACE_SECONDS:
-                return Look(finding)
+                return Look(finding, partly_finished_at=since)
             again_at.append(since + _SIDECAR_GRACE_SECONDS)
     return Look(again_at=min(again_at, default=None))
 

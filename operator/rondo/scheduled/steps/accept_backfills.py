@@ -14,7 +14,7 @@ from rondo.history.packing import pack_times
 from rondo.history.runs import ActionEntry
 from rondo.scheduled.changes import Acted, HistoryChange, Ledgers, RecordFirst
 from rondo.scheduled.ledger import REPROCESSED, Ledger, backfill_times
-from rondo.scheduled.spec_checks import backfill_problem
+from rondo.scheduled.spec_checks import backfill_problem, would_repeat
 from rondo.scheduled.state import JobState
 from rondo.scheduled.steps.note_parameters import keeper_of, noting
 
@@ -36,7 +36,7 @@ def accept_backfills(
     state: JobState, backfills: Sequence[Backfill]
 ) -> Iterator[Ledgers | HistoryChange | Acted | RecordFirst]:
     known, work = {ledger.stored.uid for ledger in state.ledgers}, 0
-    new = [backfill for backfill in backfills if backfill.metadata.uid not in known]
+    new = [each for each in backfills if each.metadata.uid not in known and not would_repeat(each, state.job)]
     for backfill in sorted(new, key=lambda one: (one.metadata.creation_timestamp or 0, one.metadata.name)):
         if len(state.ledgers) >= MAX_OPEN_BACKFILLS or work > MAX_INSTANCES:
             return  # the end of another Backfill, or the refusal of one of these, brings the next pass

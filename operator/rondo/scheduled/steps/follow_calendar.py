@@ -39,6 +39,8 @@ def follow_calendar(
     yield HistoryChange(schedules=edited)
     if _handed(state) and (added := _first_added(state, timeline)) is not None:
         yield HistoryChange(settled_before=added)
+    if state.history.settled_before and state.timeline.first_too_early(*state.lifetime) is not None:
+        yield HistoryChange(settled_before=state.lifetime[0])  # its first run may have moved to an earlier day
     yield Ledgers([each.without(timeline.rules_out) for each in state.ledgers])
     yield from move_marks(state, timeline, state.second)
     if edited[-1].calendar and edited[-1].calendar.source and not _handed(state):
@@ -48,7 +50,7 @@ def follow_calendar(
 
 
 def check_calendar(state: JobState) -> Iterator[Unready | Wake]:
-    if problem := calendar_problem(state.spec, state.timeline, state.second):
+    if problem := calendar_problem(state.spec, state.record(), state.second):
         yield Unready(problem)
     elif state.second < state.timeline.known_before < min(state.lifetime[1], END):
         yield Wake(state.timeline.known_before)

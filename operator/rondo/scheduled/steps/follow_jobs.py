@@ -105,7 +105,7 @@ def _progress(
     state: JobState, instance: Instance, child: Child, pods: JobPods, inquiry: Inquiry
 ) -> Iterator[RunEnded | TryFailed | Updated | Wake]:
     timeout = state.spec.pending_timeout_seconds
-    cause, _, again_at, was_held = look_at(instance, child, pods, timeout, state.now, inquiry)
+    cause, _, again_at, was_held, partly_finished_at = look_at(instance, child, pods, timeout, state.now, inquiry)
     if cause and cause.reason == Reason.PENDING_TIMEOUT:
         yield _failed(state, instance, child, Failure(cause), state.second)
         return
@@ -113,6 +113,7 @@ def _progress(
     cleared = instance.cleared_pods if child.verdict or child.deleting else pods.unseen_successes(child) or None
     facts = {
         "pending_since": state.second if was_held else instance.pending_since,
+        "partly_finished_at": partly_finished_at,
         "exit_code": crash.exit_code,
         "cleared_pods": cleared,
     }

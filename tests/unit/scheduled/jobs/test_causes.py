@@ -3,6 +3,7 @@
 import pytest
 
 from rondo.api.base import format_instant
+from rondo.api.conditions import find_condition
 from rondo.scheduled.jobs.progress import pod_refusal
 from rondo.scheduled.questions import Topic
 from tests.unit.scheduled.jobs.test_jobs import BAD_IMAGE, running
@@ -46,6 +47,18 @@ def test_a_plain_sidecar_that_outlives_the_work_is_named_after_a_moment(code):
     assert (instance.state, instance.reason) == ("Running", "PartlyFinished")
     assert instance.message.startswith(f"container main exited with code {code}, but the pod cannot end until proxy")
     assert "restartPolicy: Always" in instance.message
+
+
+@pytest.mark.parametrize(("fields", "until"), [({}, "03:00"), ({"dueAfterSeconds": 7200}, "04:00")])
+def test_a_container_that_outlives_another_is_trouble_only_after_a_long_time(fields, until):
+    job = running(**fields)
+    job.add_pod("02:00", meshed())
+    job.settle("02:59")
+    assert find_condition(job.status.conditions, "Healthy").status == "True"
+    assert job.wake_at <= at(until)
+    job.settle(until)
+    healthy = find_condition(job.status.conditions, "Healthy")
+    assert (healthy.reason, "until proxy does" in healthy.message) == ("PartlyFinished", True)
 
 
 @pytest.mark.parametrize("proxy", [BACKS_OFF, RUNS | CRASHED, {"state": CRASHED["lastState"]}])
