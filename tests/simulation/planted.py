@@ -180,6 +180,12 @@ def a_notice_whose_job_has_failed_is_dropped(real, snapshot, now):
     return decision._replace(status=_with(decision.status, outbox=outbox))
 
 
+@breaks("notices", notifier, "decide", seed=40, has_notifier=True, failure_rate=0.1, has_stream=False)
+def a_blocked_job_is_never_told(real, snapshot, now):
+    objects = [each._replace(is_unhealthy=False) if each.cause else each for each in snapshot.objects]
+    return real(snapshot._replace(objects=objects), now)
+
+
 @breaks("tasks", scheduledjob, "decide", seed=3, has_pipeline=True)
 def a_renamed_task_begins_with_no_history(real, snapshot, now):
     return real(_given_spec(snapshot, history_from=None), now)
