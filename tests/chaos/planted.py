@@ -1,23 +1,30 @@
-"""The operator with a bug each in retries, notices, pools and the fence, for `python -m tests.chaos --planted`."""
+"""The operator with a bug each in retries, notices, pools, the fence and edits, for `tests.chaos --planted`."""
 
 import sys
 from importlib.metadata import entry_points
 
 from rondo.api.scheduledjob import Retry
+from rondo.controllers import clearances
 from rondo.controllers.slots import Book
 from rondo.history.runs import runs_in
 from rondo.kube.fence import Fence
 from rondo.kube.relay import Relay
 from rondo.notifier import facts
+from rondo.pipeline.clearance import hold_on
 
-PROMISES = {"try", "notice", "pool", "late"}
+PROMISES = {"try", "notice", "pool", "late", "edit"}
 
 
 def _as_outcomes(record):
     return [run.model_copy(update={"retried": False}) for run in runs_in(record)]
 
 
+def _only_while_frozen(job, *more):
+    return hold_on(job, *more) if job.spec.task.frozen else None
+
+
 def main():
+    clearances.hold_on = _only_while_frozen
     Retry.delay = lambda *_: 0
     facts.runs_in = _as_outcomes
     Book.free = property(lambda book: book.slots or 0)  # it forgets who holds a slot

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.e2e.support.operators import READY_LINE
@@ -64,7 +65,7 @@ class Replicas:
         self._start = lambda: Replica(
             proxy, cluster.environment, namespace, folder / f"operator-{len(self.all):03}", program
         )
-        self._over = threading.Event()
+        self._over, self._replacing = threading.Event(), threading.Lock()
         self._keeper = threading.Thread(target=self._keep, daemon=True)
 
     def __enter__(self):
@@ -81,10 +82,20 @@ class Replicas:
     def leader(self, other_than=None):
         return next((one for one in reversed(self.all) if one is not other_than and one.is_alive and one.has_led), None)
 
+    @contextmanager
+    def none_running(self):
+        with self._replacing:
+            self._kill_all()
+            yield
+
     def _keep(self):
         while not self._over.wait(0.2):
-            if sum(replica.is_alive for replica in self.all) < _REPLICAS:
-                self.all.append(self._start())
+            with self._replacing:
+                if sum(replica.is_alive for replica in self.all) < _REPLICAS:
+                    self.all.append(self._start())
+        self._kill_all()
+
+    def _kill_all(self):
         for replica in (replica for replica in self.all if replica.is_alive):
             replica.kill()
             replica.process.wait()

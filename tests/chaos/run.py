@@ -14,6 +14,7 @@ from rondo.history.outcomes import Outcome
 from rondo.scheduled.reading import read_job
 from rondo.scheduled.record import Record
 from tests.chaos.checker import Claims, Line, Violation, check, is_by_kubernetes, parse_notice
+from tests.chaos.edits import edit_between_leaders
 from tests.chaos.faults import Faults
 from tests.chaos.pods import HOUR
 from tests.chaos.proxy import Proxy
@@ -37,6 +38,7 @@ KINDS = (
 )
 _RESTART = "restart_api_server"
 _TRIES = 5
+_FAULTS_PER_EDIT = 10
 _BACKLOG = 25
 _QUIET_SECONDS = 120
 # With 5.5 instances to the hour, this many half hours and the Pipeline's runs make over 500 instances.
@@ -123,10 +125,13 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
         kube.apply(*pool_and_notifier(volume))
         workload.begin()
         release()
-        effective = Counter()
+        effective, edit_violations = Counter(), []
         for index, kind in enumerate(in_seeded_order(plan.faults, seed)):
             if any(replica.mishap() for replica in replicas.all):
                 break
+            if index % _FAULTS_PER_EDIT == 1:
+                edit_violations += edit_between_leaders(kube, volume, index, replicas.none_running)
+                journal.say("two Pipelines were edited between leaders")
             for attempt in range(_TRIES):
                 began = time.monotonic()
                 # On a slow machine the faults would otherwise be over long before the work is.
@@ -151,7 +156,7 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
     notices = [parse_notice(text) for text in volume.lines("notices")]
     found, events = check(expected, lines, claims, notices), kube.list("events", fields="reason=FailedCreate")
     repeats = [each for each in found if is_by_kubernetes(each, events)]
-    violations = [each for each in found if each not in repeats] + faults.late_creates.violations
+    violations = [each for each in found if each not in repeats] + faults.late_creates.violations + edit_violations
     if proxy.jobs_created[DECOY]:
         violations.append(Violation("unasked", f"{proxy.jobs_created[DECOY]} Jobs were created for a deleted job"))
     violations += [Violation("crash", f"{one.log_path}:\n{text}") for one in replicas.all if (text := one.mishap())]

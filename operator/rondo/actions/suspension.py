@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rondo.actions.details import annotation_of, signed
 from rondo.actions.open_repairs import REPAIR_PREFIX, find_repair
-from rondo.actions.pipelines import current, refuse_stalled_pipeline
+from rondo.actions.pipelines import current
 from rondo.actions.progress import ENDED
 from rondo.actions.repairs import REPAIR_LABEL
 from rondo.actions.requests import RUN_NOW, Watched
@@ -22,7 +22,7 @@ from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED
 from rondo.errors import Failure, InputError, NoOperator, shown
 from rondo.kube.errors import Conflict, Forbidden
 from rondo.pipeline.expansion import own_fields
-from rondo.queries.selection import load_matching, pipeline_in
+from rondo.queries.selection import load_matching
 from rondo.queries.session import BOTH_KINDS, Session
 
 _KEEP_A_RECORD = (SCHEDULED_JOBS, PIPELINES)
@@ -60,8 +60,6 @@ async def plan_suspension(
             continue
         if owner and (catalog.body(kind, key) or {})["spec"].get("suspend", False) != suspend:
             raise InputError(_put_back(session, key, owner, suspend))
-        if kind == PIPELINES:
-            refuse_stalled_pipeline(pipeline_in(catalog, key), "no change reaches its tasks until that is fixed")
         chosen.append((kind, key))
     return chosen
 
@@ -126,8 +124,10 @@ async def await_suspension(session: Session, change: Suspension) -> None:
 async def _await_tasks(watched: Watched) -> None:
     """It is the tasks' jobs that start things."""
     session, key, pipeline = watched.session, watched.key, current(watched)
-    refuse_stalled_pipeline(pipeline, "the change is saved but reaches no task until that is fixed")
-    wanted = {job_name(key.name, task.name): own_fields(pipeline, task)["suspend"] for task in pipeline.spec.tasks}
+    # A Stalled Pipeline has no job for a task that came with the mistake.
+    enrolled = {record.name for record in pipeline.status.tasks}
+    tasks = (task for task in pipeline.spec.tasks if task.name in enrolled)
+    wanted = {job_name(key.name, task.name): own_fields(pipeline, task)["suspend"] for task in tasks}
 
     def lagging() -> list[str]:
         bodies = {name: watcher.bodies.get(Key(key.namespace, name)) for name in wanted}
@@ -138,7 +138,7 @@ async def _await_tasks(watched: Watched) -> None:
             late = f"the change is saved, but has not reached {lagging()[0]} after {session.patience} s"
             raise Failure(f"{late}: see rondo why pipeline/{key.name}")
     if not pipeline.spec.suspend and (
-        own := [task.name for task in pipeline.spec.tasks if wanted[job_name(key.name, task.name)]]
+        own := [task.name for task in pipeline.spec.tasks if wanted.get(job_name(key.name, task.name))]
     ):
         session.tell(f"these tasks have suspend: true of their own, and stay suspended: {', '.join(own)}", "note")
     if pipeline.spec.suspend:

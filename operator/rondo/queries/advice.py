@@ -125,7 +125,7 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
     unstarted = first.state in (Status.WAITING, Status.QUEUED, Status.PLANNED)
     if instances.job.spec.suspend and unstarted and first.trigger in (None, Trigger.SCHEDULE):
         yield _resume(instances.catalog, key, kind)
-    hold = instances.links.hold
+    hold = None if first.reason == Reason.PIPELINE_UPDATING else instances.links.hold
     if is_root and hold and hold.reason != Reason.UPSTREAM_UPDATING and first.state != Status.RUNNING and not manual:
         yield mend_its_spec(instances.catalog, key)._replace(purpose="Fix its dependencies")
     match first.state:

@@ -17,7 +17,7 @@ from rondo.history.outcomes import WEEK, Outcome
 from rondo.history.packing import DamagedHistory, unpack_times
 from rondo.history.runs import RunEntry, runs_in
 from rondo.queries.catalog import Catalog
-from rondo.queries.queue_reasons import backfill_turn, live_turn, stall_of, unready_for
+from rondo.queries.queue_reasons import backfill_turn, live_turn, pipeline_wait, stall_of, unready_for
 from rondo.queries.retries import awaits_retry, coming_retry, retry_finding
 from rondo.scheduled.admission.approval import Objection, objection
 from rondo.scheduled.admission.gate import Gate
@@ -282,6 +282,8 @@ class Instances:
         return InstanceView(self.key, planned, state, *finding, Trigger.SCHEDULE)
 
     def _holdup(self, planned: int, ledger: BackfillLedger | None) -> tuple[Status, Finding]:
+        if held := pipeline_wait(self.job):
+            return Status.WAITING, held
         told, lane = self._details.get(planned), self._lane(ledger)
         if self._gate.terms(lane).heeds:
             if unusable := self._gate.unusable(lane):

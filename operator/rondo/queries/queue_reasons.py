@@ -41,12 +41,15 @@ def stall_of(job: ScheduledJob) -> Finding | None:
         return Finding(ready.reason, ready.message)
     if uncopied := unready_for(job, Reason.HISTORY_NOT_COPIED):
         return uncopied
-    if unconfirmed := unready_for(job, Reason.PIPELINE_UPDATING):
-        return unconfirmed
-    if held := next((one for one in job.status.unstarted if one.reason == Reason.PIPELINE_UPDATING), None):
-        return Finding(held.reason, held.message or "")
     stalled = find_condition(conditions, STALLED)
     return Finding(stalled.reason, stalled.message) if stalled and stalled.status == "True" else None
+
+
+def pipeline_wait(job: ScheduledJob) -> Finding | None:
+    """While a task waits for its Pipeline's edit, the dependencies in its spec may not be the ones that count."""
+    held = (one for one in job.status.unstarted if one.reason == Reason.PIPELINE_UPDATING)
+    told = next((Finding(one.reason, one.message or "") for one in held), None)
+    return told or unready_for(job, Reason.PIPELINE_UPDATING)
 
 
 def unready_for(job: ScheduledJob, reason: Reason) -> Finding | None:

@@ -196,9 +196,12 @@ def test_a_suspension_is_never_reported_where_it_would_not_hold(cluster):
     assert "stay suspended: b" in rondo("resume pipeline/p")
     rondo.finish()
     assert "kubectl edit rp/p" in rondo("why pipeline/p")
-    rondo.world.edit(task("a"), task("b", "aa"))
+    rondo.world.edit(task("a"), task("b"), task("c", "aa"))
     rondo.settle()
-    assert "has a mistake" in rondo("suspend pipeline/p", 1)
+    rondo("suspend pipeline/p")
+    assert rondo.world.job("a")["spec"]["suspend"]
+    rondo("resume pipeline/p")
+    assert not rondo.world.job("a")["spec"]["suspend"]
     assert "there is no task 'aa'" in rondo("why pipeline/p")
 
 

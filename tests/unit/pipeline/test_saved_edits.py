@@ -6,7 +6,7 @@ from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS, CALENDARS, JOBS, PIPELINES, SCHEDULED_JOBS, controller_of
 from rondo.controllers.context import Item
 from rondo.kube.errors import Forbidden
-from rondo.queries.queue_reasons import stall_of
+from rondo.queries.queue_reasons import pipeline_wait
 from rondo.runtime.edit_time import edited_at
 from rondo.scheduled.reading import read_job
 from tests.unit.pipeline.support import TEMPLATE, World, task
@@ -98,7 +98,7 @@ async def test_an_edit_undoes_a_start_that_was_decided_ahead():
     world.cache.put(PIPELINES, world.objects[PIPELINES, Key("default", "p")])
     world.now = at("01:00")
     await world.dispatcher.reconcile(job)
-    assert (world.started, stall_of(read_job(world.job("a"))).reason) == ([], "PipelineUpdating")
+    assert (world.started, pipeline_wait(read_job(world.job("a"))).reason) == ([], "PipelineUpdating")
 
 
 async def test_an_edit_that_cannot_reach_a_task_holds_only_it_and_is_trouble_after_a_minute():
