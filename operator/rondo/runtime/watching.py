@@ -132,10 +132,10 @@ class Watches:
         async for step in list_and_watch(self._kube, *intake.scope, labels, "", _PAGE_SIZE, resume=True):
             match step:
                 case Page():
-                    for count, body in enumerate(step.items, 1):
-                        intake.put(body)
-                        if count % _PAGE_SIZE == 0:
+                    for count, body in enumerate(step.items):
+                        if count and count % _PAGE_SIZE == 0:
                             await asyncio.sleep(0)  # an enlarged page must not hold up the Lease
+                        intake.put(body)
                     intake.page_taken(step)
                 case WatchState.ASKED:
                     self.health.asking(intake.scope)
