@@ -132,7 +132,9 @@ class Workload:
     def add_victim(self):
         """Returns a new instance's pod, which waits to be evicted. A retry's delay is longer than any run."""
         planned, self._spot_end = self._spot_end, self._spot_end + HOUR
-        spec = {"retry": {"limit": 1, "initialSeconds": 86400}, "pool": POOL, "priority": 2, "job": {"backoffLimit": 6}}
+        spec = {"retry": {"limit": 1, "initialSeconds": 86400}, "pool": POOL, "priority": 2}
+        # Where the pod exits with an error, Kubernetes must not be the one to replace it.
+        spec["job"] = {"backoffLimit": 0 if planned // HOUR % 2 else 6}
         template = evicted_template(self._volume)
         self._kube.apply(scheduled_job(SPOT, "0 * * * *", template=template, **lifetime(START, self._spot_end), **spec))
         began = f"start {SPOT} {rfc3339(planned)}"

@@ -74,3 +74,15 @@ def test_a_failures_output_is_kept_or_its_loss_is_explained(kube):
     assert "its pods were deleted by hand" in rondo(f"logs bad {PLANNED}", code=1)
     kube.delete("jobs")
     assert "would keep its Job" in rondo(f"logs bad {PLANNED} --try 1", code=1)
+
+
+def test_a_rename_keeps_the_output(kube):
+    kube.apply(scheduled_job("old", NIGHTLY, "echo no such table; exit 1", **ONE_NIGHT))
+    eventually(lambda: outcome(kube, "old", "02:00"), equals="Failed")
+    kube.patch("sj", "old", {"spec": {"suspend": True}})
+    kube.apply(scheduled_job("new", NIGHTLY, historyFrom="old", **ONE_NIGHT))
+    eventually(lambda: outcome(kube, "new", "02:00"), equals="Failed")
+    kube.delete("sj", "old", cascade="Foreground")
+    eventually(lambda: not kube.find("sj", "old"))
+    for flags in ("", "--try 1"):
+        assert "no such table" in Rondo(kube)(f"logs new {PLANNED} {flags}")

@@ -9,6 +9,7 @@ from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, RUN_NOW_DETA
 from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
 from tests.simulation.authors import PIPELINE, TYPO, job_of
 from tests.simulation.cluster import condition_of, uid_of
+from tests.simulation.evictions import check_cause, free_repeats, note_failure
 from tests.simulation.evidence import Violation
 from tests.simulation.oracle import Oracle
 from tests.simulation.tries import delay_after
@@ -57,9 +58,19 @@ class PipelineOracle(Oracle):
             self._note_edit_time(write)
             self._note_pipeline(write.new, write.version)
         elif write.resource == SCHEDULED_JOBS and write.new:
+            self._note_failures(self.view(write.key), old)
             request = json.loads(write.new["metadata"].get("annotations", {}).get(REQUEST_ANNOTATION, "{}"))
             if request.get("action") == "MarkSucceeded":
                 self._marked.add((self._works[write.key], parse_instant(request["plannedTime"]), False))
+
+    def _note_failures(self, view, old):
+        for entry in view.ended_since(old) if old and old.history else ():
+            tries = self._runs[
+                self._works[view.key], parse_instant(entry["plannedTime"]), entry.get("trigger") == "manual"
+            ]
+            if entry["state"] == "Failed" and len(tries) == entry.get("tryNumber", 1):
+                check_cause(tries[-1], entry)
+                note_failure(tries[-1], tries[-2] if tries[1:] else None, entry, view.spec)
 
     def _note_edit_time(self, write):
         """Kubernetes keeps whole seconds, so an edit in the second of a status write has no time of its own."""
@@ -169,7 +180,7 @@ class PipelineOracle(Oracle):
 
     def _has_used_up_its_tries(self, instance):
         limit = self._versions[-1][1]["spec"]["retry"]["limit"]
-        return any(run.number > limit for run in self._runs[instance])
+        return any(run.number > limit + free_repeats(run) for run in self._runs[instance])
 
     def check_at_rest(self):
         self._world.figures["checks at rest"] += 1

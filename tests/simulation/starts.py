@@ -109,7 +109,14 @@ def _check_dependencies(evidence, run, view, by):
     for dependency, words in zip(view.spec["dependsOn"], rulings, strict=True):
         if "Start" not in words:
             raise Violation("dependencies", f"{run} started although {dependency} said {sorted(words)}")
-    # One pass may see the previous instance succeed and start the next.
-    before = view.previous(run.planned, lambda key: evidence.versions(SCHEDULED_JOBS, key, by.watched))
+
+    def just_skipped(planned):
+        runs = [other for other in evidence.runs_of[run.owner, planned] if not other.concluded_at]
+        by_upstream = any("Missing" in words for words in evidence.rulings(view, planned, by.watched, backfill=False))
+        by_itself = any(view.spec.get("skipExitCode") in other.exit_codes for other in runs)
+        return by_itself or (by_upstream and view.standing(planned) == "None")
+
+    # One pass may see the previous instance succeed or skip, and start the next.
+    before = view.previous(run.planned, lambda key: evidence.versions(SCHEDULED_JOBS, key, by.watched), just_skipped)
     if before and not any(other.succeeded and not other.concluded_at for other in evidence.runs_of[run.owner, before]):
         raise Violation("dependencies", f"{run} started before its previous instance had succeeded")

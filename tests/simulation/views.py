@@ -189,11 +189,11 @@ class View:
         ]
         return due if attempt else sorted([*due, *self.unfinished(now)])
 
-    def previous(self, planned, upstreams):
+    def previous(self, planned, upstreams, just_skipped=lambda _: False):
         """The instance that `dependsOnPrevious` holds this one back for. `upstreams` gives a key's possible views."""
         if self.spec["dependsOnPrevious"]:
             before = self.timeline.before(planned)
-            while self.standing(before) == "Missing" and self._had_no_work(before, upstreams):
+            while (self.standing(before) == "Missing" or just_skipped(before)) and self._had_no_work(before, upstreams):
                 before = self.timeline.before(before)
             return None if self.standing(before) in ("Succeeded", "Outside") else before
         return None
