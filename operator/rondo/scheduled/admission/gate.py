@@ -102,13 +102,15 @@ class Gate:
         retries = {run.planned: run for run in self._due_retries(lane, active)}
         slots = spec.max_concurrent - sum(each.state != State.QUEUED for each in mine)
         room, backlog = min(slots, len(retries) + max(first_tries, 0)), Sorted([], [], {}, 0)
-        if room > 0 and not (self.hold(lane) or self.unusable(lane)):
+        # An external job starts nothing, but its upstreams can still block, skip or cancel its instances.
+        hold = self.hold(lane) if room > 0 else None
+        if room > 0 and (hold is None or hold.reason == Reason.AWAITING_MARK) and not self.unusable(lane):
             occupied = {run.planned for run, each in active.items() if each.trigger != Trigger.MANUAL}
             free = stretches(due, leaving_out=occupied) if first_tries > 0 else []
             if spec.order == Order.NEWEST_FIRST:
                 free = [stretch[::-1] for stretch in reversed(free)]
             backlog = self.backlog(lane).sort([*([planned] for planned in retries), *free], enough=room)
-        starts = (retries.get(planned) or Run(planned, lane.attempt) for planned in backlog.ready)
+        starts = (retries.get(planned) or Run(planned, lane.attempt) for planned in backlog.ready if not hold)
         full = Finding(
             Reason.CONCURRENCY_LIMIT, f"waits its turn: its Backfill's maxConcurrent is {spec.max_concurrent}"
         )

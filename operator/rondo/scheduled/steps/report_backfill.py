@@ -28,7 +28,7 @@ def report_backfill(
     if not ledger.pending or not lane.backfill or lane.backfill.spec.suspend:
         pass
     elif sum(one.state != State.QUEUED for one in mine) < lane.backfill.spec.max_concurrent and (
-        hold := gate.hold(lane) or gate.unusable(lane)
+        hold := _hold(gate, lane, admission)
     ):
         wait = hold
     elif unplaced := [run for run in admission.pooling.claims if run not in admission.ruling.start]:
@@ -48,3 +48,11 @@ def report_backfill(
     else:
         wait = Finding(Reason.ALREADY_RUNNING, "waits for another run of the same instance to end")
     yield Ledgers([each._replace(wait=wait, blocker=blocker) if each is ledger else each for each in state.ledgers])
+
+
+def _hold(gate: Gate, lane: Lane, admission: Admission) -> Finding | None:
+    """An external instance waits for a mark only once its dependencies are met."""
+    hold, (ready, waiting, *_) = gate.hold(lane), admission.backlog
+    if hold and hold.reason == Reason.AWAITING_MARK:
+        return gate.unusable(lane) or (None if waiting and not ready else hold)
+    return hold or gate.unusable(lane)

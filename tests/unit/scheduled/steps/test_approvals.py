@@ -105,3 +105,21 @@ def test_in_a_manual_run_an_approval_is_refused_once_the_task_before_it_is_marke
     assert "did not succeed in this manual run" in approve.request("MarkSucceeded", "00:00", manual=True).message
     assert compute.request("MarkSucceeded", "00:00", manual=True).accepted
     assert approve.request("MarkSucceeded", "00:00", manual=True).accepted
+
+
+def test_a_backfill_asks_for_no_mark_that_would_be_refused():
+    compute, approve = pair()
+    approve.backfill("01:00", "01:01")
+    compute.finish("01:00", ok=False)
+    approve.settle()
+    assert approve.status.backfills[0].reason == "UpstreamFailed"
+    compute.request("MarkSucceeded", "01:00")
+    assert (approve.settle(), approve.status.backfills[0].reason) == ([], "AwaitingMark")
+
+
+def test_an_upstream_that_cancels_its_dependents_cancels_a_backfilled_approval_too():
+    compute, approve = pair(onFailure="Cancel")
+    approve.backfill("01:00", "01:01")
+    compute.finish("01:00", ok=False)
+    approve.settle()
+    assert approve.outcome("01:00") == Outcome.CANCELLED
