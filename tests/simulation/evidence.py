@@ -1,5 +1,6 @@
 """What the cluster saw: every Job with its pods, and every version of the objects that decide about them."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import (
     ATTEMPT_ANNOTATION,
+    PARAMETERS_ANNOTATION,
     PLANNED_TIME_ANNOTATION,
     POOL_LABEL,
     SCHEDULED_JOB_LABEL,
@@ -49,6 +51,7 @@ class Run:
     trigger: str
     pool: Key | None
     created_at: int  # a resource version
+    target: str | None = None  # its one parameter, if that is overridden
     open: bool = True  # it may yet create pods
     failed: int | None = None  # when
     ended_at: int | None = None  # the resource version at which it completed or failed
@@ -83,6 +86,7 @@ class Run:
             annotations[TRIGGER_ANNOTATION],
             pool and Key(metadata["namespace"], pool),
             version,
+            json.loads(annotations.get(PARAMETERS_ANNOTATION, "{}")).get("TARGET"),
         )
 
     def __str__(self):

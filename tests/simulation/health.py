@@ -111,7 +111,9 @@ class Health:
 
     def _of_job(self, body):
         view, now = self._evidence.view(key_of(body)), self._world.now()
-        misspelt = MISSPELT_FIELD in view.spec["jobTemplate"]["spec"]["template"]["spec"]
+        misspelt = (
+            not view.spec.get("external") and MISSPELT_FIELD in view.spec["jobTemplate"]["spec"]["template"]["spec"]
+        )
         absent = any(self._evidence.view(upstream_of(one)) is None for one in view.spec["dependsOn"])
         yield Sign("NotReady", misspelt or absent or view.spec["schedule"] == NEVER, False)
         yield from self._refusals(view)

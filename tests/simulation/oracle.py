@@ -48,6 +48,9 @@ INVARIANTS = {
     "counts": "a Backfill takes on the right instances, and its counts and a job's add up",
     "health": "Healthy is False for as long as a person is needed, and no longer",
     "stale": "after a downstream rerun, every connected instance last started after its upstreams last ended",
+    "approval": "an external instance is marked succeeded only once its dependencies hold, unless that is forced",
+    "values": "a failed instance runs again with the parameters of its last run, unless its Backfill gives others",
+    "meant": "a request with an unknown key does nothing",
     "size": "a status stays under 64 KiB",
     "quiet": "passes and writes end when nothing happens",
     "exception": "no pass fails for anything but the API's answer",
@@ -219,7 +222,7 @@ class Oracle:
             raise Violation("lost", f"{view.key} has not answered a run-now or a request")
 
     def _check_progress(self, view):
-        if view.condition("Ready")["status"] != "True":
+        if view.condition("Ready")["status"] != "True" or view.spec.get("external"):
             return
         self._check_memory(view)
         free = self._evidence.may_create(view) and self._pools.has_room(view)

@@ -12,6 +12,7 @@ from rondo.actions.launch import Launch
 from rondo.api.dependency import Require
 from rondo.api.names import RUN_NOW_ANNOTATION
 from rondo.api.resources import JOBS, PODS, controller_of
+from rondo.api.scheduledjob_status import Request
 from rondo.controllers import clearances, continuousjob, dispatch, notifier, scheduledjob
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
@@ -19,6 +20,8 @@ from rondo.kube.errors import Unreachable
 from rondo.kube.fence import Fence
 from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
+from rondo.scheduled.kept_parameters import Keeper
+from rondo.scheduled.steps import answer_request
 from tests.simulation.cluster import result_of, uid_of
 from tests.simulation.world import simulate
 
@@ -26,7 +29,7 @@ BUGS = {}
 # A bug turns on what it needs. The rest would only make its runs longer.
 _PLAIN = dict.fromkeys(
     ("only_reruns", "has_retries", "has_pools", "has_notifier", "has_pipeline", "two_step_start"), False
-)
+) | {"has_parameters": False, "has_approval": False}
 
 
 class Bug(NamedTuple):
@@ -255,6 +258,21 @@ def a_complete_job_is_taken_at_its_word(real, snapshot, now):
     for child in snapshot.children.jobs.values():
         child.body["status"].pop("succeeded", None)
     return real(snapshot, now)
+
+
+@breaks("approval", answer_request, "objection", seed=4, has_approval=True)
+def an_approval_may_come_at_any_time(real, *given):
+    return None
+
+
+@breaks("meant", answer_request, "read_request", seed=14)
+def an_unknown_key_is_ignored(real, text):
+    return Request.model_validate_json(text)
+
+
+@breaks("values", Keeper, "kept", seed=11, has_parameters=True, failure_rate=0.4)
+def a_repair_goes_back_to_the_defaults(real, *given):
+    return {}
 
 
 @breaks("size", scheduledjob, "decide", seed=0, huge_run_now_rate=1)

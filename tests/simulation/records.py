@@ -8,6 +8,7 @@ from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import RUN_NOW_ANNOTATION, digest
 from tests.simulation.evictions import check_success
 from tests.simulation.evidence import Violation
+from tests.simulation.requests import check_accepted
 from tests.simulation.tries import Tries
 from tests.simulation.views import RERUN_BY, upstream_of
 
@@ -50,6 +51,8 @@ class Records:
         self._check_schedules(old, new, by)
         _check_memory(old, new)
         request = self._answered(old, new)
+        if request:
+            check_accepted(self._evidence, old, new, request, by)
         self._check_manual(old, new, request)
         concluded = self._follow_runs(old, new)
         self._dropped = self._tries.check(old, new, request, by)

@@ -17,6 +17,7 @@ _PATIENCE = 3000  # looks at a cluster that does not come to rest
 
 async def repair(world):
     users, cluster = world.users, world.cluster
+    users.remove_approvals()
     for key in users.streams:
         users.edit(CONTINUOUS_JOBS, key, suspend=True, suspendPolicy="Stop")
     await come_to_rest(world)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.resources import NOTIFIERS, PIPELINES, POOLS
 from tests.simulation.cluster import KINDS
+from tests.simulation.requests import PARAMETERS
 
 HOUR, DAY = 3600, 86400
 NEVER = "0 0 31 2 *"
@@ -58,6 +59,8 @@ CALL_FAULTS = {
 }
 TIMED_FAULTS = ("stalled watch", "expired watch", "API server down", "full quota", "webhook down", "crash at rest")
 
+_VALUES = ({}, {}, {}, {"defaultParameters": True}, *({"parameters": {"TARGET": name}} for name in ("staging", "test")))
+_APPROVAL = {"concurrencyPolicy": "Queue", "maxConcurrent": 1, "dependsOnPrevious": False, "allowDependentsFrom": []}
 _POLICIES = ("Queue", "Queue", "Queue", "Allow", "Forbid", "Replace")
 
 
@@ -93,6 +96,8 @@ class Scenario:
         self.two_step_start = self.dice("two steps").random() < 0.4
         self.prepares_starts = self.dice("bursts").random() < 0.6
         self.has_many_late_writes = False
+        self._wishes = wishes = self.dice("requests")
+        self.has_parameters, self.has_approval = wishes.random() < 0.5, wishes.random() < 0.3
         vars(self).update(fixed)
         if self.has_many_late_writes:
             self.chances = {"write after its timeout": 0.1, "frozen leader": 0.01}
@@ -194,9 +199,14 @@ class Scenario:
             "dependsOn": self.dependencies(candidates),
             "allowDependentsFrom": self._rng.choice((["*"], ["*"], ["*"], ["north", "south"], [])),
             "jobTemplate": self.job_template(),
+            **({"parameters": PARAMETERS} if self.has_parameters else {}),
             **(self.retries() if self.has_retries else {}),
             **(self.membership() if self.has_pools else {}),
         }
+
+    def approval(self, now, candidates):
+        dependencies = [self._dependency(self._rng.choice(candidates))]
+        return {**self.timing(), **self.lifetime(now), "dependsOn": dependencies, "external": True} | _APPROVAL
 
     def pipeline(self, now):
         rng = self._extras
@@ -230,4 +240,5 @@ class Scenario:
             "order": self._rng.choice(("OldestFirst", "OldestFirst", "NewestFirst")),
             "ignoreDependencies": self._rng.random() < 0.3,
             "suspend": self._rng.random() < 0.1,
+            **(self._wishes.choice(_VALUES) if self.has_parameters else {}),
         }

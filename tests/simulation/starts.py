@@ -9,6 +9,7 @@ from rondo.api.base import format_instant, parse_instant
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS, key_of
 from tests.simulation.cluster import uid_of
 from tests.simulation.evidence import Violation
+from tests.simulation.requests import check_values
 from tests.simulation.tries import check_retry
 from tests.simulation.views import RERUN_BY
 
@@ -91,6 +92,7 @@ def _check_backfill(evidence, run, view, backfill, beside, by):
     outcome = "Succeeded" if just_succeeded else view.outcome(run.planned)
     if outcome not in RERUN_BY[spec["reprocess"]] and outcome != "Unknown":
         raise Violation("twice", f"{run} repeats a {outcome} instance under reprocess: {spec['reprocess']}")
+    check_values(evidence, run, view, spec)
     if spec["suspend"]:
         raise Violation("early", f"{run} started while its Backfill was suspended")
     if sum(other.attempt == run.attempt for other in beside) >= spec["maxConcurrent"]:

@@ -8,10 +8,12 @@ from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, POOLS, SCHEDULED_JOBS
 from tests.simulation.cluster import MISSPELT_FIELD, USER, deleting, uid_of
+from tests.simulation.requests import TYPO
 from tests.simulation.reruns import Reruns
 from tests.simulation.scenario import NEVER, POOL_NAMES
 from tests.simulation.views import upstream_of
 
+APPROVAL = "gate"
 _KEPT_BACKFILLS = 200  # or a year of reruns would take an hour
 
 
@@ -49,6 +51,8 @@ class Users:
             self._habits |= {self._edit_retries: 1, self._step_in: 5}
         if world.scenario.has_pools:
             self._habits |= {self._move: 2, self._steer_pool: 2}
+        if world.scenario.has_approval:
+            self._habits[self._approve] = 10
         if world.scenario.only_reruns:
             self._habits = {self._rerun_downstream: 6, self._suspend: 1, self._run_now: 1, self._delete_child: 1}
 
@@ -91,10 +95,10 @@ class Users:
         if body := self._cluster.get(resource, key):
             self._cluster.delete(resource, key, uid_of(body), USER, foreground=self._rng.random() < 0.3)
 
-    def request(self, key, action, planned, manual=False):
+    def request(self, key, action, planned, manual=False, **more):
         """As the command line does: never over a request that is still unhandled."""
         if self._is_answered(key):
-            request = {"id": str(next(self._serial)), "action": action, "plannedTime": format_instant(planned)}
+            request = {"id": str(next(self._serial)), "action": action, "plannedTime": format_instant(planned), **more}
             self._requests[key].append(json.dumps(request | {"manual": manual, "issuedAt": self._cluster.stamp()}))
             self._annotate(SCHEDULED_JOBS, key, REQUEST_ANNOTATION, self._requests[key][-1])
 
@@ -211,7 +215,26 @@ class Users:
             self.request(key, action, parse_instant(instance["plannedTime"]), instance["trigger"] == "manual")
         elif view.timeline:
             planned = view.timeline.after(int(self._world.now() + rng.uniform(-6, 1) * self._scenario.tick))
-            self.request(key, action, planned + rng.choice((0, 0, 0, 0, 60)))
+            typo = {TYPO: True} if planned % 7 == 0 else {}
+            self.request(key, action, planned + rng.choice((0, 0, 0, 0, 60)), **typo)
+
+    def _approve(self, job):
+        """The external job has no dependents, and goes before the final repairs."""
+        key = Key(job.namespace, APPROVAL)
+        if not self._cluster.get(SCHEDULED_JOBS, key):
+            self.create(SCHEDULED_JOBS, key, self._scenario.approval(self._world.now(), self.jobs))
+        elif (view := self._world.oracle.view(key)).timeline:
+            waiting = [parse_instant(one["plannedTime"]) for one in view.status.get("unstarted", ())]
+            planned = self._rng.choice([*waiting, view.timeline.after(int(self._world.now()))])
+            self._world.figures["approvals asked for"] += 1
+            self.request(key, "MarkSucceeded", planned, force=self._rng.random() < 0.15)
+
+    def remove_approvals(self):
+        for key in [key for key in self._cluster.objects[SCHEDULED_JOBS] if key.name == APPROVAL]:
+            self.delete(SCHEDULED_JOBS, key)
+        for key, backfill in list(self._cluster.objects[BACKFILLS].items()):
+            if backfill["spec"]["scheduledJob"] == APPROVAL:
+                self.delete(BACKFILLS, key)
 
     def _delete_child(self, _):
         resource = self._rng.choice((JOBS, JOBS, PODS))
