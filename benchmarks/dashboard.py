@@ -20,7 +20,7 @@ from benchmarks.client import Client
 from benchmarks.process import Operator
 from benchmarks.workloads import install, job
 from rondo.api.base import format_instant
-from rondo.schedule.zones import DAY, HOUR
+from rondo.planning.zones import DAY, HOUR
 from tests.cluster import Cluster, Options, start_cluster
 from tests.cluster.install import install_crds
 from tests.e2e.support.dashboard import chromium, rondo_ui, serving

@@ -16,10 +16,10 @@ from rondo.api.names import PLANNED_TIME_ANNOTATION, Key
 from rondo.api.resources import EVENTS, JOBS, PIPELINES, SCHEDULED_JOBS, key_of
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Trigger
+from rondo.kinds.scheduledjob.history import History
 from rondo.kube.client import path_of
-from rondo.scheduled.jobs.building import build_job
-from rondo.scheduled.jobs.children import Run
-from rondo.scheduled.record import Record
+from rondo.workloads.instances.building import build_job
+from rondo.workloads.instances.children import Try
 
 BARE_NAMESPACE = "bare"
 
@@ -80,7 +80,7 @@ async def _add_backlog(client: Client, pipelines: Sequence[Key], depth: int) -> 
     patches = []
     for key in pipelines:
         first_task = orjson.loads(await client.send("GET", path_of(SCHEDULED_JOBS, key.namespace, f"{key.name}-step0")))
-        record = Record.of(ScheduledJob.model_validate(first_task))
+        record = History.of(ScheduledJob.model_validate(first_task))
         assert record
         start = record.outcomes.earliest() or 0
         for _ in range(depth):
@@ -94,9 +94,9 @@ async def _copy(client: Client, key: Key) -> tuple[Json, list[Json]]:
     body = original | {"metadata": {"name": key.name, "labels": original["metadata"]["labels"]}}
     body = orjson.loads(await client.send("POST", path_of(SCHEDULED_JOBS, BARE_NAMESPACE), body))
     owner = ScheduledJob.model_validate(body := body | {"status": original["status"]})
-    record = Record.of(owner)
+    record = History.of(owner)
     assert record
-    return body, [build_job(owner, record.timeline, Run(60 * each), Trigger.SCHEDULE) for each in range(_DEPTH)]
+    return body, [build_job(owner, record.timeline, Try(60 * each), Trigger.SCHEDULE) for each in range(_DEPTH)]
 
 
 async def _instance(client: Client, body: Json, child: Json) -> Json:

@@ -13,13 +13,13 @@ from rondo.api.resources import JOBS, NOTIFIERS, PIPELINES, POOLS, SCHEDULED_JOB
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Instance, State, StoredRecord, Trigger
 from rondo.history.outcomes import Outcome, Outcomes
-from rondo.history.runs import KEPT_ACTIONS, KEPT_RUNS, ActionEntry, RunEntry, packed
+from rondo.history.record import KEPT_ACTIONS, KEPT_RUNS, ActionEntry, RecordedTry, packed
+from rondo.kinds.scheduledjob.retention import MAX_RECENT
 from rondo.kube.client import path_of
-from rondo.schedule.timeline import timeline_for
-from rondo.schedule.zones import DAY
-from rondo.scheduled.jobs.building import build_job
-from rondo.scheduled.jobs.children import Run, job_name
-from rondo.scheduled.retention import MAX_RECENT
+from rondo.planning.timeline import timeline_for
+from rondo.planning.zones import DAY
+from rondo.workloads.instances.building import build_job
+from rondo.workloads.instances.children import Try, job_name
 
 TASKS = 10
 POOL = "warehouse"
@@ -104,14 +104,14 @@ def _with_a_past(owner: ScheduledJob) -> tuple[Json, list[Json]]:
     times = timeline.times(end - HISTORY_SECONDS, end)
     outcomes = {each: Outcome.FAILED if rng.random() < _FAILURE_RATE else Outcome.SUCCEEDED for each in times}
     outcomes |= dict.fromkeys(timeline.times(end - 2 * DAY, end), Outcome.SUCCEEDED)
-    runs, recent = list[RunEntry](), list[Json]()
+    runs, recent = list[RecordedTry](), list[Json]()
     # A daily job has fewer instances in 35 days than the record has runs.
     for number, planned in enumerate(timeline.times(end - KEPT_RUNS * DAY, end)[-KEPT_RUNS:], start=1):
         began = planned + rng.randrange(60)
         run = {"planned_time": planned, "started_at": began, "finished_at": began + rng.randrange(200), "exit_code": 0}
         run |= {"state": State.SUCCEEDED, "reason": Reason.COMPLETED}
-        runs.insert(0, RunEntry.model_validate(run | {"number": number}))
-        recent.insert(0, run | {"job": job_name(owner.metadata, Run(planned))})
+        runs.insert(0, RecordedTry.model_validate(run | {"number": number}))
+        recent.insert(0, run | {"job": job_name(owner.metadata, Try(planned))})
     actions = [
         ActionEntry(at=planned, action="Rerun", by="on-call", note=f"Incident {rng.randrange(10_000)}", first=planned)
         for planned in reversed(times[-KEPT_ACTIONS:])
@@ -122,7 +122,7 @@ def _with_a_past(owner: ScheduledJob) -> tuple[Json, list[Json]]:
         "record": record.to_json(),
         "recent": [Instance.model_validate(each).to_json() for each in recent[:MAX_RECENT]],
     }
-    kept = [build_job(owner, timeline, Run(planned), Trigger.SCHEDULE) for planned in times[-_KEPT_JOBS:]]
+    kept = [build_job(owner, timeline, Try(planned), Trigger.SCHEDULE) for planned in times[-_KEPT_JOBS:]]
     return {"status": status}, [{"apiVersion": JOBS.api_version, "kind": JOBS.kind, **each} for each in kept]
 
 

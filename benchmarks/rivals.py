@@ -10,10 +10,10 @@ from rondo.api.base import Json
 from rondo.api.resources import CRON_JOBS, JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Trigger
-from rondo.schedule.timeline import timeline_for
-from rondo.scheduled.jobs.building import build_job
-from rondo.scheduled.jobs.children import Run
-from rondo.scheduled.state import first_history
+from rondo.kinds.scheduledjob.state import first_history
+from rondo.planning.timeline import timeline_for
+from rondo.workloads.instances.building import build_job
+from rondo.workloads.instances.children import Try
 
 CRON_SETUP_SECONDS = 10
 
@@ -51,4 +51,4 @@ def _as_rondo_would(namespace: str, number: int) -> Json:
     manifest = job(f"job-{number:05}", "* * * * *")
     manifest["metadata"] |= {"namespace": namespace, "uid": f"00000000-0000-0000-0000-{number:012}"}
     owner = ScheduledJob.model_validate(manifest)
-    return build_job(owner, timeline_for(first_history(owner, LONG_AGO).schedules), Run(LONG_AGO), Trigger.SCHEDULE)
+    return build_job(owner, timeline_for(first_history(owner, LONG_AGO).schedules), Try(LONG_AGO), Trigger.SCHEDULE)

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 import rondo
 from rondo.api.reasons import Reason
-from rondo.schedule.errors import ScheduleError
+from rondo.planning.errors import ScheduleError
 
 _FIELDS = ("reason", "problem")
 

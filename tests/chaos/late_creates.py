@@ -5,8 +5,8 @@ import json
 from rondo.api.base import parse_instant
 from rondo.api.names import PLANNED_TIME_ANNOTATION, SCHEDULED_JOB_LABEL, Key
 from rondo.history.outcomes import Outcome
-from rondo.scheduled.reading import read_job
-from rondo.scheduled.record import Record
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.reading import read_job
 from tests.chaos.checker import Violation
 from tests.cluster import ApiError
 from tests.cluster.fence import set_fence
@@ -56,7 +56,7 @@ class LateCreates:
         planned = parse_instant(job["metadata"]["annotations"][PLANNED_TIME_ANNOTATION])
 
         def is_over():
-            (outcome,) = Record.of(read_job(kube.get("sj", _JOB))).standings([planned])
+            (outcome,) = History.of(read_job(kube.get("sj", _JOB))).standings([planned])
             return outcome == Outcome.SUCCEEDED and not kube.find("job", name)
 
         eventually(is_over, timeout=_RECOVERY)

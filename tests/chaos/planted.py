@@ -6,11 +6,11 @@ from importlib.metadata import entry_points
 from rondo.api.scheduledjob import Retry
 from rondo.controllers import clearances
 from rondo.controllers.slots import Book
-from rondo.history.runs import runs_in
+from rondo.history.record import runs_in
+from rondo.kinds.notifier import facts
+from rondo.kinds.pipeline.clearance import hold_on
 from rondo.kube.fence import Fence
 from rondo.kube.relay import Relay
-from rondo.notifier import facts
-from rondo.pipeline.clearance import hold_on
 
 PROMISES = {"try", "notice", "pool", "late", "edit"}
 

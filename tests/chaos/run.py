@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from rondo.api.base import parse_instant
 from rondo.history.outcomes import Outcome
-from rondo.scheduled.reading import read_job
-from rondo.scheduled.record import Record
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.reading import read_job
 from tests.chaos.checker import Claims, Line, Violation, check, is_by_kubernetes, parse_notice
 from tests.chaos.edits import edit_between_leaders
 from tests.chaos.faults import Faults
@@ -211,7 +211,7 @@ def _claims(kube, expected):
     for name in expected:
         job = read_job(kube.get("sj", name))
         status, times = job.status, list(expected[name].instances)
-        for planned, code in zip(times, Record.of(job).standings(times), strict=True):
+        for planned, code in zip(times, History.of(job).standings(times), strict=True):
             outcomes[name, planned] = Outcome(code).name
         unfinished[name] = status.waiting_count + status.queued_count + status.running_count
     runs = {parse_instant(run["plannedTime"]): run["state"] for run in kube.status("pipeline", PIPELINE)["runs"]}

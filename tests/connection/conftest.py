@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from rondo.cli.main import app
-from rondo.kube import kubeconfig
+from rondo.kube.auth import kubeconfig
 from tests.cluster import program
 from tests.cluster.programs import run
 from tests.connection.stubs import REMOTE, Api, Stub

@@ -11,7 +11,7 @@ import pytest
 
 from rondo.api.base import format_instant
 from rondo.api.resources import PODS
-from rondo.kube import login
+from rondo.kube.auth import login
 from rondo.kube.client import Kube
 from rondo.kube.connection import Connection
 from rondo.kube.errors import Forbidden, LoginFailed

@@ -6,10 +6,10 @@ import pty
 import signal
 from contextlib import suppress
 
-from rondo.actions.outcomes import end_instance
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Action
 from rondo.cli.options import Target
+from rondo.client.actions.outcomes import end_instance
 from tests.e2e.cli_support import Rondo
 from tests.e2e.support import eventually, scheduled_job
 from tests.e2e.support.instances import DAY, SCRIPT, past_day, started, time_of

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rondo.api.resources import CALENDARS
-from rondo.schedule.zones import DAY, HOUR
+from rondo.planning.zones import DAY, HOUR
 from tests.e2e.support.dashboard import serious_barriers, serving, watched_page
 from tests.unit.manifests.builders import job
 from tests.unit.ui.crowds import seasoned

@@ -5,8 +5,8 @@ The stand-in does what Kueue's webhook does to a new Job: it suspends it, and wi
 
 import json
 
-from rondo.api.holding import KUEUE_LABEL
 from rondo.api.names import HELD_ANNOTATION
+from rondo.workloads.holding import KUEUE_LABEL
 from tests.chaos.proxy import Proxy
 from tests.e2e.support import eventually
 from tests.e2e.support.instances import first, outcome, past_day

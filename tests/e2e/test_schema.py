@@ -9,8 +9,8 @@ from rondo.api.schema import KINDS
 from rondo.manifests.migrate import migrate
 from rondo.manifests.read import parse_manifests
 from rondo.manifests.validate import validate
-from rondo.schedule.calendar import calendar_for
-from rondo.schedule.errors import ScheduleError
+from rondo.planning.errors import ScheduleError
+from rondo.planning.zoned_schedule import calendar_for
 from tests.e2e.support import ApiError
 from tests.unit.manifests.builders import ACCEPTED, APRIL, REFUSED, backfill, job, parsed, stream
 from tests.unit.manifests.test_migrate import NOW, cron_job

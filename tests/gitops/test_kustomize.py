@@ -8,7 +8,7 @@ from pydantic import Field
 
 from rondo.api import markers
 from rondo.api.base import Model, ObjectMeta, Template
-from rondo.api.kustomize import component_files
+from rondo.api.generate.kustomize import component_files
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.schema import KINDS, Kind
 from rondo.manifests.validate import validate

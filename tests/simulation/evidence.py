@@ -46,7 +46,7 @@ class Run:
     key: Key  # of its ScheduledJob
     owner: str
     planned: int
-    attempt: str | None
+    origin: str | None
     number: int  # of its try
     trigger: str
     pool: Key | None
@@ -94,7 +94,7 @@ class Run:
 
     @property
     def id(self):
-        return self.planned, self.attempt
+        return self.planned, self.origin
 
     @property
     def alive(self):

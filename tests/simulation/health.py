@@ -210,7 +210,7 @@ class Health:
             settled = {planned for planned in due if planned <= now - _SLACK} - occupied
             certain, possible = self._blocked(view, settled, due, backfill=True)
             # One that still gets on with other instances may keep quiet.
-            busy = any(attempt == digest(uid) for _, attempt in view.active) or not self._evidence.may_create(view)
+            busy = any(origin == digest(uid) for _, origin in view.active) or not self._evidence.may_create(view)
             if "pool" in view.spec:  # or that would, given a slot
                 rulings = (self._world.oracle.rulings(view, planned, True) for planned in due)
                 busy = busy or any(all(ruling.word == "Start" for _, ruling in each) for each in rulings)

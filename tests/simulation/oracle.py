@@ -211,8 +211,8 @@ class Oracle:
         for run in self._evidence.alive(view.uid):
             if run.open and view.entry(run).get("state") != "Running":
                 raise Violation("stray", f"{run} is neither on record nor being stopped")
-        for planned, attempt in running:
-            name = view.active[planned, attempt]["job"]
+        for planned, origin in running:
+            name = view.active[planned, origin]["job"]
             job = self._cluster.get(JOBS, Key(view.key.namespace, name))
             if job is None or job["status"].get("conditions"):
                 raise Violation("lost", f"Job {name} has ended, and its outcome is not on record")
@@ -255,7 +255,7 @@ class Oracle:
             # While its next instance waits for a turn or a slot, a Backfill does not look at the later ones.
             has_turn = sum(one.get("attempt") == digest(uid) for one in held) < spec["maxConcurrent"]
             if not spec["suspend"] and has_turn and self._pools.has_room(view):
-                retries = {planned for planned, attempt in overdue if attempt == digest(uid)}
+                retries = {planned for planned, origin in overdue if origin == digest(uid)}
                 for planned in sorted(each for each in (owed - occupied - view.retrying) | retries if each <= now):
                     room = free and not self._awaits_repair(view, planned, backfill)
                     self._check_held(view, planned, room, backfill=True, heed=not spec["ignoreDependencies"])

@@ -8,20 +8,20 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from rondo.actions.launch import Launch
 from rondo.api.dependency import Require
 from rondo.api.names import RUN_NOW_ANNOTATION
 from rondo.api.resources import JOBS, PODS, controller_of
 from rondo.api.scheduledjob_status import Request
+from rondo.client.actions.launch import Launch
 from rondo.controllers import clearances, continuousjob, dispatch, notifier, scheduledjob
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
+from rondo.kinds.scheduledjob.kept_parameters import Keeper
+from rondo.kinds.scheduledjob.steps import answer_request
 from rondo.kube.errors import Unreachable
 from rondo.kube.fence import Fence
 from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
-from rondo.scheduled.kept_parameters import Keeper
-from rondo.scheduled.steps import answer_request
 from tests.simulation.cluster import result_of, uid_of
 from tests.simulation.world import simulate
 

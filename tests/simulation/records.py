@@ -101,9 +101,9 @@ class Records:
         may_drop = new.policy == "Replace" or "startingDeadlineSeconds" in new.spec or request
         if not added and not may_drop and old.status.get("lastHandledRunNow") != new.status.get("lastHandledRunNow"):
             raise Violation("lost", f"a run-now of {new.key} was echoed and added no instance")
-        for planned, attempt in old.active.keys() - new.active.keys():
-            ran = any(run.attempt == attempt for run in self._evidence.runs_of[new.uid, planned])
-            if not ran and not may_drop and (planned, attempt) not in old.next_tries:
+        for planned, origin in old.active.keys() - new.active.keys():
+            ran = any(run.origin == origin for run in self._evidence.runs_of[new.uid, planned])
+            if not ran and not may_drop and (planned, origin) not in old.next_tries:
                 raise Violation("lost", f"the manual instance {format_instant(planned)} of {new.key} never ran")
 
     def _follow_runs(self, old, new):
@@ -113,9 +113,9 @@ class Records:
         retried = [one | {"try": one.get("tryNumber", 1)} for one in new.ended_since(old) if one.get("retried")]
         named = {(one["plannedTime"], one.get("attempt", ""), one.get("try", 1)) for one in running + fresh + retried}
         concluded = []
-        for planned, attempt, number in sorted(named):
+        for planned, origin, number in sorted(named):
             runs = self._evidence.runs_of[new.uid, parse_instant(planned)]
-            runs = [run for run in runs if (run.attempt or "", run.number) == (attempt, number)]
+            runs = [run for run in runs if (run.origin or "", run.number) == (origin, number)]
             if not runs:
                 raise Violation("outcome", f"{new.key} records a Job for {planned} that never was")
             for run in runs:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 
-from rondo.actions.launch import Launch, RepairRequest, is_accepted
-from rondo.actions.repairs import Scope, plan_repair
 from rondo.api.backfill import BackfillSpec, BackfillStatus, Reprocess
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
+from rondo.client.actions.launch import Launch, RepairRequest, is_accepted
+from rondo.client.actions.repairs import Scope, plan_repair
+from rondo.client.catalog import Catalog
 from rondo.errors import InputError
 from rondo.kube.errors import NotFound
-from rondo.queries.catalog import Catalog
 from tests.simulation.cluster import COMMAND
 
 
@@ -61,7 +61,7 @@ class Reruns:
             return
         now = self._world.now()
         repair = plan_repair(catalog, request.key, request.spec, request.scope, now)
-        if not repair.pieces:
+        if not repair.parts:
             raise InputError("nothing to do")
         await Launch.of(self, catalog, request, repair, str(next(self._serial)), now).carry_out(*calls)
 

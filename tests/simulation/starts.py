@@ -20,7 +20,7 @@ def check_start(evidence, run, key, by):
     versions = evidence.versions(SCHEDULED_JOBS, key, by.watched)
     views = [view for view in versions if view and view.uid == run.owner and view.history]
     others = [other for other in evidence.runs_of[run.owner, run.planned] if other is not run and not other.never_known]
-    if any(other.attempt == run.attempt and other.number >= run.number for other in others):
+    if any(other.origin == run.origin and other.number >= run.number for other in others):
         raise Violation("twice", f"{run} has had a Job before")
     _by_any(views, run, lambda view: _check_against(evidence, run, view, by))
 
@@ -52,7 +52,7 @@ def _check_against(evidence, run, view, by):
         if twin := next((one for one in beside if one.planned == run.planned and one.trigger != "manual"), None):
             raise Violation("twice", f"{run} runs at the same time as {twin}")
     if run.trigger == "backfill":
-        latest = evidence.backfills[run.attempt]
+        latest = evidence.backfills[run.origin]
         versions = filter(None, evidence.versions(BACKFILLS, key_of(latest), by.watched))
         _by_any(versions, run, lambda backfill: _check_backfill(evidence, run, view, backfill, beside, by))
         return
@@ -95,7 +95,7 @@ def _check_backfill(evidence, run, view, backfill, beside, by):
     check_values(evidence, run, view, spec)
     if spec["suspend"]:
         raise Violation("early", f"{run} started while its Backfill was suspended")
-    if sum(other.attempt == run.attempt for other in beside) >= spec["maxConcurrent"]:
+    if sum(other.origin == run.origin for other in beside) >= spec["maxConcurrent"]:
         raise Violation("concurrency", f"{run} is more than its Backfill's maxConcurrent")
     if not spec["ignoreDependencies"]:
         _check_dependencies(evidence, run, view, by)

@@ -20,32 +20,32 @@ def allows(view, number, before):
     return number <= view.spec.get("retry", {}).get("limit", 0) + 1 + free_repeats(before)
 
 
-def try_before(evidence, owner, planned, attempt, number):
+def try_before(evidence, owner, planned, origin, number):
     """A rerun goes on counting the tries of the instance that it takes over."""
     failed = [run for run in evidence.runs_of[owner, planned] if run.number == number - 1 and run.retried]
-    own = [run for run in failed if run.attempt == attempt]
+    own = [run for run in failed if run.origin == origin]
     return next(reversed(own or [run for run in failed if run.trigger != "manual"]), None)
 
 
 def check_retry(evidence, run, view):
     """Call for each Job but an instance's first, as it is created."""
-    before = try_before(evidence, run.owner, run.planned, run.attempt, run.number)
+    before = try_before(evidence, run.owner, run.planned, run.origin, run.number)
     if before is None or view.entry(run).get("state") != "Queued" or not allows(view, run.number, before):
         raise Violation("tries", f"nothing asks for {run}")
     if before.alive:
         raise Violation("tries", f"{run} runs at the same time as {before}")
     due = before.retried[0] + delay_after(before, view.spec)
-    if before.attempt == run.attempt and evidence.now() < due:
+    if before.origin == run.origin and evidence.now() < due:
         raise Violation("tries", f"{run} was created {due - evidence.now():.1f} s early")
 
 
 def overdue_tries(evidence, view, now):
     """The planned time and attempt of each retry whose delay is certainly over."""
-    for (planned, attempt), number in view.next_tries.items():
-        before = try_before(evidence, view.uid, planned, attempt, number)
-        delay = delay_after(before, view.spec) if allows(view, number, before) and before.attempt == attempt else 0
-        if view.active[planned, attempt]["state"] == "Queued" and before.retried[1] + delay < now:
-            yield planned, attempt
+    for (planned, origin), number in view.next_tries.items():
+        before = try_before(evidence, view.uid, planned, origin, number)
+        delay = delay_after(before, view.spec) if allows(view, number, before) and before.origin == origin else 0
+        if view.active[planned, origin]["state"] == "Queued" and before.retried[1] + delay < now:
+            yield planned, origin
 
 
 class Tries:
@@ -65,31 +65,31 @@ class Tries:
             if new.outcomes.get(planned, "Unknown") not in (old.outcomes.get(planned), "Unknown"):
                 raise Violation("tries", f"{new.key} at {format_instant(planned)} has an outcome before its last try")
         dropped = set()
-        for planned, attempt, number in owed - kept:
-            made = any((run.attempt, run.number) == (attempt, number) for run in self._runs(new, planned))
-            if self._may_drop(old, new, planned, attempt, number, request, by):
-                dropped |= set() if self._trigger(attempt) == "manual" else {planned}
-            elif not made and not self._is_handed_over(new, planned, attempt, number):
+        for planned, origin, number in owed - kept:
+            made = any((run.origin, run.number) == (origin, number) for run in self._runs(new, planned))
+            if self._may_drop(old, new, planned, origin, number, request, by):
+                dropped |= set() if self._trigger(origin) == "manual" else {planned}
+            elif not made and not self._is_handed_over(new, planned, origin, number):
                 raise Violation("tries", f"{new.key} has lost try {number} of {format_instant(planned)}")
         return dropped
 
     def _runs(self, view, planned):
         return self._evidence.runs_of[view.uid, planned]
 
-    def _trigger(self, attempt):
-        return "schedule" if attempt is None else "backfill" if attempt in self._evidence.backfills else "manual"
+    def _trigger(self, origin):
+        return "schedule" if origin is None else "backfill" if origin in self._evidence.backfills else "manual"
 
     def _newly_owed(self, old, new, by):
         owed = set()
         for entry in new.ended_since(old):
-            planned, attempt = parse_instant(entry["plannedTime"]), entry.get("attempt")
+            planned, origin = parse_instant(entry["plannedTime"]), entry.get("attempt")
             number = entry.get("tryNumber", 1)
-            runs = [run for run in self._runs(new, planned) if (run.attempt, run.number) == (attempt, number)]
+            runs = [run for run in self._runs(new, planned) if (run.origin, run.number) == (origin, number)]
             if entry["state"] != "Failed" or all(run.concluded_at for run in runs):
                 continue
             check_cause(runs[-1], entry)
             for run in runs:
-                note_failure(run, try_before(self._evidence, new.uid, planned, attempt, number), entry, new.spec)
+                note_failure(run, try_before(self._evidence, new.uid, planned, origin, number), entry, new.spec)
             is_final = all(run.given_up for run in runs)
             if entry.get("retried"):
                 if is_final or not any(self._has_failed(new, run) for run in runs):
@@ -97,24 +97,24 @@ class Tries:
                 for run in runs:
                     run.retried = min(int(by.started), *(one.failed or 2**40 for one in runs)), self._evidence.now()
             if entry.get("retried") or not any(run.given_up or run.deleted_by_hand for run in runs):
-                owed.add((planned, attempt, number + 1))
+                owed.add((planned, origin, number + 1))
         return owed
 
-    def _is_handed_over(self, new, planned, attempt, number):
+    def _is_handed_over(self, new, planned, origin, number):
         reruns = (digest(uid) for uid, one in new.ledgers.items() if one["progress"]["total"] == 1)
         taken = any(new.next_tries.get((planned, rerun)) == number for rerun in reruns)
-        return taken and self._trigger(attempt) != "manual"
+        return taken and self._trigger(origin) != "manual"
 
-    def _may_drop(self, old, new, planned, attempt, number, request, by):
-        trigger = self._trigger(attempt)
+    def _may_drop(self, old, new, planned, origin, number, request, by):
+        trigger = self._trigger(origin)
         asked = request and (request["plannedTime"], request["manual"]) == (planned, trigger == "manual")
-        own = [run for run in self._runs(new, planned) if (run.attempt, run.number) == (attempt, number - 1)]
-        before = own[-1] if own else try_before(self._evidence, new.uid, planned, attempt, number)
+        own = [run for run in self._runs(new, planned) if (run.origin, run.number) == (origin, number - 1)]
+        before = own[-1] if own else try_before(self._evidence, new.uid, planned, origin, number)
         if asked or not allows(new, number, before):
             return True
         if trigger == "manual":
             return new.policy == "Replace"
-        if trigger == "backfill" and attempt not in map(digest, new.ledgers):
+        if trigger == "backfill" and origin not in map(digest, new.ledgers):
             return True
         rulings = self._evidence.rulings(new, planned, by.version, trigger == "backfill")
         yields = trigger == "schedule" and new.policy in ("Forbid", "Replace")

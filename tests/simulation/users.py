@@ -148,7 +148,7 @@ class Users:
         views = filter(None, map(self._world.oracle.view, self.jobs))
         if not (between := [(view, *run) for view in views for run in view.next_tries]):
             return
-        view, planned, attempt = self._rng.choice(between)
+        view, planned, origin = self._rng.choice(between)
         match self._rng.choice(("rerun", "rerun", "edit", "Cancel", "MarkSucceeded")):
             case "rerun":
                 one = {"from": format_instant(planned), "to": format_instant(planned + 1)}
@@ -156,7 +156,7 @@ class Users:
             case "edit":
                 self._edit_retries(view.key)
             case action:
-                self.request(view.key, action, planned, view.active[planned, attempt]["trigger"] == "manual")
+                self.request(view.key, action, planned, view.active[planned, origin]["trigger"] == "manual")
 
     def _move(self, key):
         self.edit(SCHEDULED_JOBS, key, **self._scenario.membership())

@@ -1,6 +1,6 @@
 """The oracle's own reading of a ScheduledJob and of the dependency rules.
 
-Of the operator it uses only `rondo.schedule`, for planned times and picks, which has oracles of its own.
+Of the operator it uses only `rondo.planning`, for planned times and picks, which has oracles of its own.
 """
 
 import base64
@@ -15,9 +15,9 @@ from rondo.api.base import parse_instant
 from rondo.api.dependency import Dependency
 from rondo.api.names import REQUEST_ANNOTATION, Key, digest
 from rondo.api.scheduledjob_status import ScheduleEpoch
-from rondo.schedule.errors import ScheduleError
-from rondo.schedule.rules import pick
-from rondo.schedule.timeline import timeline_for
+from rondo.planning.errors import ScheduleError
+from rondo.planning.rules import pick
+from rondo.planning.timeline import timeline_for
 from tests.simulation.cluster import condition_of, deleting, uid_of
 
 STORED = ("None", "Succeeded", "Failed", "Cancelled", "Skipped", "Missing", "Unknown")
@@ -180,14 +180,14 @@ class View:
         times = self.timeline.times(self.lifetime[0], min(self.lifetime[1], int(now) + 1))
         return [planned for planned in times if planned not in self.claimed and self.outcome(planned) == "None"]
 
-    def unstarted(self, now, attempt=None):
+    def unstarted(self, now, origin=None):
         """The planned times that a Backfill, or else the schedule, has yet to start a Job for, first or not."""
         due = [
             planned
             for (planned, theirs), one in self.active.items()
-            if theirs == attempt and one["state"] == "Queued" and parse_instant(one["nextTryTime"]) <= now
+            if theirs == origin and one["state"] == "Queued" and parse_instant(one["nextTryTime"]) <= now
         ]
-        return due if attempt else sorted([*due, *self.unfinished(now)])
+        return due if origin else sorted([*due, *self.unfinished(now)])
 
     def previous(self, planned, upstreams, just_skipped=lambda _: False):
         """The instance that `dependsOnPrevious` holds this one back for. `upstreams` gives a key's possible views."""

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from rondo.api.base import format_instant
+from rondo.kinds.scheduledjob import retention
+from rondo.kinds.scheduledjob.dependencies import backlog
+from rondo.kinds.scheduledjob.retention import HISTORY_BYTES
 from rondo.kube.errors import ApiError
 from rondo.runtime import queue
-from rondo.scheduled import retention
-from rondo.scheduled.dependencies import backlog
-from rondo.scheduled.retention import HISTORY_BYTES
 from tests.simulation.authors import Authors
 from tests.simulation.cluster import Cluster
 from tests.simulation.evidence import Violation

@@ -26,20 +26,20 @@ from rondo.api.resources import (
 )
 from rondo.api.scheduledjob_status import HISTORY_VERSION
 from rondo.api.schema import KINDS, schema_of
+from rondo.client.cluster.session import Session
 from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
 from rondo.errors import Failure
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import unpack_times
-from rondo.history.runs import runs_in
+from rondo.history.record import runs_in
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.reading import read_job
 from rondo.kube.api import Listing
 from rondo.manifests.admission import schema_flaws
-from rondo.queries.session import Session
 from rondo.runtime.cache import Cache
-from rondo.scheduled.reading import read_job
-from rondo.scheduled.record import Record
-from tests.unit.pipeline.support import merged
+from tests.unit.kinds.pipeline.support import merged
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*.json"))
 READERS = {
@@ -135,7 +135,7 @@ def without_retired(status):
 
 
 def outcomes(job, start, end):
-    record = Record.of(job)
+    record = History.of(job)
     times = record.timeline.times(parse_instant(start), parse_instant(end))
     return {format_instant(t)[8:16]: Outcome(code).name for t, code in zip(times, record.stored(times), strict=True)}
 
@@ -172,7 +172,7 @@ def test_outcomes_mean_what_they_did(stored):
 
 
 def test_an_edit_a_wait_and_a_ledger_mean_what_they_did(stored):
-    timeline = Record.of(stored.named(SCHEDULED_JOBS, "edited")).timeline
+    timeline = History.of(stored.named(SCHEDULED_JOBS, "edited")).timeline
     before, after = (format_instant(t) for t in (timeline.before(stored.now), timeline.after(stored.now)))
     assert (before[4:], after[4:]) == ("-02-28T23:00:00Z", "-02-28T20:30:00Z")
 

@@ -97,7 +97,7 @@ class Reason(StrEnum):
     CALENDAR_BEGINS_LATER = "CalendarBeginsLater", "The job has planned times before its Calendar's `validFrom`, usually because of `catchUp`. The job starts nothing on schedule, and its dependents wait.", "Add the earlier holidays to the Calendar and set its `validFrom`, or give the job a later `startAt`."
     CALENDAR_EXPIRED = "CalendarExpired", "The job's Calendar ends too early for Rondo to work out the current planned times. The job starts nothing on schedule, and its dependents wait.", "Add the coming holidays to the Calendar, and move its `validThrough`."
     TOO_MANY_EDITS = "TooManyEdits", "Rondo keeps the last 32 schedules, and this edit would push out one that has unfinished instances.", "Let those instances finish, or cancel them. The edit then takes effect."
-    INVALID_HISTORY = "InvalidHistory", "The record of schedules in a ScheduledJob's status is incomplete. Only `rondo.schedule` raises this; the job itself shows `StatusDamaged`.", "[Restore the status](backup.md)."
+    INVALID_HISTORY = "InvalidHistory", "The record of schedules in a ScheduledJob's status is incomplete. Only `rondo.planning` raises this; the job itself shows `StatusDamaged`.", "[Restore the status](backup.md)."
     STATUS_DAMAGED = "StatusDamaged", "A ScheduledJob's or a Notifier's status cannot be read. The object is `Stalled`, and its status is left untouched.", "[Restore the status](backup.md)."
     STATUS_TOO_NEW = "StatusTooNew", "A newer release wrote the ScheduledJob's status. The job is `Stalled`, and its status is left untouched.", "Upgrade Rondo."
     DAMAGED_STATUS = "DamagedStatus", "A ContinuousJob's status cannot be read. The job is `Stalled`.", "Fix the status, or [remove it](continuousjob.md#status) to start afresh."

@@ -13,7 +13,7 @@ from rondo.api.scheduledjob_status import Request
 from rondo.errors import did_you_mean, shown
 
 RUN_PREFIX_LENGTH = 6
-"""How much of a manual instance's attempt follows from the run-now value, and so is alike for a Pipeline's tasks."""
+"""How much of a manual instance's origin follows from the run-now value, and so is alike for a Pipeline's tasks."""
 
 _Read = TypeVar("_Read", bound=Model)
 

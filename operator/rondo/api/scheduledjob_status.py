@@ -90,7 +90,7 @@ class Instance(Model):
     """Why, for people."""
     trigger: Trigger = Trigger.SCHEDULE
     """What asked for it."""
-    attempt: str | None = None
+    origin: str | None = Field(None, alias="attempt")
     """Tells a manual run or a Backfill's run from others of the same planned time."""
     job: str | None = None
     """The name of its Kubernetes Job."""
@@ -120,6 +120,11 @@ class Instance(Model):
     """When the retry is due. On a failed try whose pods have yet to go, it says that a retry follows."""
     parameters: dict[str, str] | None = None
     """The parameters that an unfinished manual run overrides."""
+
+    @property
+    def attempt(self) -> str | None:
+        """The public name of `origin`, as in the stored status."""
+        return self.origin
 
 
 class RecordedRefusal(Model):

@@ -6,7 +6,12 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.endings import (
+from rondo.api.base import Json
+from rondo.api.names import Key
+from rondo.api.scheduledjob_status import Action
+from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, cluster_command, job_and_time
+from rondo.cli.output import Format, instance_data, show, show_data, show_result, tell, utc
+from rondo.client.actions.endings import (
     EndRequest,
     carry_out,
     end_manual_run,
@@ -14,20 +19,15 @@ from rondo.actions.endings import (
     plan_manual_endings,
     refuse_early_approvals,
 )
-from rondo.actions.open_repairs import REPAIR_PREFIX, find_repair, stop_backfill
-from rondo.actions.outcomes import EFFECTS, end_instance
-from rondo.actions.pipelines import select_for_change
-from rondo.api.base import Json
-from rondo.api.names import Key
-from rondo.api.scheduledjob_status import Action
-from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, cluster_command, job_and_time
-from rondo.cli.output import Format, instance_data, show, show_data, show_result, tell, utc
+from rondo.client.actions.open_repairs import REPAIR_PREFIX, find_repair, stop_backfill
+from rondo.client.actions.outcomes import EFFECTS, end_instance
+from rondo.client.actions.pipelines import select_for_change
+from rondo.client.cluster.selected_times import ranges_at, ranges_between
+from rondo.client.cluster.session import Session
+from rondo.client.explain.pipeline_runs import PipelineRuns
+from rondo.client.explain.selection import Selection
+from rondo.client.explain.times import local
 from rondo.errors import count
-from rondo.queries.pipeline_runs import PipelineRuns
-from rondo.queries.selected_times import ranges_at, ranges_between
-from rondo.queries.selection import Selection
-from rondo.queries.session import Session
-from rondo.queries.times import local
 
 Since = Annotated[
     str | None, typer.Option("--from", metavar="TIME", help="The start of a range of planned times, in place of TIME.")

@@ -6,10 +6,10 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource
 from rondo.cli.output import tell
+from rondo.client.cluster.session import Session
+from rondo.client.explain.health import Health
+from rondo.client.explain.liveness import PATIENCE_SECONDS
 from rondo.errors import OPERATOR_HINT
-from rondo.queries.health import Health
-from rondo.queries.liveness import PATIENCE_SECONDS
-from rondo.queries.session import Session
 
 
 def patience_of(session: Session) -> int:

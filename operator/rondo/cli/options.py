@@ -11,17 +11,17 @@ from typing import Annotated, Any, Concatenate
 
 import typer
 
-from rondo.actions.details import checked_note
-from rondo.actions.overrides import parse_overrides
 from rondo.api.limits import MAX_NOTE_LENGTH
 from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS, Resource
 from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.namespaces import namespace_name
 from rondo.cli.output import Format, tell
+from rondo.client.actions.details import checked_note
+from rondo.client.actions.overrides import parse_overrides
+from rondo.client.cluster.session import BOTH_KINDS, PREFIXES, Session
+from rondo.client.explain.times import parse_duration
 from rondo.errors import InputError
 from rondo.kube.errors import ApiError, ConfigError, Forbidden
-from rondo.queries.session import BOTH_KINDS, PREFIXES, Session
-from rondo.queries.times import parse_duration
 
 _COMPLETION_SECONDS = 3
 _PANEL = "Cluster"

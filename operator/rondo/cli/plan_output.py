@@ -11,10 +11,10 @@ from rondo.api.go_yaml import to_yaml
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
+from rondo.client.explain.times import local
 from rondo.errors import InputError
-from rondo.forecast.outlook import Awaited, Outlook, Prospect
-from rondo.forecast.plan import PlannedInstance
-from rondo.queries.times import local
+from rondo.manifests.plan.outlook import Awaited, Outlook, Prospect
+from rondo.manifests.plan.planner import PlannedInstance
 
 MAX_JSON_LINKS = 2_000_000
 

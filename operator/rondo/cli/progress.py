@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from rondo.actions.progress import ENDED, Draw
 from rondo.api.backfill import BackfillStatus, Phase
 from rondo.api.names import Key
 from rondo.cli.output import paint, tell
+from rondo.client.actions.progress import ENDED, Draw
 from rondo.errors import count
 
 

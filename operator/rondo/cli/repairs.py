@@ -7,22 +7,22 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.backfills import create_backfills, kubectl_for
-from rondo.actions.launch import RepairRequest
-from rondo.actions.progress import await_completion
-from rondo.actions.repairs import Piece
 from rondo.api.base import Json
 from rondo.api.limits import MAX_RUNNING
 from rondo.api.resources import key_of
 from rondo.cli.output import Format, show, show_data, table, tell
 from rondo.cli.progress import outcome_words, progress_bars, progress_lines
+from rondo.client.actions.backfills import create_backfills, kubectl_for
+from rondo.client.actions.launch import RepairRequest
+from rondo.client.actions.progress import await_completion
+from rondo.client.actions.repairs import PlannedBackfill
+from rondo.client.catalog import Catalog
+from rondo.client.cluster.session import Session
+from rondo.client.cluster.watcher import TimeLimit
+from rondo.client.explain.times import local
 from rondo.errors import count
+from rondo.kinds.scheduledjob.ledger import backfill_times
 from rondo.manifests.write import write_documents
-from rondo.queries.catalog import Catalog
-from rondo.queries.session import Session
-from rondo.queries.times import local
-from rondo.queries.watcher import TimeLimit
-from rondo.scheduled.ledger import backfill_times
 
 Downstream = Annotated[
     bool,
@@ -77,7 +77,7 @@ async def run_repair(
         tell(f"{count(len(launch.bodies), 'Backfill')} accepted. To follow: {follow}")
 
 
-def _show(catalog: Catalog, dry_run: bool, output: Format, pieces: list[Piece], bodies: list[Json]) -> None:
+def _show(catalog: Catalog, dry_run: bool, output: Format, parts: list[PlannedBackfill], bodies: list[Json]) -> None:
     if output == Format.YAML:
         typer.echo(write_documents(bodies), nl=False)
     elif output == Format.JSON:
@@ -85,12 +85,12 @@ def _show(catalog: Catalog, dry_run: bool, output: Format, pieces: list[Piece], 
     elif bodies:
         # A dry run's names are not those that the real one will get.
         header = ("JOB", "FIRST", "LAST", "ZONE", "INSTANCES", *(() if dry_run else ("BACKFILL",)))
-        show(table(header, (row[: len(header)] for row in _rows(catalog, pieces, bodies))))
+        show(table(header, (row[: len(header)] for row in _rows(catalog, parts, bodies))))
 
 
-def _rows(catalog: Catalog, pieces: list[Piece], bodies: list[Json]) -> Iterator[list[str]]:
-    qualified = len({piece.key.namespace for piece in pieces}) > 1
-    for (key, spec, size, _), body in zip(pieces, bodies, strict=True):
+def _rows(catalog: Catalog, parts: list[PlannedBackfill], bodies: list[Json]) -> Iterator[list[str]]:
+    qualified = len({part.key.namespace for part in parts}) > 1
+    for (key, spec, size, _), body in zip(parts, bodies, strict=True):
         if (view := catalog.scheduled(key)) and view.record:
             times = backfill_times(spec, view.record) or view.record.timeline.times(spec.from_, spec.to) or [spec.from_]
             ends = local(times[0], view.zone), local(times[-1], view.zone)

@@ -9,11 +9,11 @@ from rondo.api.notifier import Notifier
 from rondo.api.resources import NOTIFIERS
 from rondo.cli.health_notes import health_data, not_healthy
 from rondo.cli.output import Cell, Format, paint, show, show_data, table, utc
+from rondo.client.catalog import Catalog
+from rondo.client.explain.advice import see_events
+from rondo.client.explain.health import Health
+from rondo.client.explain.notices import NoticeView, advice_on, notices_of
 from rondo.errors import count
-from rondo.queries.advice import see_events
-from rondo.queries.catalog import Catalog
-from rondo.queries.health import Health
-from rondo.queries.notices import NoticeView, advice_on, notices_of
 
 
 def show_notifier(catalog: Catalog, key: Key, health: Health, flags: Sequence[str], output: Format) -> None:

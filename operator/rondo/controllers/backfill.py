@@ -11,8 +11,8 @@ from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.context import Context
 from rondo.controllers.unreadable import report_unreadable
-from rondo.scheduled.backfill_status import decide_backfill
-from rondo.scheduled.reading import Unreadable, first_error, read_job
+from rondo.kinds.backfill.decide import decide_backfill
+from rondo.kinds.scheduledjob.reading import Unreadable, first_error, read_job
 
 
 def is_settled(body: Json) -> bool:

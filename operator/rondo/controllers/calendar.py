@@ -9,9 +9,10 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import CALENDARS
 from rondo.controllers.context import Change, Context, Item
 from rondo.controllers.unreadable import report_unreadable
-from rondo.health.assessment import with_health
-from rondo.schedule.replanning import KnownCalendar, known_calendar
-from rondo.scheduled.reading import first_error
+from rondo.kinds.calendar.health import assess_calendar
+from rondo.kinds.healthy import with_health
+from rondo.kinds.scheduledjob.reading import first_error
+from rondo.planning.replanning import KnownCalendar, known_calendar
 
 
 class Calendars:
@@ -69,7 +70,7 @@ class CalendarReconciler:
         generation, now = calendar.metadata.generation, context.now()
         ready = condition(calendar.status.conditions, READY, True, Finding(Reason.VALID), generation, now)
         status, wake_at = with_health(
-            calendar, CalendarStatus(observed_generation=generation, conditions=(ready,)), now
+            assess_calendar, calendar, CalendarStatus(observed_generation=generation, conditions=(ready,)), now
         )
         if status != calendar.status:
             await context.save_status(CALENDARS, calendar.metadata, status.to_json())

@@ -4,8 +4,8 @@ from rondo.api.names import Key
 from rondo.api.resources import PIPELINES
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.context import Change, Context
-from rondo.pipeline.clearance import Clearance, hold_on, pipeline_of
-from rondo.scheduled.admission.situation import PipelineOrders
+from rondo.kinds.pipeline.clearance import Clearance, hold_on, pipeline_of
+from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
 
 
 class Clearances:

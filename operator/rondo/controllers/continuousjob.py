@@ -11,17 +11,17 @@ from rondo.api.conditions import Finding
 from rondo.api.continuousjob import STATUS_VERSION, ContinuousJob
 from rondo.api.markers import POD_TEMPLATE
 from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL, Key
-from rondo.api.pods import Pod
 from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS, EVENTS, PODS
-from rondo.api.templates import TemplateError, refuse_stray_fields
-from rondo.continuous.child import TEMPLATE_PATH, Identity, build_pod, pod_labels, pod_name, template_digest
-from rondo.continuous.decide import decide, needs_dry_run
-from rondo.continuous.probes import PodEvent, ProbedPod, needs_events
-from rondo.continuous.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
 from rondo.controllers.context import Context, Item, Refusal, refusal_of
 from rondo.controllers.unreadable import report_unreadable
+from rondo.kinds.continuousjob.decide import decide, needs_dry_run
+from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
 from rondo.kube.errors import AlreadyExists, ApiError, Forbidden, Invalid, NotFound, Unreachable
+from rondo.workloads.continuous.child import TEMPLATE_PATH, Identity, build_pod, pod_labels, pod_name, template_digest
+from rondo.workloads.continuous.probes import PodEvent, ProbedPod, needs_events
+from rondo.workloads.pods import Pod
+from rondo.workloads.templates import TemplateError, refuse_stray_fields
 
 logger = logging.getLogger(__name__)
 

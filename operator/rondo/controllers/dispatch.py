@@ -30,10 +30,10 @@ from rondo.controllers.pipeline import PipelineReconciler
 from rondo.controllers.pool import PoolReconciler
 from rondo.controllers.scheduledjob import ScheduledJobReconciler
 from rondo.controllers.slots import Slots
+from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
+from rondo.kinds.scheduledjob.dependencies.upstreams import mark_for_dependents
 from rondo.kube.errors import Conflict
-from rondo.scheduled.dependencies.graph import DependencyGraph
-from rondo.scheduled.dependencies.upstreams import mark_for_dependents
-from rondo.scheduled.jobs.urgency import Urgency, of_job_change, of_pod_change
+from rondo.workloads.instances.urgency import Urgency, of_job_change, of_pod_change
 
 logger = logging.getLogger(__name__)
 

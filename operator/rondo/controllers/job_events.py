@@ -4,9 +4,9 @@ from rondo.api.base import Json
 from rondo.api.conditions import Finding
 from rondo.api.resources import EVENTS
 from rondo.kube.api import Api
-from rondo.scheduled.jobs import pod_events
-from rondo.scheduled.jobs.progress import pod_refusal
-from rondo.scheduled.questions import GonePods, Question, Topic
+from rondo.workloads.instances import pod_events
+from rondo.workloads.instances.progress import pod_refusal
+from rondo.workloads.instances.questions import GonePods, Question, Topic
 
 _MOST_LOOKED_UP = 5
 

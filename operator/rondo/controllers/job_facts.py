@@ -9,7 +9,7 @@ from rondo.api.names import Key
 from rondo.api.resources import NOTIFIERS, SCHEDULED_JOBS
 from rondo.api.schema import KINDS
 from rondo.controllers.context import Change, Context, Item
-from rondo.notifier.facts import Facts, facts_of, fingerprint
+from rondo.kinds.notifier.facts import Facts, facts_of, fingerprint
 
 # A full record takes 2 ms to read, and the Lease is renewed in the same event loop as every Notifier.
 _BATCH = 5

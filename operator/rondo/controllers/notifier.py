@@ -14,11 +14,11 @@ from rondo.controllers.context import Context, Item, refusal_of
 from rondo.controllers.job_facts import JobFacts
 from rondo.controllers.unreadable import report_unreadable
 from rondo.history.packing import DamagedHistory
+from rondo.kinds.notifier.decide import NotifierDecision, NotifierSnapshot, decide
+from rondo.kinds.notifier.deliveries import DeliveryJobs
+from rondo.kinds.notifier.roots import Suspects
+from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kube.errors import AlreadyExists, ApiError
-from rondo.notifier.decide import NotifierDecision, NotifierSnapshot, decide
-from rondo.notifier.deliveries import DeliveryJobs
-from rondo.notifier.roots import Suspects
-from rondo.scheduled.reading import first_error
 
 # Enough for a dry run, a live read, the notices, and the record of their Jobs.
 _DECISIONS_PER_PASS = 5

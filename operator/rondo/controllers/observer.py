@@ -2,7 +2,7 @@
 
 from rondo.api.names import Key
 from rondo.api.resources import Resource
-from rondo.history.runs import RunEntry
+from rondo.history.record import RecordedTry
 
 
 class Observer:
@@ -14,7 +14,7 @@ class Observer:
     def instances_ended(self, key: Key, outcome: str, count: int) -> None:
         """Outcomes were recorded: Succeeded, Failed, Cancelled or Skipped."""
 
-    def run_ended(self, key: Key, run: RunEntry) -> None:
+    def run_ended(self, key: Key, run: RecordedTry) -> None:
         """A Job's end was recorded, whether or not a retry follows."""
 
     def attempt_ended(self, key: Key, result: str) -> None:

@@ -16,25 +16,25 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State, Trigger
-from rondo.api.templates import TemplateError, refuse_stray_fields
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.context import Context, Item, refusal_of
 from rondo.controllers.unreadable import report_unreadable
+from rondo.kinds.pipeline.checks import path_of
+from rondo.kinds.pipeline.decide import decide, stall_of
+from rondo.kinds.pipeline.last_valid import last_valid_spec
+from rondo.kinds.pipeline.manual_runs import TaskAsk
+from rondo.kinds.pipeline.runs import latest_times
+from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
+from rondo.kinds.pipeline.task_job import JobShape, TaskJob
+from rondo.kinds.pipeline.writes import JobWrite, creation, merge_patch
+from rondo.kinds.scheduledjob.reading import first_error
+from rondo.kinds.scheduledjob.state import epoch_of
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, Invalid, NotFound
-from rondo.pipeline.checks import path_of
-from rondo.pipeline.decide import decide, stall_of
-from rondo.pipeline.last_valid import last_valid_spec
-from rondo.pipeline.manual_runs import TaskAsk
-from rondo.pipeline.runs import latest_times
-from rondo.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
-from rondo.pipeline.task_job import JobShape, TaskJob
-from rondo.pipeline.writes import JobWrite, creation, merge_patch
-from rondo.schedule.errors import ScheduleError
-from rondo.schedule.timeline import timeline_for
-from rondo.scheduled.jobs.building import build_job
-from rondo.scheduled.jobs.children import Run
-from rondo.scheduled.reading import first_error
-from rondo.scheduled.state import epoch_of
+from rondo.planning.errors import ScheduleError
+from rondo.planning.timeline import timeline_for
+from rondo.workloads.instances.building import build_job
+from rondo.workloads.instances.children import Try
+from rondo.workloads.templates import TemplateError, refuse_stray_fields
 
 _CALLS_AT_ONCE = 16
 # The counts in status follow the tasks this closely: a second for 200 tasks.
@@ -204,7 +204,7 @@ class PipelineReconciler:
             return
         try:
             refuse_stray_fields(job.spec.job_template, JOB_TEMPLATE, "spec.jobTemplate")
-            timeline, run = timeline_for((epoch_of(job.spec, None),)), Run(int(self._context.now()), "dry-run")
+            timeline, run = timeline_for((epoch_of(job.spec, None),)), Try(int(self._context.now()), "dry-run")
             sample = build_job(job, timeline, run, Trigger.MANUAL)
         except TemplateError as error:
             raise TemplateError(f"{path_of(task)}: {str(error).removeprefix('spec.')}") from None

@@ -10,8 +10,8 @@ from rondo.api.resources import POOLS
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
 from rondo.controllers.unreadable import report_unreadable
-from rondo.pool.decide import decide_pool
-from rondo.scheduled.reading import first_error
+from rondo.kinds.pool.decide import decide_pool
+from rondo.kinds.scheduledjob.reading import first_error
 
 
 class PoolReconciler:

@@ -16,10 +16,10 @@ from rondo.api.resources import JOBS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State
 from rondo.controllers.context import Context
-from rondo.history.runs import RunEntry
+from rondo.history.record import RecordedTry
+from rondo.kinds.scheduledjob.snapshot import Decision
 from rondo.kube.errors import NotFound
-from rondo.scheduled.jobs.children import EXPIRY, Child
-from rondo.scheduled.snapshot import Decision
+from rondo.workloads.instances.children import EXPIRY, Child
 
 
 class _Doomed(NamedTuple):
@@ -36,7 +36,7 @@ class Recording(NamedTuple):
     stops: Sequence[_Doomed]
     deletes: Sequence[_Doomed]
     expiries: Sequence[_Doomed]
-    finished_jobs: Sequence[RunEntry]
+    finished_jobs: Sequence[RecordedTry]
 
     @classmethod
     def of(cls, job: ScheduledJob, decision: Decision) -> Self | None:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.pods import Pod
 from rondo.api.resources import JOBS, SCHEDULED_JOBS, controller_of
 from rondo.controllers.context import Change, Store
-from rondo.scheduled.jobs.removals import Removal
+from rondo.workloads.instances.removals import Removal
+from rondo.workloads.pods import Pod
 
 _MOST_FOR_A_JOB = 1000  # the rest are looked up in Events, as after a restart
 

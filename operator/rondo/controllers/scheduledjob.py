@@ -14,7 +14,6 @@ from pydantic import ValidationError
 from rondo.api.backfill import Backfill, Phase
 from rondo.api.base import Json
 from rondo.api.conditions import Finding
-from rondo.api.holding import release
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
@@ -27,18 +26,19 @@ from rondo.controllers.recording import Recording
 from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.slots import Slots
 from rondo.controllers.unreadable import report_unreadable
+from rondo.kinds.scheduledjob.admission.approval import tasks_before
+from rondo.kinds.scheduledjob.changes import Start
+from rondo.kinds.scheduledjob.decide import decide
+from rondo.kinds.scheduledjob.dependencies.backlog import Memory
+from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
+from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream, upstream_key
+from rondo.kinds.scheduledjob.inheritance import hand_over
+from rondo.kinds.scheduledjob.reading import Unreadable, read_job
+from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
-from rondo.scheduled.admission.approval import tasks_before
-from rondo.scheduled.changes import Start
-from rondo.scheduled.decide import decide
-from rondo.scheduled.dependencies.backlog import Memory
-from rondo.scheduled.dependencies.graph import DependencyGraph
-from rondo.scheduled.dependencies.upstreams import Upstream, upstream_key
-from rondo.scheduled.inheritance import hand_over
-from rondo.scheduled.jobs.children import Children
-from rondo.scheduled.questions import Question, Topic
-from rondo.scheduled.reading import Unreadable, read_job
-from rondo.scheduled.snapshot import Decision, Snapshot
+from rondo.workloads.holding import release
+from rondo.workloads.instances.children import Children
+from rondo.workloads.instances.questions import Question, Topic
 
 logger = logging.getLogger(__name__)
 

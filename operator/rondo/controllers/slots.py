@@ -13,9 +13,9 @@ from rondo.api.names import POOL_LABEL, Key
 from rondo.api.pool import Claim, Holder, Offer
 from rondo.api.resources import JOBS, PODS, POOLS, SCHEDULED_JOBS, controller_of
 from rondo.controllers.context import Change, Context, Item
-from rondo.pool.line import Line
-from rondo.pool.occupancy import Occupancy
-from rondo.scheduled.jobs.children import Run, condition_of
+from rondo.kinds.pool.line import Line
+from rondo.kinds.pool.occupancy import Occupancy
+from rondo.workloads.instances.children import Try, condition_of
 
 _CREATING = "its create has not been answered"
 _UNSEEN = "it may have pods that the watch has not delivered"
@@ -158,5 +158,5 @@ def _held_by(change: Change) -> tuple[Key, Holder] | None:
 
 
 def _holder(job: Key, name: str, body: Json) -> Holder:
-    run = Run.stamped_on(body)
+    run = Try.stamped_on(body)
     return Holder(scheduled_job=job.name, planned_time=run.planned if run else None, job=name)

@@ -12,7 +12,6 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from rondo.api.base import Json
-from rondo.api.holding import held, is_of_instance, is_unreleased, release, ticket_of, unheld_job, with_ticket
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, Resource, key_of
 from rondo.controllers.context import Item, Store, owner_of
@@ -20,6 +19,7 @@ from rondo.kube.api import Api, Listing
 from rondo.kube.errors import ApiError, Conflict, Forbidden, Invalid, NotFound
 from rondo.kube.fence import STARTS_PODS
 from rondo.kube.relay import Relay
+from rondo.workloads.holding import held, is_of_instance, is_unreleased, release, ticket_of, unheld_job, with_ticket
 
 _HELD, _WITHDRAWN = "true", "withdrawn"
 _QUEUEING_KNOWN_SECONDS = 60

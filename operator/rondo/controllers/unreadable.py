@@ -9,7 +9,7 @@ from rondo.api.base import Condition, Json, ObjectMeta
 from rondo.api.conditions import HEALTHY, READY, STALLED, Event, Finding, condition
 from rondo.api.resources import Resource
 from rondo.controllers.context import Context
-from rondo.health.trouble import not_ready
+from rondo.kinds.trouble import not_ready
 
 
 async def report_unreadable(context: Context, resource: Resource, body: Json, finding: Finding) -> None:

@@ -19,10 +19,10 @@ from kubernetes.aio.client.configuration import Configuration
 from yarl import URL
 
 from rondo.api.base import Json
+from rondo.kube.auth.impersonation import impersonation_headers
+from rondo.kube.auth.kubeconfig import Access, find_access
+from rondo.kube.auth.login import Login
 from rondo.kube.errors import ApiError, LoginFailed, Unreachable, error_from
-from rondo.kube.impersonation import impersonation_headers
-from rondo.kube.kubeconfig import Access, find_access
-from rondo.kube.login import Login
 from rondo.kube.proxies import choose_proxy, route, why_unreachable
 from rondo.kube.throttle import Throttle
 

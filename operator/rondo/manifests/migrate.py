@@ -10,13 +10,13 @@ from rondo.api.limits import MAX_RUNNING
 from rondo.api.names import API_VERSION, PLANNED_TIME_ANNOTATION
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJobSpec
-from rondo.api.tracking import LAST_APPLIED, tracking_marks
 from rondo.errors import InputError
 from rondo.manifests.documents import read_documents
 from rondo.manifests.read import Manifest
 from rondo.manifests.validate import validate
-from rondo.schedule.calendar import calendar_for
-from rondo.schedule.zones import DAY
+from rondo.planning.zoned_schedule import calendar_for
+from rondo.planning.zones import DAY
+from rondo.workloads.tracking import LAST_APPLIED, tracking_marks
 
 _SCHEDULED_TIMESTAMP = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 _ZONE_PREFIX = re.compile(r"(?:CRON_)?TZ=(\S+)\s+(.*)", re.DOTALL)

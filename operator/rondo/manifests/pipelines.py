@@ -7,9 +7,9 @@ from rondo.api.base import ObjectMeta
 from rondo.api.names import Key
 from rondo.api.pipeline import Pipeline, PipelineSpec, Task
 from rondo.errors import Flaw
+from rondo.kinds.pipeline.checks import field_in, mistakes, path_of
+from rondo.kinds.pipeline.expansion import expand
 from rondo.manifests.read import Manifest, Problem
-from rondo.pipeline.checks import field_in, mistakes, path_of
-from rondo.pipeline.expansion import expand
 
 
 def expand_manifest(manifest: Manifest, key: Key) -> tuple[list[Manifest], list[Flaw]]:

@@ -7,9 +7,9 @@ from rondo.api.names import Key
 from rondo.api.pipeline import job_name
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.errors import Flaw, did_you_mean
-from rondo.pipeline.expansion import first_container
-from rondo.scheduled.dependencies.upstreams import upstream_key
-from rondo.scheduled.spec_checks import spec_problem
+from rondo.kinds.pipeline.expansion import first_container
+from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key
+from rondo.kinds.scheduledjob.spec_checks import spec_problem
 
 _FOR_PODS = {"retry": "retry", "skip_exit_code": "skipExitCode", "pool": "pool", "parameters": "parameters"}
 

@@ -7,11 +7,11 @@ from rondo.api.base import Json
 from rondo.api.kubernetes_types import kubernetes_types, reference, type_name
 from rondo.api.markers import JOB_TEMPLATE, OBJECT_META, POD_TEMPLATE
 from rondo.api.schema import OPEN
-from rondo.api.templates import TemplateError, pod_spec_with, stray_fields
 from rondo.errors import Flaw, did_you_mean, shown
 from rondo.manifests.admission import metadata_flaws, schema_flaws
 from rondo.manifests.quantities import parse_quantity
 from rondo.manifests.template_rules import rule_flaws
+from rondo.workloads.templates import TemplateError, pod_spec_with, stray_fields
 
 _PLACES = {
     "io.k8s.api.batch.v1.JobSpec": "the Job's spec",

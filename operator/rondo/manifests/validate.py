@@ -18,22 +18,22 @@ from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import ScheduledJobStatus, StoredHistory
 from rondo.api.schema import KINDS
 from rondo.errors import Flaw, did_you_mean, shown
+from rondo.kinds.scheduledjob.dependencies.graph import permits
+from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key
+from rondo.kinds.scheduledjob.spec_checks import catch_up_problem
+from rondo.kinds.scheduledjob.state import epoch_of, first_schedules
 from rondo.manifests.admission import admission_flaws, name_of
 from rondo.manifests.pipelines import expand_manifest, with_task_name
 from rondo.manifests.read import Manifest, Problem
 from rondo.manifests.run_checks import job_flaws, pool_flaws
 from rondo.manifests.templates import job_template_flaws, pod_template_flaws
-from rondo.schedule.calendar import END
-from rondo.schedule.dependency_order import describe_cycle, upstream_first
-from rondo.schedule.errors import ScheduleError
-from rondo.schedule.parsing import either_day_warning
-from rondo.schedule.replanning import KnownCalendar, known_calendar
-from rondo.schedule.rules import check_dependency, check_pair
-from rondo.schedule.timeline import Timeline, timeline_for
-from rondo.scheduled.dependencies.graph import permits
-from rondo.scheduled.dependencies.upstreams import upstream_key
-from rondo.scheduled.spec_checks import catch_up_problem
-from rondo.scheduled.state import epoch_of, first_schedules
+from rondo.planning.cron_parsing import either_day_warning
+from rondo.planning.dependency_order import describe_cycle, upstream_first
+from rondo.planning.errors import ScheduleError
+from rondo.planning.replanning import KnownCalendar, known_calendar
+from rondo.planning.rules import check_dependency, check_pair
+from rondo.planning.timeline import Timeline, timeline_for
+from rondo.planning.zoned_schedule import END
 
 _MAX_SUGGESTIONS = 20  # each compares one name with all the others
 _PLANNING = (SCHEDULED_JOBS.kind, PIPELINES.kind, CALENDARS.kind, POOLS.kind)

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import orjson
 
 from rondo.api.base import Json
-from rondo.api.holding import is_unreleased
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, PODS, Resource, key_of
 from rondo.controllers.context import Change, Item, owner_of
 from rondo.runtime.cached_fields import trimmed
 from rondo.runtime.compression import Compressor
+from rondo.workloads.holding import is_unreleased
 
 logger = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from rondo.api.base import Json
-from rondo.api.holding import KUEUE_LABEL
 from rondo.api.names import GROUP
-from rondo.api.pods import INDEX_ANNOTATION
 from rondo.api.resources import JOBS, PODS, Resource
 from rondo.runtime.edit_time import edited_at
+from rondo.workloads.holding import KUEUE_LABEL
+from rondo.workloads.pods import INDEX_ANNOTATION
 
 _METADATA = (
     "name",

@@ -31,7 +31,7 @@ from rondo.api.resources import (
 )
 from rondo.controllers.context import Change
 from rondo.controllers.observer import Observer
-from rondo.history.runs import RunEntry
+from rondo.history.record import RecordedTry
 from rondo.kube.errors import ApiError
 from rondo.kube.fence import Fence
 from rondo.kube.lease import Lease
@@ -146,7 +146,7 @@ class Metrics(Observer):
     def instances_ended(self, key: Key, outcome: str, count: int) -> None:
         self._series[SCHEDULED_JOBS].count(key, outcome, count)
 
-    def run_ended(self, key: Key, run: RunEntry) -> None:
+    def run_ended(self, key: Key, run: RecordedTry) -> None:
         log_run(key, run)
         self._run_duration.labels(run.state.value).observe(duration_of(run))
         self._runs.count(key, run)

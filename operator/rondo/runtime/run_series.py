@@ -8,7 +8,7 @@ from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamil
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.history.runs import RunEntry
+from rondo.history.record import RecordedTry
 
 logger = logging.getLogger("rondo.runs")
 
@@ -17,11 +17,11 @@ _LABELS = ("namespace", "name")
 _RENAMED = {"message": "detail", "tryNumber": "try"}
 
 
-def duration_of(run: RunEntry) -> int:
+def duration_of(run: RecordedTry) -> int:
     return max(run.finished_at - run.started_at, 0)
 
 
-def log_run(key: Key, run: RunEntry) -> None:
+def log_run(key: Key, run: RecordedTry) -> None:
     fields = {_RENAMED.get(name, name): value for name, value in run.to_json().items()}
     where = {"kind": SCHEDULED_JOBS.kind, "object": str(key)}
     logger.info("run ended", extra=where | fields | {"durationSeconds": duration_of(run)})
@@ -43,7 +43,7 @@ class RunSeries:
         if "retry" in (body.get("spec") or {}):
             self._retries.setdefault(key, 0)  # a zero, or increase() would miss the first
 
-    def count(self, key: Key, run: RunEntry) -> None:
+    def count(self, key: Key, run: RecordedTry) -> None:
         # A pass can outlast its job, and must not bring the series back.
         if key in self._durations:
             self._durations[key] = duration_of(run)

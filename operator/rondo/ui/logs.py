@@ -7,13 +7,13 @@ from contextlib import aclosing
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource, key_of
+from rondo.client.catalog import Catalog
+from rondo.client.cluster.fetch import pods_of
+from rondo.client.explain.instances import Instances, InstanceView
+from rondo.client.explain.lost_output import no_output, unreadable
 from rondo.kube.client import Kube
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.kube.streams import pod_log
-from rondo.queries.catalog import Catalog
-from rondo.queries.fetch import pods_of
-from rondo.queries.instances import Instances, InstanceView
-from rondo.queries.lost_output import no_output, unreadable
 from rondo.ui.problems import in_words
 
 _PODS = 2  # the latest, and the failure that it may be a retry of

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rondo.api.names import GROUP, Key
 from rondo.api.resources import PIPELINES, Resource
+from rondo.client.catalog import Catalog
 from rondo.kube.errors import ApiError, Unreachable
-from rondo.queries.catalog import Catalog
 
 _PYTHON = re.compile(r"[<\[]|Error")
 

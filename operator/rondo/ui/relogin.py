@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 
+from rondo.kube.auth.kubeconfig import Access
 from rondo.kube.client import Kube
 from rondo.kube.connection import Connection
 from rondo.kube.errors import ApiError, ConfigError
-from rondo.kube.kubeconfig import Access
 
 
 class Relogin(AsyncExitStack):

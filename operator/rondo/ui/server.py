@@ -16,8 +16,8 @@ from rondo.api.base import Json, Model
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.errors import InputError
 from rondo.kube.errors import ApiError
-from rondo.ui.acting.desk import Desk
 from rondo.ui.acting.routes import act, read_body
+from rondo.ui.acting.tickets import TicketedActions
 from rondo.ui.guards import add_headers, refuse_strangers
 from rondo.ui.lock import Lock
 from rondo.ui.logs import read_logs
@@ -25,19 +25,19 @@ from rondo.ui.problems import FAULT, Notice, PageError, of_action
 from rondo.ui.sources import Source
 from rondo.ui.views.backfills import backfills
 from rondo.ui.views.graph import graph
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.instance import find, instance
 from rondo.ui.views.jobs import continuous_job, scheduled_job
 from rondo.ui.views.notices import notices
 from rondo.ui.views.overview import neglect_warning, overview
 from rondo.ui.views.pipeline import pipeline
 from rondo.ui.views.pools import pools
-from rondo.ui.views.scene import Query, Scene
 from rondo.ui.views.timeline import failure, timeline
 
 ASSETS = Path(__file__).with_name("assets")
 
 # Each is the address of a page, and under /api that of its data.
-VIEWS: dict[str, Callable[[Scene, Query], Json]] = {
+VIEWS: dict[str, Callable[[ViewInputs, Query], Json]] = {
     "/": overview,
     "/timeline": timeline,
     "/graph": graph,
@@ -69,17 +69,17 @@ class _Unlocking(Model):
 
 
 def create_app(
-    source: Source, lock: Lock, clock: Callable[[], float] = time.time, desk: Desk | None = None
+    source: Source, lock: Lock, clock: Callable[[], float] = time.time, ticketed: TicketedActions | None = None
 ) -> web.Application:
     """Without a `desk` it only reads. Only the page's own files, which hold no data, are served without the key."""
 
-    def scene() -> Scene:
-        return Scene(source.catalog, int(clock()), source.namespace, source.flags, source.refused)
+    def inputs() -> ViewInputs:
+        return ViewInputs(source.catalog, int(clock()), source.namespace, source.flags, source.refused)
 
-    def data_of(view: Callable[[Scene, Query], Json]) -> Handler:
+    def data_of(view: Callable[[ViewInputs, Query], Json]) -> Handler:
         async def answer(request: web.Request) -> web.Response:
-            warning = neglect_warning(scene()) if source.is_current else None
-            return _json(view(scene(), _query(request)) | {"warning": warning and warning._asdict()})
+            warning = neglect_warning(inputs()) if source.is_current else None
+            return _json(view(inputs(), _query(request)) | {"warning": warning and warning._asdict()})
 
         return answer
 
@@ -87,8 +87,8 @@ def create_app(
         if source.kube is None:
             raise InputError("there is no cluster to read logs from")
         query = _query(request)
-        kind, run = (SCHEDULED_JOBS, find(scene(), query)[1]) if query.text("time") else (CONTINUOUS_JOBS, None)
-        return _json(await read_logs(source.kube, source.catalog, kind, query.subject, run, scene().now))
+        kind, run = (SCHEDULED_JOBS, find(inputs(), query)[1]) if query.text("time") else (CONTINUOUS_JOBS, None)
+        return _json(await read_logs(source.kube, source.catalog, kind, query.subject, run, inputs().now))
 
     async def events(request: web.Request) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
@@ -96,14 +96,16 @@ def create_app(
         with suppress(ConnectionError):
             while True:
                 change = source.next_change
-                await response.write(b"data: " + orjson.dumps(source.state() | {"acts": desk is not None}) + b"\n\n")
+                await response.write(
+                    b"data: " + orjson.dumps(source.state() | {"acts": ticketed is not None}) + b"\n\n"
+                )
                 await asyncio.sleep(_SHORTEST_GAP_SECONDS)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(change.wait(), _HEARTBEAT_SECONDS)
         return response
 
     async def actions(request: web.Request) -> web.Response:
-        return _json(await act(desk, request))
+        return _json(await act(ticketed, request))
 
     async def unlock(request: web.Request) -> web.Response:
         if key := lock.exchange((await read_body(request, _Unlocking)).secret):
@@ -135,11 +137,11 @@ def create_app(
 
 
 async def serve(
-    source: Source, lock: Lock, port: int, on_ready: Callable[[str], None], desk: Desk | None = None
+    source: Source, lock: Lock, port: int, on_ready: Callable[[str], None], ticketed: TicketedActions | None = None
 ) -> None:
     """Until cancelled. Port 0 is any that is free."""
     runner = web.AppRunner(
-        create_app(source, lock, desk=desk), access_log=None, handler_cancellation=True, shutdown_timeout=0.1
+        create_app(source, lock, ticketed=ticketed), access_log=None, handler_cancellation=True, shutdown_timeout=0.1
     )
     await runner.setup()
     try:

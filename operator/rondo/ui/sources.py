@@ -11,14 +11,14 @@ import orjson
 
 from rondo.api.base import Json
 from rondo.api.resources import SCHEDULED_JOBS, Resource
+from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
+from rondo.client.children import CHILDREN, trimmed
+from rondo.client.explain.liveness import PATIENCE_SECONDS
+from rondo.client.leaders import fetch_leaders
 from rondo.kube.api import EventType
 from rondo.kube.client import Kube, path_of
 from rondo.kube.errors import ApiError, Forbidden, Unreachable
 from rondo.kube.streams import watch
-from rondo.queries.catalog import KINDS, OTHER_KINDS, Catalog
-from rondo.queries.children import CHILDREN, trimmed
-from rondo.queries.leaders import fetch_leaders
-from rondo.queries.liveness import PATIENCE_SECONDS
 from rondo.ui.problems import Notice, of_watch
 
 _RETRY_SECONDS = 3

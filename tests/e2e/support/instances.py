@@ -2,8 +2,8 @@
 
 from rondo.api.base import parse_instant
 from rondo.history.outcomes import Outcome
-from rondo.scheduled.reading import read_job
-from rondo.scheduled.record import Record
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.reading import read_job
 from tests.e2e.support.manifests import scheduled_job
 
 DAY = "2026-03-03"
@@ -33,7 +33,7 @@ def started(volume, job):
 
 
 def outcome(kube, job, clock):
-    record = Record.of(read_job(kube.get("sj", job)))
+    record = History.of(read_job(kube.get("sj", job)))
     return record and Outcome(record.standings([parse_instant(time_of(clock))])[0]).name.title()
 
 

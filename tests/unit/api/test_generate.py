@@ -5,7 +5,7 @@ import pytest
 
 from rondo.api import markers
 from rondo.api.dependency import NAME_PATTERN
-from rondo.api.generate import main
+from rondo.api.generate.files import main
 from rondo.api.kubernetes_types import MAP_KEYS
 from rondo.api.schema import KINDS, OPEN, RULES, marked_schema_of, schema_of
 

@@ -11,8 +11,8 @@ import yaml
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 import rondo
+from rondo.api.generate.reference import reasons_page
 from rondo.api.reasons import Reason
-from rondo.api.reference import reasons_page
 from tests.produced_reasons import holders
 
 SOURCE = Path(rondo.__file__).parent
@@ -114,9 +114,9 @@ def test_the_source_spells_out_no_reason():
 
 SAMPLE = """
 from rondo.api.conditions import Event, Finding, condition
-from rondo.api.pods import Pod
+from rondo.workloads.pods import Pod
 from rondo.api.reasons import Reason
-from rondo.continuous.status_report import waiting_for
+from rondo.kinds.continuousjob.status_report import waiting_for
 
 FAILED = Pod.model_validate({"metadata": {"name": "pod"}, "status": {"phase": "Failed"}})
 AT_IMPORT = FAILED.failure()

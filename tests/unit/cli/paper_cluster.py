@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 from rondo.cli.main import app
 from rondo.cli.options import Target
 from rondo.cli.output import tell
+from rondo.client.cluster.session import Session
+from rondo.client.cluster.watcher import Watcher
 from rondo.kube.api import EventType, WatchEvent
 from rondo.kube.errors import Forbidden
-from rondo.queries.session import Session
-from rondo.queries.watcher import Watcher
-from tests.unit.pipeline.support import Server, World
+from tests.unit.kinds.pipeline.support import Server, World
 
 
 class Interrupted(BaseException):

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from tests.unit.cli.paper_cluster import Interrupted, PaperCluster
-from tests.unit.pipeline.support import task
+from tests.unit.kinds.pipeline.support import task
 
 TWO_APPROVALS = (
     task("a"),

@@ -4,7 +4,7 @@ import pytest
 
 from rondo.api.resources import JOBS
 from tests.unit.cli.paper_cluster import Interrupted, PaperCluster
-from tests.unit.pipeline.support import task
+from tests.unit.kinds.pipeline.support import task
 
 DECLARED = [{"name": "TARGET", "default": "production"}, {"name": "MODE", "default": "append"}]
 TIME = "2026-03-02T01:00:00Z"

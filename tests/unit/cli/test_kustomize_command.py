@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from rondo.api.kustomize import SIGNATURE, component_files
+from rondo.api.generate.kustomize import SIGNATURE, component_files
 from rondo.cli.main import app
 
 

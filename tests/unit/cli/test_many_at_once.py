@@ -7,8 +7,8 @@ import pytest
 
 from rondo.api.resources import BACKFILLS, JOBS, PIPELINES, POOLS, SCHEDULED_JOBS
 from tests.unit.cli.paper_cluster import Interrupted, PaperCluster
-from tests.unit.pipeline.support import task
-from tests.unit.scheduled.support import TEMPLATE
+from tests.unit.kinds.pipeline.support import task
+from tests.unit.kinds.scheduledjob.support import TEMPLATE
 
 CHAIN = task("a"), task("b", "a"), task("c", "b")
 APPROVAL = task("a"), task("ok", "a", external=True), task("z", "ok")
@@ -151,7 +151,7 @@ def test_a_range_spares_successes_and_is_not_called_done_by_an_operator_without_
     rondo("mark-succeeded p-a 2026-03-02T00:00:00Z")
 
     with pytest.MonkeyPatch.context() as patched:
-        patched.setattr("rondo.scheduled.steps.answer_request._over_range", lambda *_: None)
+        patched.setattr("rondo.kinds.scheduledjob.steps.answer_request._over_range", lambda *_: None)
         refusal = rondo("mark-failed p-a --from 2026-03-02 --to 2026-03-02T04:00:00Z", 1)
     assert "has ended only p-a 2026-03-02 01:00" in refusal
     assert "2 instances marked failed" in rondo("mark-failed p-a --from 2026-03-02 --to 2026-03-02T04:00:00Z")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rondo.history.outcomes import WEEK, Outcome, Outcomes, week_of
 from rondo.history.packing import DamagedHistory, pack_times, unpack, unpack_times
-from rondo.scheduled.retention import HISTORY_BYTES, retained
+from rondo.kinds.scheduledjob.retention import HISTORY_BYTES, retained
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 MONDAY = 1772409600  # 2026-03-02

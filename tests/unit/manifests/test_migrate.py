@@ -5,7 +5,7 @@ import pytest
 from rondo.errors import InputError
 from rondo.manifests.migrate import migrate
 from tests.unit.manifests.builders import job
-from tests.unit.schedule.support import at
+from tests.unit.planning.support import at
 
 NOW = at("2026-06-01")
 

@@ -4,7 +4,7 @@ import pytest
 
 from rondo.manifests.read import parse_manifests
 from rondo.manifests.validate import validate
-from tests.unit.pipeline.support import TEMPLATE, manifest, task
+from tests.unit.kinds.pipeline.support import TEMPLATE, manifest, task
 
 PLAIN = {
     "apiVersion": "rondo.dev/v1alpha1",

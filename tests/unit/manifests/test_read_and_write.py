@@ -9,7 +9,7 @@ from rondo.manifests import read
 from rondo.manifests.documents import read_documents
 from rondo.manifests.read import parse_manifests, read_manifests
 from rondo.manifests.write import write_documents
-from tests.unit.schedule.support import quick
+from tests.unit.planning.support import quick
 
 CLEAN = "apiVersion: v1\nkind: Note\nmetadata:\n  name: a\ntext: |\n  café 😀\n  two\n"
 BODY = {"apiVersion": "v1", "kind": "Note", "metadata": {"name": "a"}, "text": "café 😀\ntwo\n"}

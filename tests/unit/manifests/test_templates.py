@@ -5,9 +5,9 @@ import copy
 import pytest
 
 from rondo.api.markers import POD_TEMPLATE
-from rondo.api.templates import TemplateError, refuse_stray_fields
 from rondo.manifests.templates import job_template_flaws
 from rondo.manifests.validate import validate
+from rondo.workloads.templates import TemplateError, refuse_stray_fields
 from tests.unit.manifests.builders import job, parsed, pod, stream
 from tests.unit.manifests.job_templates import SOUND, UNSOUND
 

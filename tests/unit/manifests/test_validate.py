@@ -4,13 +4,13 @@ from hypothesis import strategies as st
 
 from rondo.api.names import Key
 from rondo.api.schema import KINDS, RULES, schema_of
+from rondo.client.catalog import load_catalog
 from rondo.errors import InputError
 from rondo.manifests.validate import validate
-from rondo.queries.catalog import load_catalog
-from rondo.schedule.dependency_order import upstream_first
+from rondo.planning.dependency_order import upstream_first
 from tests.unit.api.test_generate import nodes
 from tests.unit.manifests.builders import ACCEPTED, CONTAINER, REFUSED, backfill, job, parsed, pod, stream
-from tests.unit.schedule.support import quick
+from tests.unit.planning.support import quick
 
 
 def flaws(*bodies, **options):

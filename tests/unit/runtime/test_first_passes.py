@@ -5,8 +5,8 @@ from rondo.controllers.context import Item
 from rondo.runtime.cache import Cache
 from rondo.runtime.first_passes import FirstPasses
 from rondo.runtime.queue import WorkQueue
+from tests.unit.kinds.scheduledjob.support import Paper, at
 from tests.unit.runtime.test_queue import item, work
-from tests.unit.scheduled.support import Paper, at
 
 
 def listed(*jobs, backfills=()):

@@ -8,7 +8,7 @@ from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, JOBS, SCHEDULED_JOBS
 from rondo.controllers.context import Change
-from rondo.history.runs import RunEntry
+from rondo.history.record import RecordedTry
 from rondo.kube.errors import ApiError, Unreachable
 from rondo.runtime.metrics import Metrics
 
@@ -132,7 +132,7 @@ def test_an_ended_run_is_one_line_of_the_log_and_leaves_two_series(metrics, capl
     put(metrics, SCHEDULED_JOBS, {"retry": {"limit": 1}})
     assert scrape(metrics, "rondo_scheduledjob_retries") == {"_total": 0}
     times = {"planned_time": 0, "started_at": 100, "finished_at": 142}
-    run = RunEntry(number=1, state="Failed", reason="Odd", message="why", exit_code=3, retried=True, **times)
+    run = RecordedTry(number=1, state="Failed", reason="Odd", message="why", exit_code=3, retried=True, **times)
     metrics.run_ended(REPORT, run)
     (line,) = (vars(record) for record in caplog.records)
     fields = ("msg", "object", "try", "state", "exitCode", "detail", "retried", "durationSeconds")

@@ -1,9 +1,9 @@
 import pytest
 
-from rondo.ui.views.scene import Scene
+from rondo.ui.views.inputs import ViewInputs
 from tests.unit.ui.warehouse import NOW, warehouse
 
 
 @pytest.fixture(scope="session")
 def morning():
-    return Scene(warehouse(), NOW)
+    return ViewInputs(warehouse(), NOW)

@@ -2,9 +2,9 @@
 
 from rondo.api.base import format_instant
 from rondo.api.scheduledjob_status import HISTORY_VERSION
+from rondo.client.catalog import JobView
 from rondo.history.outcomes import Outcome, Outcomes
-from rondo.queries.catalog import JobView
-from rondo.schedule.zones import DAY
+from rondo.planning.zones import DAY
 from tests.unit.manifests.builders import job
 
 

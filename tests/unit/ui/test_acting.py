@@ -5,9 +5,9 @@ import asyncio
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from rondo.queries.catalog import Catalog
-from rondo.ui.acting.desk import Desk
+from rondo.client.catalog import Catalog
 from rondo.ui.acting.steps import Steps
+from rondo.ui.acting.tickets import TicketedActions
 from rondo.ui.lock import Lock
 from rondo.ui.server import VIEWS, create_app
 from rondo.ui.sources import Source
@@ -39,7 +39,9 @@ def printed():
 async def client(printed, done):
     lock = Lock(printed.append)
     lock.announce()
-    async with TestClient(TestServer(create_app(Source(Catalog(), "test"), lock, desk=Desk(None, 1, ())))) as client:
+    async with TestClient(
+        TestServer(create_app(Source(Catalog(), "test"), lock, ticketed=TicketedActions(None, 1, ())))
+    ) as client:
         yield client
 
 
@@ -96,7 +98,7 @@ async def test_a_bad_order_is_refused_by_its_field(client, key, change):
 
 
 async def test_without_a_desk_there_are_no_actions_and_a_fault_shows_no_python(monkeypatch, capsys):
-    monkeypatch.setitem(VIEWS, "/graph", lambda scene, query: {}["inner detail"])
+    monkeypatch.setitem(VIEWS, "/graph", lambda inputs, query: {}["inner detail"])
     async with unlocked(Source(Catalog(), "test")) as client:
         assert (await post(client, "preview", ORDER, {}))["error"]["title"] == "Actions are off"
         fault = await client.get("/api/graph")

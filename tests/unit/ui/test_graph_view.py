@@ -4,7 +4,7 @@ from itertools import combinations, pairwise
 import pytest
 
 from rondo.ui.views.graph import MAX_DRAWN, graph
-from rondo.ui.views.scene import Query, Scene
+from rondo.ui.views.inputs import Query, ViewInputs
 from tests.unit.manifests.builders import job
 from tests.unit.ui.crowds import crowd
 from tests.unit.ui.warehouse import NOW, catalog_of
@@ -12,7 +12,7 @@ from tests.unit.ui.warehouse import NOW, catalog_of
 
 def drawn(upstreams, **parameters):
     bodies = [job(name, "@daily", *theirs, namespace="default") for name, theirs in upstreams.items()]
-    return graph(Scene(catalog_of(*bodies), NOW), Query(parameters))
+    return graph(ViewInputs(catalog_of(*bodies), NOW), Query(parameters))
 
 
 def test_edges_bear_their_rules(morning):
@@ -59,5 +59,5 @@ def test_of_a_huge_pipeline_it_draws_the_part_around_the_search():
 
 
 def test_pages_do_not_split_pipelines():
-    data = graph(Scene(catalog_of(*crowd(130, NOW)), NOW), Query({"page": "2"}))
+    data = graph(ViewInputs(catalog_of(*crowd(130, NOW)), NOW), Query({"page": "2"}))
     assert (data["pages"], [len(each["nodes"]) for each in data["pipelines"]]) == (2, [10, 10, 10])

@@ -3,20 +3,20 @@ from collections import Counter
 import pytest
 
 from rondo.api.base import format_instant
-from rondo.schedule.zones import DAY, HOUR
-from rondo.ui.views.scene import Query, Scene
+from rondo.planning.zones import DAY, HOUR
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.timeline import timeline
-from tests.unit.scheduled.support import at, short
+from tests.unit.kinds.scheduledjob.support import at, short
 from tests.unit.ui.crowds import seasoned
 from tests.unit.ui.warehouse import NOW, catalog_of
 
 
-def selecting(scene, job, time, **more):
-    return timeline(scene, Query({"job": job, "at": format_instant(at(time)), **more}))
+def selecting(inputs, job, time, **more):
+    return timeline(inputs, Query({"job": job, "at": format_instant(at(time)), **more}))
 
 
-def between(scene, start, end, **more):
-    return timeline(scene, Query({"from": format_instant(start), "to": format_instant(end), **more}))
+def between(inputs, start, end, **more):
+    return timeline(inputs, Query({"from": format_instant(start), "to": format_instant(end), **more}))
 
 
 def lines(selected, side):
@@ -70,7 +70,7 @@ def test_focus_keeps_what_leads_to_a_job_and_from_it(morning):
 def month():
     ticks = seasoned("ticks", "* * * * *", now=NOW, days=35, failed=[at("02-14 13:37")])
     window = {"name": "ticks", "rule": "Window", "window": {"unit": "Month", "offset": -1}}
-    return Scene(catalog_of(ticks, seasoned("close", "0 6 1 * *", window, now=NOW, timeZone="UTC")), NOW)
+    return ViewInputs(catalog_of(ticks, seasoned("close", "0 6 1 * *", window, now=NOW, timeZone="UTC")), NOW)
 
 
 @pytest.mark.parametrize("columns", [20, 251, 2000])
@@ -97,19 +97,19 @@ def test_a_row_past_the_limit_asks_for_a_shorter_range(month):
 
 @pytest.mark.parametrize(("schedule", "span"), [("* * * * *", HOUR), ("@hourly", 6 * HOUR), ("@weekly", DAY)])
 def test_the_first_range_suits_the_schedules(schedule, span):
-    data = timeline(Scene(catalog_of(seasoned("a", schedule, now=NOW)), NOW), Query({}))
+    data = timeline(ViewInputs(catalog_of(seasoned("a", schedule, now=NOW)), NOW), Query({}))
     assert (data["to"] - data["from"], data["from"] < NOW < data["to"]) == (span, True)
 
 
 def test_the_axis_takes_the_zone_of_the_selected_job_or_that_which_all_share():
     jobs = [seasoned(zone.lower(), "@hourly", now=NOW, timeZone=f"Asia/{zone}") for zone in ("Tokyo", "Dubai")]
-    scene = Scene(catalog_of(*jobs), NOW)
-    assert timeline(scene, Query({}))["zone"] is None
-    assert timeline(scene, Query({"q": "tokyo"}))["zone"] == "Asia/Tokyo"
-    assert selecting(scene, "default/dubai", "08:00")["zone"] == "Asia/Dubai"
+    inputs = ViewInputs(catalog_of(*jobs), NOW)
+    assert timeline(inputs, Query({}))["zone"] is None
+    assert timeline(inputs, Query({"q": "tokyo"}))["zone"] == "Asia/Tokyo"
+    assert selecting(inputs, "default/dubai", "08:00")["zone"] == "Asia/Dubai"
 
 
 def test_a_job_past_its_end_has_no_next_time():
     ended = seasoned("ended", "0 2 1 * *", now=NOW, endAt="2026-03-02T00:00:00Z")
-    (row,) = timeline(Scene(catalog_of(ended), NOW), Query({}))["rows"]
+    (row,) = timeline(ViewInputs(catalog_of(ended), NOW), Query({}))["rows"]
     assert (row["marks"], row["next"]) == ([], None)

@@ -5,19 +5,19 @@ import pytest
 from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
+from rondo.client.catalog import Catalog, load_catalog
+from rondo.client.explain.why import why
 from rondo.manifests.read import read_manifests
-from rondo.queries.catalog import Catalog, load_catalog
-from rondo.queries.why import why
 from rondo.ui.problems import PageError
 from rondo.ui.views.backfills import backfills
 from rondo.ui.views.graph import graph
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.instance import instance
 from rondo.ui.views.jobs import continuous_job, scheduled_job
 from rondo.ui.views.overview import neglect_warning, overview
-from rondo.ui.views.scene import Query, Scene
 from rondo.ui.views.timeline import timeline
+from tests.unit.kinds.scheduledjob.support import Paper, at
 from tests.unit.manifests.builders import job
-from tests.unit.scheduled.support import Paper, at
 from tests.unit.ui.crowds import crowd, seasoned
 from tests.unit.ui.warehouse import EXAMPLE, NAMESPACE, NOW, catalog_of
 
@@ -74,22 +74,22 @@ def test_a_wait_that_ends_by_itself_is_no_trouble():
         for each in (load, report):
             each.now = now
             each.settle()
-    data = overview(Scene(catalog_of(load.body, report.body), at("02:00")), Query({"show": "waiting"}))
+    data = overview(ViewInputs(catalog_of(load.body, report.body), at("02:00")), Query({"show": "waiting"}))
     assert (names(data["rows"]), data["groups"]) == (["report"], {"waiting": 1, "running": 1})
 
 
 @pytest.mark.parametrize("view", [overview, timeline])
 def test_pages_hold_every_job_once(view):
-    scene = Scene(catalog_of(*crowd(120, NOW)), NOW)
-    pages = view(scene, Query({}))["pages"]
-    seen = [name for page in range(1, pages + 1) for name in names(view(scene, Query({"page": str(page)}))["rows"])]
+    inputs = ViewInputs(catalog_of(*crowd(120, NOW)), NOW)
+    pages = view(inputs, Query({}))["pages"]
+    seen = [name for page in range(1, pages + 1) for name in names(view(inputs, Query({"page": str(page)}))["rows"])]
     assert pages > 2
     assert sorted(seen) == [f"job-{number:04}" for number in range(120)]
-    assert view(scene, Query({"page": "999"}))["page"] == pages
+    assert view(inputs, Query({"page": "999"}))["page"] == pages
 
 
 def test_an_instance_gives_the_answer_of_rondo_why_for_the_same_cluster(morning):
-    data = instance(Scene(morning.catalog, NOW, flags="--context prod"), about("morning-report", "06:00"))
+    data = instance(ViewInputs(morning.catalog, NOW, flags="--context prod"), about("morning-report", "06:00"))
     assert [(step["depth"], step["name"], step["state"], step["isRoot"]) for step in data["why"]] == [
         (0, "morning-report", "Waiting", False),
         (1, "daily-sales", "Waiting", False),
@@ -105,14 +105,14 @@ def test_a_manual_run_is_told_from_the_instance_of_the_same_time():
     paper = Paper("0 2 * * *")
     paper.drain("02:00")
     paper.run_now("1")
-    scene = Scene(catalog_of(paper.body), at("02:01"))
-    (row,) = overview(scene, Query({}))["rows"]
+    inputs = ViewInputs(catalog_of(paper.body), at("02:01"))
+    (row,) = overview(inputs, Query({}))["rows"]
     planned, manual = row["strip"]
     assert planned["time"] == manual["time"]
-    assert instance(scene, about("job", "02:00", "default"))["state"] == "Succeeded"
-    assert instance(scene, about("job", "02:00", "default", manual=manual["manual"]))["state"] == "Running"
+    assert instance(inputs, about("job", "02:00", "default"))["state"] == "Succeeded"
+    assert instance(inputs, about("job", "02:00", "default", manual=manual["manual"]))["state"] == "Running"
     with pytest.raises(PageError, match="no longer lists"):
-        instance(scene, about("job", "02:00", "default", manual="gone"))
+        instance(inputs, about("job", "02:00", "default", manual="gone"))
 
 
 def test_a_job_lists_its_instances_page_by_page_and_by_state(morning):
@@ -142,25 +142,25 @@ def test_a_backfills_progress(morning):
 
 
 def test_manifests_show_what_is_to_come_and_offer_no_commands():
-    scene = Scene(load_catalog(read_manifests([str(EXAMPLE)], False), NAMESPACE), NOW)
-    rows = {row["name"]: row for row in overview(scene, Query({}))["rows"]}
+    inputs = ViewInputs(load_catalog(read_manifests([str(EXAMPLE)], False), NAMESPACE), NOW)
+    rows = {row["name"]: row for row in overview(inputs, Query({}))["rows"]}
     assert rows["fetch-rates"]["next"] == rows["fetch-rates"]["strip"][0]["time"] == at("03-04 00:00")
-    data = instance(scene, about("daily-sales", "01:00"))
+    data = instance(inputs, about("daily-sales", "01:00"))
     assert (data["state"], data["commands"]) == ("Planned", [])
     assert (data["outlook"]["verdict"], data["outlook"]["earliestStart"]) == ("Runs", at("01:00"))
-    assert scheduled_job(scene, about("daily-sales"))["instances"][0]["time"] == at("03-04 01:00")
+    assert scheduled_job(inputs, about("daily-sales"))["instances"][0]["time"] == at("03-04 01:00")
 
 
 def test_an_upstream_that_may_not_be_read_is_named_as_such():
     catalog = Catalog()
     report = seasoned("report", "0 2 * * *", {"name": "ledger", "namespace": "finance"}, now=NOW)
     catalog.replace(SCHEDULED_JOBS, "default", [report])
-    scene = Scene(catalog, NOW, "default")
-    (link,) = instance(scene, about("report", "02:00", "default"))["upstream"]
+    inputs = ViewInputs(catalog, NOW, "default")
+    (link,) = instance(inputs, about("report", "02:00", "default"))["upstream"]
     assert (link["count"], link["rule"]) == (0, "Natural: you may not read this job")
-    assert graph(scene, Query({}))["pipelines"][0]["nodes"][0]["absent"] == "you may not read it"
+    assert graph(inputs, Query({}))["pipelines"][0]["nodes"][0]["absent"] == "you may not read it"
     with pytest.raises(PageError, match="does not read namespace finance") as refusal:
-        scheduled_job(scene, about("ledger", namespace="finance"))
+        scheduled_job(inputs, about("ledger", namespace="finance"))
     assert refusal.value.status == 403
 
 
@@ -174,18 +174,18 @@ def test_broken_jobs_say_what_is_wrong_and_disturb_no_view():
         seasoned("ouroboros", "@hourly", "ouroboros", now=NOW),
         seasoned("sound", "@hourly", now=NOW),
     ]
-    scene, everyone = Scene(catalog_of(*bodies), NOW), sorted(body["metadata"]["name"] for body in bodies)
-    assert sorted(names(overview(scene, Query({}))["rows"])) == everyone
-    rows = timeline(scene, Query({"job": "default/orphan", "at": format_instant(at("08:00"))}))["rows"]
+    inputs, everyone = ViewInputs(catalog_of(*bodies), NOW), sorted(body["metadata"]["name"] for body in bodies)
+    assert sorted(names(overview(inputs, Query({}))["rows"])) == everyone
+    rows = timeline(inputs, Query({"job": "default/orphan", "at": format_instant(at("08:00"))}))["rows"]
     assert sorted(row["name"] for row in rows if row["problem"]) == everyone[:-1]
-    drawn = graph(scene, Query({}))
+    drawn = graph(inputs, Query({}))
     assert [len(each["nodes"]) for each in drawn["pipelines"]] == [4, 1]
     assert names(drawn["singles"]) == ["sound"]
-    pages = {name: scheduled_job(scene, about(name, namespace="default")) for name in everyone}
+    pages = {name: scheduled_job(inputs, about(name, namespace="default")) for name in everyone}
     assert "61" in pages["invalid"]["why"][0]["message"]
     assert pages["damaged"]["state"] == "Unreadable"
 
 
 def test_it_warns_when_the_operator_lets_a_planned_time_pass(morning):
     assert neglect_warning(morning) is None
-    assert "has not acted on its planned time" in neglect_warning(Scene(morning.catalog, NOW + 3600)).message
+    assert "has not acted on its planned time" in neglect_warning(ViewInputs(morning.catalog, NOW + 3600)).message

@@ -3,13 +3,13 @@
 from rondo.api.backfill import Backfill
 from rondo.api.base import format_instant
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, SCHEDULED_JOBS
+from rondo.client.catalog import KINDS, Catalog
+from rondo.kinds.backfill.decide import decide_backfill
+from rondo.kinds.scheduledjob.reading import read_job
 from rondo.manifests.read import read_manifests
-from rondo.queries.catalog import KINDS, Catalog
-from rondo.scheduled.backfill_status import decide_backfill
-from rondo.scheduled.reading import read_job
 from tests.cluster.programs import ROOT
+from tests.unit.kinds.scheduledjob.support import Paper, at, short
 from tests.unit.manifests.builders import stream
-from tests.unit.scheduled.support import Paper, at, short
 
 EXAMPLE = ROOT / "examples" / "warehouse"
 NAMESPACE = "warehouse"
@@ -88,7 +88,7 @@ def _stream():
     failed = {"outcome": "Failed", "reason": "Error", "container": "main", "exitCode": 1}
     failed["message"] = "container main exited with code 1: cannot reach the broker"
     runs = [run(7 - index, ago, **failed) for index, ago in enumerate((14, 66, 98, 120, 133))]
-    runs += [run(number, 9000 - number * 900, outcome="Succeeded", reason="Completed", attempts=1) for number in (2, 1)]
+    runs += [run(number, 9000 - number * 900, outcome="Succeeded", reason="Completed", origins=1) for number in (2, 1)]
     ready = {"type": "Ready", "status": "True", "reason": "Valid", "lastTransitionTime": format_instant(at(_CREATED))}
     status = {"observedGeneration": 1, "conditions": [ready], "phase": "Backoff", "run": 7, "attempt": 4}
     status |= {"consecutiveFailures": 5, "backoffSeconds": 80, "nextStartTime": format_instant(NOW + 66)}

@@ -16,13 +16,13 @@ from rondo.cli.files import Recursive, file_option
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Selector, Target, cluster_command, job_argument
 from rondo.cli.output import Format, paint, show, show_data, tell, tree
+from rondo.client.catalog import load_catalog
+from rondo.client.cluster.fetch import fetch_continuous_upstreams, fetch_signs_of_life, fetch_upstreams
+from rondo.client.cluster.selecting import select
+from rondo.client.explain.graph import Edge, JobGraph, JobNode, job_graph
+from rondo.client.explain.health import Health, health_of
+from rondo.client.explain.summaries import ON_REQUEST
 from rondo.manifests.read import read_manifests
-from rondo.queries.catalog import load_catalog
-from rondo.queries.fetch import fetch_continuous_upstreams, fetch_signs_of_life, fetch_upstreams
-from rondo.queries.graph import Edge, JobGraph, JobNode, job_graph
-from rondo.queries.health import Health, health_of
-from rondo.queries.selection import select
-from rondo.queries.summaries import ON_REQUEST
 
 _Namer = Callable[[Key], str]
 

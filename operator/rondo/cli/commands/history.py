@@ -16,14 +16,15 @@ from rondo.api.resources import SCHEDULED_JOBS
 from rondo.cli.health_notes import patience_of, warn_if_behind
 from rondo.cli.options import Jobs, Output, Selector, Target, cluster_command, job_and_time
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
+from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.selecting import select
+from rondo.client.cluster.session import Session
+from rondo.client.explain.health import health_of
+from rondo.client.explain.history import History, histories, history, joint_actions, run_of
+from rondo.client.explain.selection import Selection, common_zone
+from rondo.client.explain.times import local, span
 from rondo.errors import count
-from rondo.history.runs import KEPT_ACTIONS, ActionEntry, RunEntry
-from rondo.queries.fetch import fetch_signs_of_life
-from rondo.queries.health import health_of
-from rondo.queries.history import History, histories, history, joint_actions, run_of
-from rondo.queries.selection import Selection, common_zone, select
-from rondo.queries.session import Session
-from rondo.queries.times import local, span
+from rondo.history.record import KEPT_ACTIONS, ActionEntry, RecordedTry
 
 _TIME_HELP = "Show only the runs for this planned time, or for this date."
 _RUN_COLUMNS = "TRY", "TRIGGER", "STARTED", "TOOK", "STATE", "EXIT", "REASON", "PARAMETERS"
@@ -108,7 +109,7 @@ def history_lines(found: History, zone: ZoneInfo) -> Iterator[str]:
         yield from table((f"WHEN ({zone.key})", *_ACTION_COLUMNS), (_action_row(each, zone) for each in found.actions))
 
 
-def _run_row(run: RunEntry, overall_try: int, zone: ZoneInfo) -> list[str | Cell]:
+def _run_row(run: RecordedTry, overall_try: int, zone: ZoneInfo) -> list[str | Cell]:
     number = f"{run.try_number}" + (f" (--try {overall_try})" if overall_try != run.try_number else "")
     values = " ".join(f"{name}={_quoted(value)}" for name, value in (run.parameters or {}).items())
     timing = local(run.started_at, zone), span(run.finished_at - run.started_at)
@@ -148,7 +149,7 @@ def history_data(found: History) -> Json:
     return {"runs": runs, "actions": [each.model_dump(mode="json", by_alias=True) for each in found.actions]}
 
 
-def _reason(run: RunEntry) -> str:
+def _reason(run: RecordedTry) -> str:
     """An evicted pod leaves no exit code and no log to say more."""
     cause = f": {run.message}" if run.reason == Reason.EVICTED and run.message else ""
     return run.reason + (", retried" if run.retried else "") + cause

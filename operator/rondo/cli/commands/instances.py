@@ -15,15 +15,16 @@ from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.cli.health_notes import not_healthy, patience_of, warn_if_behind
 from rondo.cli.options import Jobs, Output, Selector, Target, Until, cluster_command, duration, one_of
 from rondo.cli.output import Cell, Format, instance_data, show, show_data, table, tell
+from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.selecting import select
+from rondo.client.explain.health import health_of
+from rondo.client.explain.instances import Instances, InstanceView, Status
+from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
+from rondo.client.explain.selection import common_zone, readable
+from rondo.client.explain.times import local, parse_time, span
 from rondo.errors import InputError, did_you_mean, shown
-from rondo.queries.fetch import fetch_signs_of_life
-from rondo.queries.health import health_of
-from rondo.queries.instances import Instances, InstanceView, Status
-from rondo.queries.pipeline_runs import PipelineRuns, RunView
-from rondo.queries.selection import common_zone, readable, select
-from rondo.queries.times import local, parse_time, span
-from rondo.schedule.calendar import BEGINNING, END
-from rondo.schedule.zones import clock_for
+from rondo.planning.zoned_schedule import BEGINNING, END
+from rondo.planning.zones import clock_for
 
 _DEFAULT_LIMIT = 25
 _UNRECORDED = {Status.PLANNED, Status.NOT_SCHEDULED}

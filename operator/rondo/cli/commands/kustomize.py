@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rondo.api.kustomize import SIGNATURE, component_files
+from rondo.api.generate.kustomize import SIGNATURE, component_files
 from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.output import tell
 from rondo.errors import InputError

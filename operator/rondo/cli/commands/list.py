@@ -12,12 +12,12 @@ from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, Resource
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Output, Selector, Target, cluster_command, job_argument
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
-from rondo.queries.fetch import fetch_signs_of_life
-from rondo.queries.listing import listing, load_listing
-from rondo.queries.selection import load_tasks
-from rondo.queries.session import BOTH_KINDS
-from rondo.queries.summaries import Summary
-from rondo.queries.times import span
+from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.listing import listing, load_listing
+from rondo.client.cluster.selecting import load_tasks
+from rondo.client.cluster.session import BOTH_KINDS
+from rondo.client.explain.summaries import Summary
+from rondo.client.explain.times import span
 
 _HEADER = (
     "NAMESPACE",

@@ -9,24 +9,24 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.requests import Watched
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
 from rondo.cli.options import TIME_HELP, Job, Target, cluster_command
 from rondo.cli.output import tell
+from rondo.client.actions.requests import Watched
+from rondo.client.cluster.fetch import choose_pods, pod_selector, pods_of
+from rondo.client.cluster.selecting import load_tasks
+from rondo.client.cluster.session import BOTH_KINDS, Session
+from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
+from rondo.client.explain.lost_output import no_output, unreadable
+from rondo.client.explain.pipeline_runs import PipelineRuns
+from rondo.client.explain.retries import awaits_retry
+from rondo.client.explain.times import LAST, instance_in_question, local
+from rondo.client.explain.tries import pods_by_try
 from rondo.errors import Failure, InputError, shown
 from rondo.kube.errors import ApiError, Forbidden
-from rondo.queries.fetch import choose_pods, pod_selector, pods_of
-from rondo.queries.instances import UNFINISHED, Instances, InstanceView, Status
-from rondo.queries.lost_output import no_output, unreadable
-from rondo.queries.pipeline_runs import PipelineRuns
-from rondo.queries.retries import awaits_retry
-from rondo.queries.selection import load_tasks
-from rondo.queries.session import BOTH_KINDS, Session
-from rondo.queries.times import LAST, instance_in_question, local
-from rondo.queries.tries import pods_by_try
-from rondo.scheduled.jobs.children import Run, job_name
+from rondo.workloads.instances.children import Try, job_name
 
 _LONGEST_LINE = 1 << 20
 
@@ -86,7 +86,7 @@ async def logs_command(
                 subject = f"{key.name} {local(instance.planned, instances.zone)}"
                 tries = pods_by_try(instances, instance, await pods_of(session.kube, session.catalog, kind, key, None))
             if follow and instance and instance.state in UNFINISHED:
-                run = Run(instance.planned, instance.attempt, instance.try_number or 1)
+                run = Try(instance.planned, instance.origin, instance.try_number or 1)
                 instance = instance._replace(job=job_name(instances.job.metadata, run))
 
         if number:

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.notify import find_notifier, send_test
 from rondo.api.scheduledjob_status import State
 from rondo.cli.exit_codes import ExitCode
 from rondo.cli.options import Output, Target, cluster_command, duration
 from rondo.cli.output import Format, paint, show_result, tell
+from rondo.client.actions.notify import find_notifier, send_test
 from rondo.errors import InputError
 
 

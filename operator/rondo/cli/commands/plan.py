@@ -11,15 +11,15 @@ from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.files import DefaultNamespace, Filenames, MoreFilenames, Recursive, print_problems
 from rondo.cli.output import tell
 from rondo.cli.plan_output import plan_json, plan_table, plan_yaml
+from rondo.client.explain.times import parse_time
 from rondo.errors import InputError
-from rondo.forecast.outlook import PlanJob
-from rondo.forecast.plan import plan
-from rondo.forecast.surprises import surprises, unplanned_beginnings, unplanned_ends
+from rondo.manifests.plan.outlook import PlanJob
+from rondo.manifests.plan.planner import plan
+from rondo.manifests.plan.surprises import surprises, unplanned_beginnings, unplanned_ends
 from rondo.manifests.read import read_manifests
 from rondo.manifests.validate import validate
-from rondo.queries.times import parse_time
-from rondo.schedule.errors import ScheduleError
-from rondo.schedule.zones import DAY, Clock, clock_for
+from rondo.planning.errors import ScheduleError
+from rondo.planning.zones import DAY, Clock, clock_for
 
 _TIME_HELP = "RFC 3339, or a date or local time in --time-zone."
 

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.pipelines import select_for_change
-from rondo.actions.repair_requests import RepairOptions, rerun_request
 from rondo.api.backfill import Reprocess
 from rondo.cli.options import (
     Jobs,
@@ -31,6 +29,8 @@ from rondo.cli.repairs import (
     Wait,
     run_repair,
 )
+from rondo.client.actions.pipelines import select_for_change
+from rondo.client.actions.repair_requests import RepairOptions, rerun_request
 
 
 @cluster_command

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from rondo.actions.run_now import ContinuousRun, run_now
-from rondo.actions.run_pipeline import run_pipeline
 from rondo.api.base import Json
 from rondo.api.continuousjob import EndedRun, RunOutcome
 from rondo.api.names import Key
@@ -13,11 +11,13 @@ from rondo.api.resources import PIPELINES
 from rondo.cli.exit_codes import ExitCode
 from rondo.cli.options import Job, Note, Output, Parameters, Target, Timeout, cluster_command, overrides_in
 from rondo.cli.output import Format, instance_data, paint, show_result, tell, utc
-from rondo.queries.advice import rfc3339
-from rondo.queries.instances import Status
-from rondo.queries.pipeline_runs import PipelineRuns, RunView
-from rondo.queries.session import BOTH_KINDS, Session
-from rondo.queries.times import local, span
+from rondo.client.actions.run_now import ContinuousRun, run_now
+from rondo.client.actions.run_pipeline import run_pipeline
+from rondo.client.cluster.session import BOTH_KINDS, Session
+from rondo.client.explain.advice import rfc3339
+from rondo.client.explain.instances import Status
+from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
+from rondo.client.explain.times import local, span
 
 
 @cluster_command

@@ -1,11 +1,11 @@
 """`rondo suspend`."""
 
-from rondo.actions.requests import RUN_NOW
-from rondo.actions.suspension import await_suspension, plan_suspension, save_suspension
 from rondo.api.continuousjob import WITHDRAW_ANNOTATION
 from rondo.cli.options import Names, Note, Output, Selector, Target, cluster_command, one_of
 from rondo.cli.output import Format, show, show_data
-from rondo.queries.session import PREFIXES, Session
+from rondo.client.actions.requests import RUN_NOW
+from rondo.client.actions.suspension import await_suspension, plan_suspension, save_suspension
+from rondo.client.cluster.session import PREFIXES, Session
 
 _WITHDRAWN = {
     RUN_NOW.annotation: "its run-now request is withdrawn, because the operator had not answered it yet",

@@ -8,9 +8,9 @@ import typer
 
 from rondo.cli.files import MoreFilenames, Recursive, file_option
 from rondo.cli.options import AllNamespaces, Target, cluster_command, namespace_option
+from rondo.client.catalog import load_catalog
 from rondo.errors import shown
 from rondo.manifests.read import read_manifests
-from rondo.queries.catalog import load_catalog
 
 
 @cluster_command
@@ -31,9 +31,9 @@ async def ui_command(
     namespace: Annotated[str | None, namespace_option("all, or else the context's")] = None,
 ) -> None:
     """Serve a dashboard on this machine. Without -n it shows all namespaces, if you may read them."""
+    from rondo.kube.auth.kubeconfig import find_access
     from rondo.kube.connection import Connection
-    from rondo.kube.kubeconfig import find_access
-    from rondo.ui.acting.desk import Desk
+    from rondo.ui.acting.tickets import TicketedActions
     from rondo.ui.lock import Lock
     from rondo.ui.relogin import Relogin
     from rondo.ui.server import serve
@@ -55,10 +55,10 @@ async def ui_command(
             connect = partial(Connection.open, *place, target.patience, target.as_user, target.as_groups or ())
             # The page says where its changes go.
             session.kube.connection.before_write = lambda: None
-            desk = None if read_only else Desk(session.kube, target.patience, target.flags)
+            ticketed = None if read_only else TicketedActions(session.kube, target.patience, target.flags)
             async with Relogin(session.kube, partial(find_access, *place), connect) as relogin:
                 source = ClusterSource(session.kube, namespace, target.flags, relogin)
-                await serve(source, lock, port, announcer.ready, desk)
+                await serve(source, lock, port, announcer.ready, ticketed)
 
 
 class _Announcer:

@@ -16,19 +16,19 @@ from rondo.cli.health_notes import health_data, not_healthy, patience_of, warn_i
 from rondo.cli.options import TIME_HELP, Job, Output, Target, cluster_command
 from rondo.cli.output import Format, paint, show, show_data, tree, utc
 from rondo.cli.why_notifier import show_notifier
+from rondo.client.catalog import Catalog
+from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.selecting import load_tasks
+from rondo.client.cluster.session import BOTH_KINDS
+from rondo.client.explain.advice import Command
+from rondo.client.explain.health import health_of
+from rondo.client.explain.instances import Instances, Status
+from rondo.client.explain.root_causes import Answer, Step
+from rondo.client.explain.times import instance_in_question, local, span
+from rondo.client.explain.why import why, why_continuous
+from rondo.client.explain.why_pipeline import why_pipeline
 from rondo.errors import InputError, count
-from rondo.queries.advice import Command
-from rondo.queries.catalog import Catalog
-from rondo.queries.fetch import fetch_signs_of_life
-from rondo.queries.health import health_of
-from rondo.queries.instances import Instances, Status
-from rondo.queries.root_causes import Answer, Step
-from rondo.queries.selection import load_tasks
-from rondo.queries.session import BOTH_KINDS
-from rondo.queries.times import instance_in_question, local, span
-from rondo.queries.why import why, why_continuous
-from rondo.queries.why_pipeline import why_pipeline
-from rondo.schedule.zones import clock_for
+from rondo.planning.zones import clock_for
 
 _SHOWN_STEPS = 40
 _SHOWN_COMMANDS = 12
@@ -75,7 +75,7 @@ async def why_command(
         answer = why_pipeline(catalog, key, when, now)
     elif when and view and view.record:
         found = instance_in_question(Instances(catalog, key, now), when)
-        answer = why(catalog, key, found.planned, now, found.attempt if found.trigger == Trigger.MANUAL else None)
+        answer = why(catalog, key, found.planned, now, found.origin if found.trigger == Trigger.MANUAL else None)
     else:
         answer = why(catalog, key, None, now)
     flags = f" {shlex.join(target.flags)}" if target.flags else ""

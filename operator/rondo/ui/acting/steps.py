@@ -5,30 +5,30 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from rondo.actions import endings
-from rondo.actions.backfills import create_backfills
-from rondo.actions.launch import RepairRequest
-from rondo.actions.outcomes import EFFECTS, end_instance
-from rondo.actions.overrides import check_overrides
-from rondo.actions.pipelines import select_for_change
-from rondo.actions.repair_requests import RepairOptions, backfill_request, rerun_request
-from rondo.actions.repairs import Piece
-from rondo.actions.run_now import ContinuousRun, refuse_if_stalled, run_now
-from rondo.actions.run_pipeline import run_pipeline
-from rondo.actions.suspension import await_suspension, plan_suspension, save_suspension
 from rondo.api.backfill import Reprocess
 from rondo.api.base import Json, format_instant
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES, key_of
 from rondo.api.scheduledjob_status import Action
+from rondo.client.actions import endings
+from rondo.client.actions.backfills import create_backfills
+from rondo.client.actions.launch import RepairRequest
+from rondo.client.actions.outcomes import EFFECTS, end_instance
+from rondo.client.actions.overrides import check_overrides
+from rondo.client.actions.pipelines import select_for_change
+from rondo.client.actions.repair_requests import RepairOptions, backfill_request, rerun_request
+from rondo.client.actions.repairs import PlannedBackfill
+from rondo.client.actions.run_now import ContinuousRun, refuse_if_stalled, run_now
+from rondo.client.actions.run_pipeline import run_pipeline
+from rondo.client.actions.suspension import await_suspension, plan_suspension, save_suspension
+from rondo.client.cluster.session import PREFIXES, Session
+from rondo.client.cluster.watcher import TimeLimit
+from rondo.client.explain.instances import Status
+from rondo.client.explain.pipeline_runs import PipelineRuns
+from rondo.client.explain.selection import Selection
+from rondo.client.explain.times import find_instance, local
 from rondo.errors import InputError, count
-from rondo.queries.instances import Status
-from rondo.queries.pipeline_runs import PipelineRuns
-from rondo.queries.selection import Selection
-from rondo.queries.session import PREFIXES, Session
-from rondo.queries.times import find_instance, local
-from rondo.queries.watcher import TimeLimit
-from rondo.scheduled.ledger import backfill_times
+from rondo.kinds.scheduledjob.ledger import backfill_times
 from rondo.ui.acting.orders import VERBS, ActionOrder, ActionVerb, Chosen
 
 _ENDINGS = {
@@ -163,8 +163,8 @@ class Steps:
     async def _repair(self, request: RepairRequest) -> None:
         await create_backfills(self.session, request, self.note, self.dry_run, TimeLimit(None), self._show)
 
-    def _show(self, pieces: list[Piece], bodies: list[Json]) -> None:
-        for (key, spec, size, _), body in zip(pieces, bodies, strict=True):
+    def _show(self, parts: list[PlannedBackfill], bodies: list[Json]) -> None:
+        for (key, spec, size, _), body in zip(parts, bodies, strict=True):
             instances = self.session.instances(key)
             times = backfill_times(spec, instances.record) or instances.record.timeline.times(spec.from_, spec.to)
             ends = " to ".join(local(each, instances.zone) for each in sorted({*times[:1], *times[-1:]}))

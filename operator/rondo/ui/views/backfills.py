@@ -6,24 +6,24 @@ from rondo.api.backfill import Backfill, Phase
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS
+from rondo.client.explain.health import health_of
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import DamagedHistory, unpack_times
-from rondo.queries.health import health_of
-from rondo.ui.views.scene import Query, Scene
+from rondo.ui.views.inputs import Query, ViewInputs
 
 PAGE_SIZE = 50
 
 _LINKED_FAILURES = 12
 
 
-def backfills(scene: Scene, query: Query) -> Json:
+def backfills(inputs: ViewInputs, query: Query) -> Json:
     found = [
         each
-        for each in scene.catalog.backfills()
+        for each in inputs.catalog.backfills()
         if query.admits(Key(each.metadata.namespace, each.metadata.name), each.spec.scheduled_job)
     ]
     page, paging = query.page_of(sorted(found, key=_rank), PAGE_SIZE)
-    return {"rows": [_row(scene, each) for each in page], "namespaces": scene.namespaces(), **paging}
+    return {"rows": [_row(inputs, each) for each in page], "namespaces": inputs.namespaces(), **paging}
 
 
 def _rank(backfill: Backfill) -> tuple[bool, int, str]:
@@ -31,9 +31,9 @@ def _rank(backfill: Backfill) -> tuple[bool, int, str]:
     return has_ended, -(backfill.metadata.creation_timestamp or 0), backfill.metadata.name
 
 
-def _failures(scene: Scene, backfill: Backfill) -> Json:
+def _failures(inputs: ViewInputs, backfill: Backfill) -> Json:
     """Its status counts cancelled instances as failed, but lists only the times of those that did fail."""
-    instances = scene.instances(Key(backfill.metadata.namespace, backfill.spec.scheduled_job))
+    instances = inputs.instances(Key(backfill.metadata.namespace, backfill.spec.scheduled_job))
     status, times, cancelled = backfill.status, list[int](), 0
     if status.failed_times is not None:
         with suppress(DamagedHistory):
@@ -48,10 +48,10 @@ def _failures(scene: Scene, backfill: Backfill) -> Json:
     return {"failures": [{"time": each.planned, "state": each.state} for each in linked], "cancelled": cancelled}
 
 
-def _row(scene: Scene, backfill: Backfill) -> Json:
+def _row(inputs: ViewInputs, backfill: Backfill) -> Json:
     metadata, spec, status = backfill.metadata, backfill.spec, backfill.status
-    job = scene.catalog.scheduled(Key(metadata.namespace, spec.scheduled_job))
-    health = health_of(scene.catalog, BACKFILLS, Key(metadata.namespace, metadata.name), scene.now)
+    job = inputs.catalog.scheduled(Key(metadata.namespace, spec.scheduled_job))
+    health = health_of(inputs.catalog, BACKFILLS, Key(metadata.namespace, metadata.name), inputs.now)
     return {
         "namespace": metadata.namespace,
         "name": metadata.name,
@@ -65,7 +65,7 @@ def _row(scene: Scene, backfill: Backfill) -> Json:
         "healthy": health.healthy,
         "troubleReason": health.trouble.reason if health.trouble else None,
         "suspend": spec.suspend,
-        **_failures(scene, backfill),
+        **_failures(inputs, backfill),
         "total": status.total,
         "counts": {
             "Succeeded": status.succeeded,

@@ -6,9 +6,9 @@ from collections import Counter
 from rondo.api.base import Json
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Trigger
-from rondo.queries.instances import Instances, InstanceView
-from rondo.queries.picks import Pick, downstream_picks, upstream_picks
-from rondo.ui.views.scene import Scene
+from rondo.client.explain.instances import Instances, InstanceView
+from rondo.client.explain.picks import Pick, downstream_picks, upstream_picks
+from rondo.ui.views.inputs import ViewInputs
 
 MAX_LISTED = 200
 
@@ -20,7 +20,7 @@ def facts(instance: InstanceView) -> Json:
         "state": instance.state,
         "message": instance.message or instance.reason,
         "trigger": instance.trigger,
-        "manual": instance.attempt if instance.trigger == Trigger.MANUAL else None,
+        "manual": instance.origin if instance.trigger == Trigger.MANUAL else None,
         "backfill": instance.backfill,
         "try": instance.try_number,
         "jobName": instance.job,
@@ -39,7 +39,7 @@ def terms(job: ScheduledJob) -> Json:
     }
 
 
-def connected(scene: Scene, instances: Instances, instance: InstanceView) -> Json:
+def connected(inputs: ViewInputs, instances: Instances, instance: InstanceView) -> Json:
     key, time, timeline = instance.key, instance.planned, instances.record.timeline
     # A manual run waits for nothing, and counts for nothing.
     counts = instance.trigger != Trigger.MANUAL
@@ -48,15 +48,15 @@ def connected(scene: Scene, instances: Instances, instance: InstanceView) -> Jso
         "zone": instances.zone.key,
         "previous": timeline.before(time),
         "next": timeline.after(time),
-        "upstream": [_link(scene, pick) for pick in upstream_picks(scene.catalog, key, time)] if counts else [],
-        "downstream": [_link(scene, pick) for pick in downstream_picks(scene.catalog, key, time)] if counts else [],
+        "upstream": [_link(inputs, pick) for pick in upstream_picks(inputs.catalog, key, time)] if counts else [],
+        "downstream": [_link(inputs, pick) for pick in downstream_picks(inputs.catalog, key, time)] if counts else [],
     }
 
 
-def _link(scene: Scene, pick: Pick) -> Json:
+def _link(inputs: ViewInputs, pick: Pick) -> Json:
     """Beyond `MAX_LISTED` instances it gives only their range and their tally."""
     link: Json = {**pick.key._asdict(), "rule": pick.rule, "count": len(pick.times), "instances": []}
-    instances = scene.instances(pick.key)
+    instances = inputs.instances(pick.key)
     if not (instances and pick.times):
         return link
     first, last = pick.times[0], pick.times[-1]

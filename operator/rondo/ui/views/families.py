@@ -2,27 +2,27 @@
 
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.queries.catalog import Catalog
-from rondo.queries.graph import reachable
-from rondo.schedule.dependency_order import upstream_first
+from rondo.client.catalog import Catalog
+from rondo.client.explain.graph import reachable
+from rondo.planning.dependency_order import upstream_first
 from rondo.ui.views.folding import Folding
-from rondo.ui.views.scene import Query, Scene
+from rondo.ui.views.inputs import Query, ViewInputs
 
 
 def neighbours(links: Catalog | Folding, key: Key) -> list[Key]:
     return [*links.upstreams(key), *links.dependents(key)]
 
 
-def families(scene: Scene, query: Query, folding: Folding | None = None) -> list[list[Key]]:
+def families(inputs: ViewInputs, query: Query, folding: Folding | None = None) -> list[list[Key]]:
     """Each is upstream first, and includes upstreams that are absent or hidden. Those with dependencies come first.
 
     `focus` keeps one job, with all that it waits for and all that waits for it.
     """
-    links, found, seen = folding or scene.catalog, [], set[Key]()
+    links, found, seen = folding or inputs.catalog, [], set[Key]()
     if focus := query.key("focus"):
-        scene.job(focus)
+        inputs.job(focus)
         return [_ordered(links, reachable(focus, links.upstreams) | reachable(focus, links.dependents))]
-    keys = scene.catalog.keys(SCHEDULED_JOBS, scene.namespace)
+    keys = inputs.catalog.keys(SCHEDULED_JOBS, inputs.namespace)
     for key in map(folding.node_of, keys) if folding else keys:
         if key not in seen:
             members = reachable(key, lambda each: neighbours(links, each))

@@ -2,7 +2,7 @@
 
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
-from rondo.ui.views.scene import Query, Scene
+from rondo.ui.views.inputs import Query, ViewInputs
 
 # No job's name has a slash, so a Pipeline's node never takes a job's place.
 _PREFIX = "pipeline/"
@@ -11,10 +11,10 @@ _PREFIX = "pipeline/"
 class Folding:
     """A Pipeline stays open if the address asks for that, or singles out one of its tasks."""
 
-    def __init__(self, scene: Scene, query: Query) -> None:
-        self._catalog = catalog = scene.catalog
+    def __init__(self, inputs: ViewInputs, query: Query) -> None:
+        self._catalog = catalog = inputs.catalog
         self._tasks: dict[Key, list[Key]] = {}
-        for key in catalog.keys(SCHEDULED_JOBS, scene.namespace) if scene.keys(PIPELINES) else ():
+        for key in catalog.keys(SCHEDULED_JOBS, inputs.namespace) if inputs.keys(PIPELINES) else ():
             if (owner := catalog.pipeline_of(key)) and catalog.body(PIPELINES, owner):
                 self._tasks.setdefault(Key(owner.namespace, _PREFIX + owner.name), []).append(key)
         self.has_pipelines = bool(self._tasks)

@@ -8,16 +8,16 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
-from rondo.queries.catalog import Catalog
-from rondo.queries.graph import Edge, JobNode, job_graph, reachable
-from rondo.queries.summaries import summaries
-from rondo.scheduled.dependencies.graph import permits
+from rondo.client.catalog import Catalog
+from rondo.client.explain.graph import Edge, JobNode, job_graph, reachable
+from rondo.client.explain.summaries import summaries
+from rondo.kinds.scheduledjob.dependencies.graph import permits
 from rondo.ui.views.families import families, neighbours
 from rondo.ui.views.folding import Folding
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.layout import Box, arrange
 from rondo.ui.views.others import standing
 from rondo.ui.views.overview import headline
-from rondo.ui.views.scene import Query, Scene
 
 MAX_DRAWN = 100
 """Jobs on a page, and so in one drawing."""
@@ -27,14 +27,14 @@ _LINE_LENGTH, _LETTER_WIDTH, _LINE_HEIGHT = 20, 6, 14
 _ABSENT: dict[str, str] = {Reason.HIDDEN: "you may not read it", Reason.NOT_FOUND: "no such job"}
 
 
-def graph(scene: Scene, query: Query) -> Json:
-    catalog = scene.catalog
-    jobs = {job.key: headline(job) for job in summaries(catalog, scene.now) if job.kind == SCHEDULED_JOBS.kind}
-    folding = Folding(scene, query)
+def graph(inputs: ViewInputs, query: Query) -> Json:
+    catalog = inputs.catalog
+    jobs = {job.key: headline(job) for job in summaries(catalog, inputs.now) if job.kind == SCHEDULED_JOBS.kind}
+    folding = Folding(inputs, query)
     for node, (key, tasks) in folding.pipelines().items():
-        jobs[node] = headline(standing(scene, PIPELINES, key)) | {"tasks": tasks}
+        jobs[node] = headline(standing(inputs, PIPELINES, key)) | {"tasks": tasks}
     troubled = {key for key, job in jobs.items() if job["group"] == "trouble"}
-    found = [members for members in families(scene, query, folding) if any(map(query.admits, members))]
+    found = [members for members in families(inputs, query, folding) if any(map(query.admits, members))]
     found.sort(key=lambda members: (len(members) == 1, troubled.isdisjoint(members)))
     shown, paging = query.page_of(_pages(found), 1)
 
@@ -53,7 +53,7 @@ def graph(scene: Scene, query: Query) -> Json:
         else:
             singles.append(nodes[members[0]])
     paging["matching"] = sum(map(len, found))
-    more = {"hasPipelines": folding.has_pipelines, "namespaces": scene.namespaces(), **paging}
+    more = {"hasPipelines": folding.has_pipelines, "namespaces": inputs.namespaces(), **paging}
     return {"pipelines": drawings, "singles": singles, **more}
 
 

@@ -4,47 +4,47 @@ from http import HTTPStatus
 
 from rondo.api.base import Json, format_instant
 from rondo.api.names import Key
-from rondo.forecast.outlook import PlanJob
-from rondo.forecast.plan import plan
-from rondo.queries.graph import reachable
-from rondo.queries.instances import Instances, InstanceView, Status
-from rondo.queries.root_causes import Step
-from rondo.queries.why import Answer, why
+from rondo.client.explain.graph import reachable
+from rondo.client.explain.instances import Instances, InstanceView, Status
+from rondo.client.explain.root_causes import Step
+from rondo.client.explain.why import Answer, why
+from rondo.manifests.plan.outlook import PlanJob
+from rondo.manifests.plan.planner import plan
 from rondo.ui.problems import Notice, PageError
 from rondo.ui.views.connections import connected
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.record import record
-from rondo.ui.views.scene import Query, Scene
 
 _MOST_STEPS = 60
 _MOST_COMMANDS = 12
 _NEVER_STARTED = (Status.PLANNED, Status.WAITING, Status.QUEUED, Status.SKIPPED, Status.NOT_SCHEDULED)
 
 
-def instance(scene: Scene, query: Query) -> Json:
-    instances, found = find(scene, query)
-    data = connected(scene, instances, found)
-    if scene.catalog.from_files:
-        return data | {"outlook": _outlook(scene, found), "commands": []}
-    answer = why(scene.catalog, found.key, found.planned, scene.now, data["manual"])
+def instance(inputs: ViewInputs, query: Query) -> Json:
+    instances, found = find(inputs, query)
+    data = connected(inputs, instances, found)
+    if inputs.catalog.from_files:
+        return data | {"outlook": _outlook(inputs, found), "commands": []}
+    answer = why(inputs.catalog, found.key, found.planned, inputs.now, data["manual"])
     has_run = found.state not in _NEVER_STARTED or found.try_number is not None
-    return data | explanation(scene, answer) | {"hasLogs": has_run, "record": record(instances, found)}
+    return data | explanation(inputs, answer) | {"hasLogs": has_run, "record": record(instances, found)}
 
 
-def find(scene: Scene, query: Query) -> tuple[Instances, InstanceView]:
-    """The instance that an address names. `manual` is the attempt of a run that run-now asked for."""
+def find(inputs: ViewInputs, query: Query) -> tuple[Instances, InstanceView]:
+    """The instance that an address names. `manual` is the origin of a run that run-now asked for."""
     key, time = query.subject, query.instant("time") or 0
     if not query.text("manual"):
-        return planned_instance(scene, key, time)
-    instances = Instances(scene.catalog, scene.job(key).key, scene.now)
+        return planned_instance(inputs, key, time)
+    instances = Instances(inputs.catalog, inputs.job(key).key, inputs.now)
     for run in instances.manual():
-        if (run.planned, run.attempt) == (time, query.text("manual")):
+        if (run.planned, run.origin) == (time, query.text("manual")):
             return instances, run
     message = f"{key.name} no longer lists this manual run: only the latest few are kept."
     raise PageError(HTTPStatus.NOT_FOUND, Notice("No such run", message))
 
 
-def planned_instance(scene: Scene, key: Key, time: int) -> tuple[Instances, InstanceView]:
-    instances = Instances(scene.catalog, scene.job(key).key, scene.now)
+def planned_instance(inputs: ViewInputs, key: Key, time: int) -> tuple[Instances, InstanceView]:
+    instances = Instances(inputs.catalog, inputs.job(key).key, inputs.now)
     timeline = instances.record.timeline
     if timeline.contains(time):
         return instances, instances.at(time)
@@ -56,7 +56,7 @@ def planned_instance(scene: Scene, key: Key, time: int) -> tuple[Instances, Inst
     )
 
 
-def explanation(scene: Scene, answer: Answer) -> Json:
+def explanation(inputs: ViewInputs, answer: Answer) -> Json:
     """The steps are in preorder, each with its depth."""
     steps = [
         {
@@ -65,7 +65,7 @@ def explanation(scene: Scene, answer: Answer) -> Json:
             "count": len(step.times),
             "first": step.times[0] if step.times else None,
             "last": step.times[-1] if step.times else None,
-            "manual": _attempt_of(scene, step),
+            "manual": _origin_of(inputs, step),
             "state": step.state,
             "message": step.message or (step.reason if step.root else ""),
             "rule": step.rule,
@@ -74,23 +74,23 @@ def explanation(scene: Scene, answer: Answer) -> Json:
         }
         for step in answer.steps[:_MOST_STEPS]
     ]
-    commands = scene.commands(answer.commands[:_MOST_COMMANDS])
+    commands = inputs.commands(answer.commands[:_MOST_COMMANDS])
     return {"why": steps, "moreSteps": len(answer.steps) - len(steps), "commands": commands}
 
 
-def _attempt_of(scene: Scene, step: Step) -> str | None:
+def _origin_of(inputs: ViewInputs, step: Step) -> str | None:
     """Names the manual run that a step is about, if it is about one."""
-    if len(step.times) != 1 or not (instances := scene.instances(step.key)):
+    if len(step.times) != 1 or not (instances := inputs.instances(step.key)):
         return None
     time = step.times[0]
     if instances.record.timeline.contains(time) and instances.at(time).state == step.state:
         return None
-    return next((run.attempt for run in instances.manual() if (run.planned, run.state) == (time, step.state)), None)
+    return next((run.origin for run in instances.manual() if (run.planned, run.state) == (time, step.state)), None)
 
 
-def _outlook(scene: Scene, found: InstanceView) -> Json | None:
+def _outlook(inputs: ViewInputs, found: InstanceView) -> Json | None:
     """As `rondo plan` judges it. None outside the job's lifetime."""
-    views = map(scene.catalog.scheduled, reachable(found.key, scene.catalog.upstreams))
+    views = map(inputs.catalog.scheduled, reachable(found.key, inputs.catalog.upstreams))
     jobs = [PlanJob.from_manifest(view.job) for view in views if view and view.job]
     for each in plan(jobs, found.planned, found.planned + 1):
         if each.job.key == found.key:

@@ -7,18 +7,18 @@ from rondo.api.base import Json
 from rondo.api.continuousjob import Ending
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS, Resource
+from rondo.client.explain.graph import job_graph
+from rondo.client.explain.instances import Instances, Status
+from rondo.client.explain.summaries import summary
+from rondo.client.explain.why import why, why_continuous
 from rondo.errors import InputError, shown
-from rondo.queries.graph import job_graph
-from rondo.queries.instances import Instances, Status
-from rondo.queries.summaries import summary
-from rondo.queries.why import why, why_continuous
-from rondo.schedule.zones import DAY
+from rondo.planning.zones import DAY
 from rondo.ui.problems import Notice, PageError
 from rondo.ui.views.connections import facts, terms
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.instance import explanation
 from rondo.ui.views.overview import headline
 from rondo.ui.views.record import record
-from rondo.ui.views.scene import Query, Scene
 
 PAGE_SIZE = 20
 
@@ -27,11 +27,11 @@ _LOOK_BACK = 3 * 366 * DAY  # for one page
 _FILTERS = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
 
 
-def scheduled_job(scene: Scene, query: Query) -> Json:
-    catalog, key = scene.catalog, query.subject
-    view, instances = scene.job(key), scene.instances(key)
+def scheduled_job(inputs: ViewInputs, query: Query) -> Json:
+    catalog, key = inputs.catalog, query.subject
+    view, instances = inputs.job(key), inputs.instances(key)
     edges = sorted(job_graph(catalog, key).edges)
-    data = _headline(scene, SCHEDULED_JOBS, key) | {
+    data = _headline(inputs, SCHEDULED_JOBS, key) | {
         "upstream": [{**edge.upstream._asdict(), "rule": edge.rule} for edge in edges if edge.downstream == key],
         "downstream": [{**edge.downstream._asdict(), "rule": edge.rule} for edge in edges if edge.upstream == key],
         "instances": [],
@@ -46,10 +46,10 @@ def scheduled_job(scene: Scene, query: Query) -> Json:
         start, end = instances.record.lifetime
         timeline = instances.record.timeline
         period = timeline.epochs[-1].period if instances.job.spec.schedule else None
-        data |= {"period": period, "next": timeline.first(max(start, scene.now + 1), end)}
+        data |= {"period": period, "next": timeline.first(max(start, inputs.now + 1), end)}
         data |= _listing(instances, query) | {"record": record(instances)}
     if not catalog.from_files and (view.fault or data["group"] in ("trouble", "waiting", "suspended")):
-        data |= explanation(scene, why(catalog, key, None, scene.now))
+        data |= explanation(inputs, why(catalog, key, None, inputs.now))
     return data
 
 
@@ -68,23 +68,23 @@ def _listing(instances: Instances, query: Query) -> Json:
     return {"instances": [facts(each) for each in found[:PAGE_SIZE]], "earlier": earlier}
 
 
-def continuous_job(scene: Scene, query: Query) -> Json:
-    catalog, key = scene.catalog, query.subject
+def continuous_job(inputs: ViewInputs, query: Query) -> Json:
+    catalog, key = inputs.catalog, query.subject
     if catalog.body(CONTINUOUS_JOBS, key) is None:
-        raise scene.missing(CONTINUOUS_JOBS, key)
+        raise inputs.missing(CONTINUOUS_JOBS, key)
     if (job := catalog.continuous(key)) is None:
         cure = f"See kubectl get conj {key.name} -n {key.namespace} -o yaml."
         raise PageError(HTTPStatus.CONFLICT, Notice(f"{key.name} cannot be read", "Its status is damaged.", cure))
-    status, answer = job.status, why_continuous(catalog, key, scene.now)
+    status, answer = job.status, why_continuous(catalog, key, inputs.now)
     runs = [
         _verdict(run) | {"run": run.run, "attempts": run.attempts, "startedAt": run.started_at}
         for run in status.recent_runs
     ]
-    top = _headline(scene, CONTINUOUS_JOBS, key)
+    top = _headline(inputs, CONTINUOUS_JOBS, key)
     return top | {
         "troubleMessage": top["message"] if top["troubleReason"] else None,
         "message": answer.steps[0].message,
-        "commands": scene.commands(answer.commands),
+        "commands": inputs.commands(answer.commands),
         "suspend": job.spec.suspend,
         "podName": status.pod_name,
         "run": status.run,
@@ -106,5 +106,5 @@ def _verdict(verdict: Ending) -> Json:
     return verdict.model_dump(by_alias=True, include=fields) | {"time": verdict.time}
 
 
-def _headline(scene: Scene, resource: Resource, key: Key) -> Json:
-    return headline(summary(scene.catalog, resource, key, scene.now))
+def _headline(inputs: ViewInputs, resource: Resource, key: Key) -> Json:
+    return headline(summary(inputs.catalog, resource, key, inputs.now))

@@ -5,27 +5,27 @@ from collections.abc import Callable
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource
-from rondo.queries.catalog import OTHER_KINDS
-from rondo.queries.summaries import Summary, summary
-from rondo.ui.views.scene import Query, Scene
+from rondo.client.catalog import OTHER_KINDS
+from rondo.client.explain.summaries import Summary, summary
+from rondo.ui.views.inputs import Query, ViewInputs
 
 PAGE_SIZE = 25
 
 
-def standing(scene: Scene, kind: Resource, key: Key) -> Summary:
-    return summary(scene.catalog, kind, key, scene.now)
+def standing(inputs: ViewInputs, kind: Resource, key: Key) -> Summary:
+    return summary(inputs.catalog, kind, key, inputs.now)
 
 
-def troubled_others(scene: Scene) -> list[Summary]:
-    found = (standing(scene, kind, key) for kind in OTHER_KINDS for key in scene.keys(kind))
+def troubled_others(inputs: ViewInputs) -> list[Summary]:
+    found = (standing(inputs, kind, key) for kind in OTHER_KINDS for key in inputs.keys(kind))
     return [each for each in found if each.trouble]
 
 
-def listing(scene: Scene, query: Query, kind: Resource, detail: Callable[[Key], Json]) -> Json:
+def listing(inputs: ViewInputs, query: Query, kind: Resource, detail: Callable[[Key], Json]) -> Json:
     """Trouble first."""
-    found = [standing(scene, kind, key) for key in scene.keys(kind) if query.admits(key)]
+    found = [standing(inputs, kind, key) for key in inputs.keys(kind) if query.admits(key)]
     page, paging = query.page_of(sorted(found, key=lambda each: not each.trouble), PAGE_SIZE)
     rows = [
         {**each.key._asdict(), "trouble": each.message if each.trouble else None, **detail(each.key)} for each in page
     ]
-    return {"rows": rows, "isRefused": kind in scene.refused, "namespaces": scene.namespaces(), **paging}
+    return {"rows": rows, "isRefused": kind in inputs.refused, "namespaces": inputs.namespaces(), **paging}

@@ -5,13 +5,13 @@ from operator import itemgetter
 
 from rondo.api.base import Json
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS
-from rondo.queries.catalog import KINDS, OTHER_KINDS
-from rondo.queries.health import behind
-from rondo.queries.instances import Instances, Status
-from rondo.queries.summaries import RETRYING, Summary, summaries
+from rondo.client.catalog import KINDS, OTHER_KINDS
+from rondo.client.explain.health import behind
+from rondo.client.explain.instances import Instances, Status
+from rondo.client.explain.summaries import RETRYING, Summary, summaries
 from rondo.ui.problems import Notice
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.others import standing, troubled_others
-from rondo.ui.views.scene import Query, Scene
 
 PAGE_SIZE = 25
 
@@ -31,26 +31,26 @@ _ROOT_CAUSES = ("Failed", "Backoff", "NotReady", "Unreadable", "Stuck")
 _ALARMING = (*_ROOT_CAUSES, "Blocked", "Late")
 
 
-def overview(scene: Scene, query: Query) -> Json:
+def overview(inputs: ViewInputs, query: Query) -> Json:
     jobs = [
         job
-        for job in (*summaries(scene.catalog, scene.now, scene.namespace), *troubled_others(scene))
+        for job in (*summaries(inputs.catalog, inputs.now, inputs.namespace), *troubled_others(inputs))
         if query.admits(job.key, job.state, _reason(job))
     ]
     chosen = [job for job in jobs if query.text("show") in ("", _group(job))]
     chosen.sort(key=lambda job: (_GROUPS.index(_group(job)), job.state not in _ROOT_CAUSES))
     page, paging = query.page_of(chosen, PAGE_SIZE)
-    rows = [_row(scene, job) for job in page]
+    rows = [_row(inputs, job) for job in page]
     counts = {
         "groups": Counter(map(_group, jobs)),
         "backfills": sum(job.kind == BACKFILLS.kind for job in jobs),
         "others": sum(job.kind not in (kind.kind for kind in KINDS) for job in jobs),
-        "unchecked": [kind.kind for kind in (*KINDS, *OTHER_KINDS) if kind in scene.refused],
+        "unchecked": [kind.kind for kind in (*KINDS, *OTHER_KINDS) if kind in inputs.refused],
         "unreported": sum(job.health.healthy is None for job in jobs),
     }
-    pipelines = (standing(scene, PIPELINES, key) for key in scene.keys(PIPELINES) if query.admits(key))
+    pipelines = (standing(inputs, PIPELINES, key) for key in inputs.keys(PIPELINES) if query.admits(key))
     linked = [headline(each) for each in sorted(pipelines, key=lambda each: not each.trouble)[:PAGE_SIZE]]
-    return {"rows": rows, "pipelines": linked, **counts, "namespaces": scene.namespaces(), **paging}
+    return {"rows": rows, "pipelines": linked, **counts, "namespaces": inputs.namespaces(), **paging}
 
 
 def headline(job: Summary) -> Json:
@@ -74,11 +74,11 @@ def headline(job: Summary) -> Json:
     }
 
 
-def neglect_warning(scene: Scene) -> Notice | None:
-    catalog = scene.catalog
+def neglect_warning(inputs: ViewInputs) -> Notice | None:
+    catalog = inputs.catalog
     for kind in KINDS:
-        for key in catalog.keys(kind, scene.namespace):
-            if sign := behind(catalog, kind, key, scene.now):
+        for key in catalog.keys(kind, inputs.namespace):
+            if sign := behind(catalog, kind, key, inputs.now):
                 cure = "Check that it is running, and that it watches this job's namespace."
                 return Notice("The operator is not responding", f"{key.name}: {sign}", cure)
     return None
@@ -92,13 +92,13 @@ def _group(job: Summary) -> str:
     return "trouble" if job.trouble else _GROUP_OF.get(job.state, "idle")
 
 
-def _row(scene: Scene, job: Summary) -> Json:
+def _row(inputs: ViewInputs, job: Summary) -> Json:
     row: Json = headline(job) | {"strip": []}
-    if job.kind == CONTINUOUS_JOBS.kind and (stream := scene.catalog.continuous(job.key)):
+    if job.kind == CONTINUOUS_JOBS.kind and (stream := inputs.catalog.continuous(job.key)):
         runs = stream.status.recent_runs[:_STRIP]
         row["strip"] = [{"run": run.run, "state": run.outcome} for run in reversed(runs)]
-    elif job.kind == SCHEDULED_JOBS.kind and (instances := scene.instances(job.key)):
-        row |= _upcoming(instances) if scene.catalog.from_files else {"strip": _recent(instances)}
+    elif job.kind == SCHEDULED_JOBS.kind and (instances := inputs.instances(job.key)):
+        row |= _upcoming(instances) if inputs.catalog.from_files else {"strip": _recent(instances)}
     return row
 
 
@@ -110,7 +110,7 @@ def _recent(instances: Instances) -> list[Json]:
         start = before
     scheduled = zip(*instances.states(start, end), strict=True)
     strip: list[Json] = [{"time": time, "state": state} for time, state in scheduled if state != Status.NOT_SCHEDULED]
-    strip += ({"time": run.planned, "state": run.state, "manual": run.attempt} for run in instances.manual())
+    strip += ({"time": run.planned, "state": run.state, "manual": run.origin} for run in instances.manual())
     return sorted(strip, key=itemgetter("time"))[-_STRIP:]
 
 

@@ -4,25 +4,25 @@ from rondo.api.base import Json
 from rondo.api.pipeline import Pipeline
 from rondo.api.resources import PIPELINES
 from rondo.api.scheduledjob_status import Trigger
-from rondo.queries.pipeline_runs import PipelineRuns, RunView
-from rondo.schedule.calendar import BEGINNING
+from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
+from rondo.planning.zoned_schedule import BEGINNING
 from rondo.ui.views.connections import terms
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.others import standing
-from rondo.ui.views.scene import Query, Scene
 
 RUNS = 14
 
 
-def pipeline(scene: Scene, query: Query) -> Json:
-    catalog, key = scene.catalog, query.subject
+def pipeline(inputs: ViewInputs, query: Query) -> Json:
+    catalog, key = inputs.catalog, query.subject
     if catalog.body(PIPELINES, key) is None:
-        raise scene.missing(PIPELINES, key)
-    trouble = standing(scene, PIPELINES, key).health.trouble
+        raise inputs.missing(PIPELINES, key)
+    trouble = standing(inputs, PIPELINES, key).health.trouble
     data: Json = {"kind": PIPELINES.kind, **key._asdict(), "trouble": trouble and trouble.message}
     if not isinstance(found := catalog.subject(PIPELINES, key), Pipeline):
         return data | {"tasks": [], "runs": []}
-    spec, runs = found.spec, PipelineRuns(catalog, key, scene.now)
-    latest = runs.between(BEGINNING, min(query.instant("before") or scene.now + 1, scene.now + 1), RUNS + 1)
+    spec, runs = found.spec, PipelineRuns(catalog, key, inputs.now)
+    latest = runs.between(BEGINNING, min(query.instant("before") or inputs.now + 1, inputs.now + 1), RUNS + 1)
     parameters = {each["name"]: each for job in runs.jobs.values() for each in terms(job.job)["parameters"]}
     return data | {
         "schedule": spec.schedule,
@@ -38,7 +38,7 @@ def pipeline(scene: Scene, query: Query) -> Json:
 
 def _run(run: RunView) -> Json:
     cells = {
-        each.key.name: {"state": each.state, "manual": each.attempt if each.trigger == Trigger.MANUAL else None}
+        each.key.name: {"state": each.state, "manual": each.origin if each.trigger == Trigger.MANUAL else None}
         for each in run.tasks
     }
     return {

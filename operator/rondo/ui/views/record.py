@@ -2,10 +2,10 @@
 
 from rondo.api.base import Json
 from rondo.api.scheduledjob_status import Trigger
+from rondo.client.explain.history import History, history, run_of
+from rondo.client.explain.instances import Instances, InstanceView
 from rondo.errors import Failure
-from rondo.history.runs import RunEntry
-from rondo.queries.history import History, history, run_of
-from rondo.queries.instances import Instances, InstanceView
+from rondo.history.record import RecordedTry
 
 
 def record(instances: Instances, instance: InstanceView | None = None) -> Json:
@@ -23,11 +23,11 @@ def record(instances: Instances, instance: InstanceView | None = None) -> Json:
     return {"runs": [_run(each, whole) for each in runs], "actions": [dict(each) for each in actions], "problem": None}
 
 
-def _manual(run: RunEntry | InstanceView) -> str | None:
-    return run.attempt if run.trigger == Trigger.MANUAL else None
+def _manual(run: RecordedTry | InstanceView) -> str | None:
+    return run.origin if run.trigger == Trigger.MANUAL else None
 
 
-def _run(run: RunEntry, whole: History) -> Json:
+def _run(run: RecordedTry, whole: History) -> Json:
     return {
         "time": run.planned_time,
         "manual": _manual(run),

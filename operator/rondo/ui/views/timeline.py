@@ -10,15 +10,15 @@ from rondo.api.calendar import Calendar
 from rondo.api.names import Key
 from rondo.api.resources import CALENDARS
 from rondo.api.scheduledjob_status import Trigger
+from rondo.client.explain.instances import Instances, Status
+from rondo.client.explain.summaries import ON_REQUEST
 from rondo.errors import InputError
-from rondo.queries.instances import Instances, Status
-from rondo.queries.summaries import ON_REQUEST
-from rondo.schedule.working_days import WorkingDays
-from rondo.schedule.zones import DAY, HOUR, MINUTE, clock_for, day_number
+from rondo.planning.working_days import WorkingDays
+from rondo.planning.zones import DAY, HOUR, MINUTE, clock_for, day_number
 from rondo.ui.views.connections import connected
 from rondo.ui.views.families import families
+from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.instance import planned_instance
-from rondo.ui.views.scene import Query, Scene
 
 PAGE_SIZE = 25
 MAX_ROW_INSTANCES = 100_000
@@ -34,43 +34,43 @@ _WORST_FIRST = (
 )
 
 
-def timeline(scene: Scene, query: Query) -> Json:
-    catalog, subject = scene.catalog, query.key("job")
-    ordered = [key for members in families(scene, query) for key in members if catalog.scheduled(key)]
+def timeline(inputs: ViewInputs, query: Query) -> Json:
+    catalog, subject = inputs.catalog, query.key("job")
+    ordered = [key for members in families(inputs, query) for key in members if catalog.scheduled(key)]
     page, paging = query.page_of([key for key in ordered if query.admits(key)], PAGE_SIZE)
     selected, keys = None, set(page)
     if subject and (at := query.instant("at")) is not None:
-        selected = connected(scene, *planned_instance(scene, subject, at))
+        selected = connected(inputs, *planned_instance(inputs, subject, at))
         # Whatever the filters and the page, each line has a row to end on.
         links = [*selected["upstream"], *selected["downstream"]][:_MOST_CONNECTED_ROWS]
         keys |= {subject, *(Key(link["namespace"], link["name"]) for link in links)}
-    jobs = {key: scene.instances(key) for key in ordered if key in keys}
+    jobs = {key: inputs.instances(key) for key in ordered if key in keys}
     readable = list(filter(None, jobs.values()))
-    start, end = _range(scene, query, readable, selected)
+    start, end = _range(inputs, query, readable, selected)
     columns = query.number("columns", 250, 20, 2000)
     zones = {selected["zone"]} if selected else {each.zone.key for each in readable}
     return {
         "from": start,
         "to": end,
         "zone": zones.pop() if len(zones) == 1 else None,
-        "rows": [_row(scene, key, instances, start, end, columns) for key, instances in jobs.items()],
+        "rows": [_row(inputs, key, instances, start, end, columns) for key, instances in jobs.items()],
         "selected": selected,
-        "namespaces": scene.namespaces(),
+        "namespaces": inputs.namespaces(),
         **paging,
     }
 
 
-def failure(scene: Scene, query: Query) -> Json:
+def failure(inputs: ViewInputs, query: Query) -> Json:
     """The failure next to the selected instance, or else to the range's edge, among all jobs that pass the filters."""
     is_earlier, subject = query.text("direction") == "earlier", query.key("job")
-    at = query.instant("at") or query.instant("to" if is_earlier else "from") or scene.now
+    at = query.instant("at") or query.instant("to" if is_earlier else "from") or inputs.now
     found: list[tuple[int, Key]] = []
-    for key in (key for members in families(scene, query) for key in members if query.admits(key)):
+    for key in (key for members in families(inputs, query) for key in members if query.admits(key)):
         # Failures of one moment come in the order of their jobs' names.
         includes_at = subject is None or (key < subject if is_earlier else key > subject)
         start, end = (at - _LONGEST, at + includes_at) if is_earlier else (at + (not includes_at), at + _LONGEST)
         failed = (
-            instances.between(start, end, [Status.FAILED], is_earlier) if (instances := scene.instances(key)) else ()
+            instances.between(start, end, [Status.FAILED], is_earlier) if (instances := inputs.instances(key)) else ()
         )
         found += islice(((each.planned, key) for each in failed if each.trigger != Trigger.MANUAL), 1)
     if not found:
@@ -79,7 +79,7 @@ def failure(scene: Scene, query: Query) -> Json:
     return {"found": {**key._asdict(), "time": time}}
 
 
-def _range(scene: Scene, query: Query, jobs: Sequence[Instances], selected: Json | None) -> tuple[int, int]:
+def _range(inputs: ViewInputs, query: Query, jobs: Sequence[Instances], selected: Json | None) -> tuple[int, int]:
     start, end = query.instant("from"), query.instant("to")
     if start is not None and end is not None:
         if not _SHORTEST <= end - start <= _LONGEST:
@@ -89,10 +89,10 @@ def _range(scene: Scene, query: Query, jobs: Sequence[Instances], selected: Json
         raise InputError("give both from and to, or neither")
     if selected:
         return _around(selected)
-    span = query.number("span", _natural_span(jobs, scene.now), _SHORTEST, _LONGEST)
+    span = query.number("span", _natural_span(jobs, inputs.now), _SHORTEST, _LONGEST)
     # Whoever asks for a week or a month wants to see that much of the past.
     past = span * 3 // 4 if span <= 2 * DAY else span - span // 31
-    start = (scene.now - (span // 20 if scene.catalog.from_files else past)) // MINUTE * MINUTE
+    start = (inputs.now - (span // 20 if inputs.catalog.from_files else past)) // MINUTE * MINUTE
     return start, start + span
 
 
@@ -119,8 +119,8 @@ def _natural_span(jobs: Sequence[Instances], now: int) -> int:
     return DAY
 
 
-def _row(scene: Scene, key: Key, instances: Instances | None, start: int, end: int, columns: int) -> Json:
-    view = scene.job(key)
+def _row(inputs: ViewInputs, key: Key, instances: Instances | None, start: int, end: int, columns: int) -> Json:
+    view = inputs.job(key)
     fault = view.fault or (instances.links.hold if instances else None)
     row: Json = {
         **key._asdict(),
@@ -136,7 +136,7 @@ def _row(scene: Scene, key: Key, instances: Instances | None, start: int, end: i
     planned, (born, ends) = instances.record.timeline, instances.record.lifetime
     runs = (run for run in instances.manual() if start <= run.planned < end)
     row["closed"] = _closed_days(instances, start, end)
-    row["manual"] = [{"time": run.planned, "state": run.state, "manual": run.attempt} for run in runs]
+    row["manual"] = [{"time": run.planned, "state": run.state, "manual": run.origin} for run in runs]
     if planned.count(start, end) > MAX_ROW_INSTANCES:
         return row | {"note": f"more than {MAX_ROW_INSTANCES:,} instances: zoom in"}
     marks = _marks(*instances.states(start, end), start, end, columns)

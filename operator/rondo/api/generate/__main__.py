@@ -1,0 +1,5 @@
+import sys
+
+from rondo.api.generate.files import main
+
+sys.exit(main())

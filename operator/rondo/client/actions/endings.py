@@ -1,0 +1,171 @@
+"""Cancelling or marking many instances: a range, a Pipeline's run, or the jobs of a selector.
+
+`plan_endings` says which requests that takes, in an order in which none lets an instance start that a later one ends.
+`carry_out` sends them. Whatever is left after an interruption is found again by the same plan.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from rondo.api.base import format_instant
+from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
+from rondo.api.names import Key
+from rondo.api.resources import PIPELINES
+from rondo.api.scheduledjob_status import Action, State, Trigger
+from rondo.client.actions.details import signed
+from rondo.client.actions.outcomes import EFFECTS, refuse_early_approval, refuse_without_history, send_request
+from rondo.client.actions.pipelines import current
+from rondo.client.actions.requests import Watched
+from rondo.client.catalog import Catalog
+from rondo.client.cluster.selected_times import Ranges
+from rondo.client.cluster.selecting import load_tasks
+from rondo.client.cluster.session import Session
+from rondo.client.explain.instances import UNFINISHED, Instances
+from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
+from rondo.client.explain.times import local
+from rondo.errors import Failure, InputError
+from rondo.kinds.pipeline.manual_runs import TaskResult
+from rondo.kinds.scheduledjob.admission.approval import MAX_APPROVALS
+from rondo.kinds.scheduledjob.steps.answer_request import times_in_range
+from rondo.planning.zones import DAY
+
+
+class EndRequest(NamedTuple):
+    """One request."""
+
+    key: Key
+    times: Sequence[int]
+    manual: bool = False
+    done: int | None = None
+    """How many instances the operator has ended, once it has answered."""
+
+
+def plan_endings(catalog: Catalog, ranges: Ranges, action: Action, now: float) -> list[EndRequest]:
+    """Downstream first. Jobs that hold a slot of a pool come last, since another of these may be next for it.
+
+    Approvals follow them, upstream first: the operator gives each only once what it waits for has been marked.
+    """
+    first, last, approvals = list[EndRequest](), list[EndRequest](), list[EndRequest]()
+    for key, (start, end) in reversed(ranges.items()):
+        instances = Instances(catalog, key, now)
+        refuse_without_history(instances)
+        _check_range(instances, start, end)
+        times, job = times_in_range(instances.record, action, start, end), instances.job
+        if job.spec.external and action == Action.MARK_SUCCEEDED:
+            approvals[:0] = (
+                EndRequest(key, times[low : low + MAX_APPROVALS]) for low in range(0, len(times), MAX_APPROVALS)
+            )
+            continue
+        running = (each for each in job.status.active if each.state == State.RUNNING and each.trigger != Trigger.MANUAL)
+        holding = {each.planned_time for each in running if job.spec.pool and len(ranges) > 1}
+        for holds_a_slot, alike in groupby(times, holding.__contains__):
+            (last if holds_a_slot else first).append(EndRequest(key, list(alike)))
+    return [*first, *last, *approvals]
+
+
+def _check_range(instances: Instances, start: int, end: int) -> None:
+    name = instances.key.name
+    if end > instances.now + MAX_DAYS_AHEAD * DAY:
+        raise InputError(f"{name} cannot be cancelled or marked more than {MAX_DAYS_AHEAD} days ahead")
+    if end - start > MAX_BACKFILL_DAYS * DAY:
+        raise InputError(f"the range is longer than {MAX_BACKFILL_DAYS:,} days: split it")
+    if len(instances.record.timeline.times(start, end, MAX_INSTANCES + 1)) > MAX_INSTANCES:
+        raise InputError(f"the range holds more than {MAX_INSTANCES:,} instances of {name}: split it")
+
+
+def plan_manual_endings(runs: PipelineRuns, run: RunView, action: Action) -> list[EndRequest]:
+    """A task that the run has not reached has no instance to end, so the request must not let it reach one."""
+    assert run.manual
+    begun = [each for each in run.tasks if each.origin is not None]
+    wanted = [each for each in begun if each.state in UNFINISHED or (each.state, action) == _REPAIR]
+    results = {runs.task_name(each.key): TaskResult[each.state.name] for each in begun}
+    before = runs.progress(run.manual)
+    before = before._replace(results={**before.results, **results}, due=()).advanced(runs.order.tasks)
+    ended = {runs.task_name(each.key): TaskResult[EFFECTS[action].state.name] for each in wanted}
+    after = before._replace(results={**before.results, **ended}).advanced(runs.order.tasks)
+    if freed := [name for name in after.due if name not in before.due]:
+        cure = f"if it may run, name the job instead of the Pipeline, such as {wanted[0].key.name}"
+        raise InputError(f"this would start task {freed[0]}, which {runs.subject(run)} has not reached: {cure}")
+    views = {each.key: runs.catalog.scheduled(each.key) for each in wanted if action == Action.MARK_SUCCEEDED}
+    approvals = {key for key, view in views.items() if view and view.job and view.job.spec.external}
+    wanted.sort(key=lambda each: (each.key in approvals, each.state == State.RUNNING.value))
+    return [EndRequest(each.key, [run.planned], manual=True) for each in wanted]
+
+
+_REPAIR = (State.FAILED.value, Action.MARK_SUCCEEDED)
+
+
+def refuse_early_approvals(catalog: Catalog, endings: Sequence[EndRequest], action: Action, now: float) -> None:
+    """Before the first request, so that a refusal of the last does not leave the others done."""
+    marked = {(each.key, planned) for each in endings for planned in each.times}
+    for each in endings if action == Action.MARK_SUCCEEDED else ():
+        refuse_early_approval(Instances(catalog, each.key, now), each.times, each.manual, marked)
+
+
+async def carry_out(
+    session: Session,
+    endings: Sequence[EndRequest],
+    action: Action,
+    note: str | None,
+    report: Callable[[EndRequest], None],
+    force: bool = False,
+) -> None:
+    """Each request is answered before the next is sent, and is then reported."""
+    details = await signed(session, note)
+    for index, ending in enumerate(endings):
+        try:
+            # It begins at an instance that is to be ended, which is all that an operator from before ranges would end.
+            start, end = ending.times[0], None if ending.manual else ending.times[-1] + 1
+            answer = await send_request(
+                session, ending.key, action, start, details, to=end, manual=ending.manual, force=force
+            )
+            report(ending._replace(done=_count(session, ending, answer)))
+        except BaseException:  # Ctrl-C too
+            if index:
+                left = f"{len(endings) - index:,} of {len(endings):,} requests are not known to be done"
+                session.tell(f"{left}. Run the same command again to finish", "warning")
+            raise
+
+
+def _count(session: Session, ending: EndRequest, answer: str) -> int:
+    _, is_range, rest = answer.partition(f" to {format_instant(ending.times[-1] + 1)}: ")
+    if is_range:
+        return int(rest.split()[0].replace(",", ""))
+    if ending.times[1:]:
+        first = local(ending.times[0], session.instances(ending.key).zone)
+        cure = "upgrade it, or name each TIME in a command of its own"
+        raise Failure(
+            f"the operator's version does not support ranges, and has ended only {ending.key.name} {first}: {cure}"
+        )
+    return 1
+
+
+async def end_manual_run(
+    session: Session,
+    key: Key,
+    run: RunView,
+    action: Action,
+    note: str | None,
+    report: Callable[[EndRequest], None],
+    force: bool = False,
+) -> None:
+    """A task whose turn came just before the request starts all the same, and is ended in a further round."""
+    async with session.watch_one(PIPELINES, key) as watcher:
+        watched, deadline = Watched(session, watcher, PIPELINES, key), time.monotonic() + session.patience
+        while time.monotonic() < deadline:
+            watcher.catch_up()
+            version = current(watched).metadata.resource_version
+            await load_tasks(session, key)
+            runs = PipelineRuns(session.catalog, key, time.time())
+            latest = next((each for each in runs.manual() if each.planned == run.planned), None)
+            if latest is None or latest.manual is None:
+                return
+            if endings := plan_manual_endings(runs, latest, action):
+                await carry_out(session, endings, action, note, report, force)
+                deadline = time.monotonic() + session.patience
+            elif not runs.progress(latest.manual).is_open:
+                return
+            await watcher.until(lambda seen=version: watched.body["metadata"]["resourceVersion"] != seen)  # type: ignore[misc]
+    raise Failure(f"the manual run has not ended after {session.patience} s: see rondo why pipeline/{key.name}")

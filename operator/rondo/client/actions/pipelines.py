@@ -1,0 +1,57 @@
+"""What every change to a whole Pipeline begins with."""
+
+from rondo.api.conditions import READY, STALLED, find_condition, holds
+from rondo.api.names import Key
+from rondo.api.pipeline import Pipeline
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.client.actions.requests import Watched
+from rondo.client.cluster.selecting import load_tasks, select
+from rondo.client.cluster.session import Session
+from rondo.client.explain.selection import Selection, pipeline_in
+from rondo.errors import Failure, NoOperator
+
+
+def current(watched: Watched) -> Pipeline:
+    watched.session.catalog.put(PIPELINES, watched.body)
+    return pipeline_in(watched.session.catalog, watched.key)
+
+
+def refuse_stalled_pipeline(pipeline: Pipeline, consequence: str) -> None:
+    stalled = find_condition(pipeline.status.conditions, STALLED)
+    if stalled and stalled.status == "True" and stalled.observed_generation == pipeline.metadata.generation:
+        raise Failure(f"pipeline/{pipeline.metadata.name} has a mistake, so {consequence}: {stalled.message}")
+
+
+async def select_for_change(session: Session, job: str | None, selector: str | None) -> Key | Selection:
+    """Like `select`, but no task of a Pipeline that has just been applied is missed for want of its job."""
+    if job is None:
+        return await select(session, None, selector)
+    kind, key = await session.find(job, SCHEDULED_JOBS, PIPELINES)
+    if kind == SCHEDULED_JOBS:
+        return key
+    if not _is_written(pipeline_in(session.catalog, key)):
+        async with session.watch_one(PIPELINES, key) as watcher:
+            watched = Watched(session, watcher, PIPELINES, key)
+            if not await watcher.until(lambda: _is_written(current(watched))):
+                pipeline = current(watched)
+                late = (
+                    f"pipeline/{key.name} has not created or updated its ScheduledJobs "
+                    f"after {session.patience} s, so nothing was done"
+                )
+                ready = find_condition(pipeline.status.conditions, READY)
+                if ready and ready.observed_generation == pipeline.metadata.generation:
+                    raise Failure(f"{late}: {ready.message}")
+                raise NoOperator(late)
+    chosen = await load_tasks(session, key)
+    if not chosen.jobs:
+        refuse_stalled_pipeline(pipeline_in(session.catalog, key), "it has no jobs")
+    return chosen
+
+
+def _is_written(pipeline: Pipeline) -> bool:
+    """The jobs of a stalled one go on as they are."""
+    status = pipeline.status
+    is_complete = bool(status.tasks) and all(record.created for record in status.tasks)
+    return status.observed_generation >= pipeline.metadata.generation and (
+        is_complete or holds(status.conditions, STALLED)
+    )

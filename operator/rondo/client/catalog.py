@@ -1,0 +1,273 @@
+"""What a user can see of a cluster's Rondo objects. Bodies are parsed when first asked for, and again once changed."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, cast
+from zoneinfo import ZoneInfo
+
+from pydantic import ValidationError
+
+from rondo.api.backfill import Backfill
+from rondo.api.base import Json, parse_instant
+from rondo.api.conditions import Finding
+from rondo.api.continuousjob import ContinuousJob
+from rondo.api.dependency import Dependency
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource, controller_of, key_of
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import ScheduledJobStatus
+from rondo.api.schema import KINDS as ALL_KINDS
+from rondo.client.children import CHILDREN, SeenChildren
+from rondo.client.leaders import Leader
+from rondo.errors import InputError
+from rondo.kinds.healthy import Subject
+from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph, permits
+from rondo.kinds.scheduledjob.dependencies.upstreams import Link, Links, Upstream, links_of, upstream_key
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.reading import Unreadable, first_error, read_job
+from rondo.kinds.scheduledjob.spec_checks import spec_problem
+from rondo.kinds.scheduledjob.state import first_history
+from rondo.kube.api import EventType, WatchEvent
+from rondo.manifests.read import Manifest
+from rondo.manifests.validate import validate
+from rondo.planning.zones import clock_for
+
+KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS)
+OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in KINDS)
+
+_LONG_AGO = parse_instant("1900-01-01T00:00:00Z")
+
+
+@dataclass(frozen=True, eq=False)
+class JobView:
+    """A ScheduledJob. `job` is None if it is unreadable and `record` if it has no valid schedule; `fault` says why."""
+
+    key: Key
+    body: Json
+    job: ScheduledJob | None
+    record: History | None
+    fault: Finding | None
+
+    @classmethod
+    def of(cls, body: Json) -> Self:
+        try:
+            job = read_job(body)
+        except Unreadable as error:
+            return cls(key_of(body), body, None, None, error.finding)
+        fault = spec_problem(job.spec)
+        # Until the operator has seen a job, its record is the one that the operator will begin.
+        record = History.of(job if job.status.history or fault else _begun(job, job.metadata.creation_timestamp or 0))
+        return cls(key_of(body), body, job, record, fault)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return clock_for(self.record.timeline.epochs[-1].time_zone if self.record else "UTC").zone
+
+    @property
+    def dependencies(self) -> tuple[Dependency, ...]:
+        return self.job.spec.depends_on if self.job else ()
+
+    @cached_property
+    def upstream(self) -> Upstream | None:
+        return Upstream.of(self.body)
+
+
+def _begun(job: ScheduledJob, created_at: int) -> ScheduledJob:
+    history = first_history(job, created_at).model_copy(update={"created_at": created_at})
+    if job.status.history:  # from a file, with its Calendar's working days
+        history = history.model_copy(update={"schedules": job.status.history.schedules})
+    period = history.schedules[-1].period
+    status = ScheduledJobStatus(observed_generation=job.metadata.generation, period=period, history=history)
+    return job.model_copy(update={"status": status})
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self.from_files = False
+        """There is no cluster, so nothing has happened: every instance is only planned."""
+        self.children = {kind: SeenChildren() for kind in CHILDREN}
+        self.leaders: list[Leader] = []
+        self.hidden_pools: set[str] = set()
+        """The namespaces whose Pools the user may not list."""
+        self._continuous_in_files: frozenset[Key] = frozenset()
+        self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS)}
+        self._others: dict[tuple[Resource, Key], Subject] = {}
+        self._views: dict[Key, JobView] = {}
+        self._continuous: dict[Key, ContinuousJob] = {}
+        self._backfills: dict[Key, Backfill] = {}
+        self._graph = DependencyGraph()
+        self._listed: set[str | None] = set()
+        self._absent: set[Key] = set()
+
+    @classmethod
+    def from_manifests(cls, jobs: Iterable[ScheduledJob], continuous: Iterable[Key] = ()) -> Self:
+        """For valid jobs. Lifetimes are [startAt, endAt), open where not given."""
+        catalog = cls()
+        catalog.from_files, catalog._continuous_in_files = True, frozenset(continuous)
+        catalog.replace(SCHEDULED_JOBS, None, [_begun(job, _LONG_AGO).to_json() for job in jobs])
+        return catalog
+
+    def put(self, resource: Resource, body: Json) -> None:
+        key = key_of(body)
+        old, version = self.body(resource, key), body["metadata"].get("resourceVersion")
+        if old and version and old["metadata"].get("resourceVersion") == version:
+            return
+        self._bodies[resource][key] = body
+        self._forget(resource, key)
+        if resource == SCHEDULED_JOBS:
+            self._graph.update(key, _upstreams_in(body), body["spec"].get("allowDependentsFrom", ()))
+
+    def remove(self, resource: Resource, key: Key) -> None:
+        """Also for an object that was asked for by name and does not exist."""
+        self._bodies[resource].pop(key, None)
+        self._forget(resource, key)
+        if resource == SCHEDULED_JOBS:
+            self._graph.update(key, ())
+            if self.is_hidden(key):
+                self._absent.add(key)
+
+    def replace(self, resource: Resource, namespace: str | None, bodies: Iterable[Json]) -> None:
+        """Take in the whole listing of a namespace, or of all if that is None."""
+        if resource == SCHEDULED_JOBS:
+            self._listed.add(namespace)
+        gone = set(self.keys(resource, namespace))
+        for body in bodies:
+            self.put(resource, body)
+            gone.discard(key_of(body))
+        for key in gone:
+            self.remove(resource, key)
+
+    def apply(self, resource: Resource, namespace: str | None, change: WatchEvent) -> None:
+        if change.type == EventType.LISTED:
+            self.replace(resource, namespace, change.items)
+        elif change.type == EventType.DELETED:
+            self.remove(resource, key_of(change.items[0]))
+        elif change.type == EventType.CHANGED:
+            self.put(resource, change.items[0])
+
+    def keys(self, resource: Resource, namespace: str | None = None) -> list[Key]:
+        return sorted(key for key in self._bodies[resource] if namespace in (None, key.namespace))
+
+    def body(self, resource: Resource, key: Key) -> Json | None:
+        return self._bodies[resource].get(key)
+
+    def scheduled(self, key: Key) -> JobView | None:
+        if key not in self._views and (body := self.body(SCHEDULED_JOBS, key)):
+            self._views[key] = JobView.of(body)
+        return self._views.get(key)
+
+    def continuous(self, key: Key) -> ContinuousJob | None:
+        """None too if it cannot be read."""
+        if key not in self._continuous and (body := self.body(CONTINUOUS_JOBS, key)):
+            with suppress(ValidationError):
+                self._continuous[key] = ContinuousJob.model_validate(body)
+        return self._continuous.get(key)
+
+    def subject(self, resource: Resource, key: Key) -> Subject | Finding:
+        """An object that exists, or why it cannot be read."""
+        if resource == SCHEDULED_JOBS and (view := self.scheduled(key)):
+            return view.job or view.fault or Finding(Reason.UNREADABLE)
+        body = self._bodies[resource][key]
+        try:
+            if resource in OTHER_KINDS:
+                if (resource, key) not in self._others:
+                    self._others[resource, key] = cast(Subject, ALL_KINDS[resource.kind].model.model_validate(body))
+                return self._others[resource, key]
+            if resource == CONTINUOUS_JOBS:
+                return self.continuous(key) or ContinuousJob.model_validate(body)
+            self._backfills[key] = self._backfills.get(key) or Backfill.model_validate(body)
+        except ValidationError as error:
+            look = f"kubectl get {resource.kind.lower()} {key.name} -n {key.namespace} -o yaml"
+            return Finding(Reason.UNREADABLE, f"it cannot be read ({first_error(error)}). Run: {look}")
+        return self._backfills[key]
+
+    def pipeline_of(self, job: Key) -> Key | None:
+        """The Pipeline that owns a job, and puts back an edit of it."""
+        body = self.body(SCHEDULED_JOBS, job)
+        if body and self.from_files:
+            name = body["spec"].get("task", {}).get("pipeline")
+            return Key(job.namespace, name) if name else None
+        owner = controller_of(body) if body else None
+        return Key(job.namespace, owner["name"]) if owner and owner["kind"] == PIPELINES.kind else None
+
+    def tasks(self, pipeline: Key) -> list[Key]:
+        """The jobs of a Pipeline, by name."""
+        jobs = (key for key in self._bodies[SCHEDULED_JOBS] if key.name.startswith(pipeline.name))
+        return sorted(key for key in jobs if self.pipeline_of(key) == pipeline)
+
+    def is_continuous(self, key: Key) -> bool:
+        """Whether a ContinuousJob bears this name, and no ScheduledJob does."""
+        is_known = key in self._bodies[CONTINUOUS_JOBS] or key in self._continuous_in_files
+        return is_known and key not in self._bodies[SCHEDULED_JOBS]
+
+    def backfills(self, job: Key | None = None) -> list[Backfill]:
+        found = []
+        for key, body in self._bodies[BACKFILLS].items():
+            if job in (None, Key(key.namespace, body["spec"].get("scheduledJob"))):
+                with suppress(ValidationError):
+                    self._backfills[key] = self._backfills.get(key) or Backfill.model_validate(body)
+                    found.append(self._backfills[key])
+        return found
+
+    def is_hidden(self, key: Key) -> bool:
+        """Whether there is no telling if this ScheduledJob exists, as when the user may not read it."""
+        known = key in self._bodies[SCHEDULED_JOBS] or key in self._absent
+        return not (known or None in self._listed or key.namespace in self._listed)
+
+    def upstreams(self, key: Key) -> list[Key]:
+        body = self.body(SCHEDULED_JOBS, key)
+        return _upstreams_in(body) if body else []
+
+    def dependents(self, key: Key) -> list[Key]:
+        return sorted(self._graph.dependents(key))
+
+    def unread_upstreams(self) -> set[Key]:
+        return {up for key in self._bodies[SCHEDULED_JOBS] for up in self.upstreams(key) if self.is_hidden(up)}
+
+    def links(self, key: Key) -> Links:
+        """As the operator links a job, but for the upstreams that are hidden."""
+        view = self.scheduled(key)
+        if view is None or view.job is None or view.record is None:
+            return Links(hold=view.fault if view else None)
+        upstreams = {up: theirs.upstream for up in self.upstreams(key) if (theirs := self.scheduled(up))}
+        self._graph.refresh()
+        continuous = [up for up in self.upstreams(key) if up.namespace == key.namespace and self.is_continuous(up)]
+        history = view.job.status.history or first_history(view.job, 0)
+        hidden = list(filter(self.is_hidden, self.upstreams(key)))
+        return links_of(view.job, history, upstreams, self._graph.cycle(key), continuous, hidden)
+
+    def link(self, key: Key, dependency: Dependency) -> Link | None:
+        """One dependency by itself, if its upstream has planned times that the job may depend on."""
+        theirs = self.scheduled(upstream_key(key, dependency))
+        if theirs and theirs.job and theirs.record and permits(theirs.key, theirs.job.spec.allow_dependents_from, key):
+            return Link(dependency, theirs.key, theirs.record)
+        return None
+
+    def _forget(self, resource: Resource, key: Key) -> None:
+        if resource == SCHEDULED_JOBS:
+            self._views.pop(key, None)
+        elif resource == CONTINUOUS_JOBS:
+            self._continuous.pop(key, None)
+        elif resource == BACKFILLS:
+            self._backfills.pop(key, None)
+        else:
+            self._others.pop((resource, key), None)
+
+
+def load_catalog(manifests: Iterable[Manifest], namespace: str) -> Catalog:
+    """For drawing, so upstreams may be absent. Raises InputError, with a line for each mistake."""
+    report = validate(manifests, namespace, partial=True, schedules_only=True)
+    if report.errors:
+        raise InputError("\n".join(map(str, report.errors)))
+    if not report.jobs:
+        raise InputError("the input has no ScheduledJob")
+    return Catalog.from_manifests(report.jobs.values(), report.continuous)
+
+
+def _upstreams_in(body: Json) -> list[Key]:
+    own = body["metadata"]["namespace"]
+    named = (Key(each.get("namespace") or own, each["name"]) for each in body["spec"].get("dependsOn") or ())
+    return list(dict.fromkeys(named))

@@ -1,0 +1,153 @@
+"""Fills a Catalog from a cluster, with no more rights than the user has."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from rondo.api.base import Json, format_instant
+from rondo.api.conditions import Finding
+from rondo.api.names import (
+    ATTEMPT_ANNOTATION,
+    CONTINUOUS_JOB_LABEL,
+    PLANNED_TIME_ANNOTATION,
+    SCHEDULED_JOB_LABEL,
+    TRIGGER_ANNOTATION,
+    Key,
+)
+from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
+from rondo.api.scheduledjob_status import Trigger
+from rondo.client.catalog import Catalog
+from rondo.client.children import CHILDREN
+from rondo.client.explain.instances import InstanceView
+from rondo.client.explain.liveness import awaited_children
+from rondo.client.leaders import fetch_leaders
+from rondo.kube.api import Api
+from rondo.kube.errors import Forbidden
+from rondo.workloads.instances.children import Try, is_pod_of
+
+# A long chain would cost a round trip for each level.
+_GETS_BEFORE_LISTING = 20
+# Looking up one Job takes about as long as listing the Jobs that this many ScheduledJobs keep.
+_JOBS_FOR_A_LOOK_UP = 5
+_CALLS_AT_ONCE = 8
+
+
+async def fetch_upstreams(api: Api, catalog: Catalog) -> None:
+    """Add the upstreams in other namespaces, and theirs in turn. Those that the user may not read stay hidden."""
+
+    async def fetch(key: Key) -> None:
+        listing = listings.get(key.namespace)
+        async with turns:
+            with suppress(Forbidden):
+                if body := await api.get(SCHEDULED_JOBS, key) if listing is None else listing.get(key):
+                    catalog.put(SCHEDULED_JOBS, body)
+                else:
+                    catalog.remove(SCHEDULED_JOBS, key)
+
+    turns = asyncio.Semaphore(_CALLS_AT_ONCE)
+    asked: set[Key] = set()
+    gets: Counter[str] = Counter()
+    listings: dict[str, dict[Key, Json] | None] = {}
+    wanted = catalog.unread_upstreams()
+    while wanted:
+        asked |= wanted
+        gets.update(key.namespace for key in wanted)
+        for namespace in [
+            each for each, number in gets.items() if number > _GETS_BEFORE_LISTING and each not in listings
+        ]:
+            listings[namespace] = None
+            with suppress(Forbidden):
+                listings[namespace] = {key_of(body): body for body in (await api.list(SCHEDULED_JOBS, namespace)).items}
+        await asyncio.gather(*map(fetch, wanted))
+        wanted = {up for key in wanted for up in catalog.upstreams(key) if catalog.is_hidden(up)} - asked
+
+
+async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = False) -> list[Resource]:
+    """Add what shows whether the operator is at work: the Jobs and pods that it follows, and its Lease.
+
+    Returns the kinds of children that the user may not list.
+    """
+    refused = []
+    for kind, (resource, label) in CHILDREN.items():
+        subjects = ((key, catalog.subject(kind, key)) for key in catalog.keys(kind))
+        busy = {key: awaited_children(each) for key, each in subjects if not isinstance(each, Finding)}
+        awaited = [key._replace(name=name) for key, names in busy.items() for name in names]
+        scopes: Iterable[str | None] = [None] if everywhere and awaited else {key.namespace for key in awaited}
+        for namespace in scopes:
+            wanted = [key for key in awaited if namespace in (None, key.namespace)]
+            try:
+                # A listing would bring every Job that is kept, too.
+                if len(wanted) <= max(len(busy) // _JOBS_FOR_A_LOOK_UP, _GETS_BEFORE_LISTING):
+                    found = await _by_name(api, resource, wanted)
+                else:
+                    found = (await api.list(resource, namespace, label)).items
+                catalog.children[kind].replace(namespace, found)
+            except Forbidden:
+                refused.append(resource)
+    catalog.leaders = await fetch_leaders(api, time.time())
+    return list(dict.fromkeys(refused))
+
+
+async def _by_name(api: Api, resource: Resource, keys: list[Key]) -> list[Json]:
+    """As listings, so that it takes no other right than a whole listing does."""
+    found: list[Json] = []
+    for first in range(0, len(keys), _CALLS_AT_ONCE):
+        batch = keys[first : first + _CALLS_AT_ONCE]
+        calls = (api.list(resource, key.namespace, fields=f"metadata.name={key.name}") for key in batch)
+        found += (body for listing in await asyncio.gather(*calls) for body in listing.items)
+    return found
+
+
+async def fetch_continuous_upstreams(api: Api, catalog: Catalog) -> None:
+    """Add the ContinuousJobs of each namespace in which a dependsOn finds no ScheduledJob."""
+    absent = {up for key in catalog.keys(SCHEDULED_JOBS) for up in catalog.upstreams(key) if not catalog.scheduled(up)}
+    for namespace in {key.namespace for key in absent if not catalog.is_hidden(key)}:
+        with suppress(Forbidden):
+            catalog.replace(CONTINUOUS_JOBS, namespace, (await api.list(CONTINUOUS_JOBS, namespace)).items)
+
+
+def pod_selector(resource: Resource, key: Key) -> str:
+    return f"{CONTINUOUS_JOB_LABEL if resource == CONTINUOUS_JOBS else SCHEDULED_JOB_LABEL}={key.name}"
+
+
+async def pods_of(
+    api: Api, catalog: Catalog, resource: Resource, key: Key, instance: InstanceView | None
+) -> list[Json]:
+    """The pods that are left of a ContinuousJob, or of an instance's latest run, oldest first."""
+    pods = (await api.list(PODS, key.namespace, pod_selector(resource, key))).items
+    return choose_pods(pods, instance) if instance or not (body := catalog.body(resource, key)) else _owned(pods, body)
+
+
+def choose_pods(pods: list[Json], instance: InstanceView | None) -> list[Json]:
+    pods = sorted(pods, key=_age)
+    if instance is None:
+        return pods
+    if instance.job:
+        run = Try(instance.planned, instance.origin, instance.try_number or 1)
+        return [pod for pod in pods if is_pod_of(pod, instance.job, run)]
+    pods = [pod for pod in pods if _is_of(pod["metadata"].get("annotations", {}), instance)]
+    return [pod for pod in pods if _owner(pod) == _owner(pods[-1])]
+
+
+def _owned(pods: list[Json], owner: Json) -> list[Json]:
+    mine = [pod for pod in pods if _owner(pod).get("uid") == owner["metadata"]["uid"]]
+    return sorted(mine or pods, key=_age)
+
+
+def _is_of(annotations: dict[str, str], instance: InstanceView) -> bool:
+    if annotations.get(PLANNED_TIME_ANNOTATION) != format_instant(instance.planned):
+        return False
+    if instance.trigger == Trigger.MANUAL:
+        return annotations.get(ATTEMPT_ANNOTATION) == instance.origin
+    return annotations.get(TRIGGER_ANNOTATION) != Trigger.MANUAL
+
+
+def _owner(pod: Json) -> Json:
+    return controller_of(pod) or {}
+
+
+def _age(pod: Json) -> tuple[str, int, str]:
+    # Within a second, a ContinuousJob's pods are in the order of the number that ends their names.
+    return pod["metadata"]["creationTimestamp"], len(pod["metadata"]["name"]), pod["metadata"]["name"]

@@ -1,0 +1,1 @@
+"""Answers to what people ask, from a Catalog. No I/O."""

@@ -1,0 +1,99 @@
+"""Who depends on whom, for drawing."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from rondo.api.dependency import Dependency, OnFailure, OnMissing, Require, Rule
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.client.catalog import Catalog
+from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key
+from rondo.planning.dependency_order import upstream_first
+from rondo.planning.rules import describe_window
+
+
+class JobNode(NamedTuple):
+    key: Key
+    schedule: str = ""
+    time_zone: str = ""
+    period: str = ""
+    problem: str = ""
+    level: int = 0
+    """One more than the highest level among its upstreams."""
+    note: str = ""
+    """What there is to say of an upstream that is not found."""
+
+
+class Edge(NamedTuple):
+    upstream: Key
+    downstream: Key
+    rule: str
+
+
+class JobGraph(NamedTuple):
+    nodes: list[JobNode]  # upstream first
+    edges: list[Edge]
+
+
+def job_graph(catalog: Catalog, around: Key | list[Key] | None = None) -> JobGraph:
+    """All ScheduledJobs, or some with all that they wait for and all that waits for them."""
+    if around is not None:
+        keys = reachable(around, catalog.upstreams) | reachable(around, catalog.dependents)
+    else:
+        keys = {each for key in catalog.keys(SCHEDULED_JOBS) for each in (key, *catalog.upstreams(key))}
+    order, _ = upstream_first({key: catalog.upstreams(key) for key in sorted(keys)})
+    nodes: dict[Key, JobNode] = {}
+    edges = []
+    for key in order:
+        level = max((nodes[up].level + 1 for up in catalog.upstreams(key) if up in nodes), default=0)
+        nodes[key] = _node(catalog, key)._replace(level=level)
+        view = catalog.scheduled(key)
+        for dependency in view.dependencies if view else ():
+            # An edge with onlyBefore is of the past: it keeps the order of runs from before a task was inserted.
+            if upstream_key(key, dependency) in keys and dependency.only_before is None:
+                edges.append(Edge(upstream_key(key, dependency), key, _label(dependency)))
+    return JobGraph(list(nodes.values()), edges)
+
+
+def in_dependency_order(catalog: Catalog, keys: Collection[Key]) -> list[Key]:
+    """Upstream first, also where other jobs of the catalog lie between two of these."""
+    order, _ = upstream_first({key: catalog.upstreams(key) for key in sorted(reachable([*keys], catalog.upstreams))})
+    return list(filter(set(keys).__contains__, order))
+
+
+def reachable(start: Key | list[Key], neighbours: Callable[[Key], list[Key]]) -> set[Key]:
+    frontier = [start] if isinstance(start, Key) else list(start)
+    found = set(frontier)
+    while frontier:
+        fresh = set(neighbours(frontier.pop())) - found
+        found |= fresh
+        frontier += fresh
+    return found
+
+
+def _node(catalog: Catalog, key: Key) -> JobNode:
+    view = catalog.scheduled(key)
+    if catalog.is_continuous(key):
+        return JobNode(key, problem=Reason.NOT_FOUND, note="a ContinuousJob, on which no job can depend")
+    if view is None:
+        return JobNode(key, problem=Reason.HIDDEN if catalog.is_hidden(key) else Reason.NOT_FOUND)
+    spec, fault = view.body["spec"], view.fault or catalog.links(key).hold
+    period = view.record.timeline.epochs[-1].period if view.record and spec.get("schedule") else ""
+    problem = fault.reason if fault and fault.reason != Reason.UPSTREAM_UPDATING else ""
+    return JobNode(key, spec.get("schedule") or "", spec.get("timeZone", "UTC"), period, problem)
+
+
+def _label(dependency: Dependency) -> str:
+    """The rule, and whatever else is not the default."""
+    if dependency.rule == Rule.SAME_TIME:
+        return "after" + (f", onFailure {OnFailure.CONTINUE}" if dependency.on_failure == OnFailure.CONTINUE else "")
+    parts = [f"Window: {describe_window(dependency.window)}" if dependency.window else dependency.rule.value]
+    for name, value, default in (
+        ("require", dependency.require, Require.ALL),
+        ("onFailure", dependency.on_failure, OnFailure.WAIT),
+        ("onMissing", dependency.on_missing, OnMissing.SKIP),
+    ):
+        if value != default:
+            parts.append(f"{name} {value}")
+    return ", ".join(parts)

@@ -1,0 +1,68 @@
+"""Which instances stand in the way of another. The operator stops at the first obstacle; people need them all."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+from rondo.api.dependency import OnFailure, Require
+from rondo.api.limits import MAX_INSTANCES
+from rondo.api.names import Key
+from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView
+from rondo.client.explain.picks import PREVIOUS_RULE, Pick, read_by, rule_words
+from rondo.history.outcomes import WEEK, Outcome
+
+
+def holdups(instances: Instances, planned: int, rerun: bool = False) -> Iterator[Pick]:
+    """What an instance waits for, or with `rerun`, would wait for if a Backfill took it on."""
+    for wait in instances.waits(planned, rerun):
+        times: Sequence[int] = wait.times
+        if times and (link := wait.link):
+            if link.dependency.require == Require.ALL and link.dependency.on_failure != OnFailure.CONTINUE:
+                times = read_by(instances.record, planned, link)
+                times = list(compress(times, (code != Outcome.SUCCEEDED for code in link.record.standings(times))))
+            yield Pick(wait.upstream, times, rule_words(instances.record, planned, link))
+        elif times:
+            yield Pick(wait.upstream, times, PREVIOUS_RULE)
+
+
+def unfinished_upstreams(instances: Instances) -> list[Key]:
+    """The upstreams that have due work left, or that the job's own latest or oldest due instance would wait for."""
+    catalog, now, record = instances.catalog, instances.now, instances.record
+    upstreams = catalog.upstreams(instances.key)
+    due = [*record.unsettled(now, 1), record.timeline.last(record.lifetime[0], min(now + 1, record.lifetime[1]))]
+    found = {wait.upstream for time in due if time is not None for wait in instances.waits(time)}
+    for key in upstreams:
+        if (view := catalog.scheduled(key)) is None or view.record is None:
+            found |= set() if catalog.is_hidden(key) else {key}
+        elif view.record.unsettled(now, 1) or any(time <= now for time in view.record.claimed):
+            found.add(key)
+    # Of an upstream that the user may not read, status tells.
+    told = {blocker.job for each in instances.job.status.unstarted for blocker in each.waiting_for or ()}
+    return [key for key in upstreams if key in found or str(key) in told]
+
+
+def with_alike_before(instances: Instances, times: set[int]) -> set[int]:
+    """A backlog under dependsOnPrevious is one chain, which is taken whole rather than a link at a time."""
+    record, earliest, chain = instances.record, min(times), set(times)
+    standing = record.standings([earliest])
+    while len(chain) < MAX_INSTANCES and (before := record.timeline.before(earliest)) is not None:
+        earlier = record.timeline.times(before - WEEK, earliest)
+        unlike = len(record.standings(earlier).rstrip(standing))
+        chain.update(earlier[unlike:])
+        if unlike:
+            break
+        earliest = earlier[0]
+    return chain
+
+
+def most_pressing(instances: Instances) -> InstanceView | None:
+    """The oldest that is unfinished, else the last that was due, else the next."""
+    start, end = instances.extent
+    claimed = [time for time in instances.record.claimed if time <= instances.now]
+    if not instances.catalog.from_files:
+        if due := [*instances.record.unsettled(instances.now, 1), *claimed]:
+            return instances.at(min(due))
+        if manual := [each for each in instances.manual() if each.state in UNFINISHED]:
+            return manual[0]
+        if latest := instances.latest(manual=True):
+            return latest
+    return next(instances.between(max(start, instances.now), end), None)

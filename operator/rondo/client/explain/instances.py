@@ -1,0 +1,337 @@
+"""Where a job's instances stand: outcomes from its history, detail from its status, and waits judged afresh."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from enum import StrEnum
+from functools import cached_property
+from heapq import merge
+from typing import NamedTuple
+
+from rondo.api.backfill import Backfill
+from rondo.api.conditions import READY, Finding, find_condition
+from rondo.api.names import Key
+from rondo.api.pool import Offer
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob_status import BackfillLedger, Instance, State, Trigger
+from rondo.client.catalog import Catalog
+from rondo.client.explain.queue_reasons import backfill_turn, live_turn, pipeline_wait, stall_of, unready_for
+from rondo.client.explain.retries import awaits_retry, coming_retry, retry_finding
+from rondo.errors import InputError
+from rondo.history.outcomes import WEEK, Outcome
+from rondo.history.packing import DamagedHistory, unpack_times
+from rondo.history.record import RecordedTry, runs_in
+from rondo.kinds.scheduledjob.admission.approval import Objection, objection
+from rondo.kinds.scheduledjob.admission.gate import Gate
+from rondo.kinds.scheduledjob.admission.situation import Lane, Situation
+from rondo.kinds.scheduledjob.dependencies.upstreams import Links
+from rondo.kinds.scheduledjob.dependencies.verdicts import Wait
+from rondo.kinds.scheduledjob.history import outcome_of
+from rondo.kinds.scheduledjob.ledger import origin_of
+from rondo.workloads.instances.children import Try, job_name
+
+# `states` judges no more than this much: an instance costs as much as `_COST` picks.
+_EFFORT = 400_000
+_COST = 200
+
+
+class Status(StrEnum):
+    """An instance's states, and three for times of which the operator keeps none."""
+
+    PLANNED = "Planned"
+    WAITING = "Waiting"
+    QUEUED = "Queued"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    CANCELLED = "Cancelled"
+    SKIPPED = "Skipped"
+    UNKNOWN = "Unknown"
+    NOT_SCHEDULED = "NotScheduled"
+
+
+UNFINISHED = frozenset({Status.WAITING, Status.QUEUED, Status.RUNNING})
+
+_BY_OUTCOME: dict[int, tuple[Status, str, str]] = {
+    Outcome.NONE: (Status.PLANNED, "", "its planned time has not come yet"),
+    Outcome.SUCCEEDED: (Status.SUCCEEDED, "", ""),
+    Outcome.FAILED: (Status.FAILED, "", ""),
+    Outcome.CANCELLED: (Status.CANCELLED, "", ""),
+    Outcome.SKIPPED: (Status.SKIPPED, "", ""),
+    Outcome.MISSING: (Status.SKIPPED, Reason.UPSTREAM_NOT_SCHEDULED, "an upstream instance was never scheduled"),
+    Outcome.UNKNOWN: (Status.UNKNOWN, Reason.FORGOTTEN, "its outcome is no longer on record"),
+    Outcome.OUTSIDE: (
+        Status.NOT_SCHEDULED,
+        Reason.OUTSIDE_LIFETIME,
+        "outside the job's lifetime, and never backfilled",
+    ),
+}
+
+
+class InstanceView(NamedTuple):
+    key: Key
+    planned: int
+    state: Status
+    reason: str = ""
+    message: str = ""
+    trigger: Trigger | None = None  # None where it is not on record
+    origin: str | None = None
+    job: str | None = None
+    started_at: int | None = None
+    finished_at: int | None = None
+    backfill: str | None = None
+    try_number: int | None = None
+    """The try that ran last, or between two tries, the coming one."""
+    exit_code: int | None = None
+    next_try_time: int | None = None
+
+
+class Instances:
+    """One job's instances at one moment. Raises InputError if it has none that can be read."""
+
+    def __init__(self, catalog: Catalog, key: Key, now: float) -> None:
+        view = catalog.scheduled(key)
+        if view is None:
+            raise InputError(f"there is no ScheduledJob {key}")
+        if view.job is None or view.record is None:
+            raise InputError(f"ScheduledJob {key} has no instances: {view.fault.message if view.fault else ''}")
+        self.catalog, self.key, self.now = catalog, key, int(now)
+        self.job, self.record, self.zone = view.job, view.record, view.zone
+        self._due_through = -(2**62) if catalog.from_files else self.now
+        self._spent = 0
+        status = self.job.status
+        # A failure may stay in `unrepaired` after newer instances have pushed it out of `recent`.
+        self._ended = (*filter(None, [status.unrepaired]), *reversed(status.recent))
+        detailed = (*self._ended, *status.active, *status.unstarted)
+        self._details = {each.planned_time: each for each in detailed if each.trigger != Trigger.MANUAL}
+        # Running, or between two tries. A Backfill that takes over from a retry comes later in this list.
+        begun = [*filter(awaits_retry, status.active), *(each for each in status.active if each.state == State.RUNNING)]
+        self._begun = {each.planned_time: each for each in begun if each.trigger != Trigger.MANUAL}
+
+    def at(self, planned: int) -> InstanceView:
+        return self.view(planned, self.record.standings([planned])[0])
+
+    def afresh(self, instance: InstanceView) -> InstanceView | None:
+        """How an instance that was seen earlier stands now. None for a manual run that status no longer lists."""
+        if instance.trigger != Trigger.MANUAL:
+            return self.at(instance.planned)
+        return next((each for each in self.manual() if each.origin == instance.origin), None)
+
+    def states(self, start: int, end: int) -> tuple[list[int], list[Status]]:
+        """Every planned time in [start, end) and its state. Far into a great backlog, Queued ones show as Waiting."""
+        times = self.record.timeline.times(start, end)
+        codes = self.record.standings(times)
+        states = [_BY_OUTCOME[code][0] for code in codes]
+        index, spent = codes.find(Outcome.NONE), self._spent
+        while index >= 0 and times[index] <= self._due_through:
+            exact = self._spent - spent < _EFFORT or times[index] in self._begun
+            states[index] = self._unfinished(times[index]).state if exact else Status.WAITING
+            index = codes.find(Outcome.NONE, index + 1)
+        return times, states
+
+    def between(
+        self, start: int, end: int, states: Collection[Status] | None = None, newest_first: bool = False
+    ) -> Iterator[InstanceView]:
+        """The instances in [start, end), manual ones too, worked out as they are consumed.
+
+        Times that are NotScheduled are no instances, and come only if `states` names them.
+        """
+        wanted = set(states or set(Status) - {Status.NOT_SCHEDULED})
+        manual = [each for each in self.manual() if start <= each.planned < end]
+        if Status.NOT_SCHEDULED not in wanted:
+            start, end = max(start, self.extent[0]), min(end, self.extent[1])
+        if not wanted & {Status.PLANNED, Status.NOT_SCHEDULED}:
+            end = min(end, max([self.now, *self._edges]) + 1)
+        scheduled = self._scheduled(start, end, wanted, newest_first)
+        everything = merge(scheduled, manual[:: -1 if newest_first else 1], key=_planned, reverse=newest_first)
+        return (each for each in everything if each.state in wanted)
+
+    def manual(self) -> list[InstanceView]:
+        """The runs that run-now asked for and that status still lists, oldest first."""
+        listed = (*self._ended, *sorted(self.job.status.active, key=lambda each: each.try_number or 1))
+        runs = {(each.planned_time, each.origin): each for each in listed if each.trigger == Trigger.MANUAL}
+        return sorted(map(self.detailed, runs.values()), key=_planned)
+
+    def retrying(self) -> list[InstanceView]:
+        """Those that are past their first try and have not ended, oldest first. Manual runs are left out."""
+        later = (each for each in self._begun.values() if awaits_retry(each) or (each.try_number or 1) > 1)
+        return sorted(map(self.detailed, later), key=_planned)
+
+    @cached_property
+    def runs(self) -> list[RecordedTry]:
+        """Newest first. They only add detail here, so it is for `rondo history` to say that they are damaged."""
+        try:
+            return runs_in(self.job.status.record)
+        except DamagedHistory:
+            return []
+
+    def overrides_of(self, instance: InstanceView) -> Mapping[str, str]:
+        """The parameters that its last recorded run was given."""
+        its_own = (run for run in self.runs if (run.planned_time, run.origin) == (instance.planned, instance.origin))
+        return next((run.parameters or {} for run in its_own), {})
+
+    def latest(self, manual: bool = False) -> InstanceView | None:
+        """The last instance whose time has come."""
+        found = self.between(self.extent[0], self.now + 1, newest_first=True)
+        return next((each for each in found if manual or each.trigger != Trigger.MANUAL), None)
+
+    @cached_property
+    def extent(self) -> tuple[int, int]:
+        """A range that holds every instance: the lifetime, widened by Backfills and marks."""
+        start, end = self.record.lifetime
+        return min([start, *self._edges]), max([end - 1, *self._edges]) + 1
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        """Times that span all that is on record."""
+        outcomes = self.record.outcomes
+        return [*self.record.claimed, *(outcomes.recorded_range() or ()), *(outcomes.forgotten or ())]
+
+    @cached_property
+    def links(self) -> Links:
+        links = self.catalog.links(self.key)
+        ready = find_condition(self.job.status.conditions, READY)
+        # The operator sees upstreams that the user may not, and may not watch some that the user sees.
+        if ready and ready.status == "False" and ready.reason.startswith(("Upstream", "Dependency", "InvalidDep")):
+            is_current = ready.observed_generation == self.job.metadata.generation
+            return Links(hold=Finding(ready.reason, ready.message)) if is_current else links
+        return links
+
+    @cached_property
+    def hidden(self) -> list[Key]:
+        return [key for key in self.catalog.upstreams(self.key) if self.catalog.is_hidden(key)]
+
+    def waits(self, planned: int, rerun: bool = False) -> tuple[Wait, ...]:
+        """What the upstreams that can be seen have against an instance, or against a rerun of it."""
+        verdict = self._gate.backlog(self._lane(self.ledger_of(planned), rerun)).judge(planned)
+        self._spent += _COST + verdict.picks
+        return verdict.waits
+
+    def objection(self, times: Sequence[int], is_covered: Callable[[Key, int], bool]) -> Objection | None:
+        """What the operator would have against marking these succeeded, as far as the upstreams can be seen."""
+        if not self.job.spec.external or self.links.updating:
+            return None
+        return objection(self._gate, times, lambda planned: self._lane(self.ledger_of(planned)), is_covered)
+
+    @property
+    def effort(self) -> int:
+        """How much judging has been done, in picks."""
+        return self._spent
+
+    def ledger_of(self, planned: int) -> BackfillLedger | None:
+        return self._ledgers.get(planned)
+
+    def detailed(self, instance: Instance) -> InstanceView:
+        finding = Finding(instance.reason, instance.message or "")
+        if is_retry := awaits_retry(instance) and instance in self.job.status.active:
+            instance = coming_retry(instance)
+            finding = retry_finding(instance, self.job.spec.retry, self.zone)
+        return InstanceView(
+            self.key,
+            instance.planned_time,
+            Status(instance.state),
+            *finding,
+            instance.trigger,
+            instance.origin,
+            None if instance.started_at is None else job_name(self.job.metadata, Try.of(instance)),
+            instance.started_at,
+            instance.finished_at,
+            self._backfill_names.get(instance.origin or ""),
+            instance.try_number or (None if instance.started_at is None else 1),
+            instance.failed_try.exit_code if is_retry and instance.failed_try else instance.exit_code,
+            instance.next_try_time if is_retry else None,
+        )
+
+    def _scheduled(self, start: int, end: int, wanted: set[Status], newest_first: bool) -> Iterator[InstanceView]:
+        codes = {code for code, (state, _, _) in _BY_OUTCOME.items() if state in wanted}
+        codes |= {Outcome.NONE} if wanted & UNFINISHED else set()
+        timeline = self.record.timeline
+        while (edge := timeline.last(start, end) if newest_first else timeline.first(start, end)) is not None:
+            if newest_first:
+                times, end = timeline.times(max(start, edge - WEEK), edge + 1), edge - WEEK
+            else:
+                times, start = timeline.times(edge, min(end, edge + WEEK)), edge + WEEK
+            pairs = list(zip(times, self.record.standings(times), strict=True))
+            yield from (self.view(*pair) for pair in (pairs[::-1] if newest_first else pairs) if pair[1] in codes)
+
+    def view(self, planned: int, code: int) -> InstanceView:
+        """For a time whose standing in the record has been looked up."""
+        if code == Outcome.NONE and planned <= self._due_through:
+            return self._unfinished(planned)
+        state, reason, message = _BY_OUTCOME[code]
+        if (detail := self._details.get(planned)) and detail.state.value == state.value:
+            return self.detailed(detail)
+        if (run := self._last_runs.get(planned)) and outcome_of(run.state, run.reason) == code:
+            return self.detailed(_as_instance(run))
+        if code == Outcome.MISSING and self.job.spec.task:
+            reason, message = "", "a task before it was skipped, or an upstream instance was missing"
+        if code == Outcome.MISSING and self.job.spec.skip_exit_code:
+            reason, message = "", "it exited with its skipExitCode, or an upstream instance was missing"
+        return InstanceView(self.key, planned, state, reason, message)
+
+    @cached_property
+    def _last_runs(self) -> dict[int, RecordedTry]:
+        return {run.planned_time: run for run in reversed(self.runs) if run.trigger != Trigger.MANUAL}
+
+    def _unfinished(self, planned: int) -> InstanceView:
+        if planned in self._begun:
+            return self.detailed(self._begun[planned])
+        ledger = self.ledger_of(planned)
+        state, finding = self._holdup(planned, ledger)
+        if ledger:
+            origin = origin_of(ledger.uid)
+            return InstanceView(self.key, planned, state, *finding, Trigger.BACKFILL, origin, backfill=ledger.name)
+        return InstanceView(self.key, planned, state, *finding, Trigger.SCHEDULE)
+
+    def _holdup(self, planned: int, ledger: BackfillLedger | None) -> tuple[Status, Finding]:
+        if held := pipeline_wait(self.job):
+            return Status.WAITING, held
+        told, lane = self._details.get(planned), self._lane(ledger)
+        if self._gate.terms(lane).heeds:
+            if unusable := self._gate.unusable(lane):
+                return Status.WAITING, unusable
+            if waits := self.waits(planned):
+                return Status.WAITING, waits[0].finding
+            if self.hidden and told and told.state == State.WAITING:
+                return Status.WAITING, Finding(told.reason, told.message or "")
+            if self.hidden and not (told and told.state == State.QUEUED):
+                message = f"it may be waiting for {self.hidden[0]}, which you may not read"
+                return Status.WAITING, Finding(Reason.UPSTREAM_HIDDEN, message)
+        if hold := self._gate.hold(lane):
+            return Status.WAITING if self.job.spec.external else Status.QUEUED, hold
+        if not ledger and told and told.reason == Reason.POOL_FULL:
+            return Status.QUEUED, Finding(told.reason, told.message or "")
+        return Status.QUEUED, backfill_turn(ledger) if ledger else self._turn
+
+    @cached_property
+    def _turn(self) -> Finding:
+        return live_turn(self.job)
+
+    @cached_property
+    def _gate(self) -> Gate:
+        offer = Offer(exists=False) if unready_for(self.job, Reason.POOL_NOT_FOUND) else None
+        return Gate(Situation(self.job, self.record, self.links, self.now, stall=stall_of(self.job), offer=offer))
+
+    def _lane(self, ledger: BackfillLedger | None, rerun: bool = False) -> Lane:
+        trigger = Trigger.BACKFILL if ledger or rerun else Trigger.SCHEDULE
+        return Lane(trigger, self._backfills.get(ledger.uid) if ledger else None)
+
+    @cached_property
+    def _ledgers(self) -> dict[int, BackfillLedger]:
+        return {time: each for each in reversed(self.job.status.backfills) for time in unpack_times(each.pending)}
+
+    @cached_property
+    def _backfills(self) -> dict[str, Backfill]:
+        return {each.metadata.uid: each for each in self.catalog.backfills(self.key)}
+
+    @cached_property
+    def _backfill_names(self) -> dict[str, str]:
+        names = {uid: each.metadata.name for uid, each in self._backfills.items()}
+        names |= {each.uid: each.name for each in self.job.status.backfills}
+        return {origin_of(uid): name for uid, name in names.items()}
+
+
+def _as_instance(run: RecordedTry) -> Instance:
+    return Instance(**{name: value for name, value in run if name in Instance.model_fields})
+
+
+def _planned(instance: InstanceView) -> int:
+    return instance.planned

@@ -1,0 +1,250 @@
+"""Follows a wait through every level to its root causes.
+
+The walk takes a job's instances a set at a time, and those that stand alike share one step, so that a day of a
+per-minute upstream reads as a line or two. It keeps its own stack, and explains no instance twice.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rondo.api.conditions import READY, find_condition
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.resources import POOLS
+from rondo.api.scheduledjob_status import State, Trigger
+from rondo.client.catalog import Catalog
+from rondo.client.explain.advice import Command, mend_or_report, remedies, rondo
+from rondo.client.explain.holdups import holdups, with_alike_before
+from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
+from rondo.client.explain.picks import PREVIOUS_RULE
+from rondo.client.explain.pool_line import pool_line
+from rondo.client.explain.queue_reasons import stall_of
+from rondo.errors import InputError
+
+MAX_STEPS = 10_000
+
+_EFFORT_PER_STEP = 300_000  # in picks
+_EFFORT = 3_000_000
+_AHEAD = "it is ahead in the queue"
+_RETRIED = "the oldest instance that is being retried"
+_TURNS = (Reason.AWAITING_TURN, Reason.CONCURRENCY_LIMIT, Reason.CONCURRENCY_FORBIDDEN, Reason.REPLACING)
+_UPSTREAMS_FAULT = (Status.CANCELLED, Status.SKIPPED)
+_NEEDS_A_RERUN = (*_UPSTREAMS_FAULT, Status.FAILED, Status.UNKNOWN, Status.NOT_SCHEDULED)
+_PASSED_DOWN = ("", Reason.UPSTREAM_FAILED, Reason.UPSTREAM_NOT_SCHEDULED, Reason.UPSTREAM_SKIPPED)
+_ORDER = {
+    state: rank
+    for rank, state in enumerate(
+        (Status.FAILED, Status.CANCELLED, Status.SKIPPED, Status.UNKNOWN, Status.NOT_SCHEDULED, Status.WAITING)
+    )
+}
+
+
+class Step(NamedTuple):
+    """Instances of one job that stand alike, or with no times, the job itself. Its causes follow it, one deeper."""
+
+    depth: int
+    key: Key
+    times: Sequence[int]
+    state: str
+    reason: str = ""
+    message: str = ""
+    rule: str = ""
+    """How the step above came to wait for this one."""
+    root: bool = False
+    repeated: bool = False
+    """Explained by an earlier step."""
+    kind: str = ""
+    """Set if `key` is no job, but a Pipeline or a Pool."""
+
+
+class Answer(NamedTuple):
+    steps: list[Step]
+    commands: list[Command]
+
+
+class Lead(NamedTuple):
+    depth: int
+    key: Key
+    times: Sequence[int]
+    rule: str = ""
+
+
+class Group(NamedTuple):
+    depth: int
+    rule: str
+    members: list[InstanceView]
+
+
+_Task = Lead | Group | Step | Command
+
+
+def _waits_for_others(instance: InstanceView) -> bool:
+    return instance.state == Status.WAITING and instance.reason != Reason.AWAITING_MARK
+
+
+class Walk:
+    def __init__(self, catalog: Catalog, now: float) -> None:
+        self._catalog, self._now = catalog, now
+        self._jobs: dict[Key, Instances] = {}
+        self._seen: dict[Key, set[int]] = {}
+        self._spent = 0
+        self._steps: list[Step] = []
+        self._commands: list[Command] = []
+
+    def instances(self, key: Key) -> Instances:
+        if key not in self._jobs:
+            self._jobs[key] = Instances(self._catalog, key, self._now)
+        return self._jobs[key]
+
+    def run(self, first: _Task) -> Answer:
+        stack = [first]
+        while stack and len(self._steps) < MAX_STEPS:
+            task = stack.pop()
+            if isinstance(task, Step):
+                self._steps.append(task)
+            elif isinstance(task, Command):
+                self._commands.append(task)
+            else:
+                stack += reversed(list(self._sort(task) if isinstance(task, Lead) else self._explain(task)))
+        if stack:
+            message = f"the explanation stops after {MAX_STEPS:,} steps: ask about one of the instances above"
+            self._steps.append(Step(1, self._steps[0].key, (), "", Reason.NOT_EXAMINED, message))
+        return Answer(self._steps, list({each.line: each for each in self._commands}.values()))
+
+    def _sort(self, question: Lead) -> Iterator[Group | Step]:
+        depth, key, times, rule = question
+        if not times:
+            yield self._whole_job(question)
+            return
+        instances, seen = self.instances(key), self._seen.setdefault(key, set())
+        fresh = [time for time in times if time not in seen]
+        if not fresh:
+            yield Step(depth, key, times, instances.at(times[0]).state, rule=rule, repeated=True)
+            return
+        seen.update(fresh)
+        before, unjudged = instances.effort, []
+        allowance = min(_EFFORT_PER_STEP, max(_EFFORT - self._spent, 1))
+        groups: dict[tuple[Status, str, str], list[InstanceView]] = {}
+        for time, code in zip(fresh, instances.record.standings(fresh), strict=True):
+            if not code and time <= self._now and instances.effort - before >= allowance:
+                unjudged.append(time)
+                continue
+            each = instances.view(time, code)
+            # What their upstreams did to them is told by the next steps.
+            kind = ("", "") if _waits_for_others(each) else (each.reason, each.message)
+            kind = (each.reason, "") if each.state in _UPSTREAMS_FAULT and each.reason in _PASSED_DOWN else kind
+            groups.setdefault((each.state, *kind), []).append(each)
+        self._spent += instances.effort - before
+        for kind_ in sorted(groups, key=lambda kind: _ORDER.get(kind[0], len(_ORDER))):
+            yield Group(depth, rule, groups[kind_])
+        if unjudged:
+            message = "also unfinished: to see the cause, run rondo why with this job and time"
+            yield Step(depth, key, unjudged, Status.WAITING, Reason.NOT_EXAMINED, message, rule)
+
+    def _whole_job(self, question: Lead) -> Step:
+        depth, key, _, rule = question
+        view = self._catalog.scheduled(key)
+        if view is None:
+            raise InputError(f"there is no ScheduledJob {key}")
+        ready = find_condition(view.job.status.conditions, READY) if view.job else None
+        if fault := view.fault or (ready if ready and ready.status == "False" else None):
+            self._commands.append(mend_or_report(self._catalog, key))
+            return Step(depth, key, (), "Invalid", fault.reason, fault.message, rule, root=True)
+        message = "its schedule has no planned time in its lifetime: check startAt and endAt"
+        if view.job and view.job.spec.schedule is None:
+            message = "it has no schedule, so it runs only when asked"
+            self._commands.append(rondo("Run it", "run-now", key, kind="sj/" if self._catalog.continuous(key) else ""))
+        return Step(depth, key, (), "Idle", Reason.NO_INSTANCES, message, rule, root=True)
+
+    def _explain(self, group: Group) -> list[_Task]:
+        depth, rule, members = group
+        first, times = members[0], [each.planned for each in members]
+        instances = self.instances(first.key)
+        causes: list[_Task] = []
+        if first.reason == Reason.POOL_FULL:
+            causes += self._pool(instances, first, depth + 1)
+        elif _waits_for_others(first) or (first.state in _NEEDS_A_RERUN and first.trigger != Trigger.MANUAL):
+            causes += self._upstream_causes(instances, members, depth + 1)
+        elif first.state == Status.QUEUED and first.reason in _TURNS:
+            causes += self._runs_ahead(instances, first, depth + 1)
+            status = instances.job.status
+            if not causes and any(each.reason == Reason.POOL_FULL for each in (*status.unstarted, *status.active)):
+                causes += self._pool(instances, first, depth + 1)
+        elif first.reason == Reason.TOO_MANY_RETRIES:
+            causes += (Group(depth + 1, _RETRIED, [each]) for each in instances.retrying()[:1])
+        elif (
+            first.next_try_time is not None and first.reason != Reason.RETRY_BACKOFF and first.trigger != Trigger.MANUAL
+        ):
+            causes += self._upstream_causes(instances, members, depth + 1)
+        inherited = bool(causes) and (
+            first.state == Status.WAITING or (first.state in _UPSTREAMS_FAULT and first.reason in _PASSED_DOWN)
+        )
+        message = "" if inherited and not instances.links.hold else first.message
+        is_root = first.state != Status.SUCCEEDED and not (inherited or (causes and first.state == Status.QUEUED))
+        if first.state == Status.FAILED and (first.try_number or 1) > 1:
+            message = f"try {first.try_number}, its last, failed: {message}"
+        elif first.state == Status.RUNNING and (first.try_number or 1) > 1:
+            message = ": ".join(filter(None, (f"this is try {first.try_number}", message)))
+        self._steps.append(Step(depth, first.key, times, first.state, first.reason, message, rule, is_root))
+        if first.state == Status.WAITING and (stall := stall_of(instances.job)) and stall.reason != first.reason:
+            # The end of the wait would not start it.
+            causes += (
+                Step(depth + 1, first.key, (), "Invalid", *stall, root=True),
+                mend_or_report(self._catalog, first.key),
+            )
+        # A remedy follows those of its causes, so that the commands work in the order given.
+        return [*causes, *remedies(instances, members, is_root)]
+
+    def _upstream_causes(self, instances: Instances, members: list[InstanceView], depth: int) -> Iterator[Lead | Step]:
+        key, ended = instances.key, members[0].state not in UNFINISHED
+        if instances.links.hold:
+            views = filter(None, map(self._catalog.scheduled, self._catalog.upstreams(key)))
+            yield from (Lead(depth, view.key, ()) for view in views if view.upstream and view.upstream.fault)
+            return
+        found: dict[tuple[Key, str], set[int]] = {}
+        before = instances.effort
+        for member in members:
+            for upstream, picked, rule in holdups(instances, member.planned, rerun=ended):
+                found.setdefault((upstream, rule), set()).update(picked)
+            if instances.effort - before >= min(_EFFORT_PER_STEP, _EFFORT - self._spent):
+                break
+        self._spent += instances.effort - before
+        for (upstream, rule), times in found.items():
+            if rule == PREVIOUS_RULE:
+                times = with_alike_before(instances, times) - {member.planned for member in members}
+            if times:
+                yield Lead(depth, upstream, sorted(times), rule)
+        planned = {member.planned for member in members}
+        told = (each.waiting_for or () for each in instances.job.status.unstarted if each.planned_time in planned)
+        blockers = {blocker.job: blocker for each in reversed(list(told)) for blocker in each}
+        for upstream in instances.hidden:
+            if blocker := blockers.get(str(upstream)):
+                message = f"you may not read this job: ask the owners of namespace {upstream.namespace}"
+                yield Step(depth, upstream, blocker.planned_times, "Hidden", Reason.FORBIDDEN, message, root=True)
+
+    def _pool(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[Step | Command]:
+        namespace = instances.key.namespace
+        key = Key(namespace, instances.job.spec.pool or "")
+        line = pool_line(self._catalog, key, waiter)
+        is_told = any(step.kind == POOLS.kind and step.key == key for step in self._steps)
+        yield Step(depth, key, (), line.state, message=line.message, root=True, repeated=is_told, kind=POOLS.kind)
+        for holder in () if is_told else line.holders:
+            times = [] if holder.planned_time is None else [holder.planned_time]
+            yield Step(depth + 1, Key(namespace, holder.scheduled_job), times, Status.RUNNING, rule="it holds a slot")
+        if (first := line.next) and not is_told:
+            rule = f"it is next, with priority {first.priority}" + (", for a Backfill" if first.backfill else "")
+            yield Step(depth + 1, Key(namespace, first.scheduled_job), [first.planned_time], Status.QUEUED, rule=rule)
+        yield from filter(None, [line.command])
+
+    def _runs_ahead(self, instances: Instances, queued: InstanceView, depth: int) -> Iterator[Group | Step]:
+        for active in instances.job.status.active:
+            in_backfill = queued.trigger == Trigger.BACKFILL
+            rival = active.origin == queued.origin if in_backfill else active.trigger != Trigger.BACKFILL
+            seen = self._seen.setdefault(instances.key, set())
+            if not rival or active.state != State.RUNNING:
+                continue
+            if active.planned_time in seen:
+                yield Step(depth, instances.key, [active.planned_time], Status.RUNNING, rule=_AHEAD, repeated=True)
+            else:
+                seen.add(active.planned_time)
+                yield Group(depth, _AHEAD, [instances.detailed(active)])

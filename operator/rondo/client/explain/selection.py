@@ -1,0 +1,45 @@
+"""Several ScheduledJobs that one command is about: a Pipeline's tasks, or those that a label selector finds."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from rondo.api.names import Key
+from rondo.api.pipeline import Pipeline
+from rondo.api.resources import PIPELINES
+from rondo.client.catalog import Catalog
+from rondo.client.explain.graph import in_dependency_order
+from rondo.client.explain.instances import Instances
+from rondo.errors import InputError
+from rondo.planning.zones import clock_for
+
+
+class Selection(NamedTuple):
+    name: str
+    """For messages."""
+    jobs: list[Key]  # upstream first
+    pipeline: Key | None = None
+
+
+def tasks_of(catalog: Catalog, key: Key) -> Selection:
+    """The jobs of a Pipeline in the catalog."""
+    return Selection(f"pipeline/{key.name}", in_dependency_order(catalog, catalog.tasks(key)), key)
+
+
+def pipeline_in(catalog: Catalog, key: Key) -> Pipeline:
+    if catalog.body(PIPELINES, key) is None:
+        raise InputError(f"there is no Pipeline {key}")
+    if not isinstance(subject := catalog.subject(PIPELINES, key), Pipeline):
+        raise InputError(f"pipeline/{key.name} is damaged: see kubectl get rp/{key.name} -n {key.namespace} -o yaml")
+    return subject
+
+
+def readable(catalog: Catalog, keys: Iterable[Key], now: float) -> list[Instances]:
+    """Leaves out the jobs that have no instances to show."""
+    return [Instances(catalog, key, now) for key in keys if (view := catalog.scheduled(key)) and view.record]
+
+
+def common_zone(catalog: Catalog, keys: Iterable[Key]) -> ZoneInfo:
+    """UTC, unless the jobs share another."""
+    zones = {view.zone for key in keys if (view := catalog.scheduled(key))}
+    return zones.pop() if len(zones) == 1 else clock_for("UTC").zone

@@ -1,0 +1,36 @@
+"""The pods that are left of each try of an instance."""
+
+from collections.abc import Iterable
+
+from rondo.api.base import Json, parse_instant
+from rondo.api.names import TRIGGER_ANNOTATION
+from rondo.api.scheduledjob_status import Trigger
+from rondo.client.explain.history import overall_tries, run_of
+from rondo.client.explain.instances import Instances, InstanceView
+from rondo.workloads.instances.children import Try, is_pod_of, job_name
+
+
+def is_try_of(instance: InstanceView, run: Try, trigger: Trigger) -> bool:
+    is_manual = instance.trigger == Trigger.MANUAL
+    return run.planned == instance.planned and (
+        run.origin == instance.origin if is_manual else trigger != Trigger.MANUAL
+    )
+
+
+def pods_by_try(instances: Instances, instance: InstanceView, pods: Iterable[Json]) -> dict[int, list[Json]]:
+    """Each try that the record, the status or a pod tells of, counted on through reruns. All is oldest first."""
+    job = instances.job
+    starts = {(run_of(each), each.trigger): each.started_at for each in reversed(instances.runs)}
+    for each in (*reversed(job.status.recent), *job.status.active):
+        if each.started_at is not None:
+            starts.setdefault((Try.of(each), each.trigger), each.started_at)
+    kept: dict[Try, list[Json]] = {}
+    for pod in sorted(pods, key=lambda pod: (pod["metadata"]["creationTimestamp"], pod["metadata"]["name"])):
+        metadata, run = pod["metadata"], Try.stamped_on(pod)
+        trigger = metadata.get("annotations", {}).get(TRIGGER_ANNOTATION)
+        # The name rules out the pods of a deleted job that was called the same.
+        if run and trigger in tuple(Trigger) and is_pod_of(pod, job_name(job.metadata, run), run):
+            kept.setdefault(run, []).append(pod)
+            starts.setdefault((run, Trigger(trigger)), parse_instant(metadata["creationTimestamp"]))
+    its_own = [each for each in sorted(starts, key=starts.__getitem__) if is_try_of(instance, *each)]
+    return {number: kept.get(run, []) for run, number in overall_tries(its_own).items()}

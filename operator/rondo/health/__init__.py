@@ -1,1 +1,0 @@
-"""The one definition of trouble, from which the Healthy condition is set. Pure."""

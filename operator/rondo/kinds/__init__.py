@@ -1,0 +1,1 @@
+"""One folder for each kind, with its decisions and its health. Pure."""

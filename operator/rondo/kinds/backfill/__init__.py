@@ -1,0 +1,1 @@
+"""What a Backfill reports. Its job's passes do the work."""

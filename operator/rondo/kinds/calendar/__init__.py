@@ -1,0 +1,1 @@
+"""What a Calendar reports."""

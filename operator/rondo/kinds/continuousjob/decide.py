@@ -1,0 +1,224 @@
+"""The ContinuousJob state machine: one pure function from what is, to what to write.
+
+A verdict is saved before the pod is stopped or replaced, and a pod is recorded only once it exists. So the operator may
+die between any two writes: deciding again from whatever was written leads to the same place.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from rondo.api.base import ObjectMeta
+from rondo.api.conditions import STALLED, Event, Finding, find_condition
+from rondo.api.continuousjob import BLOCKED, ContinuousJob
+from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL
+from rondo.api.reasons import Reason
+from rondo.kinds.continuousjob import edits, status_report
+from rondo.kinds.continuousjob.health import assess_continuous_job
+from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
+from rondo.kinds.continuousjob.transitions import Machine
+from rondo.kinds.healthy import with_health
+from rondo.workloads.continuous import child, pod_state, probes
+from rondo.workloads.pods import Pod
+
+KEPT_PODS = 3
+
+_LONGEST_REFUSAL_WAIT = 30
+_UNWATCHED_POLL_SECONDS = 5
+
+
+def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
+    job, owner = snapshot.job, snapshot.job.metadata
+    if owner.deletion_timestamp is not None:
+        return PodDecision(job.status)
+    own = {pod.metadata.name: pod for pod in snapshot.pods if child.is_owned(pod, owner)}
+    if job.status.pod_name and job.status.pod_name not in own and not snapshot.live:
+        return PodDecision(job.status, needs_live=True)
+
+    machine = Machine(job.spec, job.status, now)
+    for name, events in snapshot.pod_events.items():
+        if name in own and (until := probes.in_doubt_until(own[name], events, now)):
+            if own[name].ended:
+                return PodDecision(job.status, wake_at=until)
+            machine.wake_at(until)
+    template = child.template_digest(job)
+    mistake = snapshot.mistake or _known_mistake(job)
+    if mistake or snapshot.template_passed:
+        machine.update(checked_template=None if mistake else template)
+    usable = machine.status.checked_template == template
+
+    _follow_pod(machine, own, snapshot)
+    _adopt(machine, own, snapshot)
+    pod = own.get(machine.status.pod_name or "")
+    edits.obey_run_now(machine, owner, usable=usable, mistake=mistake)
+    edits.obey_withdrawal(machine, owner)
+    edits.obey_suspension(machine)
+    if usable and machine.status.pod_template != template:
+        edits.obey_new_template(machine, pod)
+
+    rivals = [other for other in snapshot.pods if other is not pod and _competes(other, owner)]
+    strays = [rival for rival in rivals if rival.metadata.name in own and rival.metadata.deletion_timestamp is None]
+    due = pod is None and not machine.at_rest and not machine.sit_out_delay() and usable and not snapshot.refusal
+    if (due or strays) and not snapshot.live:
+        return PodDecision(job.status, needs_live=True)
+    for stray in strays:
+        machine.events.append(Event(Reason.STRAY_POD, f"Deleting {stray.metadata.name}, a second pod", warning=True))
+    create = _next_pod(machine, snapshot, template) if due and not rivals else None
+
+    situation = status_report.Circumstances(
+        pod,
+        same_pod=machine.status.pod_name == job.status.pod_name,
+        up_to_date=pod is None or machine.status.pod_template == template,
+        mistake=mistake,
+        unchecked=None if usable else snapshot.refusal,
+        blocked=_obstacle(machine, snapshot, [pod] if pod else [], rivals if due else [], creating=create is not None),
+    )
+    status_report.report(machine, situation, owner.generation)
+    if snapshot.refusal:
+        _retry_later(machine)
+    status, health_changes_at = with_health(assess_continuous_job, job, machine.status, now)
+    if health_changes_at is not None:
+        machine.wake_at(health_changes_at)
+    return PodDecision(
+        status,
+        writes=(*(PodWrite(Verb.DELETE, stray) for stray in strays), *_writes_to(pod, machine, owner)),
+        create=create,
+        events=tuple(machine.events),
+        ended_attempts=tuple(machine.ended_attempts),
+        prune=() if create else _surplus(machine, snapshot, list(own.values())),
+        wake_at=min(machine.alarms, default=None),
+    )
+
+
+def needs_dry_run(job: ContinuousJob) -> bool:
+    unchecked = job.status.checked_template != child.template_digest(job)
+    return unchecked and not _known_mistake(job) and job.metadata.deletion_timestamp is None
+
+
+def _known_mistake(job: ContinuousJob) -> Finding | None:
+    stalled = find_condition(job.status.conditions, STALLED)
+    if stalled and stalled.reason == Reason.INVALID_TEMPLATE and stalled.observed_generation == job.metadata.generation:
+        return Finding(stalled.reason, stalled.message)
+    return None
+
+
+def _follow_pod(machine: Machine, own: Mapping[str, Pod], snapshot: PodSnapshot) -> None:
+    """Bring status up to date with the recorded pod, if there is one."""
+    name = machine.status.pod_name
+    if not name:
+        return
+    pod = own.get(name)
+    if not machine.status.stopping:
+        if pod is None:
+            machine.cancel(Reason.POD_DELETED, f"pod {name} was deleted, or is no longer this job's")
+        else:
+            _watch_health(machine, pod)
+            events = snapshot.pod_events.get(name, ())
+            if verdict := pod_state.judge(pod, _pending_deadline(machine, pod), machine.now, events):
+                machine.pronounce(verdict)
+    if pod is None or pod.ended:
+        machine.end_attempt()
+
+
+def _watch_health(machine: Machine, pod: Pod) -> None:
+    if not machine.status.retries and not machine.status.consecutive_failures:
+        return
+    needed = machine.spec.backoff.healthy_after_seconds
+    if pod_state.seconds_in_health(pod, machine.now) >= needed:
+        machine.become_healthy()
+    elif (since := pod_state.running_since(pod)) is not None and not pod.ended:
+        machine.wake_at(since + needed)
+
+
+def _pending_deadline(machine: Machine, pod: Pod) -> int | None:
+    if pod.spec.scheduling_gates:
+        machine.update(pending_since=None)
+    elif machine.status.pending_since is None:
+        machine.update(pending_since=int(machine.now))
+    stuck_since = pod.stuck_since()
+    if stuck_since is None:
+        return None
+    deadline = max(stuck_since, machine.status.pending_since or 0) + machine.spec.pending_timeout_seconds
+    machine.wake_at(deadline)
+    return deadline
+
+
+def _adopt(machine: Machine, own: Mapping[str, Pod], snapshot: PodSnapshot) -> None:
+    """Record a pod that is newer than the counter: just created, or created before a crash or a loss of status."""
+    owner = snapshot.job.metadata
+    numbers = {name: child.number_of(pod, owner) for name, pod in own.items()}
+    newer = [name for name, number in numbers.items() if number > machine.status.pod_counter]
+    if not newer:
+        return
+    machine.update(pod_counter=max(numbers.values()))
+    if not machine.status.pod_name:
+        name = max(newer, key=lambda name: (not own[name].ended, numbers[name]))
+        created_at = own[name].metadata.creation_timestamp or int(machine.now)
+        machine.begin_attempt(name, child.identity_of(own[name], owner, machine.status.run), created_at)
+        _follow_pod(machine, own, snapshot)
+
+
+def _competes(pod: Pod, owner: ObjectMeta) -> bool:
+    """Whether a pod may be doing this job's work. The label is enough: a predecessor's pod may have no owner."""
+    return not pod.ended and (pod.metadata.labels.get(CONTINUOUS_JOB_LABEL) == owner.name or child.is_owned(pod, owner))
+
+
+def _next_pod(machine: Machine, snapshot: PodSnapshot, template: str) -> child.Identity:
+    taken = {pod.metadata.name for pod in snapshot.pods}
+    # A name that a stranger holds is passed over in status first, so that every operator passes over it.
+    while child.pod_name(snapshot.job.metadata, machine.status.pod_counter + 1) in taken:
+        machine.update(pod_counter=machine.status.pod_counter + 1)
+    status = machine.status
+    if machine.in_run:
+        return child.Identity(status.pod_counter + 1, status.run, status.attempt + 1, template, status.one_off)
+    return child.Identity(status.pod_counter + 1, status.run + 1, 1, template, status.one_off_requested)
+
+
+def _obstacle(
+    machine: Machine, snapshot: PodSnapshot, current: Sequence[Pod], awaited: Sequence[Pod], *, creating: bool
+) -> Finding | None:
+    # No watch reports the end of a pod without this label.
+    if any(pod.metadata.labels.get(MANAGED_LABEL) != "true" for pod in awaited):
+        machine.wake_at(machine.now + _UNWATCHED_POLL_SECONDS)
+    if silent := status_report.silent_node(machine, [*current, *awaited]):
+        return silent
+    if awaited:
+        return status_report.waiting_for(awaited[0])
+    if snapshot.refusal:
+        return Finding(Reason.POD_REFUSED, f"The next pod is refused for now: {snapshot.refusal.message}")
+    # The last refusal stands until a pod gets through, or every new try would write status twice.
+    old = find_condition(machine.status.conditions, BLOCKED)
+    return Finding(old.reason, old.message) if creating and old and old.reason == Reason.POD_REFUSED else None
+
+
+def _retry_later(machine: Machine) -> None:
+    """Wait as long again as the refusal has lasted: a backoff that needs no counter."""
+    blocked = find_condition(machine.status.conditions, BLOCKED)
+    lasted = machine.now - blocked.last_transition_time if blocked else 0
+    machine.wake_at(machine.now + min(max(lasted, 1), _LONGEST_REFUSAL_WAIT))
+
+
+def _writes_to(pod: Pod | None, machine: Machine, owner: ObjectMeta) -> list[PodWrite]:
+    if pod is None:
+        return []
+    writes = []
+    if not child.pod_labels(owner).items() <= pod.metadata.labels.items():
+        # Without its labels no watch shows the pod, and no successor of this job would wait for it.
+        writes.append(PodWrite(Verb.RELABEL, pod))
+    if machine.status.stopping and pod.metadata.deletion_timestamp is None:
+        failure = machine.status.last_failure
+        if not (failure and failure.pod_name == pod.metadata.name and pod_state.has_run(pod)):
+            writes.append(PodWrite(Verb.DELETE, pod))
+        elif pod.spec.active_deadline_seconds != 1:
+            writes.append(PodWrite(Verb.EXPIRE, pod))
+    return writes
+
+
+def _surplus(machine: Machine, snapshot: PodSnapshot, own: list[Pod]) -> tuple[Pod, ...]:
+    """The ended pods that need not be kept for their logs."""
+    failed = machine.status.last_failure.pod_name if machine.status.last_failure else None
+    ended = [pod for pod in own if pod.ended and pod.metadata.deletion_timestamp is None]
+    ended.sort(key=lambda pod: child.number_of(pod, snapshot.job.metadata))
+    surplus = [pod for pod in ended[:-KEPT_PODS] if pod.metadata.name != failed]
+    if not surplus and snapshot.refusal and "count/pods" in snapshot.refusal.message:
+        # This kind of quota counts ended pods too, so the logs would keep the job from ever running again.
+        surplus = sorted(ended, key=lambda pod: pod.metadata.name == failed)[:1]
+    return tuple(surplus)

@@ -1,0 +1,100 @@
+"""Mistakes in a Pipeline that its schema cannot catch. Each names the task and the field."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rondo.api.conditions import Finding
+from rondo.api.limits import MAX_NAME_LENGTH
+from rondo.api.pipeline import CONTAINER_FIELDS, Pipeline, Task, job_name
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob import ScheduledJobSpec
+from rondo.errors import did_you_mean, shown
+from rondo.kinds.pipeline.expansion import first_container, own_fields, setting
+from rondo.kinds.pipeline.task_order import TaskOrder
+from rondo.kinds.scheduledjob.spec_checks import spec_problem
+from rondo.planning.dependency_order import describe_cycle
+
+_IN_CONTAINER = re.compile(r"spec\.jobTemplate\.spec\.template\.spec\.containers\[0\]\.(\w+)(?:\[(\d+)\])?(.*)", re.S)
+
+
+class Mistake(NamedTuple):
+    reason: str
+    field: str
+    message: str
+
+    @property
+    def finding(self) -> Finding:
+        return Finding(self.reason, f"{self.field}: {self.message}")
+
+
+def path_of(task: str) -> str:
+    return f"spec.tasks[{task}]"
+
+
+def mistakes(pipeline: Pipeline) -> Iterator[Mistake]:
+    """One in a shared field comes once for each task that takes it."""
+    order = TaskOrder.of(pipeline)
+    for name, times in Counter(task.name for task in pipeline.spec.tasks).items():
+        if times > 1:
+            yield Mistake(Reason.INVALID_SPEC, f"{path_of(name)}.name", f"{times} tasks have this name: rename one")
+    for task in pipeline.spec.tasks:
+        yield from _task_mistakes(pipeline, task, order)
+    for cycle in order.cycles:
+        task, following = order.tasks[cycle[0].name], cycle[1 % len(cycle)].name
+        field = f"{path_of(task.name)}.{'after' if following in task.after else 'dependsOn'}"
+        cure = (
+            "remove one of these from its task's after"
+            if cycle[1:]
+            else "to wait for its own previous run, use dependsOnPrevious"
+        )
+        yield Mistake(Reason.DEPENDENCY_CYCLE, field, f"the tasks form a cycle, {describe_cycle(cycle)}: {cure}")
+
+
+def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator[Mistake]:
+    here, job = path_of(task.name), job_name(pipeline.metadata.name, task.name)
+    if len(job) > MAX_NAME_LENGTH:
+        message = f"its job's name, {job}, has {len(job)} characters, and the limit is {MAX_NAME_LENGTH}"
+        yield Mistake(Reason.INVALID_SPEC, f"{here}.name", f"{message}: shorten the task's name or the Pipeline's")
+    if unknown := [(index, name) for index, name in enumerate(task.after) if name not in order.tasks]:
+        # Only the first, since each suggestion compares one name with all the others.
+        index, name = unknown[0]
+        near = did_you_mean(name, order.tasks.keys() - {task.name})
+        cure = near or "name a task of this Pipeline, or use dependsOn for another job"
+        yield Mistake(Reason.UNKNOWN_TASK, f"{here}.after[{index}]", f"there is no task {shown(name)}: {cure}")
+    if task.depends_on and not pipeline.spec.schedule:
+        message = (
+            "dependsOn needs planned times, and this Pipeline has none: give "
+            "the Pipeline a schedule, or remove dependsOn"
+        )
+        yield Mistake(Reason.INVALID_DEPENDENCY, f"{here}.dependsOn", message)
+        return
+    template = setting(pipeline, task, "job_template")
+    if not task.external and not template:
+        message = "missing: give the task or the Pipeline a jobTemplate, or set external: true"
+        yield Mistake(Reason.INVALID_TEMPLATE, f"{here}.jobTemplate", message)
+    elif not task.external and first_container(template) is None:
+        field = field_in(pipeline, task, "spec.jobTemplate.spec.template.spec.containers")
+        yield Mistake(Reason.INVALID_TEMPLATE, field, "needs at least one container: add one, or check the indentation")
+    elif problem := spec_problem(ScheduledJobSpec(**own_fields(pipeline, task))):
+        field, _, message = problem.message.partition(": ")
+        yield Mistake(problem.reason, field_in(pipeline, task, field), message)
+
+
+def field_in(pipeline: Pipeline, task: Task, job_field: str) -> str:
+    """Where the Pipeline sets a field of a task's job, such as `spec.retry.limit`."""
+    here = path_of(task.name)
+    given = task.model_dump(by_alias=True, exclude_defaults=True)
+    if (inner := _IN_CONTAINER.fullmatch(job_field)) and inner[1] in CONTAINER_FIELDS and inner[1] in given:
+        name, index, rest = inner.groups()
+        if name != "env" or index is None:
+            return f"{here}.{name}{'' if index is None else f'[{index}]'}{rest}"
+        variable = (first_container(own_fields(pipeline, task)["job_template"]) or {})["env"][int(index)]
+        own = [entry.get("name") for entry in task.env or ()]
+        if isinstance(variable, dict) and variable.get("name") in own:
+            return f"{here}.env[{own.index(variable.get('name'))}]{rest}"
+    if job_field.startswith("metadata.name"):
+        return f"{here}.name"
+    top = re.match(r"spec\.(\w+)", job_field)
+    return here + job_field.removeprefix("spec") if top and top[1] in given else job_field

@@ -1,0 +1,85 @@
+"""Which jobs may start instances: a Pipeline's status says so, and each job's pass reads it there.
+
+A job is cleared at one generation of its spec, and only for as long as the Pipeline's spec stays as it is. So an edit
+holds every task from when it is saved, whichever is reconciled first, and one that it does not concern is cleared again
+without being written.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, Self
+
+from rondo.api.base import Json, ObjectMeta
+from rondo.api.conditions import Finding
+from rondo.api.names import PIPELINE_LABEL, digest
+from rondo.api.pipeline import job_name
+from rondo.api.pipeline_status import Turn
+from rondo.api.reasons import Reason
+from rondo.api.resources import PIPELINES
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.kinds.pipeline.task_order import TaskOrder
+from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
+
+
+def token(uid: str, generation: int) -> str:
+    return digest(uid, generation)
+
+
+def with_upstreams_in_step(order: TaskOrder, in_step: Collection[str]) -> set[str]:
+    """A task that read a job with an older spec could skip a time that the job has yet to plan, or find a cycle."""
+    cleared = set[str]()
+    for name in order.tasks:
+        if name in in_step and cleared.issuperset(order.upstreams[name]):
+            cleared.add(name)
+    return cleared
+
+
+def pipeline_of(job: ScheduledJob) -> str | None:
+    """The Pipeline that owns a job, or would take it back if it existed."""
+    metadata, task = job.metadata, job.spec.task
+    if owner := next((each for each in metadata.owner_references if each.controller), None):
+        name = owner.name if owner.kind == PIPELINES.kind else None
+    else:
+        name = task.pipeline if task and metadata.labels.get(PIPELINE_LABEL) == task.pipeline else None
+    return name if name and metadata.name.startswith(job_name(name, "")) else None
+
+
+class Clearance(NamedTuple):
+    """What a Pipeline allows its jobs. It is read from raw JSON, since a Pipeline that is damaged still has a say."""
+
+    uid: str
+    tokens: frozenset[str]
+    is_suspended: bool
+    out_of_turn: Mapping[str, Mapping[str, str]]
+    """By job, and by the beginning of a manual instance's attempt."""
+
+    @classmethod
+    def of(cls, pipeline: Json) -> Self:
+        metadata, status = pipeline["metadata"], pipeline.get("status") or {}
+        is_current = status.get("observedGeneration") == metadata["generation"] and "deletionTimestamp" not in metadata
+        out_of_turn: dict[str, dict[str, str]] = {}
+        for task, run, turn in _turns(status):
+            out_of_turn.setdefault(job_name(metadata["name"], task), {})[run_now_prefix(run)] = turn
+        tokens = frozenset(status.get("clearedJobs", ()) if is_current else ())
+        return cls(metadata["uid"], tokens, bool(pipeline["spec"].get("suspend")), out_of_turn)
+
+
+def _turns(status: Json) -> Iterator[tuple[str, str, str]]:
+    for run in status.get("manualRuns", ()):
+        for record, turn in zip(status.get("tasks", ()), run.get("turns", ""), strict=False):
+            if turn != Turn.GO:
+                yield record.get("name", ""), run.get("id", ""), turn
+
+
+def hold_on(job: ScheduledJob, pipeline: str, clearance: Clearance | None) -> Finding | None:
+    metadata, owner = job.metadata, _owner_uid(job.metadata)
+    if owner and (clearance is None or clearance.uid != owner):
+        return Finding(Reason.PIPELINE_UPDATING, f"its Pipeline {pipeline} has been deleted")
+    if clearance is None:
+        return None  # an orphan goes on by itself
+    if token(metadata.uid, metadata.generation) in clearance.tokens and job.spec.suspend >= clearance.is_suspended:
+        return None
+    return Finding(Reason.PIPELINE_UPDATING, f"the latest spec of Pipeline {pipeline} has not reached this task yet")
+
+
+def _owner_uid(job: ObjectMeta) -> str | None:
+    return next((each.uid for each in job.owner_references if each.controller), None)

@@ -1,0 +1,285 @@
+"""One pass over a Pipeline: no I/O and no clock. While only its jobs' statuses change, it expands nothing."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rondo.api.base import Json, format_instant
+from rondo.api.conditions import Event, Finding, clip
+from rondo.api.names import echo
+from rondo.api.pipeline import Pipeline, job_name
+from rondo.api.pipeline_status import KEPT_RUNS, ManualRun
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob import Membership
+from rondo.errors import count
+from rondo.kinds.healthy import with_health
+from rondo.kinds.pipeline import manual_runs, schedule_edits
+from rondo.kinds.pipeline import membership as membership
+from rondo.kinds.pipeline.clearance import token, with_upstreams_in_step
+from rondo.kinds.pipeline.expansion import expand
+from rondo.kinds.pipeline.health import assess_pipeline
+from rondo.kinds.pipeline.manual_runs import ManualProgress
+from rondo.kinds.pipeline.membership import Jobs
+from rondo.kinds.pipeline.readiness import readiness, root_cause, task_problem
+from rondo.kinds.pipeline.runs import in_words, next_time, planned_runs
+from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
+from rondo.kinds.pipeline.task_job import WORK_FIELDS, JobShape, TaskJob
+from rondo.kinds.pipeline.turns import turns
+from rondo.kinds.pipeline.writes import JobWrite, samples
+from rondo.planning.timeline import Epochs, edit_warning, timeline_for
+
+
+class _Course(NamedTuple):
+    """What to do about the jobs themselves."""
+
+    pipeline: Pipeline  # with the tasks and schedules to record
+    memory: PipelineMemory
+    stall: Finding | None = None
+    problem: Finding | None = None
+    cleared: Collection[str] = ()
+    """The tasks whose jobs may start instances."""
+    is_taken_in: bool = False  # the recorded tasks and schedules are those of the spec
+    events: Sequence[Event] = ()
+    writes: Sequence[JobWrite] = ()
+    deletes: Sequence[TaskJob] = ()
+    unchecked: Mapping[str, Json] = {}
+
+
+def stall_of(pipeline: Pipeline, memory: PipelineMemory, jobs: Jobs) -> Finding | None:
+    return memory.mistake or next((one.finding for one in membership.clashes(pipeline, jobs)), None)
+
+
+def decide(snapshot: PipelineSnapshot, now: float) -> PipelineDecision:
+    stored = _with_status(snapshot.pipeline, edited_at=_edited_at(snapshot, int(now)))
+    owned = membership.owned_jobs(stored, snapshot.jobs)
+    course = _steer(snapshot._replace(pipeline=stored), owned, int(now))
+    if course.unchecked:
+        return PipelineDecision(course.memory, snapshot.pipeline.status, unchecked=course.unchecked)
+    stall, tasks = snapshot.stall or course.stall, course.memory.order.tasks
+    takes_requests = course.is_taken_in and bool(course.cleared) and not stall
+    pipeline, runs, run_events = _run_manually(stored, course, owned, takes_requests, int(now))
+
+    jobs = {name: owned[name] for name in tasks if name in owned}
+    problem = course.problem or task_problem(jobs)
+    conditions, warnings, overdue_at = readiness(stored, stall, problem, now)
+    counted = [*planned_runs(snapshot.times, list(jobs.values())), *(progress.counted(tasks) for progress in runs)]
+    latest = sorted(counted, key=lambda run: run.planned_time, reverse=True)[:KEPT_RUNS]
+    report = {
+        "observed_generation": stored.metadata.generation,
+        "conditions": conditions,
+        "next_schedule_time": next_time(pipeline, now),
+        "runs": tuple(latest),
+        "last_run_tasks": in_words(latest[0].tasks) if latest else None,
+        "unhealthy": root_cause(jobs),
+        "manual_runs": tuple(_stored_run(pipeline, progress, course, owned) for progress in runs),
+        "cleared_jobs": tuple(_token(owned[name]) for name in sorted(course.cleared)),
+        "edited_at": None if stall or course.is_taken_in else stored.status.edited_at,
+    }
+    status, _ = with_health(assess_pipeline, stored, pipeline.status.model_copy(update=report), now)
+    is_put_off = takes_requests and manual_runs.unhandled_run_now(pipeline)
+    wakes = (overdue_at, status.next_schedule_time, int(now) + 1 if is_put_off else None)
+    return PipelineDecision(
+        memory=course.memory,
+        status=status,
+        events=[*course.events, *run_events, *warnings],
+        writes=course.writes,
+        asks=list(manual_runs.asks(pipeline, runs, owned, course.cleared if course.is_taken_in else ())),
+        deletes=course.deletes,
+        wake_at=min(filter(None, wakes), default=None),
+        has_open_run=any(progress.is_open for progress in runs),
+    )
+
+
+def _edited_at(snapshot: PipelineSnapshot, now: int) -> int | None:
+    """The object tells it only until its status is next written."""
+    metadata, status = snapshot.pipeline.metadata, snapshot.pipeline.status
+    if status.observed_generation == metadata.generation:
+        return status.edited_at
+    return min(metadata.edited_at, now) if metadata.edited_at and status.tasks and not snapshot.stall else None
+
+
+def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
+    stored, memory = snapshot.pipeline, snapshot.memory
+    if stall := stall_of(stored, memory, snapshot.jobs):
+        return _as_they_are(stored, memory, owned, stall)
+    for name in memory.order.tasks:
+        job = snapshot.jobs.get(job_name(stored.metadata.name, name))
+        if job and (job.is_deleted or name not in owned):
+            tokens = set(stored.status.cleared_jobs)
+            is_unedited = stored.status.observed_generation == stored.metadata.generation
+            cleared = {name for name, each in owned.items() if is_unedited and _token(each) in tokens}
+            wait = _updating(f"waiting until ScheduledJob {job.name} has been deleted")
+            return _Course(stored, memory, problem=wait, cleared=cleared)
+
+    pipeline, epochs, events = (
+        stored,
+        schedule_edits.recorded_schedules(stored, owned, snapshot.calendar),
+        list[Event](),
+    )
+    problem, is_freezing = None, False
+    if schedule_edits.is_edited(stored, epochs, snapshot.calendar):
+        if not stored.spec.schedule and (task := schedule_edits.task_with_planned_work(stored, epochs, owned, now)):
+            pipeline = schedule_edits.on_schedule(stored, epochs[-1])
+            problem = _updating(
+                f"the schedule stays until task {task} has ended its planned runs: let them end, or cancel them"
+            )
+        elif all(job.is_frozen and job.is_observed for job in owned.values()):
+            edited = schedule_edits.with_edit(stored, epochs, owned, snapshot.calendar, now)
+            events += [*_told_of_edit(epochs, edited.epochs, snapshot.calendar is not None), *edited.warnings()]
+            epochs = edited.epochs
+        else:
+            is_freezing = True
+
+    created_at = membership.first_valid_time(stored, owned, now)
+    records = membership.enrol(stored, snapshot.jobs, created_at, now)
+    valid = {} if snapshot.stall else {"last_valid_spec": memory.packed}
+    pipeline = _with_status(pipeline, created_at=created_at, schedules=epochs, tasks=records, **valid)
+    memory = _expanded(pipeline, memory)
+    stale = _stale(pipeline, owned, memory)
+    cleared = with_upstreams_in_step(memory.order, () if is_freezing else memory.wanted.keys() - stale.keys())
+    if stale and not memory.is_checked:
+        if snapshot.refusal:
+            return _Course(stored, memory, problem=snapshot.refusal, cleared=cleared)
+        return _Course(stored, memory, unchecked=dict(samples(stale)))
+    if is_freezing:
+        return _freeze(snapshot._replace(pipeline=_with_status(stored, **valid)), memory, owned)
+
+    heirs = membership.awaited_sources(pipeline, owned)
+    kept = membership.with_their_upstreams(pipeline, owned, heirs)
+    writes = [JobWrite(name, owned.get(name), body, shape=memory.wanted[name]) for name, body in stale.items()]
+    for name in sorted(kept):
+        if write := _winding_down(pipeline, memory, owned[name], name, heirs.get(name)):
+            writes.append(write)
+        else:
+            cleared.add(name)
+    removed = owned.keys() - memory.wanted.keys() - kept
+    deletes = [owned[name] for name in sorted(removed) if not owned[name].is_deleted]
+    if writes or deletes:
+        problem = snapshot.refusal or _updating(f"updating {count(len(writes) + len(deletes), 'job')}")
+    elif heirs:
+        when = "once it has nothing running and its Backfills have ended"
+        problem = _updating(f"the job of the renamed task {min(heirs)} hands over its history {when}")
+    events += membership.lost_histories(stored, pipeline)
+    return _Course(pipeline, memory, None, problem, cleared, True, events, writes, deletes)
+
+
+def _as_they_are(pipeline: Pipeline, memory: PipelineMemory, owned: Jobs, stall: Finding) -> _Course:
+    """With no valid spec on record, each job goes on by its own, apart from `suspend`."""
+    running = {task.name for task in pipeline.spec.tasks if not (pipeline.spec.suspend or task.suspend)}
+    suspended = owned.keys() if pipeline.spec.suspend else {task.name for task in pipeline.spec.tasks} - running
+    writes = {
+        name: JobWrite(name, job, fields={"suspend": name in suspended})
+        for name, job in owned.items()
+        if name in (running if job.is_suspended else suspended)
+    }
+    return _Course(pipeline, memory, stall, cleared=owned.keys() - writes.keys(), writes=list(writes.values()))
+
+
+def _winding_down(
+    pipeline: Pipeline, memory: PipelineMemory, job: TaskJob, name: str, heir: str | None
+) -> JobWrite | None:
+    """A removed task's job is suspended. What it still has to run for a renamed task, it runs as the new one would."""
+    if heir and job.is_external == bool(memory.order.tasks[heir].external):
+        wanted = memory.wanted[heir]
+        if job.shape.work != wanted.work and not _is_in_step(job, wanted, memory):
+            spec = expand(pipeline)[heir]["spec"]
+            work = {field: spec.get(field) for field in WORK_FIELDS}
+            return JobWrite(name, job, fields=work | {"suspend": True}, shape=wanted)
+    return None if job.is_suspended else JobWrite(name, job, fields={"suspend": True})
+
+
+def _token(job: TaskJob) -> str:
+    return token(job.uid, job.generation)
+
+
+def _stored_run(pipeline: Pipeline, progress: ManualProgress, course: _Course, owned: Jobs) -> ManualRun:
+    run = progress.stored(pipeline.status.tasks)
+    if course.stall:
+        return run
+    heirs = membership.awaited_sources(pipeline, owned)
+    return run.model_copy(update={"turns": turns(pipeline, progress, course.memory.order.tasks, heirs)})
+
+
+def _told_of_edit(before: Epochs, epochs: Epochs, has_calendar: bool) -> Iterator[Event]:
+    if (after := epochs[-1].after) and after != before[-1].after:
+        warning = edit_warning(timeline_for(before), timeline_for(epochs), after)
+        message = warning or f"the new schedule applies to every task's planned times after {format_instant(after)}"
+        yield Event(Reason.SCHEDULE_CHANGED, message, warning=warning is not None)
+    elif has_calendar:
+        yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to every task's future planned times")
+
+
+def _freeze(snapshot: PipelineSnapshot, memory: PipelineMemory, owned: Jobs) -> _Course:
+    """The rest of the edit waits too, and no new task begins yet."""
+    pipeline, slow = snapshot.pipeline, [job.name for job in owned.values() if not (job.is_frozen and job.is_observed)]
+
+    def frozen(name: str, job: TaskJob) -> Membership:
+        return Membership(pipeline=pipeline.metadata.name, name=name, schedules=job.schedules, frozen=True)
+
+    writes = [
+        JobWrite(name, job, fields={"task": frozen(name, job).to_json()})
+        for name, job in owned.items()
+        if not job.is_frozen
+    ]
+    problem = snapshot.refusal or _updating(f"the schedule changes once every job has paused, and {slow[0]} has not")
+    return _Course(pipeline, memory, problem=problem, writes=writes)
+
+
+def _run_manually(
+    stored: Pipeline, course: _Course, owned: Jobs, takes_requests: bool, now: int
+) -> tuple[Pipeline, list[ManualProgress], list[Event]]:
+    pipeline, tasks, events = course.pipeline, course.memory.order.tasks, []
+    prefix = job_name(stored.metadata.name, "")
+    renamed = {
+        one.name: one.history_from.removeprefix(prefix)
+        for one in pipeline.status.tasks
+        if one.history_from
+        and one.history_from.startswith(prefix)
+        and one.history_from.removeprefix(prefix) not in tasks
+    }
+    runs = [ManualProgress.of(run, stored.status.tasks).observed(owned, renamed) for run in stored.status.manual_runs]
+    if course.stall:
+        return pipeline, runs, []
+    runs = [progress.advanced(tasks) for progress in runs]
+    # A mark finds a manual instance by its planned time, so no two runs share a second.
+    is_free = all(progress.run.planned_time != now for progress in runs)
+    if (value := manual_runs.unhandled_run_now(stored)) and takes_requests and is_free:
+        begun, refusal = manual_runs.begin(stored, value, runs, now), None
+        if isinstance(begun, str):
+            refusal = clip(begun)
+            events.append(Event(Reason.RUN_NOW_REFUSED, refusal, warning=True))
+        else:
+            runs.insert(0, begun.advanced(tasks))
+            events.append(
+                Event(Reason.RUN_NOW, f"a manual run of every task begins, planned for {format_instant(now)}")
+            )
+        pipeline = _with_status(pipeline, last_handled_run_now=echo(value), run_now_refusal=refusal)
+    return pipeline, manual_runs.worth_keeping(runs), events
+
+
+def _expanded(pipeline: Pipeline, memory: PipelineMemory) -> PipelineMemory:
+    status = pipeline.status
+    records = [(one.name, one.since, one.history_from) for one in status.tasks]
+    inputs = pipeline.metadata.labels, pipeline.spec.schedule, status.created_at, status.schedules, records
+    if inputs == memory.expanded_from:
+        return memory
+    wanted = {name: JobShape.of(body["metadata"], body["spec"]) for name, body in expand(pipeline).items()}
+    return memory._replace(expanded_from=inputs, wanted=wanted)
+
+
+def _stale(pipeline: Pipeline, owned: Jobs, memory: PipelineMemory) -> dict[str, Json]:
+    """The jobs that are absent or differ, as they should be."""
+    names = [name for name, shape in memory.wanted.items() if not _is_in_step(owned.get(name), shape, memory)]
+    bodies = expand(pipeline) if names else {}
+    return {name: bodies[name] for name in names}
+
+
+def _is_in_step(job: TaskJob | None, wanted: JobShape, memory: PipelineMemory) -> bool:
+    return job is not None and (job.shape == wanted or memory.stored_as.get(job.name) == (wanted, job.shape))
+
+
+def _with_status(pipeline: Pipeline, **fields: object) -> Pipeline:
+    return pipeline.model_copy(update={"status": pipeline.status.model_copy(update=fields)})
+
+
+def _updating(message: str) -> Finding:
+    return Finding(Reason.UPDATING, message)

@@ -1,0 +1,39 @@
+"""The Gate's last test: which of the runs that could start get a slot of the job's pool."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rondo.api.conditions import Finding
+from rondo.api.pool import Claim
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob_status import Instance, State
+from rondo.kinds.scheduledjob.admission.situation import Lane, Situation
+from rondo.workloads.instances.children import Try
+
+
+class Pooling(NamedTuple):
+    claims: Mapping[Try, Claim] = {}
+    granted: Sequence[Try] = ()
+    lining_up: Sequence[Try] = ()
+    """These would get a slot, but must claim it first, so that jobs that are due together start by their priority."""
+
+
+def pooling(situation: Situation, lane: Lane, runs: Sequence[Try], active: Mapping[Try, Instance]) -> Pooling:
+    job, offer = situation.job, situation.offer
+    if offer is None or situation.children is None:
+        return Pooling(granted=runs)
+    lowness, is_backfill = -(job.spec.priority or 0), lane.backfill is not None
+    claims = {run: Claim(lowness, is_backfill, run.planned, job.metadata.name) for run in runs}
+    # Those that an earlier lane has started in this pass.
+    taken = sum(each.state == State.RUNNING and run not in situation.children.jobs for run, each in active.items())
+    places = (taken + index + bisect_left(offer.rivals, claim) for index, claim in enumerate(sorted(claims.values())))
+    fitting = runs[: sum(place < offer.free for place in places)]
+    # A job whose Jobs are refused leaves the line each time. A pass spent on rejoining it would erase the refusal.
+    has_had_its_turn = job.status.refusal is not None
+    return Pooling(claims, fitting) if offer.is_lined_up or has_had_its_turn else Pooling(claims, (), fitting)
+
+
+def pool_full(pool: str | None) -> Finding:
+    """It names no holder, or every job of the queue would have to be written whenever a slot changes hands."""
+    return Finding(Reason.POOL_FULL, f"waits for a slot of Pool {pool}")

@@ -1,0 +1,150 @@
+"""Everything that a step can do. The Journal applies these, and nothing else changes a job."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from rondo.api.base import Json, Model
+from rondo.api.conditions import Event, Finding, clip
+from rondo.api.pool import Claim
+from rondo.api.scheduledjob_status import Instance, ScheduledJobStatus, State, StoredHistory, Trigger
+from rondo.history.record import ActionEntry
+from rondo.kinds.scheduledjob.ledger import Ledger
+from rondo.workloads.instances.children import Child, Try
+
+_Changed = TypeVar("_Changed", bound=Model)
+
+
+class _FieldChange:
+    """Sets the fields that it was given, and no others."""
+
+    def __init__(self, **fields: Any) -> None:
+        self.fields = fields
+
+    def applied_to(self, model: _Changed) -> _Changed:
+        is_same = self.fields.items() <= vars(model).items()
+        return model if is_same else model.model_copy(update=self.fields)
+
+
+# mypy checks their fields against the models'. To build a model for each change would cost a sixth of a pass.
+if TYPE_CHECKING:
+
+    class StatusChange(ScheduledJobStatus, _FieldChange): ...
+
+    class HistoryChange(StoredHistory, _FieldChange): ...
+
+else:
+    StatusChange, HistoryChange = (type(name, (_FieldChange,), {}) for name in ("StatusChange", "HistoryChange"))
+
+
+class RunBegan(NamedTuple):
+    run: Try
+    trigger: Trigger
+    since: int
+
+
+class Updated(NamedTuple):
+    """An instance joins `active`, or changes there."""
+
+    instance: Instance
+
+
+class RunEnded(NamedTuple):
+    """One that has a Job stays in `active`, and in the way, until it is Released."""
+
+    instance: Instance
+    by_hand: bool = False
+
+
+class TryFailed(NamedTuple):
+    """It is no outcome, since its `next_try_time` is set."""
+
+    instance: Instance
+
+
+class Acted(NamedTuple):
+    action: ActionEntry
+
+
+class TimesEnded(NamedTuple):
+    """Instances that have no Job end, all for one reason. `attempt` is that of the Backfill that they are in."""
+
+    times: Sequence[int]
+    state: State
+    why: Callable[[int], Finding]
+    origin: str | None = None
+    by_hand: bool = False
+
+
+class Released(NamedTuple):
+    run: Try
+
+
+class Forgotten(NamedTuple):
+    start: int
+    end: int
+
+
+class Ledgers(NamedTuple):
+    ledgers: Sequence[Ledger]
+
+
+class Unready(NamedTuple):
+    """Ready turns False. A stall outranks the rest, of which the last step's is shown."""
+
+    finding: Finding
+    stalls: bool = False
+
+
+class RecordFirst:
+    """Start nothing until this status is saved: after a crash, what led to the start could not be worked out."""
+
+
+class Start(NamedTuple):
+    body: Json
+    on_time: int | None
+    """The planned time, if nothing but the clock held the instance back."""
+
+
+class Claimed(NamedTuple):
+    """An instance stays in the queue of the job's pool."""
+
+    claim: Claim
+
+
+class LetRun(NamedTuple):
+    child: Child
+
+
+class Stop(NamedTuple):
+    child: Child
+
+
+class Expire(NamedTuple):
+    """Stops a Job without deleting it, which would take the output of its failed pods."""
+
+    child: Child
+
+
+class Delete(NamedTuple):
+    child: Child
+
+
+class Wake(NamedTuple):
+    at: float
+
+
+Ended = RunEnded | TimesEnded
+RunChange = RunBegan | Updated | Ended | TryFailed | Released
+StateChange = StatusChange | HistoryChange | RunChange | Acted | Forgotten | Ledgers | Unready
+Effect = RecordFirst | Start | Claimed | LetRun | Stop | Expire | Delete | Event | Wake
+
+
+def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instance:
+    message = clip(finding.message, 400) or None
+    return instance.model_copy(update={"reason": finding.reason, "message": message, **changes})
+
+
+def ended(instance: Instance, state: State, finding: Finding, at: int, by_hand: bool = False) -> RunEnded:
+    cleared = dict.fromkeys(("next_try_time", "ticket", "partly_finished_at"))
+    over = with_finding(instance, finding, state=state, finished_at=at, **cleared)
+    return RunEnded(over, by_hand)

@@ -1,0 +1,193 @@
+"""Whether the jobs that a job depends on can be relied on at all."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from heapq import nsmallest
+from typing import NamedTuple, Self
+
+import orjson
+
+from rondo.api.base import Json
+from rondo.api.conditions import READY, STALLED, Finding, find_condition
+from rondo.api.dependency import Dependency
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import Instance, Period, StoredHistory, Trigger
+from rondo.kinds.scheduledjob.dependencies.graph import permits
+from rondo.kinds.scheduledjob.dependencies.upstream_lives import as_remembered
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.ledger import origin_of
+from rondo.kinds.scheduledjob.reading import Unreadable, read_job
+from rondo.kinds.scheduledjob.spec_checks import dependency_problem
+from rondo.planning.errors import ScheduleError
+from rondo.planning.rules import check_pair
+
+_UNPLANNED = (Reason.CALENDAR_NOT_FOUND, Reason.CALENDAR_EXPIRED, Reason.CALENDAR_BEGINS_LATER)
+
+
+@dataclass(frozen=True, eq=False)
+class Upstream:
+    """What a dependent may know of a job."""
+
+    allowed: tuple[str, ...]
+    fault: str | None = None
+    record: History | None = None  # None while its status lags behind its spec
+    period: Period | None = None
+    is_scheduled: bool = True
+    is_behind: bool = False  # the operator has yet to process its latest spec
+    manual: tuple[Instance, ...] = ()
+
+    @classmethod
+    def of(cls, body: Json | None) -> Self | None:
+        if body is None or body["metadata"].get("deletionTimestamp"):
+            return None
+        allowed = tuple(body["spec"].get("allowDependentsFrom", ()))
+        try:
+            job = read_job(body)
+        except Unreadable as error:
+            return cls(allowed, fault=error.finding.reason)
+        return replace(cls._readable(job, allowed), manual=manual_runs_of(job))
+
+    @classmethod
+    def _readable(cls, job: ScheduledJob, allowed: tuple[str, ...]) -> Self:
+        if job.status.observed_generation != job.metadata.generation:
+            return cls(allowed, is_behind=True)
+        if (stalled := find_condition(job.status.conditions, STALLED)) and stalled.status == "True":
+            return cls(allowed, fault=stalled.reason)
+        if job.spec.calendar and (ready := find_condition(job.status.conditions, READY)) and ready.reason in _UNPLANNED:
+            return cls(allowed, fault=ready.reason)
+        # A Pipeline sees its own renames through, so to the tasks after it that is only an edit on its way.
+        if job.status.history is None and job.spec.history_from and not job.spec.task:
+            return cls(allowed, fault=Reason.HISTORY_NOT_COPIED)
+        return cls(allowed, None, History.of(job), job.status.period, is_scheduled=job.spec.schedule is not None)
+
+
+def manual_runs_of(job: ScheduledJob) -> tuple[Instance, ...]:
+    """Newest first."""
+    return tuple(each for each in (*job.status.active, *job.status.recent) if each.trigger == Trigger.MANUAL)
+
+
+def mark_for_dependents(body: Json) -> int:
+    """Changes whenever a dependent may have to act. To one, a scheduled instance is unfinished before it runs too."""
+    metadata, status = body["metadata"], body["status"]
+    history = status.get("history")
+    # An open Backfill's instances are in its pending times until they end.
+    origins = {origin_of(each["uid"]) for each in status.get("backfills", ())}
+    reruns = [
+        each
+        for each in status.get("active", ())
+        if each.get("trigger") == Trigger.BACKFILL and each.get("attempt") not in origins
+    ]
+    parts = (
+        *(metadata.get(field) for field in ("uid", "generation", "deletionTimestamp")),
+        *(status.get(field) for field in ("observedGeneration", "period", "blockedTimes")),
+        [each for each in status.get("conditions", ()) if each["type"] in (READY, STALLED)],
+        [each.get("pending") for each in status.get("backfills", ())],
+        reruns,
+        # A job that takes over its history waits until it has nothing left to do, manual runs included.
+        body["spec"].get("suspend") and [status.get("active"), status.get("lastHandledRunNow")],
+        history | {"settledBefore": None} if isinstance(history, dict) else history,
+    )
+    return hash(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS))
+
+
+class Link(NamedTuple):
+    dependency: Dependency
+    key: Key
+    record: History
+
+
+class Links(NamedTuple):
+    links: tuple[Link, ...] = ()
+    hold: Finding | None = None
+    """Why no instance can be judged for now."""
+    culprit: Key | None = None
+
+    @property
+    def updating(self) -> bool:
+        return self.hold is not None and self.hold.reason in (Reason.UPSTREAM_UPDATING, Reason.PIPELINE_UPDATING)
+
+
+def upstream_key(dependent: Key, dependency: Dependency) -> Key:
+    return Key(dependency.namespace or dependent.namespace, dependency.name)
+
+
+def links_of(
+    job: ScheduledJob,
+    history: StoredHistory,
+    upstreams: Mapping[Key, Upstream | None],
+    cycle: frozenset[Key],
+    continuous: Collection[Key] = (),
+    unseen: Collection[Key] = (),
+) -> Links:
+    """`continuous` are the ContinuousJobs of its namespace that bear an upstream's name. `unseen` ones are left out."""
+    key, links, updating = job.metadata.key, [], None
+    if mistake := dependency_problem(job.spec):
+        return Links(hold=mistake)
+    for index, dependency in enumerate(job.spec.depends_on):
+        if (theirs := upstream_key(key, dependency)) in unseen:
+            continue
+        upstream, field = upstreams.get(theirs), f"spec.dependsOn[{index}]"
+        hold = None
+        if upstream is None or not permits(theirs, upstream.allowed, key):
+            hold = _not_found(key, theirs, field, theirs in continuous)
+        elif theirs in cycle:
+            hold = _in_cycle(key, theirs, cycle, field)
+        elif upstream.fault in _UNPLANNED:
+            message = (
+                f"{field}: {theirs} cannot be planned without its Calendar "
+                f"({upstream.fault}): create or extend that Calendar"
+            )
+            hold = Finding(Reason.UPSTREAM_UNPLANNED, message)
+        elif upstream.fault:
+            hold = Finding(
+                Reason.UPSTREAM_INVALID, f"{field}: ScheduledJob {theirs} is not valid ({upstream.fault}): fix it"
+            )
+        elif not upstream.is_scheduled:
+            cure = "give it a schedule, or remove the dependency"
+            hold = Finding(Reason.UPSTREAM_INVALID, f"{field}: {theirs} has no planned times to wait for: {cure}")
+        elif upstream.record is None or upstream.period is None:
+            updating = Finding(
+                Reason.UPSTREAM_UPDATING, f"the operator has not yet processed the latest spec of {theirs}"
+            )
+        else:
+            links.append(Link(dependency, theirs, as_remembered(history.upstream_lives or {}, theirs, upstream.record)))
+            try:
+                check_pair(history.schedules[-1].period, upstream.period, dependency)
+            except ScheduleError as error:
+                hold = Finding(error.reason, f"{field}: {error}")
+        if hold:
+            return Links((), hold, theirs)
+    return Links(hold=updating) if updating else Links(tuple(links))
+
+
+def _not_found(key: Key, upstream: Key, field: str, is_continuous: bool) -> Finding:
+    if is_continuous:
+        message = f"{field}: {upstream} is a ContinuousJob, which has no planned times to wait for"
+        return Finding(Reason.UPSTREAM_NOT_FOUND, f"{message}: name a ScheduledJob, or remove the dependency")
+    if upstream.namespace == key.namespace:
+        return Finding(
+            Reason.UPSTREAM_NOT_FOUND, f"{field}: there is no ScheduledJob {upstream}: create it or fix the name"
+        )
+    # One answer for all three cases, so that a tenant cannot probe which jobs another has.
+    return Finding(
+        Reason.UPSTREAM_NOT_FOUND,
+        f"{field}: ScheduledJob {upstream} does not exist, does not list {key.namespace} in allowDependentsFrom, "
+        "or is not watched by this operator",
+    )
+
+
+@lru_cache(maxsize=16)
+def _first_members(cycle: frozenset[Key], namespace: str) -> list[Key]:
+    """Enough for a message. Cached, since each member of a cycle of thousands asks."""
+    return nsmallest(8, (member for member in cycle if member.namespace == namespace))
+
+
+def _in_cycle(key: Key, upstream: Key, cycle: frozenset[Key], field: str) -> Finding:
+    others = [member.name for member in _first_members(cycle, key.namespace) if member not in (key, upstream)]
+    through = f" by way of {', '.join(others[:5])}{' and more' if others[5:] else ''}" if others else ""
+    route = "the job depends on itself" if upstream == key else f"{upstream} leads back to this job{through}"
+    cure = "use dependsOnPrevious instead" if upstream == key else "remove one dependency of the cycle"
+    return Finding(Reason.DEPENDENCY_CYCLE, f"{field}: {route}: {cure}")

@@ -1,0 +1,236 @@
+"""Whether one instance's dependencies let it start: `require`, `onFailure`, `onMissing` and `dependsOnPrevious`."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from rondo.api.base import format_instant
+from rondo.api.conditions import Finding
+from rondo.api.dependency import OnFailure, OnMissing, Require, Rule
+from rondo.api.limits import MAX_PICKS
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob_status import State
+from rondo.history.outcomes import Outcome
+from rondo.kinds.scheduledjob.dependencies.previous import previous_with_work
+from rondo.kinds.scheduledjob.dependencies.upstreams import Link
+from rondo.kinds.scheduledjob.history import FOREVER, History
+from rondo.planning.errors import ScheduleError
+from rondo.planning.rules import Span, is_pick_known, pick
+
+NEEDS_A_PERSON = frozenset(
+    {Reason.UPSTREAM_FAILED, Reason.UPSTREAM_BLOCKED, Reason.UPSTREAM_MISSING, Reason.UPSTREAM_UNKNOWN}
+    | {Reason.PREVIOUS_FAILED, Reason.TOO_MANY_PICKS, Reason.INVALID_DEPENDENCY, Reason.UPSTREAM_NOT_FOUND}
+    | {Reason.UPSTREAM_INVALID, Reason.DEPENDENCY_CYCLE, Reason.UPSTREAM_UNPLANNED}
+)
+"""The waits that do not end by themselves."""
+
+
+def _mask(*outcomes: Outcome) -> bytes:
+    return bytes(code in outcomes for code in range(256))
+
+
+_UNFINISHED = _mask(Outcome.NONE)
+_MISSING = _mask(Outcome.MISSING, Outcome.OUTSIDE)
+PRESENT = bytes(not missing for missing in _MISSING)
+_FAILED = _mask(Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED)
+_UNKNOWN = _mask(Outcome.UNKNOWN)
+
+
+class Terms(NamedTuple):
+    heeds: bool = True  # False if dependencies are ignored
+    previous: bool = False  # dependsOnPrevious
+    skips_itself: bool = False  # has a skipExitCode
+    backfill: bool = False  # waits for missing upstream instances, where a live one is skipped
+    follows_repair: bool = False  # part of a downstream repair
+    patient: bool = False  # counts as waiting if its upstreams would cancel or skip it
+
+
+class Wait(NamedTuple):
+    """What one dependency has against starting."""
+
+    state: State  # Waiting, or what the instance becomes: Cancelled or Skipped
+    reason: str
+    upstream: Key
+    times: Sequence[int]  # the upstream instances at fault
+    what: str  # what is the matter with them
+    link: Link | None = None  # None for dependsOnPrevious
+
+    @property
+    def finding(self) -> Finding:
+        if not self.times:
+            return Finding(self.reason, f"{self.upstream}: {self.what}")
+        more = f" and {len(self.times) - 1} more" if len(self.times) > 1 else ""
+        return Finding(self.reason, f"{self.upstream} at {format_instant(self.times[0])}{more}: {self.what}")
+
+
+class Verdict(NamedTuple):
+    waits: tuple[Wait, ...]  # the most decisive first; none if the instance may start
+    start: int
+    end: int
+    """Only a change to instances planned in [start, end) can alter the verdict."""
+    picks: int
+
+    @property
+    def state(self) -> State:
+        return self.waits[0].state if self.waits else State.QUEUED
+
+    @property
+    def blocked(self) -> bool:
+        return bool(self.waits) and self.waits[0].reason in NEEDS_A_PERSON
+
+
+_PRECEDENCE = {State.SKIPPED: 0, State.CANCELLED: 1, State.WAITING: 2}
+
+
+def judge(key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms) -> Verdict:
+    waits: list[Wait | None] = []
+    ends: list[int] = []
+    picks = 0
+    for link in links:
+        try:
+            if not is_pick_known(record.timeline, planned, link.record.timeline, link.dependency):
+                what = "its Calendar ends too early to tell which instances to wait for; move its validThrough"
+                waits.append(Wait(State.WAITING, Reason.UPSTREAM_UNPLANNED, link.key, (), what, link))
+                continue
+            times, codes = link.record.within(span_of(record, planned, link), MAX_PICKS - picks + 1)
+        except ScheduleError as error:
+            waits.append(Wait(State.WAITING, error.reason, link.key, (), str(error), link))
+            continue
+        picks += len(times)
+        if picks > MAX_PICKS:
+            what = (
+                f"this instance would wait for more than {MAX_PICKS:,} "
+                "instances: narrow the windows or use require: Last"
+            )
+            waits.append(Wait(State.WAITING, Reason.TOO_MANY_PICKS, link.key, (), what, link))
+            break
+        ends += times[:1] + times[-1:]
+        if link.dependency.rule == Rule.SAME_TIME:
+            waits.append(_weigh_task(link, planned, codes, terms.backfill))
+            continue
+        waits.append(_weigh(link, times, codes, terms.backfill) or _repair_ahead(link, times, terms))
+    if terms.previous and not any(wait and wait.state == State.SKIPPED and not terms.patient for wait in waits):
+        before = previous_with_work(record, planned, lambda skipped: _has_work(key, record, links, skipped, terms))
+        if (last := record.timeline.before(planned)) is not None:
+            # Why an instance was skipped can rest on any of its upstreams' instances.
+            ends += [-FOREVER, FOREVER] if record.standings([last])[0] == Outcome.MISSING else [last]
+        if before is not None:
+            waits.append(_weigh_previous(key, before, record.standings([before])[0]))
+    found = sorted(filter(None, waits), key=_decisiveness)
+    return Verdict(tuple(found), min(ends, default=0), max(ends, default=-1) + 1, picks)
+
+
+def _has_work(key: Key, record: History, links: Sequence[Link], skipped: int, terms: Terms) -> bool:
+    """An instance whose upstream was never scheduled, or missed its turn, has left a gap."""
+    skips = [wait for wait in judge(key, record, links, skipped, Terms()).waits if wait.state == State.SKIPPED]
+    causes = {code for wait in skips if wait.link for code in wait.link.record.standings(wait.times)}
+    return causes != {Outcome.MISSING} if causes else not terms.skips_itself
+
+
+def _decisiveness(wait: Wait) -> tuple[int, bool, bool]:
+    return _PRECEDENCE[wait.state], wait.reason != Reason.UPSTREAM_FAILED, wait.reason not in NEEDS_A_PERSON
+
+
+def picked(record: History, planned: int, link: Link, limit: int | None = None) -> list[int]:
+    """The upstream's planned times on which an instance's fate can depend."""
+    return link.record.timeline.times(*span_of(record, planned, link), limit)
+
+
+def may_leave_out(record: History, planned: int, link: Link) -> bool:
+    """Whether `onMissing: Ignore` may pass over picked times because they lie outside the upstream's lifetime."""
+    if link.dependency.on_missing != OnMissing.IGNORE and planned >= (link.dependency.optional_before or planned):
+        return False
+    (start, end), (born, over) = span_of(record, planned, link), link.record.lifetime
+    return start < end and (start < born or over < end)
+
+
+def span_of(record: History, planned: int, link: Link) -> Span:
+    dependency = link.dependency
+    if dependency.require == Require.LAST and dependency.on_missing == OnMissing.IGNORE:
+        # Which one is last is only known once the missing ones have been left out.
+        dependency = dependency.model_copy(update={"require": Require.ALL})
+    return pick(record.timeline, planned, link.record.timeline, dependency)
+
+
+def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -> Wait | None:
+    dependency = link.dependency
+
+    def wait(state: State, reason: str, mask: bytes, what: str) -> Wait:
+        return Wait(state, reason, link.key, list(compress(times, codes.translate(mask))), what, link)
+
+    def some(mask: bytes) -> bool:
+        return 1 in codes.translate(mask)
+
+    if not times and dependency.rule == Rule.TRADITIONAL:
+        return wait(
+            State.SKIPPED, Reason.NO_UPSTREAM_INSTANCE, _MISSING, "rule Traditional finds no instance to wait for"
+        )
+    if some(_MISSING):
+        gap = "skipped, or never scheduled" if Outcome.MISSING in codes else "never scheduled"
+        if dependency.on_missing == OnMissing.SKIP and not backfill:
+            return wait(State.SKIPPED, Reason.UPSTREAM_NOT_SCHEDULED, _MISSING, gap)
+        if dependency.on_missing != OnMissing.IGNORE:
+            return wait(State.WAITING, Reason.UPSTREAM_MISSING, _MISSING, f"{gap}; backfill it or mark it succeeded")
+        present = codes.translate(PRESENT)
+        times, codes = list(compress(times, present)), bytearray(compress(codes, present))
+    if dependency.require == Require.LAST:
+        times, codes = times[-1:], codes[-1:]
+
+    succeeded = codes.count(Outcome.SUCCEEDED)
+    if succeeded == len(codes) or (succeeded and dependency.require == Require.ANY):
+        return None
+    may_yet_succeed = dependency.require == Require.ANY and some(_UNFINISHED)
+    if dependency.on_failure == OnFailure.CONTINUE:
+        if not some(_UNFINISHED):
+            return None
+    elif some(_FAILED) and not may_yet_succeed:
+        if dependency.on_failure == OnFailure.CANCEL:
+            return wait(State.CANCELLED, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed")
+        return wait(State.WAITING, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed; rerun it or mark it succeeded")
+    needs_each = dependency.require != Require.ANY and dependency.on_failure != OnFailure.CONTINUE
+    if some(_UNKNOWN) and (needs_each or not some(_UNFINISHED)):
+        return wait(
+            State.WAITING,
+            Reason.UPSTREAM_UNKNOWN,
+            _UNKNOWN,
+            "its outcome is no longer on record; rerun it or mark it succeeded",
+        )
+    unfinished = wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, _UNFINISHED, "not finished yet")
+    stuck = sorted(link.record.blocked.intersection(unfinished.times)) if link.record.blocked else []
+    if stuck and (dependency.require != Require.ANY or len(stuck) == len(unfinished.times)):
+        return unfinished._replace(
+            reason=Reason.UPSTREAM_BLOCKED, what="not finished yet, and is itself blocked; run rondo why"
+        )
+    return unfinished
+
+
+def _weigh_task(link: Link, planned: int, codes: bytearray, backfill: bool) -> Wait | None:
+    """A Pipeline's `after`."""
+    dependency, standing = link.dependency, codes[0] if codes else None
+    if dependency.only_before is not None and planned >= dependency.only_before:
+        return None
+    if standing in (None, Outcome.OUTSIDE) and planned < (dependency.optional_before or planned):
+        return None
+    if standing is None:
+        what = "has no instance at this time until its Pipeline has updated its schedule"
+        return Wait(State.WAITING, Reason.UPSTREAM_UPDATING, link.key, (), what, link)
+    if standing in (Outcome.SKIPPED, Outcome.MISSING) and dependency.on_failure != OnFailure.CONTINUE:
+        return Wait(State.SKIPPED, Reason.UPSTREAM_SKIPPED, link.key, [planned], "was skipped", link)
+    return _weigh(link, [planned], codes, backfill)
+
+
+def _repair_ahead(link: Link, times: Sequence[int], terms: Terms) -> Wait | None:
+    """`require: Any` is content with another upstream instance, and would let this one read the old data again."""
+    is_at_risk = terms.follows_repair and link.dependency.require == Require.ANY
+    rerun = sorted(link.record.claimed.among(times)) if is_at_risk else []
+    return Wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, link.key, rerun, "not finished yet", link) if rerun else None
+
+
+def _weigh_previous(key: Key, before: int, standing: int) -> Wait | None:
+    if standing in (Outcome.SUCCEEDED, Outcome.OUTSIDE):
+        return None
+    if standing == Outcome.NONE:
+        return Wait(State.WAITING, Reason.PREVIOUS_UNFINISHED, key, [before], "the previous instance has not finished")
+    what = "the previous instance is not known to have succeeded; rerun it or mark it succeeded"
+    return Wait(State.WAITING, Reason.PREVIOUS_FAILED, key, [before], what)

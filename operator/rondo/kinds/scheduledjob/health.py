@@ -1,0 +1,64 @@
+"""When a ScheduledJob needs a person."""
+
+from collections.abc import Iterator
+
+from rondo.api.base import ObjectMeta, format_instant
+from rondo.api.conditions import Finding, find_condition
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import LATE, Instance, RecordedRefusal, Trigger
+from rondo.kinds.trouble import Assessment, trouble
+
+FAILURE_SECONDS = 24 * 3600
+"""How long a failure that nobody has repaired is trouble, if later instances have ended since."""
+
+_REFUSAL_SECONDS = 60
+_QUOTA_SECONDS = 15 * 60
+_PARTLY_FINISHED_SECONDS = 3600
+
+
+def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
+    metadata, status = job.metadata, job.status
+    refused_at = _trouble_from(status.refusal) if status.refusal else None
+    if status.refusal and refused_at is not None and refused_at <= now:
+        cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(status.refusal.since)}"
+        return Assessment(_found(metadata, Reason.REFUSED, f"{cause}: {status.refusal.message}"))
+    stuck_at, stuck = min(_partly_finished(job), key=lambda each: each[0], default=(None, None))
+    if stuck and stuck_at is not None and stuck_at <= now:
+        verb = "does not end"
+        return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, verb), refused_at)
+    changes_at = min(filter(None, (refused_at, stuck_at)), default=None)
+    if status.unrepaired:
+        return Assessment(_about_instance(metadata, Reason.FAILED, status.unrepaired, "failed"), changes_at)
+    if status.blocked:
+        return Assessment(blockage(metadata, status.blocked), changes_at)
+    if (late := find_condition(status.conditions, LATE)) and late.status == "True":
+        return Assessment(_found(metadata, Reason.LATE, late.message), changes_at)
+    return Assessment(None, changes_at)
+
+
+def _partly_finished(job: ScheduledJob) -> Iterator[tuple[int, Instance]]:
+    """When each such run becomes trouble. `dueAfterSeconds` says that its other container may work for longer."""
+    patience = max(_PARTLY_FINISHED_SECONDS, job.spec.due_after_seconds or 0)
+    for instance in job.status.active:
+        if instance.reason == Reason.PARTLY_FINISHED and instance.partly_finished_at is not None:
+            yield instance.partly_finished_at + patience, instance
+
+
+def blockage(job: ObjectMeta, instance: Instance) -> Finding:
+    return _about_instance(job, Reason.BLOCKED, instance, "cannot start")
+
+
+def _about_instance(job: ObjectMeta, reason: Reason, instance: Instance, verb: str) -> Finding:
+    when = format_instant(instance.planned_time)
+    which = f"the manual run of {when}" if instance.trigger == Trigger.MANUAL else when
+    return _found(job, reason, ": ".join(filter(None, (f"{which} {verb}", instance.message))), when)
+
+
+def _found(job: ObjectMeta, reason: Reason, cause: str, *about: str) -> Finding:
+    return trouble(reason, cause, job, "rondo", "why", f"sj/{job.name}", *about)
+
+
+def _trouble_from(refusal: RecordedRefusal) -> int:
+    """A full quota usually frees itself, so it gets longer."""
+    return refusal.since + (_QUOTA_SECONDS if refusal.reason == Reason.QUOTA_EXCEEDED else _REFUSAL_SECONDS)

@@ -1,0 +1,70 @@
+"""Keeps track of the parameter values that each instance was last given, so that its repair can have them too."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from rondo.api.backfill import Backfill
+from rondo.api.scheduledjob_status import State, StoredParameters, StoredRecord, Trigger
+from rondo.history.outcomes import Outcome
+from rondo.history.parameters import Values, forgetting, with_values
+from rondo.history.record import NOT_KEPT, readable_runs
+from rondo.kinds.scheduledjob.admission.situation import Lane
+from rondo.kinds.scheduledjob.changes import HistoryChange
+from rondo.kinds.scheduledjob.history import FOREVER
+from rondo.kinds.scheduledjob.kept_parameters import REPAIRED, Keeper
+from rondo.kinds.scheduledjob.retries import times_past_first_try
+from rondo.kinds.scheduledjob.state import JobState
+from rondo.workloads.instances.children import Children
+
+
+def keeper_of(state: JobState, backfill: Backfill) -> Keeper:
+    return Keeper.of(backfill, state.spec.parameters, state.history.parameters, state.record())
+
+
+def note_parameters(state: JobState, children: Children) -> Iterator[HistoryChange]:
+    """For Jobs whose start was never saved."""
+    if state.history.parameters is None:
+        if not state.spec.parameters:
+            return
+        state = state._replace(history=HistoryChange(parameters=_from_record(state)).applied_to(state.history))
+    running = (children.jobs.get(run) for run in state.runs(State.RUNNING, Trigger.SCHEDULE, Trigger.BACKFILL))
+    yield noted(state, {child.run.planned: child.overrides or {} for child in running if child})
+
+
+def noted(state: JobState, values: Mapping[int, Values]) -> HistoryChange:
+    stored = state.history.parameters
+    return HistoryChange(parameters=_with(state, stored, values) if stored and values else stored)
+
+
+def noting(state: JobState, values: Mapping[int, Values]) -> JobState:
+    return state._replace(history=noted(state, values).applied_to(state.history))
+
+
+def overrides_for(state: JobState, lane: Lane, times: Iterable[int]) -> dict[int, Values]:
+    """For planned times that a lane starts or ends. One whose last values are needed and unknown is left out."""
+    if lane.backfill is None:
+        return {time: {} for time in times}
+    return keeper_of(state, lane.backfill).values(sorted(times), times_past_first_try(state.active.values()))
+
+
+def _with(state: JobState, stored: StoredParameters, values: Mapping[int, Values]) -> StoredParameters:
+    def may_be_repaired(times: Sequence[int]) -> bool:
+        return not values.keys().isdisjoint(times) or not {*REPAIRED, Outcome.NONE}.isdisjoint(
+            state.record().standings(times)
+        )
+
+    return with_values(stored, values, may_be_repaired)
+
+
+def _from_record(state: JobState) -> StoredParameters:
+    """A status of release 0.2.0 has the values only in its record of runs, and not those of every failure."""
+    record = state.status.record or StoredRecord()
+    runs = readable_runs(record)
+    last = {run.planned_time: run.parameters or {} for run in reversed(runs) if run.trigger != Trigger.MANUAL}
+    known = {time: values for time, values in last.items() if NOT_KEPT not in values.values()}
+    unknown = last.keys() - known.keys()
+    had_parameters = state.job.status.observed_generation == state.job.metadata.generation or any(last.values())
+    if had_parameters and record.run_count > len(runs):
+        unknown |= {
+            time for code in REPAIRED for time in state.outcomes.backwards(-FOREVER, FOREVER, code)
+        } - last.keys()
+    return _with(state, forgetting(StoredParameters(), [(min(unknown), max(unknown))] if unknown else []), known)

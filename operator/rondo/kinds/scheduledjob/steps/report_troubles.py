@@ -1,0 +1,113 @@
+"""Works out the facts in status from which Healthy is decided: failures nobody has repaired, and refusals."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rondo.api.conditions import Finding, clip
+from rondo.api.reasons import Reason
+from rondo.api.scheduledjob_status import FailureRange, Instance, RecordedRefusal, State, Trigger
+from rondo.history.outcomes import Outcome, Outcomes
+from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Wake
+from rondo.kinds.scheduledjob.health import FAILURE_SECONDS
+from rondo.kinds.scheduledjob.history import FOREVER, newest_result
+from rondo.kinds.scheduledjob.state import JobState
+from rondo.workloads.instances.progress import POD_REFUSALS
+
+_MOST_RANGES = 12
+# Pods stop within their grace period. What a deleted job has left running for longer needs a look.
+_PREDECESSOR_SECONDS = 15 * 60
+
+
+def report_troubles(state: JobState, refusal: Finding | None) -> Iterator[StatusChange | HistoryChange | Wake]:
+    ranges = _recent_failures(state)
+    if ranges or state.history.recent_failures:
+        yield HistoryChange(recent_failures=ranges or None)
+        yield from (Wake(each.at + FAILURE_SECONDS) for each in ranges)
+
+    newest = state.outcomes.newest(state.second)
+    unrepaired = _unrepaired(state, ranges, newest) or _failed_manual_run(state)
+    if unrepaired and unrepaired.trigger == Trigger.MANUAL and state.spec.schedule:
+        yield Wake((unrepaired.finished_at or 0) + FAILURE_SECONDS)
+    elif unrepaired:
+        # A mark that was made ahead of time becomes the newest outcome when its time comes.
+        yield from map(Wake, state.outcomes.backwards(state.second + 1, FOREVER))
+
+    held = (
+        one for one in (*state.status.unstarted, *state.active.values()) if one.reason == Reason.PREDECESSOR_RUNNING
+    )
+    behind, overdue_at = next(held, None), (state.job.metadata.creation_timestamp or 0) + _PREDECESSOR_SECONDS
+    if behind and state.now < overdue_at:
+        behind = None
+        yield Wake(overdue_at)
+
+    time, result = newest_result(state.outcomes, newest, state.status.recent)
+    yield StatusChange(
+        newest_result=result,
+        newest_result_time=time,
+        unrepaired=unrepaired,
+        refusal=_refusal(state, refusal),
+        blocked=state.status.blocked or behind,
+    )
+
+
+def _unrepaired(state: JobState, ranges: Sequence[FailureRange], newest: int | None) -> Instance | None:
+    latest = [newest] if newest is not None and state.outcomes.at(newest) == Outcome.FAILED else []
+    rerun = state.record().claimed if ranges or latest else ()
+    candidates = (latest, *(_failures_in(state.outcomes, each) for each in reversed(ranges)))
+    planned = next((time for times in candidates for time in times if time not in rerun), None)
+    if planned is None:
+        return None
+    known = (*state.status.recent, *filter(None, [state.status.unrepaired]))
+    alike = (one for one in known if one.planned_time == planned and one.trigger != Trigger.MANUAL)
+    bare = Instance(planned_time=planned, state=State.FAILED, reason=Reason.FAILED)
+    return next((one for one in alike if one.state == State.FAILED), bare)
+
+
+def _failed_manual_run(state: JobState) -> Instance | None:
+    """A manual instance cannot be rerun as such: the next manual run stands for its rerun."""
+    manual = [one for one in (*state.active.values(), *state.status.recent) if one.trigger == Trigger.MANUAL]
+    last = next((one for one in manual if one.state not in (State.CANCELLED, State.SKIPPED)), None)
+    if last is None or last.state != State.FAILED or last.next_try_time is not None:
+        return None
+    return last if not state.spec.schedule or (last.finished_at or 0) + FAILURE_SECONDS > state.now else None
+
+
+def _recent_failures(state: JobState) -> tuple[FailureRange, ...]:
+    # Those in `recent` bring in what an operator that kept no ranges has recorded.
+    news = [
+        FailureRange(first=one.planned_time, last=one.planned_time, at=one.finished_at)
+        for one in state.status.recent
+        if one.state == State.FAILED and one.trigger != Trigger.MANUAL and one.finished_at is not None
+    ]
+    current = [
+        each
+        for each in (*(state.history.recent_failures or ()), *state.failures, *news)
+        if each.at + FAILURE_SECONDS > state.now and any(True for _ in _failures_in(state.outcomes, each))
+    ]
+    return _merged(sorted(current, key=lambda each: each.first))
+
+
+def _failures_in(outcomes: Outcomes, span: FailureRange) -> Iterable[int]:
+    return outcomes.backwards(span.first, span.last + 1, Outcome.FAILED)
+
+
+def _merged(ranges: Sequence[FailureRange]) -> tuple[FailureRange, ...]:
+    """Joins those that overlap, and then the closest, which may take in older failures but never loses one."""
+    kept = list(ranges)
+    while len(kept) > 1:
+        gap, index = min((kept[index + 1].first - kept[index].last, index) for index in range(len(kept) - 1))
+        if gap > 0 and len(kept) <= _MOST_RANGES:
+            break
+        one, other = kept[index : index + 2]
+        joined = FailureRange(first=one.first, last=max(one.last, other.last), at=max(one.at, other.at))
+        kept[index : index + 2] = [joined]
+    return tuple(kept)
+
+
+def _refusal(state: JobState, of_job: Finding | None) -> RecordedRefusal | None:
+    was, running = state.status.refusal, (one for one in state.active.values() if one.state == State.RUNNING)
+    causes = [of_job] if of_job and of_job.reason != Reason.INVALID_TEMPLATE else []
+    causes += [Finding(one.reason, one.message or "") for one in running if one.reason in POD_REFUSALS]
+    if not causes:
+        return was if state.unsaved else None  # such a pass tries to create nothing, so it cannot tell
+    reason, message = min(causes, key=lambda cause: cause.reason == Reason.QUOTA_EXCEEDED)
+    return RecordedRefusal(reason=reason, message=clip(message, 400), since=was.since if was else state.second)

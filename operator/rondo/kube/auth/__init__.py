@@ -1,0 +1,1 @@
+"""Who the caller is, and whom it trusts, by kubectl's rules."""

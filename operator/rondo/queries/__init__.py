@@ -1,1 +1,0 @@
-"""What people ask of a cluster. The commands and the dashboard share these answers."""

@@ -1,0 +1,1 @@
+"""Building and reading Kubernetes Jobs and pods, whose fields nothing else knows. Pure."""

@@ -1,0 +1,1 @@
+"""The Jobs of a ScheduledJob's instances."""

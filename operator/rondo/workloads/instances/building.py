@@ -1,0 +1,103 @@
+"""The Kubernetes Job for an instance."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+
+import orjson
+
+from rondo.api.base import Json, format_instant
+from rondo.api.names import (
+    ATTEMPT_ANNOTATION,
+    PARAMETERS_ANNOTATION,
+    PIPELINE_LABEL,
+    PLANNED_TIME_ANNOTATION,
+    POOL_LABEL,
+    SCHEDULED_JOB_LABEL,
+    TRIGGER_ANNOTATION,
+    TRY_ANNOTATION,
+)
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import Trigger
+from rondo.planning.timeline import Timeline
+from rondo.workloads.instances.children import Try, job_name
+from rondo.workloads.instances.skipping import with_skip_rules
+from rondo.workloads.templates import TemplateError, child_metadata, mapping_at, pod_spec_with, stamped_metadata
+
+_PATH = "spec.jobTemplate"
+_TTL = "ttlSecondsAfterFinished"
+
+
+def time_to_live(template: Json) -> int | None:
+    ttl = mapping_at(template, "spec", _PATH).get(_TTL)
+    if ttl is not None and (type(ttl) is not int or not 0 <= ttl < 2**31):
+        raise TemplateError(f"{_PATH}.spec.{_TTL} must be a whole number of seconds, 0 or more")
+    return ttl
+
+
+def build_job(
+    owner: ScheduledJob, timeline: Timeline, run: Try, trigger: Trigger, overrides: Mapping[str, str] | None = None
+) -> Json:
+    """Raises TemplateError. Unknown fields are passed on, for the API server to name."""
+    planned, origin, number = run
+    template = owner.spec.job_template
+    labels = {SCHEDULED_JOB_LABEL: owner.metadata.name}
+    annotations = {PLANNED_TIME_ANNOTATION: format_instant(planned), TRIGGER_ANNOTATION: trigger.value}
+    if origin:
+        annotations[ATTEMPT_ANNOTATION] = origin
+    if number > 1:
+        annotations[TRY_ANNOTATION] = str(number)
+    variables = _variables(owner.metadata.name, timeline, planned, trigger) | {"RONDO_TRY": str(number)}
+    if owner.spec.pool:
+        labels[POOL_LABEL] = owner.spec.pool
+    if task := owner.spec.task:
+        labels[PIPELINE_LABEL] = task.pipeline
+        variables |= {"RONDO_PIPELINE": task.pipeline, "RONDO_TASK": task.name}
+    values = {parameter.name: parameter.default for parameter in owner.spec.parameters} | dict(overrides or {})
+    # Kubernetes reads $$ as $, and would otherwise expand a $(NAME) in a value.
+    variables |= {name: value.replace("$", "$$") for name, value in values.items()}
+    if strange := sorted(template.keys() - {"metadata", "spec"}):
+        raise TemplateError(f"{_PATH}.{strange[0]} is not a field: a jobTemplate has only metadata and spec")
+
+    time_to_live(template)
+    # Left on the Job, a time to live could erase an outcome before it is recorded. The operator applies it instead.
+    spec = {name: value for name, value in mapping_at(template, "spec", _PATH).items() if name != _TTL}
+    pod, pod_path = mapping_at(spec, "template", f"{_PATH}.spec"), f"{_PATH}.spec.template"
+    spec["template"] = {
+        **pod,
+        "metadata": stamped_metadata(pod, pod_path, labels, annotations),
+        "spec": pod_spec_with(pod, pod_path, variables),
+    }
+    if owner.spec.retry and spec.keys().isdisjoint({"backoffLimit", "backoffLimitPerIndex"}):
+        spec["backoffLimit"] = 0
+    if owner.spec.skip_exit_code:
+        spec = with_skip_rules(spec, owner.spec.skip_exit_code)
+    # A Job that may replace no pod is left as it is. It then counts a pod as failed as soon as that is being stopped,
+    # which is evidence of an eviction that outlasts the pod and its Events.
+    if spec.get("podReplacementPolicy") is None and spec.get("backoffLimit") != 0:
+        spec["podReplacementPolicy"] = "Failed"
+    if overrides:
+        annotations[PARAMETERS_ANNOTATION] = orjson.dumps(overrides).decode()
+    stamped = stamped_metadata(template, _PATH, labels, annotations)
+    metadata = child_metadata(job_name(owner.metadata, run), SCHEDULED_JOBS, owner.metadata, stamped)
+    return {"metadata": metadata, "spec": spec}
+
+
+def _variables(name: str, timeline: Timeline, planned: int, trigger: Trigger) -> dict[str, str]:
+    zone = timeline.calendar_at(planned).zone
+
+    def local(instant: int) -> datetime:
+        return datetime.fromtimestamp(instant, UTC).astimezone(zone)
+
+    def text(instant: int | None) -> str:
+        return "" if instant is None else local(instant).isoformat().replace("+00:00", "Z")
+
+    date = local(planned).date()
+    return {
+        "RONDO_JOB": name,
+        "RONDO_TRIGGER": trigger.value,
+        "RONDO_PLANNED_TIME": text(planned),
+        "RONDO_PREVIOUS_TIME": text(timeline.before(planned)),
+        "RONDO_DATE": date.isoformat(),
+        "RONDO_YESTERDAY": (date - timedelta(days=1)).isoformat(),
+    }

@@ -1,0 +1,48 @@
+"""How soon a change of a Job or pod needs a pass. Most are steps of a healthy run, which one pass can take together."""
+
+from enum import Enum, auto
+
+from rondo.api.base import Json
+from rondo.workloads.pods import ORDINARY_WAITS
+
+
+class Urgency(Enum):
+    NEVER = auto()
+    SOON = auto()
+    NOW = auto()
+
+
+def of_job_change(before: Json | None, job: Json | None) -> Urgency:
+    if before is None or job is None or "deletionTimestamp" in job["metadata"] or job["spec"].get("suspend"):
+        return Urgency.NOW
+    if _but_for_its_version(job) == _but_for_its_version(before) and job["status"].get("active"):
+        return Urgency.NEVER  # such as its count of ready pods, which is not cached
+    has_news = job["status"].get("failed") or any(
+        each["status"] == "True" for each in job["status"].get("conditions", ())
+    )
+    return Urgency.NOW if has_news else Urgency.SOON
+
+
+def of_pod_change(before: Json | None, pod: Json | None) -> Urgency:
+    if before and before["status"].get("phase") == "Succeeded":
+        return Urgency.NEVER  # it is being cleaned up
+    return Urgency.SOON if pod and _is_doing_well(pod) else Urgency.NOW
+
+
+def _but_for_its_version(job: Json) -> Json:
+    return job | {"metadata": job["metadata"] | {"resourceVersion": None}}
+
+
+def _is_doing_well(pod: Json) -> bool:
+    status, phase = pod["status"], pod["status"].get("phase", "Pending")
+    if "deletionTimestamp" in pod["metadata"] or phase not in ("Pending", "Running", "Succeeded"):
+        return False
+    if any((each["type"], each["status"]) == ("PodScheduled", "False") for each in status.get("conditions", ())):
+        return False
+    containers = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+    return not any(each.get("lastState") or _is_in_trouble(each.get("state", {})) for each in containers)
+
+
+def _is_in_trouble(state: Json) -> bool:
+    waits_for = state.get("waiting", {}).get("reason", "")
+    return waits_for not in ORDINARY_WAITS or bool(state.get("terminated", {}).get("exitCode"))
