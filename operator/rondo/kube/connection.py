@@ -202,7 +202,7 @@ class Connection:
 
 
 def _request_class(login: Login) -> type[aiohttp.ClientRequest]:
-    class Request(aiohttp.ClientRequest):
+    class CertifiedRequest(aiohttp.ClientRequest):
         """Takes the client certificate that is current when it is sent.
 
         aiohttp pools connections by their key, so no call goes over one that was opened with an old certificate, and
@@ -217,4 +217,4 @@ def _request_class(login: Login) -> type[aiohttp.ClientRequest]:
         def connection_key(self) -> ConnectionKey:
             return super().connection_key._replace(ssl=login.tls)
 
-    return Request
+    return CertifiedRequest

@@ -43,7 +43,7 @@ class _Term(NamedTuple):
     version: str
 
 
-class _Standing(Enum):
+class _FenceState(Enum):
     HOLDS = "the fence holds: Kubernetes refuses late creates"
     ABSENT = "the fence does not hold: no admission policy refuses late creates"
     BEHIND = f"the fence does not hold: its policy sees an old copy of the Lease, {_RESTART}"
@@ -64,12 +64,12 @@ class Fence(Relay):
         self._prober, self._lease, self._two_step_start = prober, lease, two_step_start
         self._label = fence_label(lease.key)
         self._term = _Term("", "0")
-        self._standing: _Standing | None = None
+        self._standing: _FenceState | None = None
         self._changing = asyncio.Lock()
 
     @property
     def holds(self) -> bool:
-        return self._standing == _Standing.HOLDS
+        return self._standing == _FenceState.HOLDS
 
     def starts_in_two_steps(self) -> bool:
         return not self.holds if self._two_step_start is None else self._two_step_start
@@ -78,13 +78,13 @@ class Fence(Relay):
         """If the fence holds afterwards, it admits no create that was sent before."""
         lease = await self._lease.begin_term()
         name = f"{lease['spec']['holderIdentity']}/{lease['metadata']['annotations'][TERM_ANNOTATION]}"
-        term, standing = _Term(name, lease["metadata"]["resourceVersion"]), _Standing.UNKNOWN
+        term, standing = _Term(name, lease["metadata"]["resourceVersion"]), _FenceState.UNKNOWN
         for pause in (0, *_CATCH_UP_PAUSES):
             await asyncio.sleep(pause)
             with suppress(ApiError, TimeoutError):
                 async with asyncio.timeout(_PATIENCE_SECONDS):
                     standing = await self._look(term)
-            if standing in (_Standing.HOLDS, _Standing.ABSENT):
+            if standing in (_FenceState.HOLDS, _FenceState.ABSENT):
                 break
         self._term = term
         self._note(standing)
@@ -103,7 +103,7 @@ class Fence(Relay):
                     self._note(standing)
 
     async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
-        if dry_run or resource not in STARTS_PODS or self._standing == _Standing.SHUT:
+        if dry_run or resource not in STARTS_PODS or self._standing == _FenceState.SHUT:
             return await self._api.create(resource, body, dry_run=dry_run)
         while True:
             term = self._term
@@ -118,16 +118,16 @@ class Fence(Relay):
                 # It may still be on its way. A 500 is the API server's own last word, and the codes above a gateway's.
                 if error.status == 0 or error.status > HTTPStatus.INTERNAL_SERVER_ERROR:
                     async with self._changing:
-                        if term == self._term and self._standing != _Standing.ABSENT:
+                        if term == self._term and self._standing != _FenceState.ABSENT:
                             await self.begin_term()
                 raise
 
-    async def _look(self, term: _Term) -> _Standing:
+    async def _look(self, term: _Term) -> _FenceState:
         if not await self._refuses(_Term("", "0")):
-            return _Standing.ABSENT
+            return _FenceState.ABSENT
         if await self._refuses(term):
-            return _Standing.SHUT
-        return _Standing.HOLDS if await self._refuses(term._replace(name="")) else _Standing.BEHIND
+            return _FenceState.SHUT
+        return _FenceState.HOLDS if await self._refuses(term._replace(name="")) else _FenceState.BEHIND
 
     async def _refuses(self, term: _Term) -> bool:
         """The policy covers Leases for this alone: a Job would meet the webhooks and quotas of some namespace first."""
@@ -144,7 +144,7 @@ class Fence(Relay):
         annotations = {**metadata.get("annotations", {}), TERM_ANNOTATION: f"{term.name}@{term.version}"}
         return {**body, "metadata": {**metadata, "labels": labels, "annotations": annotations}}
 
-    def _note(self, standing: _Standing) -> None:
+    def _note(self, standing: _FenceState) -> None:
         if standing == self._standing:
             return
         self._standing = standing

@@ -24,7 +24,7 @@ class Gauge(NamedTuple):
     """What is read is an instant, and what is shown is the time since."""
 
 
-class Tally(NamedTuple):
+class CounterSeries(NamedTuple):
     name: str
     help: str
     label: str
@@ -34,7 +34,9 @@ class Tally(NamedTuple):
 class JobSeries:
     """The gauges and the counter of every job of one kind."""
 
-    def __init__(self, prefix: str, tally: Tally | None, gauges: Sequence[Gauge], now: Callable[[], float]) -> None:
+    def __init__(
+        self, prefix: str, tally: CounterSeries | None, gauges: Sequence[Gauge], now: Callable[[], float]
+    ) -> None:
         self._prefix = prefix
         self._tally = tally
         self._gauges = gauges
@@ -128,7 +130,7 @@ _HEALTHY = Gauge(
 _READY = Gauge("ready", "1 if the Ready condition holds, 0 if not.", lambda _, status: _condition(status, READY))
 _SUSPENDED = Gauge("suspended", "1 if the job is suspended.", lambda spec, _: spec.get("suspend", False))
 
-INSTANCES = Tally(
+INSTANCES = CounterSeries(
     "instances_total",
     "Instances whose outcome this process has recorded.",
     "outcome",
@@ -163,7 +165,7 @@ SCHEDULED_GAUGES = (
     ),
 )
 
-DELIVERIES = Tally(
+DELIVERIES = CounterSeries(
     "deliveries_total",
     "Notices whose Job's end this process has recorded.",
     "result",
@@ -180,7 +182,7 @@ POOL_GAUGES = (
     Gauge("queued_instances", "Instances that wait for nothing but a slot.", lambda _, s: s.get("queued", 0)),
 )
 
-ATTEMPTS = Tally(
+ATTEMPTS = CounterSeries(
     "attempts_total",
     "Attempts, of one pod each, whose end this process has recorded.",
     "result",

@@ -23,7 +23,7 @@ from rondo.runtime.intake import Intake
 _PAUSE_SECONDS = 0.5
 
 
-class Reply(aiohttp.ClientResponse):
+class SharedResponse(aiohttp.ClientResponse):
     """Parses JSON of any depth, and only once for both kopf and its onlooker."""
 
     _parsed: Json | None = None

@@ -47,7 +47,7 @@ class _Presence:
     reported: bool = False
 
 
-class Turn(NamedTuple):
+class RivalChanges(NamedTuple):
     began: list[Key]
     ended: list[Key]
 
@@ -67,8 +67,8 @@ class Rivals:
     def heard(self, claim: Key, now: float) -> None:
         self._present.setdefault(claim, _Presence(now, now)).last = now
 
-    def review(self, now: float) -> Turn:
-        turn = Turn([], [])
+    def review(self, now: float) -> RivalChanges:
+        turn = RivalChanges([], [])
         for claim, presence in list(self._present.items()):
             if now - presence.last > _FORGET_AFTER * self._lease_seconds:
                 if self._present.pop(claim).reported:
@@ -160,7 +160,7 @@ class OverlapCheck:
                 self._owed.add(namespace)
             self._complain(namespace, error)
 
-    async def _report(self, turn: Turn) -> None:
+    async def _report(self, turn: RivalChanges) -> None:
         for key in turn.began:
             if claim := self._claims.get(key):
                 other = (claim.get("spec") or {}).get("holderIdentity")

@@ -32,7 +32,7 @@ from rondo.kube.errors import ApiError
 from rondo.kube.streams import GRACE_SECONDS, PAGE_GROWTH, WATCH_SECONDS, WatchState, list_and_watch
 from rondo.runtime.cache import Cache
 from rondo.runtime.intake import Intake
-from rondo.runtime.kopf_requests import Onlooker, Reply, look_on
+from rondo.runtime.kopf_requests import Onlooker, SharedResponse, look_on
 from rondo.runtime.watch_health import WatchHealth
 
 _OWN_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, NOTIFIERS, POOLS, PIPELINES, CALENDARS)
@@ -93,7 +93,7 @@ class Watches:
         async def login(**_: Any) -> kopf.AiohttpSession:
             connection = self._kube.connection
             onlookers = {path_of(*scope): onlooker for scope, onlooker in self._onlookers.items()}
-            session = connection.session(partial(look_on, connection, onlookers), response_class=Reply)
+            session = connection.session(partial(look_on, connection, onlookers), response_class=SharedResponse)
             return kopf.AiohttpSession(server=connection.server, aiohttp_session=session)
 
         # Kopf's other decorators write annotations or finalizers.

@@ -20,7 +20,7 @@ from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
 from rondo.client.cluster.session import Session
 from rondo.client.explain.health import health_of
-from rondo.client.explain.history import History, histories, history, joint_actions, run_of
+from rondo.client.explain.history import RecordView, histories, history, joint_actions, run_of
 from rondo.client.explain.selection import Selection, common_zone
 from rondo.client.explain.times import local, span
 from rondo.errors import count
@@ -87,7 +87,7 @@ def _show_many(session: Session, chosen: Selection, when: str | None, output: Fo
         tell(f"These are the latest {len(shown)} runs. For others, give a TIME or a job's name, or use -o json.")
 
 
-def _joint_data(found: Mapping[Key, History]) -> Json:
+def _joint_data(found: Mapping[Key, RecordView]) -> Json:
     whole: Json = {}
     for part, order in (("runs", "finishedAt"), ("actions", "at")):
         entries = ({"job": key.name} | entry for key, each in found.items() for entry in history_data(each)[part])
@@ -99,7 +99,7 @@ def _action_row(action: ActionEntry, zone: ZoneInfo) -> list[str | Cell]:
     return [local(action.at, zone), action.action, action.by or "", _covered(action, zone), action.note or ""]
 
 
-def history_lines(found: History, zone: ZoneInfo) -> Iterator[str]:
+def history_lines(found: RecordView, zone: ZoneInfo) -> Iterator[str]:
     if found.runs:
         header = f"PLANNED ({zone.key})", *_RUN_COLUMNS
         yield from table(header, (_run_row(run, found.overall_tries[run_of(run)], zone) for run in found.runs))
@@ -128,7 +128,7 @@ def _covered(action: ActionEntry, zone: ZoneInfo) -> str:
     return ends if action.count in (None, 1) else f"{ends} ({count(action.count or 0, 'instance')})".lstrip()
 
 
-def history_data(found: History) -> Json:
+def history_data(found: RecordView) -> Json:
     runs = [
         {
             "plannedTime": utc(run.planned_time),

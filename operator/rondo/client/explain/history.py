@@ -20,7 +20,7 @@ from rondo.workloads.instances.children import Try
 _ONE_COMMAND_SECONDS = 300
 
 
-class History(NamedTuple):
+class RecordView(NamedTuple):
     runs: list[RecordedTry]  # newest first, as are the actions
     actions: list[ActionEntry]
     overall_tries: dict[Try, int]
@@ -28,7 +28,7 @@ class History(NamedTuple):
     may_lack_actions: bool
 
 
-def history(instances: Instances, when: str | None = None) -> History:
+def history(instances: Instances, when: str | None = None) -> RecordView:
     """TIME may name several instances here: a date is all of that day."""
     record = instances.job.status.record
     try:
@@ -39,7 +39,7 @@ def history(instances: Instances, when: str | None = None) -> History:
             f"status.record of {name} {error}. The outcomes are not affected: see rondo instances {name}"
         ) from None
     numbers = overall_tries((run_of(each), each.trigger) for each in reversed(runs))
-    whole = History(
+    whole = RecordView(
         runs, actions, numbers, (record.run_count if record else 0) - len(runs), len(actions) >= KEPT_ACTIONS
     )
     if when is None:
@@ -55,7 +55,7 @@ def history(instances: Instances, when: str | None = None) -> History:
     return whole._replace(runs=runs, actions=[each for each in actions if _touches(each, start, end)])
 
 
-def histories(catalog: Catalog, chosen: Selection, when: str | None, now: float) -> dict[Key, History]:
+def histories(catalog: Catalog, chosen: Selection, when: str | None, now: float) -> dict[Key, RecordView]:
     """Upstream first. A job that has no instance at that time is left out."""
     if when == LAST and chosen.pipeline:
         when = format_instant(PipelineRuns(catalog, chosen.pipeline, now).find(when).planned)
@@ -68,7 +68,7 @@ def histories(catalog: Catalog, chosen: Selection, when: str | None, now: float)
     return found
 
 
-def joint_actions(found: Mapping[Key, History]) -> list[tuple[ActionEntry, list[Key]]]:
+def joint_actions(found: Mapping[Key, RecordView]) -> list[tuple[ActionEntry, list[Key]]]:
     """Newest first. What one command did to many jobs is one entry."""
     joint: list[tuple[ActionEntry, list[Key]]] = []
     newest: dict[object, tuple[ActionEntry, list[Key]]] = {}

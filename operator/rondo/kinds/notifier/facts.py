@@ -54,7 +54,7 @@ class Runs(NamedTuple):
         return sum(mine > number and end > time for mine, end in zip(self.numbers, self.ends, strict=True))
 
 
-class Awaited(NamedTuple):
+class DueMarks(NamedTuple):
     """The instances of an external job that wait for nothing but their mark."""
 
     total: int = 0  # that have ever begun to
@@ -64,7 +64,7 @@ class Awaited(NamedTuple):
     is_manual: bool = False
 
 
-_NONE_AWAITED = Awaited()
+_NONE_AWAITED = DueMarks()
 
 
 class Facts(NamedTuple):
@@ -91,11 +91,11 @@ class Facts(NamedTuple):
     late: Condition | None = None  # while it holds
     late_through: int | None = None  # the newest planned time that has been late
     due_after_seconds: int = 0
-    awaited: Awaited = _NONE_AWAITED
+    awaited: DueMarks = _NONE_AWAITED
 
     def gone(self) -> "Facts":
         """What has happened to it is still to be told, but it is in no trouble any more."""
-        return self._replace(is_gone=True, healthy=None, is_unhealthy=False, cause=None, late=None, awaited=Awaited())
+        return self._replace(is_gone=True, healthy=None, is_unhealthy=False, cause=None, late=None, awaited=DueMarks())
 
 
 def fingerprint(body: Json) -> int:
@@ -175,12 +175,12 @@ def _with_waits(facts: Facts, status: ScheduledJobStatus, due_after_seconds: int
     return facts
 
 
-def _awaited(status: ScheduledJobStatus) -> Awaited:
+def _awaited(status: ScheduledJobStatus) -> DueMarks:
     if (marks := status.awaited_marks) is None:
         return _NONE_AWAITED
     waiting = [(time, False) for time in unpack_times(marks.times)]
     waiting += [(each.planned_time, True) for each in status.active if each.reason == Reason.AWAITING_MARK]
-    return Awaited(marks.count, marks.at or 0, len(waiting), *max(waiting, default=(0, False)))
+    return DueMarks(marks.count, marks.at or 0, len(waiting), *max(waiting, default=(0, False)))
 
 
 def _with_runs(facts: Facts, status: ScheduledJobStatus) -> Facts:

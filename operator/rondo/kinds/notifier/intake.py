@@ -17,7 +17,7 @@ _CURSOR_BYTES = 42_000
 _JOB_KINDS = (SCHEDULED_JOBS.kind, CONTINUOUS_JOBS.kind)
 
 
-class Intake(NamedTuple):
+class TakenNews(NamedTuple):
     cursors: dict[str, Cursor]
     selected_jobs: int
     tracked: list[Facts]  # the selected objects that have a cursor
@@ -28,7 +28,7 @@ class Intake(NamedTuple):
 
 def take_in(
     notifier: Notifier, objects: Sequence[Facts], known: Mapping[str, Cursor], since: Since, was: Suspects, now: float
-) -> Intake:
+) -> TakenNews:
     selected = _selected(notifier, objects)
     present = {each.id for each in objects}
     lost = [_unheard_of(notifier, id_) for id_ in known if id_ not in present]
@@ -55,7 +55,7 @@ def take_in(
     untracked = _make_fit(cursors, [id_ for id_ in cursors if id_ not in known])
     jobs = sum(each.kind in _JOB_KINDS and not each.is_gone for each in selected)
     tracked = [each for each in (*selected, *lost) if each.id in cursors]
-    return Intake(cursors, jobs, tracked, untracked, found, {each.replaces for each in selected})
+    return TakenNews(cursors, jobs, tracked, untracked, found, {each.replaces for each in selected})
 
 
 def _selected(notifier: Notifier, objects: Sequence[Facts]) -> list[Facts]:

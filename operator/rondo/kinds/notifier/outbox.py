@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rondo.api.base import Model
 from rondo.api.notifier import MAX_DELIVERIES, TEST, Notifier, Occasion, OutgoingNotice
 from rondo.kinds.notifier.cursors import Cursor
-from rondo.kinds.notifier.intake import Intake
+from rondo.kinds.notifier.intake import TakenNews
 from rondo.kinds.notifier.news import has_notice, next_notice, told
 from rondo.kinds.notifier.roots import SETTLING_SECONDS
 from rondo.kinds.notifier.wording import notice_about, relapsed
@@ -27,7 +27,7 @@ def size_of(parts: Iterable[Model]) -> int:
 
 
 def dispatch(
-    notifier: Notifier, intake: Intake, outbox: Sequence[OutgoingNotice], serial: int, room: int, now: float
+    notifier: Notifier, intake: TakenNews, outbox: Sequence[OutgoingNotice], serial: int, room: int, now: float
 ) -> Dispatch:
     """`serial` is the number of notices so far, and `room` the bytes that the outbox may take. With none, all waits."""
     group_seconds = notifier.spec.group_seconds
@@ -78,7 +78,7 @@ def _with_retries(outbox: Sequence[OutgoingNotice], now: float) -> list[Outgoing
     return [each.model_copy(update={"next_try_time": None}) if each.id in chosen else each for each in outbox]
 
 
-def _up_to_date(notifier: Notifier, outbox: Sequence[OutgoingNotice], intake: Intake) -> list[OutgoingNotice]:
+def _up_to_date(notifier: Notifier, outbox: Sequence[OutgoingNotice], intake: TakenNews) -> list[OutgoingNotice]:
     """A Recovered that has no Job yet must not announce the end of trouble that has come back."""
     if all(each.event != Occasion.RECOVERED or each.started for each in outbox):
         return list(outbox)

@@ -2,7 +2,7 @@
 
 from rondo.api.base import Json
 from rondo.api.scheduledjob_status import Trigger
-from rondo.client.explain.history import History, history, run_of
+from rondo.client.explain.history import RecordView, history, run_of
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.errors import Failure
 from rondo.history.record import RecordedTry
@@ -27,7 +27,7 @@ def _manual(run: RecordedTry | InstanceView) -> str | None:
     return run.origin if run.trigger == Trigger.MANUAL else None
 
 
-def _run(run: RecordedTry, whole: History) -> Json:
+def _run(run: RecordedTry, whole: RecordView) -> Json:
     return {
         "time": run.planned_time,
         "manual": _manual(run),

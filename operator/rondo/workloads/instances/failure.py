@@ -15,35 +15,37 @@ from rondo.workloads.pods import Pod
 _NO_WAITS = (Reason.STARTED, Reason.JOB_SUSPENDED, Reason.JOB_DELETED, Reason.EVICTED)
 
 
-class Failure(NamedTuple):
+class JobFailure(NamedTuple):
     finding: Finding
     exit_code: int | None = None
 
 
-def failure(instance: Instance, child: Child, pods: Sequence[Pod], skip_code: int | None, inquiry: Inquiry) -> Failure:
+def failure(
+    instance: Instance, child: Child, pods: Sequence[Pod], skip_code: int | None, inquiry: Inquiry
+) -> JobFailure:
     """`pods` are oldest first."""
     reason, overdue = child.failure.reason, child.failure.reason == Reason.DEADLINE_EXCEEDED
     if skip_code and child.has_failed_at(skip_code):
         reason = Reason.JOB_FAILED  # by Rondo's own rule, which is no reason to give up retrying
     if overdue and (wait := _deadline_cause(instance, child, inquiry)):
-        return Failure(Finding(reason, wait))
+        return JobFailure(Finding(reason, wait))
     if (overdue or reason == "BackoffLimitExceeded") and (crash := last_crash(instance, pods)).message:
-        return Failure(Finding(reason, crash.message), crash.exit_code)
+        return JobFailure(Finding(reason, crash.message), crash.exit_code)
     # How a pod exited when the deadline killed it is no cause.
     pods = [pod for pod in pods if not (overdue and pod.metadata.deletion_timestamp)]
     if found := last_failure(reason, pods, skip_code):
         return found
     # Pods come by a watch of their own, which may be behind.
     inquiry.ask(Topic.CHILDREN)
-    return Failure(child.failure)
+    return JobFailure(child.failure)
 
 
-def last_failure(reason: str, pods: Sequence[Pod], skip_code: int | None) -> Failure | None:
+def last_failure(reason: str, pods: Sequence[Pod], skip_code: int | None) -> JobFailure | None:
     for pod in reversed({pod.index: pod for pod in pods}.values()):
         if exit_ := pod.fatal_exit(but=skip_code):
-            return Failure(Finding(reason, exit_.finding.message), exit_.end.exit_code)
+            return JobFailure(Finding(reason, exit_.finding.message), exit_.end.exit_code)
         if has_failed(pod, skip_code) and (cause := pod.failure(but=skip_code)):
-            return Failure(Finding(reason, cause.message))
+            return JobFailure(Finding(reason, cause.message))
     return None
 
 

@@ -34,7 +34,7 @@ def test_a_wait_for_the_pod_of_a_deleted_job_says_how_to_find_it():
     assert commands(answer) == ["kubectl get jobs,pods -l rondo.dev/scheduled-job=job -n default"]
 
 
-def test_a_container_that_outlives_another_is_named_and_is_trouble_only_once_it_is_late():
+def test_a_container_that_outlives_another_is_named_and_is_trouble_only_after_an_hour():
     pipeline = Pipeline().add("job", "0 2 * * *", dueAfterSeconds=3600)
     job = pipeline.jobs["job"]
     job.settle("02:00")
@@ -49,4 +49,4 @@ def test_a_container_that_outlives_another_is_named_and_is_trouble_only_once_it_
     line = line_at("02:30")
     assert (line.state, line.trouble, "cannot end until proxy does" in line.message) == ("Running", False, True)
     assert commands(pipeline.why("job"))[-1] == "rondo mark-succeeded job 2026-03-03T02:00:00Z -n default"
-    assert line_at("03:01").health.trouble.reason == "Late"
+    assert line_at("03:01").health.trouble.reason == "PartlyFinished"

@@ -24,7 +24,7 @@ from rondo.kinds.scheduledjob.retries import next_try_time, successor, times_pas
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.children import Child, Children, job_name
 from rondo.workloads.instances.evictions import JobPods, failed_by_itself, false_failure, false_success
-from rondo.workloads.instances.failure import Failure, failure, last_failure
+from rondo.workloads.instances.failure import JobFailure, failure, last_failure
 from rondo.workloads.instances.progress import Crash, last_crash, look_at
 from rondo.workloads.instances.questions import Inquiry
 from rondo.workloads.instances.skipping import result_of_work, too_many_failed_indexes
@@ -82,14 +82,14 @@ def _ending(
         return None  # its pods are stopped with it, and how they exit says nothing
     is_own_failure = child.finished and not child.succeeded and failed_by_itself(child, pods, code)
     if not is_own_failure and (eviction := false_success(child, pods, instance.cleared_pods or 0, inquiry)):
-        return _failed(state, instance, child, Failure(eviction), at)
+        return _failed(state, instance, child, JobFailure(eviction), at)
     result = State.SUCCEEDED if child.succeeded else result_of_work(code, child, pods.intact)
     if result == State.SUCCEEDED:
         return ended(_exited(instance, 0), result, Finding(Reason.COMPLETED), at)
     if result == State.SKIPPED:
         return _skipped(instance, code, at)
     if eviction := false_failure(child, pods, code, inquiry):
-        return _failed(state, instance, child, Failure(eviction), at)
+        return _failed(state, instance, child, JobFailure(eviction), at)
     if child.finished:
         # The cause of a crash outlasts its pod, which Kubernetes deletes once it has been restarted too often.
         if code and child.runs_one_pod and last_crash(instance, pods.known).exit_code == code:
@@ -107,7 +107,7 @@ def _progress(
     timeout = state.spec.pending_timeout_seconds
     cause, _, again_at, was_held, partly_finished_at = look_at(instance, child, pods, timeout, state.now, inquiry)
     if cause and cause.reason == Reason.PENDING_TIMEOUT:
-        yield _failed(state, instance, child, Failure(cause), state.second)
+        yield _failed(state, instance, child, JobFailure(cause), state.second)
         return
     crash = Crash() if cause else last_crash(instance, pods.present)
     cleared = instance.cleared_pods if child.verdict or child.deleting else pods.unseen_successes(child) or None
@@ -130,10 +130,10 @@ def _skipped(instance: Instance, code: int | None, at: int) -> RunEnded:
     return ended(_exited(instance, code), State.SKIPPED, why, at)
 
 
-def _failed(state: JobState, instance: Instance, child: Child, why: Failure, at: int) -> RunEnded | TryFailed:
+def _failed(state: JobState, instance: Instance, child: Child, why: JobFailure, at: int) -> RunEnded | TryFailed:
     retry = state.spec.retry
     if why.finding.reason == Reason.EVICTED and child.deleting:
-        why = Failure(_lost(child.name, ()))
+        why = JobFailure(_lost(child.name, ()))
     if why.finding.reason == Reason.EVICTED and (child.backoff_limit or (retry and retry.limit)):
         instance = instance.model_copy(update={"evictions": (instance.evictions or 0) + 1})
     ending = ended(_exited(instance, why.exit_code), State.FAILED, why.finding, at)
