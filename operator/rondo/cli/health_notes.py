@@ -7,8 +7,8 @@ from rondo.api.names import Key
 from rondo.api.resources import Resource
 from rondo.cli.output import tell
 from rondo.client.cluster.session import Session
-from rondo.client.explain.health import Health
-from rondo.client.explain.liveness import PATIENCE_SECONDS
+from rondo.client.explain.health.liveness import PATIENCE_SECONDS
+from rondo.client.explain.health.verdict import Health
 from rondo.errors import OPERATOR_HINT
 
 

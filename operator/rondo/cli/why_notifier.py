@@ -10,9 +10,9 @@ from rondo.api.resources import NOTIFIERS
 from rondo.cli.health_notes import health_data, not_healthy
 from rondo.cli.output import Cell, Format, paint, show, show_data, table, utc
 from rondo.client.catalog import Catalog
-from rondo.client.explain.advice import see_events
-from rondo.client.explain.health import Health
-from rondo.client.explain.notices import NoticeView, advice_on, notices_of
+from rondo.client.explain.health.verdict import Health
+from rondo.client.explain.why.advice import see_events
+from rondo.client.explain.why.notices import NoticeView, advice_on, notices_of
 from rondo.errors import count
 
 

@@ -10,7 +10,7 @@ from rondo.api.resources import Resource, key_of
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import pods_of
 from rondo.client.explain.instances import Instances, InstanceView
-from rondo.client.explain.lost_output import no_output, unreadable
+from rondo.client.explain.record.lost_output import no_output, unreadable
 from rondo.kube.client import Kube
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.kube.streams import pod_log

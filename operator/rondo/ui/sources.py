@@ -13,7 +13,7 @@ from rondo.api.base import Json
 from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
 from rondo.client.children import CHILDREN, trimmed
-from rondo.client.explain.liveness import PATIENCE_SECONDS
+from rondo.client.explain.health.liveness import PATIENCE_SECONDS
 from rondo.client.leaders import fetch_leaders
 from rondo.kube.api import EventType
 from rondo.kube.client import Kube, path_of

@@ -6,7 +6,7 @@ from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.client.catalog import Catalog, load_catalog
-from rondo.client.explain.why import why
+from rondo.client.explain.why.job import why
 from rondo.manifests.read import read_manifests
 from rondo.ui.problems import PageError
 from rondo.ui.views.backfills import backfills

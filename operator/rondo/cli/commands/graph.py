@@ -20,8 +20,8 @@ from rondo.client.catalog import load_catalog
 from rondo.client.cluster.fetch import fetch_continuous_upstreams, fetch_signs_of_life, fetch_upstreams
 from rondo.client.cluster.selecting import select
 from rondo.client.explain.graph import Edge, JobGraph, JobNode, job_graph
-from rondo.client.explain.health import Health, health_of
-from rondo.client.explain.summaries import ON_REQUEST
+from rondo.client.explain.health.summaries import ON_REQUEST
+from rondo.client.explain.health.verdict import Health, health_of
 from rondo.manifests.read import read_manifests
 
 _Namer = Callable[[Key], str]

@@ -19,8 +19,8 @@ from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
 from rondo.client.cluster.session import Session
-from rondo.client.explain.health import health_of
-from rondo.client.explain.history import RecordView, histories, history, joint_actions, run_of
+from rondo.client.explain.health.verdict import health_of
+from rondo.client.explain.record.history import RecordView, histories, history, joint_actions, run_of
 from rondo.client.explain.selection import Selection, common_zone
 from rondo.client.explain.times import local, span
 from rondo.errors import count

@@ -17,7 +17,7 @@ from rondo.cli.options import Jobs, Output, Selector, Target, Until, cluster_com
 from rondo.cli.output import Cell, Format, instance_data, show, show_data, table, tell
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
-from rondo.client.explain.health import health_of
+from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.selection import common_zone, readable

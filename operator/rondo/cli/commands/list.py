@@ -16,7 +16,7 @@ from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.listing import listing, load_listing
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import BOTH_KINDS
-from rondo.client.explain.summaries import Summary
+from rondo.client.explain.health.summaries import Summary
 from rondo.client.explain.times import span
 
 _HEADER = (

@@ -19,11 +19,11 @@ from rondo.client.cluster.fetch import choose_pods, pod_selector, pods_of
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import BOTH_KINDS, Session
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
-from rondo.client.explain.lost_output import no_output, unreadable
 from rondo.client.explain.pipeline_runs import PipelineRuns
+from rondo.client.explain.record.lost_output import no_output, unreadable
+from rondo.client.explain.record.tries import pods_by_try
 from rondo.client.explain.retries import awaits_retry
 from rondo.client.explain.times import LAST, instance_in_question, local
-from rondo.client.explain.tries import pods_by_try
 from rondo.errors import Failure, InputError, shown
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.workloads.instances.children import Try, job_name

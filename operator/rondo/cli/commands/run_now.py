@@ -14,10 +14,10 @@ from rondo.cli.output import Format, instance_data, paint, show_result, tell, ut
 from rondo.client.actions.run_now import ContinuousRun, run_now
 from rondo.client.actions.run_pipeline import run_pipeline
 from rondo.client.cluster.session import BOTH_KINDS, Session
-from rondo.client.explain.advice import rfc3339
 from rondo.client.explain.instances import Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.times import local, span
+from rondo.client.explain.why.advice import rfc3339
 
 
 @cluster_command

@@ -20,13 +20,13 @@ from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import BOTH_KINDS
-from rondo.client.explain.advice import Command
-from rondo.client.explain.health import health_of
+from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.instances import Instances, Status
-from rondo.client.explain.root_causes import Answer, Step
 from rondo.client.explain.times import instance_in_question, local, span
-from rondo.client.explain.why import why, why_continuous
-from rondo.client.explain.why_pipeline import why_pipeline
+from rondo.client.explain.why.advice import Command
+from rondo.client.explain.why.job import why, why_continuous
+from rondo.client.explain.why.pipeline import why_pipeline
+from rondo.client.explain.why.root_causes import Answer, Step
 from rondo.errors import InputError, count
 from rondo.planning.zones import clock_for
 

@@ -14,9 +14,9 @@ from rondo.client.actions.repairs import REPAIR_LABEL, PlannedBackfill
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit, Watcher
-from rondo.client.explain.advice import rfc3339
 from rondo.client.explain.instances import Status
 from rondo.client.explain.times import local
+from rondo.client.explain.why.advice import rfc3339
 from rondo.errors import Failure, NoOperator, count
 
 ENDED = (Phase.COMPLETE, Phase.FAILED)

@@ -23,10 +23,10 @@ from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_upstreams
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
-from rondo.client.explain.holdups import unfinished_upstreams
 from rondo.client.explain.instances import UNFINISHED, InstanceView, Status
 from rondo.client.explain.queue_reasons import unready_for
 from rondo.client.explain.times import local
+from rondo.client.explain.why.holdups import unfinished_upstreams
 from rondo.errors import Failure, InputError
 from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
 

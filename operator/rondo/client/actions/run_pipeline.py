@@ -14,9 +14,9 @@ from rondo.client.actions.requests import RUN_NOW, Watched
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
-from rondo.client.explain.advice import rfc3339
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.selection import pipeline_in
+from rondo.client.explain.why.advice import rfc3339
 from rondo.errors import Failure
 from rondo.kinds.pipeline.manual_runs import ManualProgress, TaskResult
 from rondo.kinds.pipeline.runs import in_words

@@ -20,8 +20,8 @@ from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource,
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.children import CHILDREN
+from rondo.client.explain.health.liveness import awaited_children
 from rondo.client.explain.instances import InstanceView
-from rondo.client.explain.liveness import awaited_children
 from rondo.client.leaders import fetch_leaders
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden

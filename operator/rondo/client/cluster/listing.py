@@ -4,7 +4,7 @@ from rondo.api.resources import BACKFILLS, PIPELINES, Resource
 from rondo.client.catalog import OTHER_KINDS, Catalog
 from rondo.client.cluster.selecting import load_matching
 from rondo.client.cluster.session import BOTH_KINDS, Session
-from rondo.client.explain.summaries import Summary, summaries, summary
+from rondo.client.explain.health.summaries import Summary, summaries, summary
 from rondo.kube.errors import Forbidden
 
 

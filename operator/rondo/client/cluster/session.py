@@ -29,8 +29,8 @@ from rondo.client.cluster.fetch import fetch_upstreams, pod_selector
 from rondo.client.cluster.operator_release import require_current_operator
 from rondo.client.cluster.watcher import Watcher
 from rondo.client.explain.graph import reachable
+from rondo.client.explain.health.liveness import neglect
 from rondo.client.explain.instances import Instances
-from rondo.client.explain.liveness import neglect
 from rondo.errors import Failure, InputError, NoOperator, did_you_mean, shown
 from rondo.kube.errors import ApiError, Forbidden
 

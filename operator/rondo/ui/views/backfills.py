@@ -6,7 +6,7 @@ from rondo.api.backfill import Backfill, Phase
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS
-from rondo.client.explain.health import health_of
+from rondo.client.explain.health.verdict import health_of
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import DamagedHistory, unpack_times
 from rondo.ui.views.inputs import Query, ViewInputs

@@ -10,7 +10,7 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
 from rondo.client.explain.graph import Edge, JobNode, job_graph, reachable
-from rondo.client.explain.summaries import summaries
+from rondo.client.explain.health.summaries import summaries
 from rondo.kinds.scheduledjob.dependencies.graph import permits
 from rondo.ui.views.families import families, neighbours
 from rondo.ui.views.folding import Folding

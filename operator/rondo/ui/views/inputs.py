@@ -10,8 +10,8 @@ from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.client.catalog import KINDS, Catalog, JobView
-from rondo.client.explain.advice import Command
 from rondo.client.explain.instances import Instances
+from rondo.client.explain.why.advice import Command
 from rondo.errors import InputError, shown
 from rondo.ui.problems import PageError, no_such, out_of_sight
 

@@ -8,9 +8,9 @@ from rondo.api.continuousjob import Ending
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS, Resource
 from rondo.client.explain.graph import job_graph
+from rondo.client.explain.health.summaries import summary
 from rondo.client.explain.instances import Instances, Status
-from rondo.client.explain.summaries import summary
-from rondo.client.explain.why import why, why_continuous
+from rondo.client.explain.why.job import why, why_continuous
 from rondo.errors import InputError, shown
 from rondo.planning.zones import DAY
 from rondo.ui.problems import Notice, PageError

@@ -4,7 +4,7 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.notifier import Notifier
 from rondo.api.resources import NOTIFIERS
-from rondo.client.explain.notices import notices_of
+from rondo.client.explain.why.notices import notices_of
 from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.others import listing
 

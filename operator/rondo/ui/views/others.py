@@ -6,7 +6,7 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource
 from rondo.client.catalog import OTHER_KINDS
-from rondo.client.explain.summaries import Summary, summary
+from rondo.client.explain.health.summaries import Summary, summary
 from rondo.ui.views.inputs import Query, ViewInputs
 
 PAGE_SIZE = 25

@@ -6,9 +6,9 @@ from operator import itemgetter
 from rondo.api.base import Json
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS
 from rondo.client.catalog import KINDS, OTHER_KINDS
-from rondo.client.explain.health import behind
+from rondo.client.explain.health.summaries import RETRYING, Summary, summaries
+from rondo.client.explain.health.verdict import behind
 from rondo.client.explain.instances import Instances, Status
-from rondo.client.explain.summaries import RETRYING, Summary, summaries
 from rondo.ui.problems import Notice
 from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.others import standing, troubled_others

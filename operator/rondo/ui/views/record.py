@@ -2,8 +2,8 @@
 
 from rondo.api.base import Json
 from rondo.api.scheduledjob_status import Trigger
-from rondo.client.explain.history import RecordView, history, run_of
 from rondo.client.explain.instances import Instances, InstanceView
+from rondo.client.explain.record.history import RecordView, history, run_of
 from rondo.errors import Failure
 from rondo.history.record import RecordedTry
 

@@ -10,8 +10,8 @@ from rondo.api.calendar import Calendar
 from rondo.api.names import Key
 from rondo.api.resources import CALENDARS
 from rondo.api.scheduledjob_status import Trigger
+from rondo.client.explain.health.summaries import ON_REQUEST
 from rondo.client.explain.instances import Instances, Status
-from rondo.client.explain.summaries import ON_REQUEST
 from rondo.errors import InputError
 from rondo.planning.working_days import WorkingDays
 from rondo.planning.zones import DAY, HOUR, MINUTE, clock_for, day_number

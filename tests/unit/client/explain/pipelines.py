@@ -7,7 +7,7 @@ from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances
-from rondo.client.explain.why import why
+from rondo.client.explain.why.job import why
 from tests.unit.kinds.scheduledjob.support import Paper, at, short
 
 

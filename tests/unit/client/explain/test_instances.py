@@ -5,8 +5,8 @@ from itertools import islice
 import pytest
 
 from rondo.api.base import format_instant
+from rondo.client.explain.health.liveness import neglect
 from rondo.client.explain.instances import Status
-from rondo.client.explain.liveness import neglect
 from rondo.client.explain.times import find_instance, local, parse_duration, span
 from rondo.errors import InputError
 from rondo.planning.zoned_schedule import BEGINNING, END

@@ -8,7 +8,7 @@ import pytest
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances
-from rondo.client.explain.lost_output import fate_of_pods, recorded_try
+from rondo.client.explain.record.lost_output import fate_of_pods, recorded_try
 from rondo.kube.api import Listing
 from rondo.ui.logs import read_logs
 from rondo.workloads.instances.children import Try

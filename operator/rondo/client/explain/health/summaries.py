@@ -15,8 +15,8 @@ from rondo.api.resources import BACKFILLS, Resource
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, ScheduledJobStatus, State, Trigger
 from rondo.client.catalog import KINDS, Catalog
-from rondo.client.explain.health import Health, health_of
-from rondo.client.explain.liveness import PATIENCE_SECONDS
+from rondo.client.explain.health.liveness import PATIENCE_SECONDS
+from rondo.client.explain.health.verdict import Health, health_of
 from rondo.client.explain.retries import awaits_retry, coming_retry
 
 UNSEEN = "Unseen"

@@ -7,9 +7,9 @@ from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import JOBS
 from rondo.api.scheduledjob_status import State
-from rondo.client.explain.history import overall_tries, run_of
 from rondo.client.explain.instances import Instances, InstanceView, Status
-from rondo.client.explain.tries import is_try_of
+from rondo.client.explain.record.history import overall_tries, run_of
+from rondo.client.explain.record.tries import is_try_of
 from rondo.history.record import RecordedTry
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rondo.api.notifier import TEST, Notifier, OutgoingNotice
 from rondo.api.scheduledjob_status import State
-from rondo.client.explain.advice import Command, kubectl, rondo
-from rondo.client.explain.summaries import RETRYING
+from rondo.client.explain.health.summaries import RETRYING
+from rondo.client.explain.why.advice import Command, kubectl, rondo
 from rondo.workloads.notices import job_name
 
 

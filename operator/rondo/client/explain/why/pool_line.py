@@ -6,8 +6,8 @@ from rondo.api.names import Key
 from rondo.api.pool import Candidate, Holder, Pool
 from rondo.api.resources import POOLS
 from rondo.client.catalog import Catalog
-from rondo.client.explain.advice import Command, kubectl
 from rondo.client.explain.instances import InstanceView
+from rondo.client.explain.why.advice import Command, kubectl
 from rondo.errors import count
 
 _SHOWN_HOLDERS = 8

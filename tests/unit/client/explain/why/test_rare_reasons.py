@@ -4,8 +4,8 @@ import pytest
 
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
-from rondo.client.explain import root_causes
 from rondo.client.explain.instances import Instances
+from rondo.client.explain.why import root_causes
 from rondo.kinds.scheduledjob import retention
 from tests.unit.client.explain.pipelines import Pipeline, key, three_levels
 from tests.unit.kinds.scheduledjob.support import Paper, at

@@ -8,7 +8,9 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
-from rondo.client.explain.advice import (
+from rondo.client.explain.instances import Instances
+from rondo.client.explain.queue_reasons import is_abandoned
+from rondo.client.explain.why.advice import (
     kubectl,
     lift_refusal,
     mend_or_report,
@@ -17,10 +19,8 @@ from rondo.client.explain.advice import (
     rondo,
     see_events,
 )
-from rondo.client.explain.holdups import most_pressing
-from rondo.client.explain.instances import Instances
-from rondo.client.explain.queue_reasons import is_abandoned
-from rondo.client.explain.root_causes import Answer, Group, Lead, Step, Walk
+from rondo.client.explain.why.holdups import most_pressing
+from rondo.client.explain.why.root_causes import Answer, Group, Lead, Step, Walk
 from rondo.errors import InputError
 from rondo.kinds.assessment import assess
 

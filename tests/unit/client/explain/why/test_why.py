@@ -10,7 +10,7 @@ from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.cli.commands.why import answer_lines
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_upstreams
-from rondo.client.explain.why import why, why_continuous
+from rondo.client.explain.why.job import why, why_continuous
 from rondo.kube.api import Listing
 from tests.unit.client.explain.pipelines import Pipeline, key, three_levels
 from tests.unit.kinds.scheduledjob.support import Paper, at, short

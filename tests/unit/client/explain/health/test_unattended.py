@@ -12,10 +12,10 @@ from rondo.cli.commands.graph import GraphFormat, draw
 from rondo.cli.commands.history import history_data, history_lines
 from rondo.cli.commands.logs import pods_of_try
 from rondo.client.explain.graph import job_graph
-from rondo.client.explain.history import history, overall_tries
-from rondo.client.explain.summaries import summary
+from rondo.client.explain.health.summaries import summary
+from rondo.client.explain.record.history import history, overall_tries
+from rondo.client.explain.record.tries import pods_by_try
 from rondo.client.explain.times import find_instance
-from rondo.client.explain.tries import pods_by_try
 from rondo.errors import Failure, InputError
 from rondo.ui.views.backfills import backfills
 from rondo.ui.views.graph import graph
@@ -26,7 +26,7 @@ from rondo.ui.views.overview import overview
 from rondo.ui.views.timeline import timeline
 from rondo.workloads.instances.children import Try
 from tests.unit.client.explain.pipelines import Pipeline, key
-from tests.unit.client.explain.test_why import commands, roots
+from tests.unit.client.explain.why.test_why import commands, roots
 from tests.unit.kinds.scheduledjob.support import at
 
 DAILY = "0 1 * * *"

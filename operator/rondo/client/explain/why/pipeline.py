@@ -8,13 +8,13 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
-from rondo.client.explain.advice import Command, mend_the_job, rfc3339, rondo, see_events
 from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import UNFINISHED, InstanceView, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.queue_reasons import is_abandoned
-from rondo.client.explain.root_causes import Answer, Group, Step, Walk
-from rondo.client.explain.why import with_faults_of_the_job
+from rondo.client.explain.why.advice import Command, mend_the_job, rfc3339, rondo, see_events
+from rondo.client.explain.why.job import with_faults_of_the_job
+from rondo.client.explain.why.root_causes import Answer, Group, Step, Walk
 from rondo.errors import count
 
 _PREFIX = "pipeline/"

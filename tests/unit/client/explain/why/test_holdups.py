@@ -1,6 +1,6 @@
 """What `why` and `list` make of an instance that is held up without having failed."""
 
-from rondo.client.explain.summaries import summaries
+from rondo.client.explain.health.summaries import summaries
 from tests.unit.client.explain.pipelines import Pipeline, three_levels
 from tests.unit.kinds.scheduledjob.steps.test_true_record import created_again
 from tests.unit.kinds.scheduledjob.support import at

@@ -13,12 +13,12 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import POOLS
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.client.catalog import Catalog
-from rondo.client.explain.advice import Command, mend_or_report, remedies, rondo
-from rondo.client.explain.holdups import holdups, with_alike_before
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.client.explain.picks import PREVIOUS_RULE
-from rondo.client.explain.pool_line import pool_line
 from rondo.client.explain.queue_reasons import stall_of
+from rondo.client.explain.why.advice import Command, mend_or_report, remedies, rondo
+from rondo.client.explain.why.holdups import holdups, with_alike_before
+from rondo.client.explain.why.pool_line import pool_line
 from rondo.errors import InputError
 
 MAX_STEPS = 10_000

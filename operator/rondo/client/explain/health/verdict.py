@@ -10,7 +10,7 @@ from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.client.catalog import Catalog
-from rondo.client.explain.liveness import PATIENCE_SECONDS, awaited_children, lag
+from rondo.client.explain.health.liveness import PATIENCE_SECONDS, awaited_children, lag
 from rondo.client.explain.times import span
 from rondo.client.leaders import leaderless_since
 from rondo.kinds.assessment import assess

@@ -12,10 +12,10 @@ from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.client.catalog import load_catalog
 from rondo.client.explain.graph import job_graph
-from rondo.client.explain.health import health_of
-from rondo.client.explain.holdups import unfinished_upstreams
-from rondo.client.explain.summaries import summaries
-from rondo.client.explain.why import why, why_continuous
+from rondo.client.explain.health.summaries import summaries
+from rondo.client.explain.health.verdict import health_of
+from rondo.client.explain.why.holdups import unfinished_upstreams
+from rondo.client.explain.why.job import why, why_continuous
 from rondo.client.leaders import Leader
 from rondo.kube.api import EventType, WatchEvent
 from rondo.manifests.validate import validate

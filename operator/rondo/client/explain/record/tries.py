@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from rondo.api.base import Json, parse_instant
 from rondo.api.names import TRIGGER_ANNOTATION
 from rondo.api.scheduledjob_status import Trigger
-from rondo.client.explain.history import overall_tries, run_of
 from rondo.client.explain.instances import Instances, InstanceView
+from rondo.client.explain.record.history import overall_tries, run_of
 from rondo.workloads.instances.children import Try, is_pod_of, job_name
 
 

@@ -1,0 +1,1 @@
+"""Whether an object needs a person, and whether an operator attends to it."""

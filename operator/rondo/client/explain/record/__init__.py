@@ -1,0 +1,1 @@
+"""What a job has run: its record, its tries and their output."""

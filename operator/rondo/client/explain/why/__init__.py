@@ -1,0 +1,1 @@
+"""Why something waits or has failed, and the commands that mend it."""
