@@ -273,7 +273,7 @@ def _rondo_objects(tree):
 
 
 def test_no_damage_to_a_status_raises_or_hides_another_job():
-    bodies = list(_rondo_objects(json.loads((Path(__file__).parents[3] / "stored" / "0.1.0.json").read_text())))
+    bodies = list(_rondo_objects(json.loads((Path(__file__).parents[4] / "stored" / "0.1.0.json").read_text())))
     for seed in range(200):
         chance = random.Random(seed)
         body = deepcopy(chance.choice(bodies))
