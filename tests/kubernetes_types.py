@@ -1,6 +1,7 @@
-"""`python -m tests.kubernetes_types` rewrites operator/rondo/api/kubernetes_types.json from a real API server."""
+"""`python -m tests.kubernetes_types` rewrites api/schema/kubernetes_types.json from a real API server."""
 
-from rondo.api.kubernetes_types import (
+from rondo.api.markers import JOB_TEMPLATE
+from rondo.api.schema.kubernetes_types import (
     GROUP_VERSION_KIND,
     MAP_KEYS,
     MERGE_KEY,
@@ -10,12 +11,11 @@ from rondo.api.kubernetes_types import (
     reference,
     types_within,
 )
-from rondo.api.markers import JOB_TEMPLATE
 from tests.cluster import start_cluster
 from tests.cluster.programs import ROOT
 
 VERSION = "1.34"
-FILE = ROOT / "operator/rondo/api/kubernetes_types.json"
+FILE = ROOT / "operator/rondo/api/schema/kubernetes_types.json"
 _KEPT = ("$ref", "type", "required", PATCH_STRATEGY, MERGE_KEY, GROUP_VERSION_KIND)
 
 

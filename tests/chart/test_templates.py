@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 import yaml
 
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.cli.main import load_command
 from rondo.runtime.settings import Settings
 from tests.chart.support import CHART, EVERYTHING, helm, of_kind, only, render

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from rondo.api.go_yaml import to_yaml
+from rondo.go_yaml import to_yaml
 from rondo.manifests.write import write_documents
 from tests.cluster.programs import run
 from tests.connection.stubs import REMOTE, Issuer, jwt

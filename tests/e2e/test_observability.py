@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import yaml
 
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from tests.cluster.install import CHART
 from tests.cluster.programs import program, run
 from tests.e2e.support import backfill, continuous_job, eventually, scheduled_job

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.manifests.migrate import migrate
 from rondo.manifests.read import parse_manifests
 from rondo.manifests.validate import validate

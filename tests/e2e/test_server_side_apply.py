@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from rondo.api.kubernetes_types import kubernetes_types
 from rondo.api.scheduledjob import ScheduledJobSpec
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
+from rondo.api.schema.kubernetes_types import kubernetes_types
 from tests.cluster import HarnessError
 from tests.cluster.programs import KUBERNETES_VERSION
 from tests.kubernetes_types import VERSION, served_types

@@ -10,7 +10,7 @@ from rondo.api import markers
 from rondo.api.base import Model, ObjectMeta, Template
 from rondo.api.generate.kustomize import component_files
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.api.schema import KINDS, Kind
+from rondo.api.schema.crds import KINDS, Kind
 from rondo.manifests.validate import validate
 from tests.cluster.programs import ROOT, program, run
 from tests.unit.manifests.builders import backfill, job, manifest, parsed, pod, stream

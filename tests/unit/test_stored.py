@@ -25,7 +25,7 @@ from rondo.api.resources import (
     key_of,
 )
 from rondo.api.scheduledjob_status import HISTORY_VERSION
-from rondo.api.schema import KINDS, schema_of
+from rondo.api.schema.crds import KINDS, schema_of
 from rondo.client.cluster.session import Session
 from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import typer
 
 from rondo.api.base import Json, format_instant
-from rondo.api.go_yaml import to_yaml
 from rondo.client.explain.instances import InstanceView
+from rondo.go_yaml import to_yaml
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 _DEEPEST_INDENT = 24

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 
 from rondo.api.base import Json, format_instant
 from rondo.api.dependency import Require
-from rondo.api.go_yaml import to_yaml
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.client.explain.times import local
 from rondo.errors import InputError
+from rondo.go_yaml import to_yaml
 from rondo.manifests.plan.outlook import Awaited, Outlook, Prospect
 from rondo.manifests.plan.planner import PlannedInstance
 

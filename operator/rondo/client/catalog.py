@@ -19,7 +19,7 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource, controller_of, key_of
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus
-from rondo.api.schema import KINDS as ALL_KINDS
+from rondo.api.schema.crds import KINDS as ALL_KINDS
 from rondo.client.children import CHILDREN, SeenChildren
 from rondo.client.leaders import Leader
 from rondo.errors import InputError

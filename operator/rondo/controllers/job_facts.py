@@ -7,7 +7,7 @@ from itertools import islice
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import NOTIFIERS, SCHEDULED_JOBS
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.controllers.context import Change, Context, Item
 from rondo.kinds.notifier.facts import Facts, facts_of, fingerprint
 

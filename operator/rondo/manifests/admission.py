@@ -10,7 +10,7 @@ from rondo.api.base import END_YEAR, Json, parse_instant
 from rondo.api.calendar import FIRST_YEAR, LAST_YEAR
 from rondo.api.dependency import NAMESPACE_PATTERN
 from rondo.api.limits import MAX_NAME_LENGTH
-from rondo.api.schema import OPEN, RULES, Kind, schema_of
+from rondo.api.schema.crds import OPEN, RULES, Kind, schema_of
 from rondo.errors import Failure, Flaw, did_you_mean, shown
 
 if TYPE_CHECKING:

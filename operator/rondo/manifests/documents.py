@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from rondo.api.base import Json
-from rondo.api.go_yaml import number, plain_value
 from rondo.errors import InputError, shown
+from rondo.go_yaml import number, plain_value
 
 MAX_DEPTH = 100
 MAX_ALIAS_BYTES = 16 * 2**20

@@ -11,7 +11,7 @@ from rondo.api.base import Json
 from rondo.api.calendar import FIRST_YEAR, LAST_YEAR, Weekday
 from rondo.api.names import API_VERSION
 from rondo.api.resources import CALENDARS
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.errors import InputError, did_you_mean, shown
 from rondo.manifests.admission import admission_flaws
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from rondo.api.base import Json
-from rondo.api.kubernetes_types import kubernetes_types, reference, type_name
 from rondo.api.markers import JOB_TEMPLATE, OBJECT_META, POD_TEMPLATE
-from rondo.api.schema import OPEN
+from rondo.api.schema.crds import OPEN
+from rondo.api.schema.kubernetes_types import kubernetes_types, reference, type_name
 from rondo.errors import Flaw, did_you_mean, shown
 from rondo.manifests.admission import metadata_flaws, schema_flaws
 from rondo.manifests.quantities import parse_quantity

@@ -16,7 +16,7 @@ from rondo.api.pipeline import job_name
 from rondo.api.resources import BACKFILLS, CALENDARS, CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, POOLS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import ScheduledJobStatus, StoredHistory
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.errors import Flaw, did_you_mean, shown
 from rondo.kinds.scheduledjob.dependencies.graph import permits
 from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key

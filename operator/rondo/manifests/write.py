@@ -1,7 +1,7 @@
 """Manifests as YAML that kubectl reads back to the same values."""
 
 from rondo.api.base import Json
-from rondo.api.go_yaml import to_yaml
+from rondo.go_yaml import to_yaml
 
 
 def write_documents(documents: list[Json]) -> str:

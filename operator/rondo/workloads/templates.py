@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 import orjson
 
 from rondo.api.base import Json, ObjectMeta
-from rondo.api.kubernetes_types import kubernetes_types, type_name
 from rondo.api.limits import MAX_CONTAINERS, MAX_TEMPLATE_BYTES
 from rondo.api.markers import JOB_TEMPLATE, OBJECT_META, POD_TEMPLATE
 from rondo.api.names import GROUP, MANAGED_LABEL
 from rondo.api.resources import Resource, owner_reference
+from rondo.api.schema.kubernetes_types import kubernetes_types, type_name
 from rondo.errors import did_you_mean
 
 

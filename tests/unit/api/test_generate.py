@@ -6,8 +6,8 @@ import pytest
 from rondo.api import markers
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.generate.files import main
-from rondo.api.kubernetes_types import MAP_KEYS
-from rondo.api.schema import KINDS, OPEN, RULES, marked_schema_of, schema_of
+from rondo.api.schema.crds import KINDS, OPEN, RULES, marked_schema_of, schema_of
+from rondo.api.schema.kubernetes_types import MAP_KEYS
 
 
 def nodes(node, path=""):

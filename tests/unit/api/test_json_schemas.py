@@ -10,7 +10,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry, Resource
 
 from rondo.api.generate.json_schemas import json_schema_files
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.manifests.read import read_manifests
 from tests.unit.manifests.builders import ACCEPTED, backfill, job, pod, stream
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rondo.api.names import Key
-from rondo.api.schema import KINDS, RULES, schema_of
+from rondo.api.schema.crds import KINDS, RULES, schema_of
 from rondo.client.catalog import load_catalog
 from rondo.errors import InputError
 from rondo.manifests.validate import validate

@@ -10,8 +10,8 @@ from pathlib import Path
 from rondo.api.generate.json_schemas import json_schema_files
 from rondo.api.generate.kustomize import component_files
 from rondo.api.generate.reference import reasons_page, reference_page
-from rondo.api.go_yaml import to_yaml
-from rondo.api.schema import KINDS, definition_of
+from rondo.api.schema.crds import KINDS, definition_of
+from rondo.go_yaml import to_yaml
 
 _COMMAND = "python -m rondo.api.generate"
 _NOTICE = f"Generated from operator/rondo/api by `{_COMMAND}`. Change the models, not this file."

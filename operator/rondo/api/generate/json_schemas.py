@@ -4,10 +4,10 @@ import json
 import re
 
 from rondo.api.base import Json
-from rondo.api.kubernetes_types import kubernetes_types, reference, type_name, types_within, with_definitions
 from rondo.api.markers import OBJECT_META
 from rondo.api.names import API_VERSION, VERSION
-from rondo.api.schema import KINDS, OPEN, RULES, Kind, marked_schema_of
+from rondo.api.schema.crds import KINDS, OPEN, RULES, Kind, marked_schema_of
+from rondo.api.schema.kubernetes_types import kubernetes_types, reference, type_name, types_within, with_definitions
 
 _DRAFT = "http://json-schema.org/draft-07/schema#"
 _REFUSAL = re.compile(r"!has\(self\.(\w+)\)")

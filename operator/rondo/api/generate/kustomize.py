@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rondo.api.base import Json
-from rondo.api.go_yaml import to_yaml
-from rondo.api.kubernetes_types import (
+from rondo.api.markers import EMBEDS, IMAGE, JOB_TEMPLATE, LABEL_SELECTOR, NAMES, OBJECT_META, POD_TEMPLATE
+from rondo.api.names import GROUP, VERSION
+from rondo.api.schema.crds import KINDS, Kind, marked_schema_of
+from rondo.api.schema.kubernetes_types import (
     GROUP_VERSION_KIND,
     MAP_KEYS,
     MERGE_KEY,
@@ -17,9 +19,7 @@ from rondo.api.kubernetes_types import (
     type_name,
     with_definitions,
 )
-from rondo.api.markers import EMBEDS, IMAGE, JOB_TEMPLATE, LABEL_SELECTOR, NAMES, OBJECT_META, POD_TEMPLATE
-from rondo.api.names import GROUP, VERSION
-from rondo.api.schema import KINDS, Kind, marked_schema_of
+from rondo.go_yaml import to_yaml
 
 # `rondo kustomize` knows the files that it may replace by these words, so they must never change.
 SIGNATURE = "Written by `rondo kustomize`"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from rondo.api.base import Json
 from rondo.api.names import API_VERSION
 from rondo.api.reasons import Reason
-from rondo.api.schema import KINDS, RULES, Kind, marked_schema_of
+from rondo.api.schema.crds import KINDS, RULES, Kind, marked_schema_of
 
 _ABOUT_REASONS = """\
 Look up here the reason that an instance, a condition, an Event or a command shows. Each is listed once, where you are

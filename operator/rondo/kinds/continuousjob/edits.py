@@ -5,8 +5,8 @@ from rondo.api.conditions import Event, Finding, clip
 from rondo.api.continuousjob import WITHDRAW_ANNOTATION, RunOutcome, SuspendPolicy, UpdatePolicy
 from rondo.api.names import RUN_NOW_ANNOTATION, echo
 from rondo.api.reasons import Reason
-from rondo.api.requests import run_now_details
 from rondo.kinds.continuousjob.transitions import Machine
+from rondo.kinds.requests import run_now_details
 from rondo.workloads.pods import Pod
 
 

@@ -15,12 +15,12 @@ from rondo.api.names import RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, dige
 from rondo.api.parameters import Details, override_problem
 from rondo.api.pipeline import Pipeline, Task
 from rondo.api.pipeline_status import KEPT_RUNS, MAX_OPEN_MANUAL_RUNS, ManualRun, PipelineRun, TaskRecord
-from rondo.api.requests import run_now_details
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.errors import did_you_mean, shown
 from rondo.kinds.pipeline.expansion import setting
 from rondo.kinds.pipeline.runs import run_of
 from rondo.kinds.pipeline.task_job import TaskJob
+from rondo.kinds.requests import run_now_details
 from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
 
 

@@ -17,7 +17,7 @@ from pydantic.alias_generators import to_camel
 from yarl import URL
 
 from rondo.api.base import Json
-from rondo.api.go_yaml import plain_value
+from rondo.go_yaml import plain_value
 from rondo.kube.errors import ConfigError
 
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")

@@ -16,7 +16,7 @@ import orjson
 from yarl import URL
 
 from rondo.api.base import Json
-from rondo.api.go_yaml import to_yaml
+from rondo.go_yaml import to_yaml
 from rondo.kube.auth.credential import Credential, bearer
 from rondo.kube.auth.kubeconfig import Entry, Oidc, User, entries_of, read_document
 from rondo.kube.auth.tls import tls_context

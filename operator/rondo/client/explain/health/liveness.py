@@ -21,7 +21,7 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, State, Trigger
-from rondo.api.schema import KINDS
+from rondo.api.schema.crds import KINDS
 from rondo.client.explain.queue_reasons import is_abandoned
 from rondo.client.explain.times import span
 from rondo.kinds.healthy import Subject

@@ -7,9 +7,9 @@ from rondo.api.base import format_instant
 from rondo.api.dependency import OnFailure, Require, Rule
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
-from rondo.api.requests import RUN_PREFIX_LENGTH
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Instance, State
+from rondo.kinds.requests import RUN_PREFIX_LENGTH
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import Lane
 

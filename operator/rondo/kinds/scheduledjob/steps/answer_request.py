@@ -9,10 +9,10 @@ from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import REQUEST_ANNOTATION, digest, echo
 from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
-from rondo.api.requests import Misread, read_request
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.history.record import ActionEntry
+from rondo.kinds.requests import Misread, read_request
 from rondo.kinds.scheduledjob.admission.approval import (
     FORCE_HINT,
     MAX_APPROVALS,

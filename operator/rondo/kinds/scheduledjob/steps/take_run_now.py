@@ -9,9 +9,9 @@ from rondo.api.limits import MAX_OVERRIDE_BYTES, MAX_QUEUED_MANUAL
 from rondo.api.names import RUN_NOW_ANNOTATION, digest, echo
 from rondo.api.parameters import Deed, Details, override_problem
 from rondo.api.reasons import Reason
-from rondo.api.requests import RUN_PREFIX_LENGTH, run_now_details
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.record import ActionEntry
+from rondo.kinds.requests import RUN_PREFIX_LENGTH, run_now_details
 from rondo.kinds.scheduledjob.changes import Acted, RecordFirst, RunEnded, StatusChange, Updated, ended
 from rondo.kinds.scheduledjob.state import JobState
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from rondo.api import backfill, calendar, continuousjob, markers, notifier, pipeline, pool, scheduledjob
 from rondo.api.base import Json, Model, cel
-from rondo.api.kubernetes_types import MAP_KEYS
 from rondo.api.limits import MAX_NAME_LENGTH
 from rondo.api.names import GROUP, VERSION
 from rondo.api.resources import (
@@ -20,6 +19,7 @@ from rondo.api.resources import (
     Column,
     Resource,
 )
+from rondo.api.schema.kubernetes_types import MAP_KEYS
 
 RULES = "x-kubernetes-validations"
 OPEN = "x-kubernetes-preserve-unknown-fields"
