@@ -10,7 +10,7 @@ from rondo.manifests.migrate import migrate
 from rondo.manifests.read import parse_manifests
 from rondo.manifests.validate import validate
 from rondo.planning.errors import ScheduleError
-from rondo.planning.zoned_schedule import calendar_for
+from rondo.planning.zoned_schedule import schedule_for
 from tests.e2e.support import ApiError
 from tests.unit.manifests.builders import ACCEPTED, APRIL, REFUSED, backfill, job, parsed, stream
 from tests.unit.manifests.test_migrate import NOW, cron_job
@@ -41,7 +41,7 @@ def test_the_api_server_and_validate_agree(new_namespace):
 def test_rondo_takes_the_schedules_that_a_cronjob_takes(new_namespace):
     def is_taken(schedule):
         try:
-            return calendar_for(schedule, "UTC") is not None
+            return schedule_for(schedule, "UTC") is not None
         except ScheduleError:
             return False
 

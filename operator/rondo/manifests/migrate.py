@@ -14,7 +14,7 @@ from rondo.errors import InputError
 from rondo.manifests.documents import read_documents
 from rondo.manifests.read import Manifest
 from rondo.manifests.validate import validate
-from rondo.planning.zoned_schedule import calendar_for
+from rondo.planning.zoned_schedule import schedule_for
 from rondo.planning.zones import DAY
 from rondo.workloads.tracking import LAST_APPLIED, tracking_marks
 
@@ -121,10 +121,10 @@ def _differences(metadata: Json, spec: ScheduledJobSpec, has_zone: bool, now: in
 
 
 def _meets_a_clock_change(spec: ScheduledJobSpec, now: int) -> bool:
-    calendar, written = calendar_for(spec.schedule, spec.time_zone), calendar_for(spec.schedule, "UTC")
+    zoned, written = schedule_for(spec.schedule, spec.time_zone), schedule_for(spec.schedule, "UTC")
     instant = now
-    while not calendar.follows_real_clock and instant < now + _YEARS_AHEAD * 366 * DAY:
-        start, instant, offset, reached = calendar.clock.stretch_at(instant)
+    while not zoned.follows_real_clock and instant < now + _YEARS_AHEAD * 366 * DAY:
+        start, instant, offset, reached = zoned.clock.stretch_at(instant)
         if written.first(min(reached, start + offset), max(reached, start + offset)) is not None:
             return True
     return False

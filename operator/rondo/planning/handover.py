@@ -16,7 +16,7 @@ from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.planning.cron import month_of, month_start
 from rondo.planning.cron_parsing import fields_of
 from rondo.planning.timeline import Epochs, Timeline, starts_of, timeline_for
-from rondo.planning.zoned_schedule import Calendar, calendar_of, placement_of
+from rondo.planning.zoned_schedule import ZonedSchedule, placement_of, schedule_of
 from rondo.planning.zones import DAY, clock_for, date_of
 
 HORIZON = 100 * DAY
@@ -92,13 +92,13 @@ def without_one(epochs: Epochs) -> tuple[Epochs, int | None]:
 
 
 def _start(old: Timeline, new: ScheduleEpoch, month_began: int, earliest: int) -> tuple[int, list[Event]]:
-    now, by_month, calendar = new.after or 0, _is_monthly(new), calendar_of(new)
+    now, by_month, schedule = new.after or 0, _is_monthly(new), schedule_of(new)
     low, high = now - HORIZON, now + HORIZON
-    theirs, ours = _runs_like(new, old, low, high), _runs(new, calendar, low, high, by_month)
+    theirs, ours = _runs_like(new, old, low, high), _runs(new, schedule, low, high, by_month)
 
     # Where the Calendar had run out, the run has no old place to stay at. It is late, as after an outage.
     last = old.epochs[-1]
-    unplanned = _runs(last, calendar_of(last), max(month_began, old.known_before), high, by_month)
+    unplanned = _runs(last, schedule_of(last), max(month_began, old.known_before), high, by_month)
     for key, late in sorted(ours.items(), reverse=True):
         is_owed = key in unplanned and key not in theirs and (by_month or unplanned[key].day != late.day)
         if is_owed and late.first <= now and old.first(late.first, now + 1) is None:
@@ -109,7 +109,7 @@ def _start(old: Timeline, new: ScheduleEpoch, month_began: int, earliest: int) -
         run = ours.get(key)
         if was.last < earliest:
             # It was never made, so it can move. Left there, dependents would miss it and a Backfill would run it.
-            if run and run.first > now and calendar.first(was.first, start) is None:
+            if run and run.first > now and schedule.first(was.first, start) is None:
                 start = start if old.first(earliest, start) else was.first
         elif run is not None:
             if (by_month or was.day != run.day) and min(was.first, run.first) < start <= max(was.last, run.last):
@@ -119,9 +119,9 @@ def _start(old: Timeline, new: ScheduleEpoch, month_began: int, earliest: int) -
                 else:
                     message = f"the run that now belongs on {date_of(run.day)} was due on {date_of(was.day)} already"
                     events.append(Event(Reason.SCHEDULE_CHANGED, f"{message}, and is not repeated"))
-        elif _lacks_working_days(new, key) and key == month_of(calendar.clock.day_of(now))[0]:
+        elif _lacks_working_days(new, key) and key == month_of(schedule.clock.day_of(now))[0]:
             # To the month's end, as an edit of the Calendar could yet give it the day.
-            start = calendar.clock.instant_of(month_start(key + 1) * DAY)
+            start = schedule.clock.instant_of(month_start(key + 1) * DAY)
             events += [not_moved(was.day, None)] if was.last > now else []
     return start, events
 
@@ -130,24 +130,24 @@ def _runs_like(new: ScheduleEpoch, line: Timeline, start: int, end: int) -> _Run
     found, by_month = _Runs(), _is_monthly(new)
     for epoch, reign in zip(line.epochs, line.reigns, strict=True):
         if _has_same_runs(epoch, new):
-            found |= _runs(epoch, reign.calendar, max(start, reign.start), min(end, reign.end), by_month)
+            found |= _runs(epoch, reign.schedule, max(start, reign.start), min(end, reign.end), by_month)
     return found
 
 
-def _runs(epoch: ScheduleEpoch, calendar: Calendar, start: int, end: int, by_month: bool) -> _Runs:
+def _runs(epoch: ScheduleEpoch, schedule: ZonedSchedule, start: int, end: int, by_month: bool) -> _Runs:
     found = _Runs()
-    for run in _days(calendar, start, end):
+    for run in _days(schedule, start, end):
         written = _written_day(epoch, run.day)
         key = month_of(written)[0] if by_month else written
         found[key] = found.get(key, run)._replace(last=run.last)
     return found
 
 
-def _days(calendar: Calendar, start: int, end: int) -> Iterator[_Run]:
-    while (first := calendar.first(start, end)) is not None:
-        day = calendar.clock.day_of(first)
-        start = calendar.clock.day_bounds(day)[1]
-        yield _Run(first, calendar.last(first, min(start, end)) or first, day)
+def _days(schedule: ZonedSchedule, start: int, end: int) -> Iterator[_Run]:
+    while (first := schedule.first(start, end)) is not None:
+        day = schedule.clock.day_of(first)
+        start = schedule.clock.day_bounds(day)[1]
+        yield _Run(first, schedule.last(first, min(start, end)) or first, day)
 
 
 def _written_day(epoch: ScheduleEpoch, day: int) -> int:

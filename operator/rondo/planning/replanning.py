@@ -98,13 +98,13 @@ def _with_beginning(epoch: ScheduleEpoch, calendar: KnownCalendar | None, now: i
     elif (recorded.business_day or 0) > 0:
         first = sum(month_of(first - 1)[1:])  # counting needs the whole month
     changes: dict[str, object] = {"known_from": clock.instant_of(first * DAY)}
-    if working := working_schedule_of(epoch):
+    if schedule := working_schedule_of(epoch):
         if recorded.known_from is None or (end := clock.day_of(recorded.known_from)) <= first:
             return epoch
         planned = {day for _, day in placement.moves(calendar.worked, first, end)}
-        odd = {day: working.times for day in range(first, end) if (day in planned) != bool(working.usually_on(day))}
-        later = {day: mask for day, mask in working.exceptions.items() if day >= end}
-        changes["exceptions"] = WorkingSchedule(placement, working.week, odd | later).packed()
+        odd = {day: schedule.times for day in range(first, end) if (day in planned) != bool(schedule.usually_on(day))}
+        later = {day: mask for day, mask in schedule.exceptions.items() if day >= end}
+        changes["exceptions"] = WorkingSchedule(placement, schedule.week, odd | later).packed()
     return epoch.model_copy(update={"calendar": recorded.model_copy(update=changes)})
 
 
@@ -130,7 +130,7 @@ def shortened(epochs: Epochs, now: int) -> tuple[Epochs, int | None]:
     """Within MOST_BYTES, and the time through which the oldest exceptions had to be forgotten for that."""
     through, latest = None, now - _FURTHEST_MOVE * DAY
     while sum(len(each.calendar.exceptions or "") for each in epochs if each.calendar) > MOST_BYTES:
-        days = sorted(day for each in epochs if (working := working_schedule_of(each)) for day in working.exceptions)
+        days = sorted(day for each in epochs if (schedule := working_schedule_of(each)) for day in schedule.exceptions)
         if not (old := [day for day in days if (day + 3) * DAY < latest]):
             break
         through = (old[len(old) // 4] + 3) * DAY
@@ -139,11 +139,11 @@ def shortened(epochs: Epochs, now: int) -> tuple[Epochs, int | None]:
 
 
 def _within(epoch: ScheduleEpoch, after: int | None, through: int | None) -> ScheduleEpoch:
-    if epoch.calendar is None or (working := working_schedule_of(epoch)) is None:
+    if epoch.calendar is None or (schedule := working_schedule_of(epoch)) is None:
         return epoch
     low, high = (after or BEGINNING) // DAY - 1, (through or END) // DAY + 1
-    exceptions = {day: mask for day, mask in working.exceptions.items() if low <= day <= high}
-    packed = WorkingSchedule(working.placement, working.week, exceptions).packed()
+    exceptions = {day: mask for day, mask in schedule.exceptions.items() if low <= day <= high}
+    packed = WorkingSchedule(schedule.placement, schedule.week, exceptions).packed()
     return epoch.model_copy(update={"calendar": epoch.calendar.model_copy(update={"exceptions": packed})})
 
 
@@ -210,11 +210,11 @@ def _planned(
     return planned, kept
 
 
-def _places(working: WorkingSchedule, written: int) -> Iterator[tuple[int, int]]:
+def _places(schedule: WorkingSchedule, written: int) -> Iterator[tuple[int, int]]:
     """The days and minutes to which the runs of a written day went. Moves keep their order, so the nearest are they."""
-    left = working.times
-    for day in working.placement.reach(written, _FURTHEST_MOVE):
-        if minutes := working.on(day) & left:
+    left = schedule.times
+    for day in schedule.placement.reach(written, _FURTHEST_MOVE):
+        if minutes := schedule.on(day) & left:
             yield day, minutes
             if not (left := left & ~minutes):
                 return

@@ -59,9 +59,9 @@ def is_pick_known(downstream: Timeline, t: int, upstream: Timeline, dependency: 
     if upstream.known_before == END:
         return True
     _, end, _ = _choose(downstream, t, upstream, dependency)
-    periods = downstream.calendar_at(t).period, upstream.calendar_at(t).period
+    periods = downstream.schedule_at(t).period, upstream.schedule_at(t).period
     if dependency.rule is Rule.NATURAL and Period.DISCRETE_HOURS in periods:
-        clock = downstream.calendar_at(t).clock
+        clock = downstream.schedule_at(t).clock
         _, end = clock.day_bounds(clock.day_of(t))  # it counts the whole day's
     return upstream.is_known_before(t + 1 if end == END else max(end, t + 1))
 
@@ -112,7 +112,7 @@ def check_dependency(dependency: Dependency, index: int) -> None:
 def _choose(downstream: Timeline, t: int, upstream: Timeline, dependency: Dependency) -> _Choice:
     if dependency.only_before is not None and t >= dependency.only_before:
         return _only(None, "no instance, because another task now comes between the two")
-    own, theirs = downstream.calendar_at(t), upstream.calendar_at(t).period
+    own, theirs = downstream.schedule_at(t), upstream.schedule_at(t).period
     clock = own.clock
     if dependency.rule is Rule.NATURAL:
         if own.period not in SUB_DAILY or theirs not in SUB_DAILY:
@@ -213,14 +213,14 @@ def _edge(clock: Clock, wall: int, upstream: Timeline) -> int:
     gap_end = start + offset
     if instant != start or wall <= gap_start:
         return instant
-    calendar = upstream.calendar_at(instant)
-    theirs = calendar.clock.stretch_at(instant)
+    schedule = upstream.schedule_at(instant)
+    theirs = schedule.clock.stretch_at(instant)
     if (theirs.start, theirs.offset, theirs.reached) != (start, offset, gap_start):
         is_earlier = wall < gap_end  # its zone has no such gap, so it stands for the gap's beginning
-    elif calendar.follows_real_clock and wall == gap_end:
+    elif schedule.follows_real_clock and wall == gap_end:
         is_earlier = False  # it makes up for nothing, and runs at the very time of the edge
     else:
-        is_earlier = calendar.written_for(gap_start, wall) is not None
+        is_earlier = schedule.written_for(gap_start, wall) is not None
     return instant + is_earlier
 
 

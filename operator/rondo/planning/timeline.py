@@ -12,18 +12,18 @@ from rondo.api.scheduledjob_status import Period, ScheduleEpoch
 from rondo.planning.cron import month_of
 from rondo.planning.cron_parsing import check_business_day, fields_of
 from rondo.planning.errors import ScheduleError
-from rondo.planning.zoned_schedule import BEGINNING, END, Calendar, calendar_for, calendar_of
+from rondo.planning.zoned_schedule import BEGINNING, END, ZonedSchedule, schedule_for, schedule_of
 from rondo.planning.zones import DAY, date_of
 
 Epochs = tuple[ScheduleEpoch, ...]
 
 
 class Reign(NamedTuple):
-    """The instants [start, end) that one calendar plans."""
+    """The instants [start, end) that one schedule plans."""
 
     start: int
     end: int
-    calendar: Calendar
+    schedule: ZonedSchedule
 
 
 class Timeline:
@@ -38,15 +38,15 @@ class Timeline:
         self.known_before = max(_known_before(epochs[first_open]), starts[first_open])
         """Nothing is planned from here on, until the job's Calendar says what is."""
         self.reigns = tuple(
-            Reign(start, min(end, _known_before(epoch), self.known_before), calendar_of(epoch))
+            Reign(start, min(end, _known_before(epoch), self.known_before), schedule_of(epoch))
             for start, end, epoch in zip(starts, [*starts[1:], END], epochs, strict=True)
         )
 
-    def calendar_at(self, t: int) -> Calendar:
-        for start, _, calendar in reversed(self.reigns):
+    def schedule_at(self, t: int) -> ZonedSchedule:
+        for start, _, schedule in reversed(self.reigns):
             if start <= t:
-                return calendar
-        return self.reigns[0].calendar
+                return schedule
+        return self.reigns[0].schedule
 
     def is_known_before(self, end: int) -> bool:
         """False if the job's Calendar, once it is there or extended, could add a planned time before `end`."""
@@ -54,7 +54,7 @@ class Timeline:
             return True
         for epoch in self.epochs[first_open_epoch(self.epochs) :]:
             times_of_day = " ".join([*fields_of(epoch.schedule)[:2], "* * *"])
-            if calendar_for(times_of_day, epoch.time_zone).first(self.known_before, end) is not None:
+            if schedule_for(times_of_day, epoch.time_zone).first(self.known_before, end) is not None:
                 return False
         return True
 
@@ -68,8 +68,8 @@ class Timeline:
     def times(self, start: int, end: int, limit: int | None = None) -> list[int]:
         """The planned times in ascending order; with a limit, only the first so many are worked out."""
         found: list[int] = []
-        for low, high, calendar in self.reigns:
-            for batch in calendar.batches(max(start, low), min(end, high)):
+        for low, high, schedule in self.reigns:
+            for batch in schedule.batches(max(start, low), min(end, high)):
                 if limit is not None and len(found) + len(batch) >= limit:
                     found += batch[: max(limit - len(found), 0)]
                     return found
@@ -77,17 +77,17 @@ class Timeline:
         return found
 
     def count(self, start: int, end: int) -> int:
-        return sum(calendar.count(max(start, low), min(end, high)) for low, high, calendar in self.reigns)
+        return sum(schedule.count(max(start, low), min(end, high)) for low, high, schedule in self.reigns)
 
     def first(self, start: int, end: int) -> int | None:
-        for low, high, calendar in self.reigns:
-            if start < high and (found := calendar.first(max(start, low), min(end, high))) is not None:
+        for low, high, schedule in self.reigns:
+            if start < high and (found := schedule.first(max(start, low), min(end, high))) is not None:
                 return found
         return None
 
     def last(self, start: int, end: int) -> int | None:
-        for low, high, calendar in reversed(self.reigns):
-            if end > low and (found := calendar.last(max(start, low), min(end, high))) is not None:
+        for low, high, schedule in reversed(self.reigns):
+            if end > low and (found := schedule.last(max(start, low), min(end, high))) is not None:
                 return found
         return None
 
@@ -109,9 +109,9 @@ class Timeline:
     def runs_on(self, day: int) -> int:
         """How many planned times bear this date, each in the zone that planned it."""
         total = 0
-        for low, high, calendar in self.reigns:
-            start, end = calendar.clock.day_bounds(day)
-            total += calendar.count(max(start, low), min(end, high))
+        for low, high, schedule in self.reigns:
+            start, end = schedule.clock.day_bounds(day)
+            total += schedule.count(max(start, low), min(end, high))
         return total
 
 
@@ -141,8 +141,8 @@ def first_open_epoch(epochs: Epochs) -> int:
 
 
 @lru_cache(maxsize=16384)
-def _unedited(calendar: Calendar) -> Timeline:
-    return Timeline((epoch_for(calendar),))
+def _unedited(schedule: ZonedSchedule) -> Timeline:
+    return Timeline((epoch_for(schedule),))
 
 
 # A timeline with many edits is many times the size of a plain one, so fewer of them are kept.
@@ -152,19 +152,19 @@ _edited = lru_cache(maxsize=1024)(Timeline)
 def timeline_for(epochs: Epochs) -> Timeline:
     """An epoch plans the times from its start up to the next one's. The first reaches back for ever."""
     if len(epochs) == 1 and epochs[0].calendar is None:
-        return _unedited(calendar_for(epochs[0].schedule, epochs[0].time_zone, epochs[0].period))
+        return _unedited(schedule_for(epochs[0].schedule, epochs[0].time_zone, epochs[0].period))
     return _edited(epochs)
 
 
-def epoch_for(calendar: Calendar, after: int | None = None) -> ScheduleEpoch:
-    return ScheduleEpoch(after=after, schedule=calendar.schedule, time_zone=calendar.time_zone, period=calendar.period)
+def epoch_for(zoned: ZonedSchedule, after: int | None = None) -> ScheduleEpoch:
+    return ScheduleEpoch(after=after, schedule=zoned.expression, time_zone=zoned.time_zone, period=zoned.period)
 
 
 def written_epoch(
     schedule: str | None, time_zone: str, period: Period | None, use: CalendarUse | None, after: int | None = None
 ) -> ScheduleEpoch:
     """What a spec says, before any Calendar has been read. Raises ScheduleError for a mistake in it."""
-    epoch = epoch_for(calendar_for(schedule, time_zone, period), after)
+    epoch = epoch_for(schedule_for(schedule, time_zone, period), after)
     if use is None:
         return epoch
     if schedule is None:
@@ -202,15 +202,15 @@ def edit_warning(old: Timeline, new: Timeline, at: int) -> str | None:
 
 def _runs_around(old: Timeline, new: Timeline, at: int) -> Iterator[tuple[str, int, int, int]]:
     """The periods of an edit, with their runs before it, after it, and by the new schedule alone."""
-    calendar = new.calendar_at(at + 1)
-    clock, today = calendar.clock, calendar.clock.day_of(at)
-    days = old.calendar_at(at).clock.day_of(at), today
+    schedule = new.schedule_at(at + 1)
+    clock, today = schedule.clock, schedule.clock.day_of(at)
+    days = old.schedule_at(at).clock.day_of(at), today
     spans = [(str(date_of(day)), day, 1) for day in range(min(days), max(days) + 1)]
     for _, day, _ in list(spans):
-        if calendar.period == Period.WEEK:
+        if schedule.period == Period.WEEK:
             monday = day - date_of(day).weekday()
             spans.append((f"the week of {date_of(monday)}", monday, 7))
-        elif calendar.period == Period.MONTH:
+        elif schedule.period == Period.MONTH:
             spans.append((f"the month {date_of(day):%Y-%m}", *month_of(day)[1:]))
     for name, first, length in spans:
         before, after = (sum(map(line.runs_on, range(first, first + length))) for line in (old, new))
@@ -218,9 +218,9 @@ def _runs_around(old: Timeline, new: Timeline, at: int) -> Iterator[tuple[str, i
             name,
             before,
             after,
-            calendar.count(clock.instant_of(first * DAY), clock.instant_of((first + length) * DAY)),
+            schedule.count(clock.instant_of(first * DAY), clock.instant_of((first + length) * DAY)),
         )
-    if calendar.period in (Period.HOUR, Period.DISCRETE_HOURS):
+    if schedule.period in (Period.HOUR, Period.DISCRETE_HOURS):
         hour = clock.hour_start(at), clock.hour_end(at)
         name = f"the hour from {format_instant(hour[0])}"
-        yield name, old.count(*hour), new.count(*hour), calendar.count(*hour)
+        yield name, old.count(*hour), new.count(*hour), schedule.count(*hour)

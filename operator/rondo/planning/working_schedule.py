@@ -35,7 +35,7 @@ class WorkingSchedule:
     __slots__ = ("_odd_days", "_usual", "exceptions", "placement", "times", "week")
 
     def __init__(self, placement: Placement, week: frozenset[Weekday], exceptions: Mapping[int, int]) -> None:
-        """`exceptions` gives, by day, the minutes at which the rota differs from an ordinary week's."""
+        """`exceptions` gives, by day, the minutes that differ from those of an ordinary week."""
         self.placement, self.week, self.exceptions = placement, week, exceptions
         self.times = placement.cron.minutes_of_day()
         self._usual = _usual_months(placement, week)
@@ -117,7 +117,7 @@ def damaged_days() -> ScheduleError:
 
 @lru_cache(maxsize=128)
 def _usual_months(_placement: Placement, _week: frozenset[Weekday]) -> dict[tuple[int, int, bool], frozenset[int]]:
-    """Filled as it is read, and shared by the rotas that differ only in their exceptions."""
+    """Filled as it is read, and shared by the schedules that differ only in their exceptions."""
     return {}
 
 

@@ -19,22 +19,22 @@ BEGINNING = day_number(date(1800, 1, 1)) * DAY
 END = day_number(date(9900, 1, 1)) * DAY
 
 
-class CronCalendar:
+class ZonedSchedule:
     """Every range is [start, end), and lies between BEGINNING and END."""
 
-    __slots__ = ("_cron", "clock", "follows_real_clock", "period", "schedule", "time_zone", "zone")
+    __slots__ = ("_cron", "clock", "expression", "follows_real_clock", "period", "time_zone", "zone")
 
     def __init__(self, schedule: str, time_zone: str, period: Period | None) -> None:
         cron, inferred, self.follows_real_clock = parse_schedule(schedule)
         self._cron: Cron | WorkingSchedule = cron
-        self.schedule = schedule
+        self.expression = schedule
         self.time_zone = time_zone
         self.period = period or inferred
         self.clock = clock_for(time_zone)
         self.zone = self.clock.zone
 
     def __repr__(self) -> str:
-        return f"CronCalendar({self.schedule!r}, {self.time_zone!r}, {self.period})"
+        return f"ZonedSchedule({self.expression!r}, {self.time_zone!r}, {self.period})"
 
     def first(self, start: int, end: int) -> int | None:
         while start < end:
@@ -92,15 +92,12 @@ class CronCalendar:
         return max(low, stretch.reached), high, False
 
 
-Calendar = CronCalendar
-
-
-class NoSchedule(CronCalendar):
+class NoSchedule(ZonedSchedule):
     """Plans nothing, for a job that runs only when asked."""
 
     def __init__(self, time_zone: str) -> None:
         super().__init__("@yearly", time_zone, Period.DAY)
-        self.schedule = ""
+        self.expression = ""
 
     def first(self, start: int, end: int) -> None:
         return None
@@ -114,7 +111,7 @@ class NoSchedule(CronCalendar):
         return iter(())
 
 
-class OnWorkingDays(CronCalendar):
+class OnWorkingDays(ZonedSchedule):
     """A schedule whose days a Calendar has chosen. Its times are wall times like any other."""
 
     __slots__ = ()
@@ -125,9 +122,9 @@ class OnWorkingDays(CronCalendar):
 
 
 @lru_cache(maxsize=16384)
-def calendar_for(schedule: str | None, time_zone: str, period: Period | None = None) -> Calendar:
+def schedule_for(schedule: str | None, time_zone: str, period: Period | None = None) -> ZonedSchedule:
     """Raises ScheduleError for a bad schedule or zone."""
-    return Calendar(schedule, time_zone, period) if schedule else NoSchedule(time_zone)
+    return ZonedSchedule(schedule, time_zone, period) if schedule else NoSchedule(time_zone)
 
 
 def placement_of(epoch: ScheduleEpoch) -> Placement:
@@ -136,7 +133,7 @@ def placement_of(epoch: ScheduleEpoch) -> Placement:
 
 
 def working_schedule_of(epoch: ScheduleEpoch) -> WorkingSchedule | None:
-    """None without a calendar, and until one has been read."""
+    """None for a schedule that names no Calendar, and until its Calendar has been read."""
     recorded = epoch.calendar
     if recorded is None or recorded.known_before is None:
         return None
@@ -147,6 +144,6 @@ def working_schedule_of(epoch: ScheduleEpoch) -> WorkingSchedule | None:
     return WorkingSchedule(placement, frozenset(recorded.workdays), exceptions)
 
 
-def calendar_of(epoch: ScheduleEpoch) -> CronCalendar:
+def schedule_of(epoch: ScheduleEpoch) -> ZonedSchedule:
     working = working_schedule_of(epoch)
-    return OnWorkingDays(epoch, working) if working else calendar_for(epoch.schedule, epoch.time_zone, epoch.period)
+    return OnWorkingDays(epoch, working) if working else schedule_for(epoch.schedule, epoch.time_zone, epoch.period)

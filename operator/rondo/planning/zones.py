@@ -1,4 +1,4 @@
-"""Time zones as stretches of constant offset, so that almost all calendar arithmetic is one addition.
+"""Time zones as stretches of constant offset, so that almost all date arithmetic is one addition.
 
 A *wall* time is what the zone's clocks read, counted in seconds as if that were UTC. A *day* is a wall time divided by
 86,400. Rules come from the tzdata package and never from the host, so that the operator and every laptop agree.

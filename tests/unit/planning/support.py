@@ -7,7 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from rondo.planning.timeline import epoch_for, timeline_for
-from rondo.planning.zoned_schedule import calendar_for
+from rondo.planning.zoned_schedule import schedule_for
 from rondo.planning.zones import clock_for
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=120)
@@ -27,11 +27,11 @@ def show(times, zone="UTC", layout="%m-%d %H:%M"):
 
 
 def timeline(schedule, zone="UTC", period=None):
-    return timeline_for((epoch_for(calendar_for(schedule, zone, period)),))
+    return timeline_for((epoch_for(schedule_for(schedule, zone, period)),))
 
 
 def edited(old, when, schedule, zone="UTC"):
-    return timeline_for((*old.epochs, epoch_for(calendar_for(schedule, zone), when)))
+    return timeline_for((*old.epochs, epoch_for(schedule_for(schedule, zone), when)))
 
 
 # Moments at which clocks changed: both ways, by half an hour, at and across midnight, and by a whole day.

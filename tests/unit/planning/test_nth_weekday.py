@@ -10,7 +10,7 @@ from cronsim import CronSim
 
 from rondo.planning.cron_parsing import either_day_warning
 from rondo.planning.errors import ScheduleError
-from rondo.planning.zoned_schedule import END, calendar_for
+from rondo.planning.zoned_schedule import END, schedule_for
 from tests.unit.cli.test_file_commands import rondo
 from tests.unit.manifests.builders import job
 from tests.unit.planning.support import at, show, timeline
@@ -30,7 +30,7 @@ from tests.unit.planning.support import at, show, timeline
 )
 def test_the_days_and_the_period(days, expected, period):
     times = timeline(f"0 10 {days}").times(at("2026-03-01"), END, limit=3)
-    assert (" ".join(show(times, layout="%m-%d")), calendar_for(f"0 10 {days}", "UTC").period) == (expected, period)
+    assert (" ".join(show(times, layout="%m-%d")), schedule_for(f"0 10 {days}", "UTC").period) == (expected, period)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -58,7 +58,7 @@ def test_cronsim_agrees(seed):
 )
 def test_mistakes(term, words):
     with pytest.raises(ScheduleError, match=words):
-        calendar_for(f"0 0 * * {term}", "UTC")
+        schedule_for(f"0 0 * * {term}", "UTC")
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_the_moment_of_an_edit_belongs_to_the_old_schedule():
     assert edited(timeline("0 10 * * *"), FRIDAY, "0 11 * * *").contains(FRIDAY)
     line = edited(timeline("0 11 * * *"), FRIDAY, "0 10 * * *")
     assert not line.contains(FRIDAY)
-    assert [line.calendar_at(t).schedule for t in (FRIDAY, FRIDAY + 1)] == ["0 11 * * *", "0 10 * * *"]
+    assert [line.schedule_at(t).expression for t in (FRIDAY, FRIDAY + 1)] == ["0 11 * * *", "0 10 * * *"]
 
 
 def test_an_edit_from_a_clock_that_ran_behind_does_not_rewrite_the_past():

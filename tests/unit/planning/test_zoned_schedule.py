@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rondo.api.scheduledjob_status import Period
 from rondo.planning.errors import ScheduleError
-from rondo.planning.zoned_schedule import END, calendar_for
+from rondo.planning.zoned_schedule import END, schedule_for
 from rondo.planning.zones import _BLOCK, DAY, HOUR, clock_for
 from tests.unit.planning.support import at, changes, quick, schedules, show, timeline, zone_of
 
@@ -79,7 +79,7 @@ def test_spellings_mean_what_they_do_in_a_cronjob(schedule, expected):
 )
 def test_a_bad_schedule_is_refused_with_the_cure(schedule, reason, words):
     with pytest.raises(ScheduleError) as caught:
-        calendar_for(schedule, "UTC")
+        schedule_for(schedule, "UTC")
     assert (caught.value.reason, caught.value.field) == (reason, "spec.schedule")
     assert words in str(caught.value)
 
@@ -98,7 +98,7 @@ def test_a_bad_schedule_is_refused_with_the_cure(schedule, reason, words):
 )
 def test_a_bad_zone_is_refused_with_the_cure(zone, words):
     with pytest.raises(ScheduleError) as caught:
-        calendar_for("@daily", zone)
+        schedule_for("@daily", zone)
     assert (caught.value.reason, caught.value.field) == ("InvalidTimeZone", "spec.timeZone")
     assert words in str(caught.value)
 
@@ -115,8 +115,8 @@ def test_a_bad_zone_is_refused_with_the_cure(zone, words):
     ],
 )
 def test_the_period_is_inferred_unless_given(period, examples):
-    assert {calendar_for(schedule, "UTC").period for schedule in examples} == {period}
-    assert calendar_for("7 7 * * *", "UTC", period).period == period
+    assert {schedule_for(schedule, "UTC").period for schedule in examples} == {period}
+    assert schedule_for("7 7 * * *", "UTC", period).period == period
 
 
 @pytest.mark.parametrize(

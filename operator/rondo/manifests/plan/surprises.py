@@ -63,7 +63,7 @@ def unplanned_beginnings(jobs: Iterable[PlanJob], start: int, end: int) -> Itera
 
 
 def _local(job: PlanJob, time: int) -> str:
-    return f"{datetime.fromtimestamp(time, job.timeline.calendar_at(time).zone):%Y-%m-%d %H:%M}"
+    return f"{datetime.fromtimestamp(time, job.timeline.schedule_at(time).zone):%Y-%m-%d %H:%M}"
 
 
 def _awaited(wait: Awaited) -> int:
@@ -81,7 +81,7 @@ def _waits_for_later(job: PlanJob, picks: _Picks) -> Iterator[str]:
         yield (
             f"{job.key} waits for upstream instances that are planned after its own: its "
             f"{_local(job, time)} waits for {wait.upstream.key}'s {_local(job, _awaited(wait))} "
-            f"({job.timeline.calendar_at(time).time_zone}){more}. To use only earlier data, "
+            f"({job.timeline.schedule_at(time).time_zone}){more}. To use only earlier data, "
             "choose rule: Nearest, or a Window with offset: -1"
         )
 
@@ -97,10 +97,10 @@ def _empty_on_some_days(job: PlanJob, picks: _Picks) -> Iterator[str]:
             return False  # beyond an edit, the rule may not define the pair
 
     clocks = {
-        (clock := job.timeline.calendar_at(time).clock).day_of(time): clock
+        (clock := job.timeline.schedule_at(time).clock).day_of(time): clock
         for time, wait in picks
         if wait.span.start == wait.span.end
-        and (upstream.spec.calendar or upstream.timeline.calendar_at(time).period is Period.DAY)
+        and (upstream.spec.calendar or upstream.timeline.schedule_at(time).period is Period.DAY)
         and is_pick_known(job.timeline, time, upstream.timeline, dependency)
     }
     bounds = {day: clock.day_bounds(day) for day, clock in clocks.items()}

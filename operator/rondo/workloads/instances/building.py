@@ -84,7 +84,7 @@ def build_job(
 
 
 def _variables(name: str, timeline: Timeline, planned: int, trigger: Trigger) -> dict[str, str]:
-    zone = timeline.calendar_at(planned).zone
+    zone = timeline.schedule_at(planned).zone
 
     def local(instant: int) -> datetime:
         return datetime.fromtimestamp(instant, UTC).astimezone(zone)
