@@ -13,7 +13,7 @@ from rondo.api.names import RUN_NOW_ANNOTATION
 from rondo.api.resources import JOBS, PODS, controller_of
 from rondo.api.scheduledjob_status import Request
 from rondo.client.actions.launch import Launch
-from rondo.controllers import clearances, continuousjob, dispatch, notifier, scheduledjob
+from rondo.controllers import clearances, continuousjob, notifier, reconcilers, scheduledjob
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
 from rondo.kinds.scheduledjob.kept_parameters import Keeper
@@ -69,7 +69,7 @@ def _writing(decision, **changes):
     return replace(decision, status=_with(decision.status, **changes))
 
 
-@breaks("lost", dispatch.DependencyGraph, "dependents", seed=5)
+@breaks("lost", reconcilers.DependencyGraph, "dependents", seed=5)
 def an_upstream_wakes_no_dependent(real, graph, key):
     return ()
 

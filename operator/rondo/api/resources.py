@@ -4,7 +4,7 @@ import sys
 from typing import NamedTuple
 
 from rondo.api.base import Json, ObjectMeta
-from rondo.api.names import API_VERSION, Key
+from rondo.api.names import API_VERSION, CONTINUOUS_JOB_LABEL, NOTIFIER_LABEL, SCHEDULED_JOB_LABEL, Key
 
 
 class Resource(NamedTuple):
@@ -38,6 +38,10 @@ CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs")
 PODS = Resource("v1", "Pod", "pods")
 EVENTS = Resource("v1", "Event", "events")
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
+
+
+# The label that names the owner of a Job or a pod.
+OWNER_LABELS = {SCHEDULED_JOBS: SCHEDULED_JOB_LABEL, CONTINUOUS_JOBS: CONTINUOUS_JOB_LABEL, NOTIFIERS: NOTIFIER_LABEL}
 
 
 def key_of(body: Json) -> Key:

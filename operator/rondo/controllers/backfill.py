@@ -1,7 +1,5 @@
 """The Backfill reconciler. It reports, and deletes what has expired: the ScheduledJob's reconciler does the work."""
 
-from pydantic import ValidationError
-
 from rondo.api.backfill import COMPLETE, FAILED, Backfill, Phase
 from rondo.api.base import Json
 from rondo.api.conditions import Finding
@@ -10,9 +8,9 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.context import Context
-from rondo.controllers.unreadable import report_unreadable
+from rondo.controllers.unreadable import read_cached
 from rondo.kinds.backfill.decide import decide_backfill
-from rondo.kinds.scheduledjob.reading import Unreadable, first_error, read_job
+from rondo.kinds.scheduledjob.reading import Unreadable, read_job
 
 
 def is_settled(body: Json) -> bool:
@@ -40,14 +38,8 @@ class BackfillReconciler:
         context = self._context
         # Nothing here is urgent, and by its turn the job may have accepted it, which saves a write.
         await context.defer()
-        body = context.cache.get(BACKFILLS, key)
-        if body is None or "deletionTimestamp" in body["metadata"]:
-            return None
-        try:
-            backfill = Backfill.model_validate(body)
-        except ValidationError as error:
-            finding = Finding(Reason.INVALID_SPEC, f"{first_error(error)}: delete this Backfill and create a new one")
-            await report_unreadable(context, BACKFILLS, body, finding)
+        cure = ": delete this Backfill and create a new one"
+        if (backfill := await read_cached(context, BACKFILLS, key, Backfill, cure)) is None:
             return None
         job = self._job(Key(key.namespace, backfill.spec.scheduled_job))
         status, events, wake_at = decide_backfill(backfill, job, context.now())

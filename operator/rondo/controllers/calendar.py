@@ -2,16 +2,12 @@
 
 from pydantic import ValidationError
 
-from rondo.api.calendar import Calendar, CalendarSpec, CalendarStatus, CalendarUse
-from rondo.api.conditions import READY, Finding, condition
+from rondo.api.calendar import Calendar, CalendarSpec, CalendarUse
 from rondo.api.names import Key
-from rondo.api.reasons import Reason
 from rondo.api.resources import CALENDARS
 from rondo.controllers.context import Change, Context, Item
-from rondo.controllers.unreadable import report_unreadable
-from rondo.kinds.calendar.health import assess_calendar
-from rondo.kinds.healthy import with_health
-from rondo.kinds.scheduledjob.reading import first_error
+from rondo.controllers.unreadable import read_cached
+from rondo.kinds.calendar.decide import decide
 from rondo.planning.replanning import KnownCalendar, known_calendar
 
 
@@ -51,27 +47,11 @@ class Calendars:
             self._readers.setdefault(key, set()).add(reader)
 
 
-class CalendarReconciler:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-
-    async def reconcile(self, key: Key) -> float | None:
-        """Returns when its health changes next."""
-        context = self._context
-        await context.defer()
-        body = context.cache.get(CALENDARS, key)
-        if body is None or "deletionTimestamp" in body["metadata"]:
-            return None
-        try:
-            calendar = Calendar.model_validate(body)
-        except ValidationError as error:
-            await report_unreadable(context, CALENDARS, body, Finding(Reason.INVALID_SPEC, first_error(error)))
-            return None
-        generation, now = calendar.metadata.generation, context.now()
-        ready = condition(calendar.status.conditions, READY, True, Finding(Reason.VALID), generation, now)
-        status, wake_at = with_health(
-            assess_calendar, calendar, CalendarStatus(observed_generation=generation, conditions=(ready,)), now
-        )
-        if status != calendar.status:
-            await context.save_status(CALENDARS, calendar.metadata, status.to_json())
-        return wake_at
+async def reconcile_calendar(context: Context, key: Key) -> float | None:
+    await context.defer()
+    if (calendar := await read_cached(context, CALENDARS, key, Calendar)) is None:
+        return None
+    status, wake_at = decide(calendar, context.now())
+    if status != calendar.status:
+        await context.save_status(CALENDARS, calendar.metadata, status.to_json())
+    return wake_at

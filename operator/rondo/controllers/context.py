@@ -1,41 +1,27 @@
 """All that a reconciler may touch: the API, the cache, the clock. A simulation can stand in for each."""
 
-import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import NamedTuple, Protocol
 
-from rondo.api.base import Json, ObjectMeta, format_instant
-from rondo.api.conditions import Event, Finding, clip
+from rondo.api.base import Json, ObjectMeta
+from rondo.api.conditions import Event
 from rondo.api.names import (
-    CONTINUOUS_JOB_LABEL,
     MANAGED_LABEL,
-    NOTIFIER_LABEL,
-    PIPELINE_LABEL,
-    SCHEDULED_JOB_LABEL,
     Key,
 )
-from rondo.api.reasons import Reason
 from rondo.api.resources import (
-    BACKFILLS,
-    CONTINUOUS_JOBS,
-    EVENTS,
-    JOBS,
-    NOTIFIERS,
-    PIPELINES,
-    PODS,
-    SCHEDULED_JOBS,
+    OWNER_LABELS,
     Resource,
     key_of,
 )
+from rondo.controllers.events import send_event
 from rondo.controllers.observer import Observer
+from rondo.controllers.refusals import Refusal, StatusRefused, refusal_of
 from rondo.kube.api import Api, Listing
-from rondo.kube.errors import ApiError, Invalid
+from rondo.kube.errors import ApiError
 
-logger = logging.getLogger(__name__)
-
-_OWNER_LABELS = {SCHEDULED_JOBS: SCHEDULED_JOB_LABEL, CONTINUOUS_JOBS: CONTINUOUS_JOB_LABEL, NOTIFIERS: NOTIFIER_LABEL}
 _NO_REFUSALS = (0, HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
@@ -53,20 +39,6 @@ class Change(NamedTuple):
     owner: Item | None
     own: bool  # it is the reply to a write of ours
     before: Json | None = None  # of a Job or pod that someone else has changed, or of another kind that has gone
-
-
-def owner_of(resource: Resource, body: Json) -> Item | None:
-    """Whose concern an object is, by name. Only its owner reference can prove it a child."""
-    namespace = key_of(body).namespace
-    if resource == BACKFILLS:
-        return Item(SCHEDULED_JOBS, Key(namespace, body["spec"].get("scheduledJob", "")))
-    if resource == SCHEDULED_JOBS and (pipeline := body["metadata"].get("labels", {}).get(PIPELINE_LABEL)):
-        return Item(PIPELINES, Key(namespace, pipeline))
-    if resource in (JOBS, PODS):
-        for owner, label in _OWNER_LABELS.items():
-            if name := body["metadata"].get("labels", {}).get(label):
-                return Item(owner, Key(namespace, name))
-    return None
 
 
 class Store(Protocol):
@@ -99,24 +71,6 @@ class HeldChildren(Protocol):
     async def withdraw_leftovers(self, owner: Item) -> None: ...
 
 
-class StatusRefused(ApiError):
-    """A status write was turned down, and not because of a race or of load."""
-
-
-class Refusal(NamedTuple):
-    """Why a child could not be created."""
-
-    finding: Finding
-    lasting: bool  # only a change of the spec can mend it
-
-
-def refusal_of(error: ApiError) -> Refusal:
-    if isinstance(error, Invalid):
-        return Refusal(Finding(Reason.INVALID_TEMPLATE, clip(error.message, 500)), lasting=True)
-    reason = Reason.QUOTA_EXCEEDED if "exceeded quota" in error.message else Reason.CREATE_REFUSED
-    return Refusal(Finding(reason, clip(error.message, 500)), lasting=False)
-
-
 @dataclass(frozen=True)
 class Context:
     api: Api
@@ -127,6 +81,11 @@ class Context:
     observer: Observer
     two_steps: HeldChildren | None = None
 
+    def existing(self, resource: Resource, key: Key) -> Json | None:
+        """The cached object, unless it is being deleted."""
+        body = self.cache.get(resource, key)
+        return None if body is None or "deletionTimestamp" in body["metadata"] else body
+
     async def refresh(self, resource: Resource, key: Key) -> Json | None:
         """Read one object live, through the cache."""
         # A listing says at which version the object was absent; a 404 does not.
@@ -136,7 +95,7 @@ class Context:
 
     async def refresh_children(self, resource: Resource, owner: Item) -> list[Json]:
         """List live, through the cache, the Jobs or pods that carry an owner's label."""
-        labels = f"{MANAGED_LABEL}=true,{_OWNER_LABELS[owner.resource]}={owner.key.name}"
+        labels = f"{MANAGED_LABEL}=true,{OWNER_LABELS[owner.resource]}={owner.key.name}"
         listing = await self.api.list(resource, owner.key.namespace, labels=labels)
         self._absorb(resource, listing, self.cache.child_keys(resource, owner))
         return self.cache.children(resource, owner)
@@ -167,37 +126,12 @@ class Context:
         return saved
 
     async def emit(self, resource: Resource, metadata: ObjectMeta, events: Iterable[Event]) -> None:
-        """Send Events, after the status that they tell of is saved. One that cannot be sent is only logged."""
+        """Send Events, after the status that they tell of is saved."""
         for event in events:
-            where = {"kind": resource.kind, "object": f"{metadata.namespace}/{metadata.name}", "reason": event.reason}
-            logger.log(logging.WARNING if event.warning else logging.INFO, "%s", event.message, extra=where)
-            try:
-                await self.api.create(EVENTS, _event_body(resource, metadata, event, format_instant(int(self.now()))))
-            except ApiError as error:
-                logger.warning("cannot record an Event: %s", error, extra=where)
+            await send_event(self.api, resource, metadata, event, self.now())
 
     def _absorb(self, resource: Resource, listing: Listing, expected: Iterable[Key]) -> None:
         for key in set(expected) - {key_of(item) for item in listing.items}:
             self.cache.remove(resource, key, int(listing.resource_version))
         for item in listing.items:
             self.cache.put(resource, item)
-
-
-def _event_body(resource: Resource, about: ObjectMeta, event: Event, when: str) -> Json:
-    return {
-        "metadata": {"namespace": about.namespace, "generateName": f"{about.name[:40].rstrip('.-')}-"},
-        "involvedObject": {
-            "apiVersion": resource.api_version,
-            "kind": resource.kind,
-            "namespace": about.namespace,
-            "name": about.name,
-            "uid": about.uid,
-        },
-        "type": "Warning" if event.warning else "Normal",
-        "reason": event.reason,
-        "message": clip(event.message),
-        "source": {"component": "rondo"},
-        "firstTimestamp": when,
-        "lastTimestamp": when,
-        "count": 1,
-    }

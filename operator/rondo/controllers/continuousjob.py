@@ -13,7 +13,8 @@ from rondo.api.markers import POD_TEMPLATE
 from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL, Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS, EVENTS, PODS
-from rondo.controllers.context import Context, Item, Refusal, refusal_of
+from rondo.controllers.context import Context, Item
+from rondo.controllers.refusals import Refusal, refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kinds.continuousjob.decide import decide, needs_dry_run
 from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb

@@ -8,7 +8,8 @@ from http import HTTPStatus
 from rondo.api.base import Json
 from rondo.api.conditions import HEALTHY, READY, Event, Finding, clip
 from rondo.api.reasons import Reason
-from rondo.controllers.context import Context, Item, StatusRefused
+from rondo.controllers.context import Context, Item
+from rondo.controllers.refusals import StatusRefused
 from rondo.controllers.unreadable import identity_of, not_ready_status, stored_conditions
 from rondo.kube.errors import ApiError, NotLeader
 

@@ -10,8 +10,9 @@ from rondo.api.names import Key
 from rondo.api.notifier import Notifier
 from rondo.api.reasons import Reason
 from rondo.api.resources import JOBS, NOTIFIERS, PODS, key_of
-from rondo.controllers.context import Context, Item, refusal_of
+from rondo.controllers.context import Context, Item
 from rondo.controllers.job_facts import JobFacts
+from rondo.controllers.refusals import refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.history.packing import DamagedHistory
 from rondo.kinds.notifier.decide import NotifierDecision, NotifierSnapshot, decide
@@ -44,8 +45,8 @@ class NotifierReconciler:
         self._rests_until.pop(key, None)
         await context.defer()
         objects = await self._facts.of(key.namespace)
-        body = context.cache.get(NOTIFIERS, key)
-        if body is None or "deletionTimestamp" in body["metadata"]:
+        body = context.existing(NOTIFIERS, key)
+        if body is None:
             self._suspects.pop(key, None)
             return None
         try:

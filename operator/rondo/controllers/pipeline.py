@@ -17,7 +17,8 @@ from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.controllers.calendar import Calendars
-from rondo.controllers.context import Context, Item, refusal_of
+from rondo.controllers.context import Context, Item
+from rondo.controllers.refusals import refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kinds.pipeline.checks import path_of
 from rondo.kinds.pipeline.decide import decide, stall_of

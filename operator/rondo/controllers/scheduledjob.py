@@ -20,9 +20,10 @@ from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULE
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.clearances import Clearances
-from rondo.controllers.context import Context, Item, refusal_of
+from rondo.controllers.context import Context, Item
 from rondo.controllers.job_events import answer_from_events
 from rondo.controllers.recording import Recording
+from rondo.controllers.refusals import refusal_of
 from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.slots import Slots
 from rondo.controllers.unreadable import report_unreadable
@@ -91,8 +92,8 @@ class ScheduledJobReconciler:
 
     def prepare(self, key: Key, due: float) -> None:
         """Only for a start that rests on nothing but the cache and its planned time."""
-        body = self._context.cache.get(SCHEDULED_JOBS, key)
-        if body is None or "deletionTimestamp" in body["metadata"] or key in self._rests_until:
+        body = self._context.existing(SCHEDULED_JOBS, key)
+        if body is None or key in self._rests_until:
             return
         job = read_job(body)
         if self._is_successor(job) or job.spec.pool or job.spec.starting_deadline_seconds is not None:
@@ -104,9 +105,9 @@ class ScheduledJobReconciler:
     def unprepare(self, key: Key) -> None:
         self._prepared.pop(key, None)
 
-    async def reconcile(self, key: Key, woken_at: float) -> float | None:
+    async def reconcile(self, key: Key, woken_at: float | None = None) -> float | None:
         try:
-            return await self._pass(key, woken_at)
+            return await self._pass(key, woken_at or self._context.now())
         finally:
             self._created.pop(key, None)
 
@@ -143,9 +144,9 @@ class ScheduledJobReconciler:
 
     async def _start_jobs(self, key: Key, woken_at: float, failure: ApiError | None) -> _Remainder:
         context = self._context
-        body = context.cache.get(SCHEDULED_JOBS, key)
+        body = context.existing(SCHEDULED_JOBS, key)
         self._upstreams.pop(key, None)
-        if body is None or "deletionTimestamp" in body["metadata"]:
+        if body is None:
             self._memories.pop(key, None)
             self._clearances.job_gone(key)
             self._slots.leave(key)

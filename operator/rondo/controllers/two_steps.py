@@ -14,7 +14,8 @@ from http import HTTPStatus
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, Resource, key_of
-from rondo.controllers.context import Item, Store, owner_of
+from rondo.controllers.context import Item, Store
+from rondo.controllers.owners import owner_of
 from rondo.kube.api import Api, Listing
 from rondo.kube.errors import ApiError, Conflict, Forbidden, Invalid, NotFound
 from rondo.kube.fence import STARTS_PODS

@@ -2,14 +2,33 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from rondo.api.base import Condition, Json, ObjectMeta
 from rondo.api.conditions import HEALTHY, READY, STALLED, Event, Finding, condition
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
 from rondo.api.resources import Resource
 from rondo.controllers.context import Context
+from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kinds.trouble import not_ready
+
+_Kind = TypeVar("_Kind", bound=BaseModel)
+
+
+async def read_cached(
+    context: Context, resource: Resource, key: Key, model: type[_Kind], cure: str = ""
+) -> _Kind | None:
+    """None if the object has gone, or if it cannot be read, which its status then says."""
+    if (body := context.existing(resource, key)) is None:
+        return None
+    try:
+        return model.model_validate(body)
+    except ValidationError as error:
+        await report_unreadable(context, resource, body, Finding(Reason.INVALID_SPEC, first_error(error) + cure))
+        return None
 
 
 async def report_unreadable(context: Context, resource: Resource, body: Json, finding: Finding) -> None:

@@ -15,7 +15,8 @@ import orjson
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, PODS, Resource, key_of
-from rondo.controllers.context import Change, Item, owner_of
+from rondo.controllers.context import Change, Item
+from rondo.controllers.owners import owner_of
 from rondo.runtime.cached_fields import trimmed
 from rondo.runtime.compression import Compressor
 from rondo.workloads.holding import is_unreleased

@@ -7,7 +7,8 @@ from http import HTTPStatus
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, PODS, key_of
-from rondo.controllers.context import Item, owner_of
+from rondo.controllers.context import Item
+from rondo.controllers.owners import owner_of
 from rondo.kube.client import Page
 from rondo.kube.errors import ApiError, BrokenWatch
 from rondo.runtime.cache import Cache

@@ -6,7 +6,8 @@ import pytest
 
 from rondo.api.names import API_VERSION, CONTINUOUS_JOB_LABEL, Key
 from rondo.api.resources import CONTINUOUS_JOBS, PODS
-from rondo.controllers.context import Item, refusal_of
+from rondo.controllers.context import Item
+from rondo.controllers.refusals import refusal_of
 from rondo.controllers.two_steps import TwoSteps
 from rondo.kube.errors import ApiError, Conflict, Invalid, Unreachable
 from rondo.runtime.cache import Cache
