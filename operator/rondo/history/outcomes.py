@@ -31,11 +31,16 @@ class Outcome(IntEnum):
     FAILED = 2
     CANCELLED = 3
     SKIPPED = 4
-    MISSING = 5  # skipped because its upstream was not scheduled, which its own dependents inherit
+    MISSING = 5  # skipped for a gap upstream, which its own dependents inherit. Up to format 2, also for no work
     UNKNOWN = 6  # forgotten
     OUTSIDE = 7  # never stored: outside the lifetime and not backfilled
+    NO_WORK = 8  # skipped by its skipExitCode or an upstream's: missing for dependents too, but it leaves no gap
 
 
+ABSENT = (Outcome.MISSING, Outcome.NO_WORK)
+"""The skips that dependents treat as they do an instance that was never scheduled."""
+
+_STORED = bytes(code for code in Outcome if code != Outcome.OUTSIDE)
 _IS_NONE = bytes([1] + [0] * 255)
 _BLURRED = bytes([Outcome.NONE] + [Outcome.UNKNOWN] * 255)
 
@@ -62,7 +67,7 @@ def _slots(page: str | None) -> bytes:
 @lru_cache(maxsize=2048)
 def _check_page(page: str) -> None:
     slots = unpack(page, _SLOTS)
-    if len(slots) != _SLOTS or slots.translate(None, bytes(range(Outcome.UNKNOWN + 1))):
+    if len(slots) != _SLOTS or slots.translate(None, _STORED):
         raise DamagedHistory("is not a week of outcomes")
 
 

@@ -57,6 +57,7 @@ _BY_OUTCOME: dict[int, tuple[Status, str, str]] = {
     Outcome.CANCELLED: (Status.CANCELLED, "", ""),
     Outcome.SKIPPED: (Status.SKIPPED, "", ""),
     Outcome.MISSING: (Status.SKIPPED, Reason.UPSTREAM_NOT_SCHEDULED, "an upstream instance was never scheduled"),
+    Outcome.NO_WORK: (Status.SKIPPED, "", "it or an upstream had no work, and exited with its skipExitCode"),
     Outcome.UNKNOWN: (Status.UNKNOWN, Reason.FORGOTTEN, "its outcome is no longer on record"),
     Outcome.OUTSIDE: (
         Status.NOT_SCHEDULED,
@@ -259,7 +260,7 @@ class Instances:
         state, reason, message = _BY_OUTCOME[code]
         if (detail := self._details.get(planned)) and detail.state.value == state.value:
             return self.detailed(detail)
-        if (run := self._last_runs.get(planned)) and outcome_of(run.state, run.reason) == code:
+        if (run := self._last_runs.get(planned)) and _ended_as(run, code):
             return self.detailed(_as_instance(run))
         if code == Outcome.MISSING and self.job.spec.task:
             reason, message = "", "a task before it was skipped, or an upstream instance was missing"
@@ -335,3 +336,9 @@ def _as_instance(run: RecordedTry) -> Instance:
 
 def _planned(instance: InstanceView) -> int:
     return instance.planned
+
+
+def _ended_as(run: RecordedTry, code: int) -> bool:
+    """Release 0.2.0 stored a skip for having no work as MISSING."""
+    outcome = outcome_of(run.state, run.reason)
+    return outcome == code or (outcome, code) == (Outcome.NO_WORK, Outcome.MISSING)

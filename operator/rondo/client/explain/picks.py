@@ -9,7 +9,7 @@ from rondo.api.limits import MAX_INSTANCES, MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import Period
 from rondo.client.catalog import Catalog
-from rondo.history.outcomes import Outcome
+from rondo.history.outcomes import ABSENT, Outcome
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link, upstream_key
 from rondo.kinds.scheduledjob.dependencies.verdicts import picked
 from rondo.kinds.scheduledjob.history import History
@@ -95,9 +95,7 @@ def read_by(record: History, planned: int, link: Link, limit: int = MAX_PICKS) -
         return []
     if link.dependency.on_missing == OnMissing.IGNORE:
         codes = link.record.standings(times)
-        times = [
-            time for time, code in zip(times, codes, strict=True) if code not in (Outcome.MISSING, Outcome.OUTSIDE)
-        ]
+        times = [time for time, code in zip(times, codes, strict=True) if code not in (*ABSENT, Outcome.OUTSIDE)]
     return times[-1:] if link.dependency.require == Require.LAST else times
 
 

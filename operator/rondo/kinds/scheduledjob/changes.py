@@ -73,6 +73,7 @@ class TimesEnded(NamedTuple):
     why: Callable[[int], Finding]
     origin: str | None = None
     by_hand: bool = False
+    no_work: bool = False  # skipped only because their upstreams had none
 
 
 class Released(NamedTuple):

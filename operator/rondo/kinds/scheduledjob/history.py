@@ -9,19 +9,22 @@ from typing import Self
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import Instance, State, StoredHistory, Trigger
-from rondo.history.outcomes import WEEK, Outcome, Outcomes, relabel, slots_at, week_of
+from rondo.history.outcomes import ABSENT, WEEK, Outcome, Outcomes, relabel, slots_at, week_of
 from rondo.history.packing import unpack_times
 from rondo.kinds.scheduledjob.claimed_times import ClaimedTimes
 from rondo.planning.timeline import Timeline, timeline_for
 
 FOREVER = 2**40
 
-_LEAVES_A_GAP = (Reason.UPSTREAM_NOT_SCHEDULED, Reason.UPSTREAM_SKIPPED, Reason.SKIPPED_BY_JOB)
+_LEAVES_A_GAP = (Reason.UPSTREAM_NOT_SCHEDULED, Reason.UPSTREAM_SKIPPED)
 _OUTCOMES = {state: Outcome[state.name] for state in (State.SUCCEEDED, State.FAILED, State.CANCELLED, State.SKIPPED)}
-STATES = {outcome: state for state, outcome in _OUTCOMES.items()} | {Outcome.MISSING: State.SKIPPED}
+STATES = {outcome: state for state, outcome in _OUTCOMES.items()} | dict.fromkeys(ABSENT, State.SKIPPED)
 
 
-def outcome_of(state: State, reason: str) -> Outcome:
+def outcome_of(state: State, reason: str, no_work: bool = False) -> Outcome:
+    """`no_work` is for an instance that is skipped only because its upstreams had none."""
+    if no_work or reason == Reason.SKIPPED_BY_JOB:
+        return Outcome.NO_WORK
     return Outcome.MISSING if reason in _LEAVES_A_GAP else _OUTCOMES[state]
 
 
@@ -120,6 +123,15 @@ class History:
         """The first `limit` planned times of a span, and their standings."""
         times = self.timeline.times(*span, limit)
         return times, self.standings(times)
+
+    def previous_with_work(self, planned: int) -> int | None:
+        """The instance that `dependsOnPrevious` waits for."""
+        before = self.timeline.before(planned)
+        while before is not None and self.standings([before])[0] == Outcome.NO_WORK:
+            times = self.timeline.times(before - WEEK, before + 1)
+            first_idle = times[len(self.standings(times).rstrip(bytes([Outcome.NO_WORK])))]
+            before = self.timeline.before(first_idle)
+        return before
 
     def unsettled(self, until: int, limit: int) -> list[int]:
         """The first `limit` planned times of the lifetime, up to and including `until`, that have no outcome."""

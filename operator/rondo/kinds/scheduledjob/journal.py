@@ -150,11 +150,11 @@ class Journal:
         return self._after(state, changes.StatusChange(record=with_run(record, entry)))
 
     def _end_times(self, state: JobState, ending: changes.TimesEnded) -> JobState:
-        times, end, why, origin, by_hand = ending
+        times, end, why, origin, by_hand, no_work = ending
         trigger = Trigger.BACKFILL if origin else Trigger.SCHEDULE
         blank = Instance(planned_time=0, state=end, reason="", trigger=trigger, finished_at=state.second)
         shown = [with_finding(blank, why(planned), planned_time=planned) for planned in times[-MAX_RECENT:]]
-        state = _settled(state, times, outcome_of(end, shown[0].reason), origin, by_hand)
+        state = _settled(state, times, outcome_of(end, shown[0].reason, no_work), origin, by_hand)
         if end == State.FAILED:
             state = _with_failure(self._recorded(state, shown[-1], had_job=False), shown[-1], times[0])
         return self._announce(state, shown, len(times))

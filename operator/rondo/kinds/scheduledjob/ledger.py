@@ -11,12 +11,12 @@ from rondo.api.conditions import Finding, clip
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import digest
 from rondo.api.scheduledjob_status import BackfillLedger, Blocker
-from rondo.history.outcomes import Outcome
+from rondo.history.outcomes import ABSENT, Outcome
 from rondo.history.packing import pack_times, pack_without, unpack_times
 from rondo.kinds.scheduledjob.history import History
 
 _FAILED_TIMES_BYTES = 200
-_NEVER_RAN = frozenset({Outcome.NONE, Outcome.OUTSIDE, Outcome.SKIPPED, Outcome.MISSING})
+_NEVER_RAN = frozenset({Outcome.NONE, Outcome.OUTSIDE, Outcome.SKIPPED, *ABSENT})
 REPROCESSED = {
     Reprocess.MISSING: _NEVER_RAN,
     Reprocess.FAILED: _NEVER_RAN | {Outcome.FAILED, Outcome.CANCELLED},

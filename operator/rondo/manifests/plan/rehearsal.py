@@ -118,8 +118,9 @@ class Rehearsal:
                 backlog, ruling, overdue, *_ = self._gate(moment).admit(LIVE, due, {})
                 self._end(overdue, State.SKIPPED, Reason.DEADLINE_EXCEEDED, key, moment)
                 self._end(ruling.superseded, State.SKIPPED, Reason.SUPERSEDED, key, moment)
-                for time, ((wait, *_), *_) in backlog.ended.items():
-                    self._end([time], wait.state, Reason(wait.reason), wait.upstream, moment)
+                for time, verdict in backlog.ended.items():
+                    wait = verdict.waits[0]
+                    self._end([time], wait.state, Reason(wait.reason), wait.upstream, moment, verdict.no_work)
                 for time, *_ in ruling.start:
                     self._end([time], State.SUCCEEDED, None, None, moment)
                 for time in (
@@ -150,11 +151,19 @@ class Rehearsal:
         self.record.present.moment, now = moment, moment // _TICKS
         return Gate(Situation(self.job, self.record, self.links, now, seen_through=now), hurried=False)
 
-    def _end(self, times: Iterable[int], state: State, reason: Reason | None, cause: Key | None, moment: int) -> None:
+    def _end(
+        self,
+        times: Iterable[int],
+        state: State,
+        reason: Reason | None,
+        cause: Key | None,
+        moment: int,
+        no_work: bool = False,
+    ) -> None:
         ran = state == State.SUCCEEDED
         for time in times:
             index = bisect_left(self.record.times, time)
-            self.record.codes[index], self.record.ends[index] = outcome_of(state, reason or ""), moment + ran
+            self.record.codes[index], self.record.ends[index] = outcome_of(state, reason or "", no_work), moment + ran
             outlook, start = (Outlook.RUNS, moment // _TICKS) if ran else (Outlook(state), None)
             self.prospects[time] = Prospect(outlook, start, reason, cause)
 

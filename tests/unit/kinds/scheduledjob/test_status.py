@@ -13,7 +13,7 @@ from tests.unit.kinds.scheduledjob.support import Paper, at, short
 from tests.unit.workloads.instances.test_jobs import BAD_IMAGE
 
 DAY = 86400
-ENDINGS = [Outcome.SUCCEEDED, Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED, Outcome.MISSING]
+ENDINGS = [Outcome.SUCCEEDED, Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED, Outcome.MISSING, Outcome.NO_WORK]
 
 
 def size(job):

@@ -93,7 +93,7 @@ def test_the_previous_instance_is_the_last_one_that_had_work():
         assert job.settle(time) == [time]
         job.exit(time, 99)
     job.request("MarkFailed", "01:00")
-    assert (job.outcome("03:00"), job.settle("04:00")) == (Outcome.MISSING, [])
+    assert (job.outcome("03:00"), job.settle("04:00")) == (Outcome.NO_WORK, [])
     assert (job.status.unstarted[0].reason, "T01:00" in job.status.unstarted[0].message) == ("PreviousFailed", True)
     job.request("MarkSucceeded", "01:00")
     assert job.started[-1] == "04:00"
@@ -108,4 +108,7 @@ def test_a_task_looks_past_an_upstreams_lack_of_work_but_not_past_its_missed_dea
         first.settle("01:00")
         first.exit("01:00", 99)
     first.drain("02:00")
-    assert (second.settle("02:00"), second.outcome("01:00")) == (starts, Outcome.MISSING)
+    assert (second.settle("02:00"), second.outcome("01:00")) == (
+        starts,
+        Outcome.NO_WORK if has_no_work else Outcome.MISSING,
+    )

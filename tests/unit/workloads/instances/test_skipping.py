@@ -31,7 +31,7 @@ def test_the_job_gives_up_at_that_code_where_kubernetes_allows_it(given, rules):
     assert running(**given).job("02:00")["spec"].get("podFailurePolicy", {}).get("rules") == rules
 
 
-@pytest.mark.parametrize(("on_missing", "outcome"), [("Skip", Outcome.MISSING), ("Ignore", Outcome.SUCCEEDED)])
+@pytest.mark.parametrize(("on_missing", "outcome"), [("Skip", Outcome.NO_WORK), ("Ignore", Outcome.SUCCEEDED)])
 def test_a_skip_is_not_retried_and_spreads_unless_it_is_ignored(on_missing, outcome):
     job = running()
     job.exit("02:00", 99, "PodFailurePolicy")
@@ -53,7 +53,7 @@ def test_a_skip_is_not_retried_and_spreads_unless_it_is_ignored(on_missing, outc
 def test_a_job_that_would_go_on_is_stopped_once_all_its_containers_have_skipped(restart, containers, is_stopped):
     job = running(restart)
     job.add_pod("02:00", {"phase": "Running", "containerStatuses": containers})
-    assert (bool(job.stopped), job.outcome("02:00") == Outcome.MISSING) == (is_stopped, is_stopped)
+    assert (bool(job.stopped), job.outcome("02:00") == Outcome.NO_WORK) == (is_stopped, is_stopped)
 
 
 def test_the_jobs_own_message_tells_once_its_pod_has_gone():
@@ -63,7 +63,7 @@ def test_the_jobs_own_message_tells_once_its_pod_has_gone():
     message = "Container main for pod default/p failed with exit code 99 matching FailJob rule at index 0"
     job.job("02:00")["status"]["conditions"][0]["message"] = message
     job.settle()
-    assert job.outcome("02:00") == Outcome.MISSING
+    assert job.outcome("02:00") == Outcome.NO_WORK
 
 
 def test_another_code_is_a_failure():

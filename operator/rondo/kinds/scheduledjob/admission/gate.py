@@ -156,7 +156,7 @@ class Gate:
         spec, stall = self.situation.job.spec, self.situation.stall
         if lane.trigger == Trigger.MANUAL or (lane.backfill and lane.backfill.spec.ignore_dependencies):
             return Terms(heeds=False, backfill=lane.trigger == Trigger.BACKFILL)
-        own = Terms(previous=spec.depends_on_previous, skips_itself=bool(spec.skip_exit_code))
+        own = Terms(previous=spec.depends_on_previous)
         if lane.trigger == Trigger.BACKFILL:
             follows = lane.backfill is not None and DOWNSTREAM_ANNOTATION in lane.backfill.metadata.annotations
             return own._replace(backfill=True, follows_repair=follows)

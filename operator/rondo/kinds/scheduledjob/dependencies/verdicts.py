@@ -11,8 +11,7 @@ from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
-from rondo.history.outcomes import Outcome
-from rondo.kinds.scheduledjob.dependencies.previous import previous_with_work
+from rondo.history.outcomes import ABSENT, Outcome
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.history import FOREVER, History
 from rondo.planning.errors import ScheduleError
@@ -31,7 +30,7 @@ def _mask(*outcomes: Outcome) -> bytes:
 
 
 _UNFINISHED = _mask(Outcome.NONE)
-_MISSING = _mask(Outcome.MISSING, Outcome.OUTSIDE)
+_MISSING = _mask(*ABSENT, Outcome.OUTSIDE)
 PRESENT = bytes(not missing for missing in _MISSING)
 _FAILED = _mask(Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED)
 _UNKNOWN = _mask(Outcome.UNKNOWN)
@@ -40,7 +39,6 @@ _UNKNOWN = _mask(Outcome.UNKNOWN)
 class Terms(NamedTuple):
     heeds: bool = True  # False if dependencies are ignored
     previous: bool = False  # dependsOnPrevious
-    skips_itself: bool = False  # has a skipExitCode
     backfill: bool = False  # waits for missing upstream instances, where a live one is skipped
     follows_repair: bool = False  # part of a downstream repair
     patient: bool = False  # counts as waiting if its upstreams would cancel or skip it
@@ -55,6 +53,7 @@ class Wait(NamedTuple):
     times: Sequence[int]  # the upstream instances at fault
     what: str  # what is the matter with them
     link: Link | None = None  # None for dependsOnPrevious
+    no_work: bool = False  # a skip, for upstream instances that all had no work
 
     @property
     def finding(self) -> Finding:
@@ -74,6 +73,11 @@ class Verdict(NamedTuple):
     @property
     def state(self) -> State:
         return self.waits[0].state if self.waits else State.QUEUED
+
+    @property
+    def no_work(self) -> bool:
+        """Whether it is skipped for nothing but its upstreams' lack of work."""
+        return self.state == State.SKIPPED and all(each.no_work for each in self.waits if each.state == State.SKIPPED)
 
     @property
     def blocked(self) -> bool:
@@ -111,21 +115,13 @@ def judge(key: Key, record: History, links: Sequence[Link], planned: int, terms:
             continue
         waits.append(_weigh(link, times, codes, terms.backfill) or _repair_ahead(link, times, terms))
     if terms.previous and not any(wait and wait.state == State.SKIPPED and not terms.patient for wait in waits):
-        before = previous_with_work(record, planned, lambda skipped: _has_work(key, record, links, skipped, terms))
+        before = record.previous_with_work(planned)
         if (last := record.timeline.before(planned)) is not None:
-            # Why an instance was skipped can rest on any of its upstreams' instances.
-            ends += [-FOREVER, FOREVER] if record.standings([last])[0] == Outcome.MISSING else [last]
+            ends += [-FOREVER if before is None else before, last]
         if before is not None:
             waits.append(_weigh_previous(key, before, record.standings([before])[0]))
     found = sorted(filter(None, waits), key=_decisiveness)
     return Verdict(tuple(found), min(ends, default=0), max(ends, default=-1) + 1, picks)
-
-
-def _has_work(key: Key, record: History, links: Sequence[Link], skipped: int, terms: Terms) -> bool:
-    """An instance whose upstream was never scheduled, or missed its turn, has left a gap."""
-    skips = [wait for wait in judge(key, record, links, skipped, Terms()).waits if wait.state == State.SKIPPED]
-    causes = {code for wait in skips if wait.link for code in wait.link.record.standings(wait.times)}
-    return causes != {Outcome.MISSING} if causes else not terms.skips_itself
 
 
 def _decisiveness(wait: Wait) -> tuple[int, bool, bool]:
@@ -167,9 +163,10 @@ def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -
             State.SKIPPED, Reason.NO_UPSTREAM_INSTANCE, _MISSING, "rule Traditional finds no instance to wait for"
         )
     if some(_MISSING):
-        gap = "skipped, or never scheduled" if Outcome.MISSING in codes else "never scheduled"
+        gap = "skipped, or never scheduled" if any(code in codes for code in ABSENT) else "never scheduled"
         if dependency.on_missing == OnMissing.SKIP and not backfill:
-            return wait(State.SKIPPED, Reason.UPSTREAM_NOT_SCHEDULED, _MISSING, gap)
+            no_work = Outcome.MISSING not in codes and Outcome.OUTSIDE not in codes
+            return wait(State.SKIPPED, Reason.UPSTREAM_NOT_SCHEDULED, _MISSING, gap)._replace(no_work=no_work)
         if dependency.on_missing != OnMissing.IGNORE:
             return wait(State.WAITING, Reason.UPSTREAM_MISSING, _MISSING, f"{gap}; backfill it or mark it succeeded")
         present = codes.translate(PRESENT)
@@ -215,8 +212,9 @@ def _weigh_task(link: Link, planned: int, codes: bytearray, backfill: bool) -> W
     if standing is None:
         what = "has no instance at this time until its Pipeline has updated its schedule"
         return Wait(State.WAITING, Reason.UPSTREAM_UPDATING, link.key, (), what, link)
-    if standing in (Outcome.SKIPPED, Outcome.MISSING) and dependency.on_failure != OnFailure.CONTINUE:
-        return Wait(State.SKIPPED, Reason.UPSTREAM_SKIPPED, link.key, [planned], "was skipped", link)
+    if standing in (Outcome.SKIPPED, *ABSENT) and dependency.on_failure != OnFailure.CONTINUE:
+        no_work = standing == Outcome.NO_WORK
+        return Wait(State.SKIPPED, Reason.UPSTREAM_SKIPPED, link.key, [planned], "was skipped", link, no_work)
     return _weigh(link, [planned], codes, backfill)
 
 

@@ -10,7 +10,7 @@ from rondo.api.names import REQUEST_ANNOTATION, digest, echo
 from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, State, Trigger
-from rondo.history.outcomes import Outcome
+from rondo.history.outcomes import ABSENT, Outcome
 from rondo.history.record import ActionEntry
 from rondo.kinds.requests import Misread, read_request
 from rondo.kinds.scheduledjob.admission.approval import (
@@ -159,7 +159,7 @@ def _withdraw_rerun(state: JobState, request: Request) -> _Reply | None:
         return None
     earlier = Outcome(state.record().stored([planned])[0])
     event = Event(Reason.RERUN_CANCELLED, f"{format_instant(planned)} is not run again: its rerun was cancelled")
-    kept = Outcome.SKIPPED if earlier == Outcome.MISSING else earlier
+    kept = Outcome.SKIPPED if earlier in ABSENT else earlier
     words = f"is not run again, and keeps its earlier outcome ({kept.name.title()})"
     return _Reply(words, (_withdrawn(state, [planned]), event), [planned])
 

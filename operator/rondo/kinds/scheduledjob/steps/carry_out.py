@@ -100,13 +100,14 @@ def _end_by_verdict(
     verdicts: Mapping[int, Verdict], retries: Mapping[int, Instance], lane: Lane, now: int, inquiry: Inquiry
 ) -> Iterator[Ended]:
     """Cancels or skips instances because of their upstreams, which are read live first."""
-    groups: dict[tuple[State, str, str], dict[int, Finding]] = {}
+    groups: dict[tuple[State, str, str, bool], dict[int, Finding]] = {}
     for planned in sorted(verdicts):
         wait = verdicts[planned].waits[0]
         inquiry.ask(Topic.UPSTREAM, wait.upstream)
         if planned in retries:
             yield RunEnded(dropped(retries[planned], f"of {wait.finding.message}", now))
         else:
-            groups.setdefault((wait.state, wait.reason, str(wait.upstream)), {})[planned] = wait.finding
-    for (end, _, _), findings in groups.items():
-        yield TimesEnded(list(findings), end, findings.__getitem__, lane.origin)
+            group = wait.state, wait.reason, str(wait.upstream), verdicts[planned].no_work
+            groups.setdefault(group, {})[planned] = wait.finding
+    for (end, _, _, no_work), findings in groups.items():
+        yield TimesEnded(list(findings), end, findings.__getitem__, lane.origin, no_work=no_work)

@@ -23,7 +23,7 @@ def task(name, after=None, schedule=DAILY, edge=None, **spec):
     ("code", "edge", "outcome"),
     [
         (1, {}, Outcome.NONE),
-        (99, {}, Outcome.MISSING),
+        (99, {}, Outcome.NO_WORK),
         (1, CONTINUE, Outcome.SUCCEEDED),
         (99, CONTINUE, Outcome.SUCCEEDED),
     ],
