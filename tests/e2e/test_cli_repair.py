@@ -9,7 +9,8 @@ from contextlib import suppress
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Action
 from rondo.cli.options import Target
-from rondo.client.actions.outcomes import end_instance
+from rondo.client.actions.outcomes import EndOptions, NamedTime, end_instances
+from rondo.client.cluster.finding import find
 from tests.e2e.cli_support import Rondo
 from tests.e2e.support import eventually, scheduled_job
 from tests.e2e.support.instances import DAY, SCRIPT, past_day, started, time_of
@@ -78,8 +79,8 @@ def test_repairs_sent_at_the_same_moment_all_take_effect(kube, volume):
 
     async def end(when, action):
         async with target.connect() as session:
-            _, key = await session.find("job", SCHEDULED_JOBS)
-            await end_instance(session, key, when, action, None)
+            _, key = await find(session, "job", SCHEDULED_JOBS)
+            await anext(end_instances(session, key, [NamedTime(when, None)], EndOptions(action)))
 
     async def together():
         await asyncio.gather(*(end(time_of(f"0{n}:00"), each) for n, each in enumerate(actions)))

@@ -26,6 +26,7 @@ from rondo.api.resources import (
 )
 from rondo.api.scheduledjob_status import HISTORY_VERSION
 from rondo.api.schema.crds import KINDS, schema_of
+from rondo.client.cluster.finding import find
 from rondo.client.cluster.session import Session
 from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
@@ -231,8 +232,8 @@ async def test_a_backoff_resumes_and_nothing_else_follows(stored):
 
 async def test_a_command_asks_for_an_upgrade_until_this_operator_has_passed_over_the_jobs(stored):
     session = Session(stored, key_of(stored.objects[SCHEDULED_JOBS][0]).namespace, 1, (), print)
-    for read in (session.find("ingest", SCHEDULED_JOBS), session.load(SCHEDULED_JOBS, None)):
+    for read in (find(session, "ingest", SCHEDULED_JOBS), session.load(SCHEDULED_JOBS, None)):
         with pytest.raises(Failure, match="the operator is older than this command: upgrade it"):
             await read
     await stored.passes()
-    assert (await session.find("ingest", SCHEDULED_JOBS))[1].name == "ingest"
+    assert (await find(session, "ingest", SCHEDULED_JOBS))[1].name == "ingest"

@@ -1,6 +1,5 @@
 """What `cancel`, `mark-succeeded` and `mark-failed` share: all but the outcome."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
@@ -11,20 +10,11 @@ from rondo.api.names import Key
 from rondo.api.scheduledjob_status import Action
 from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, cluster_command, job_and_time
 from rondo.cli.output import Format, instance_data, show, show_data, show_result, tell, utc
-from rondo.client.actions.endings import (
-    EndRequest,
-    carry_out,
-    end_manual_run,
-    plan_endings,
-    plan_manual_endings,
-    refuse_early_approvals,
-)
+from rondo.client.actions.endings import EndPlan, EndRequest, carry_out, plan_at, plan_between
 from rondo.client.actions.open_repairs import REPAIR_PREFIX, find_repair, stop_backfill
-from rondo.client.actions.outcomes import EFFECTS, end_instance
+from rondo.client.actions.outcomes import EFFECTS, EndOptions, NamedTime, end_instances
 from rondo.client.actions.pipelines import select_for_change
-from rondo.client.cluster.selected_times import ranges_at, ranges_between
 from rondo.client.cluster.session import Session
-from rondo.client.explain.pipeline_runs import PipelineRuns
 from rondo.client.explain.selection import Selection
 from rondo.client.explain.times import local
 from rondo.errors import count
@@ -67,64 +57,35 @@ def ending_command(action: Action, description: str) -> Callable[..., None]:
         if manual and (start or selector):
             raise typer.BadParameter("--manual names one run: give JOB and TIME")
         # Whoever cancels means what is unfinished, of whichever trigger.
-        which = (manual or None) if action == Action.CANCEL else manual
+        times = [NamedTime(when, (manual or None) if action == Action.CANCEL else manual)] if when else []
+        how = EndOptions(action, note, dry_run, force)
         async with target.connect() as session:
             chosen = await select_for_change(session, job, selector)
-            if isinstance(chosen, Key) and when:
-                line, ended = await end_instance(session, chosen, when, action, which, note, dry_run, force)
-                show_result(line, instance_data(ended), output)
+            if isinstance(chosen, Key) and times:
+                async for ended in end_instances(session, chosen, times, how):
+                    show_result(ended.words, instance_data(ended.after), output)
                 return
             chosen = Selection(chosen.name, [chosen]) if isinstance(chosen, Key) else chosen
-            await _end_many(session, chosen, when, (start or "", end), action, which, note, dry_run, force, output)
+            plan = plan_between(session, chosen, start, end, how) if start else plan_at(session, chosen, times, how)
+            _conclude(chosen, await _end_many(session, await plan, how, output), action, dry_run)
 
     command.__doc__ = description
     return cluster_command(command)
 
 
-async def _end_many(
-    session: Session,
-    chosen: Selection,
-    when: str | None,
-    span: tuple[str, str | None],
-    action: Action,
-    manual: bool | None,
-    note: str | None,
-    dry_run: bool,
-    force: bool,
-    output: Format,
-) -> None:
+async def _end_many(session: Session, plan: EndPlan, how: EndOptions, output: Format) -> list[EndRequest]:
     reported: list[EndRequest] = []
 
     def report(ending: EndRequest) -> None:
         reported.append(ending)
-        show([_line(session, ending, action)] if output == Format.TEXT else [])
+        show([_line(session, ending, how.action)] if output == Format.TEXT else [])
 
-    await session.load_context()
-    catalog, now, run = session.catalog, time.time(), None
-    if chosen.pipeline and when:
-        runs = PipelineRuns(catalog, chosen.pipeline, now)
-        run = runs.find(when, manual)
-    if run and run.manual:
-        endings = plan_manual_endings(runs, run, action)
-    elif run:
-        endings = plan_endings(catalog, dict.fromkeys(chosen.jobs, (run.planned, run.planned + 1)), action, now)
-    else:
-        ranges = ranges_at(session, chosen, when) if when else ranges_between(session, chosen, *span)
-        endings = plan_endings(catalog, ranges, action, now)
-    if not force:
-        refuse_early_approvals(catalog, endings, action, now)
     try:
-        if dry_run:
-            for ending in endings:
-                report(ending)
-        elif run and run.manual and chosen.pipeline:
-            await end_manual_run(session, chosen.pipeline, run, action, note, report, force)
-        else:
-            await carry_out(session, endings, action, note, report, force)
+        await carry_out(session, plan, how, report)
     finally:
         if output != Format.TEXT:
-            show_data([_data(each, action) for each in reported], output)
-    _conclude(chosen, reported, action, dry_run)
+            show_data([_data(each, how.action) for each in reported], output)
+    return reported
 
 
 def _line(session: Session, ending: EndRequest, action: Action) -> str:

@@ -18,7 +18,8 @@ from rondo.cli.namespaces import namespace_name
 from rondo.cli.output import Format, tell
 from rondo.client.actions.details import checked_note
 from rondo.client.actions.overrides import parse_overrides
-from rondo.client.cluster.session import BOTH_KINDS, PREFIXES, Session
+from rondo.client.cluster.finding import BOTH_KINDS, PREFIXES, names_of
+from rondo.client.cluster.session import Session
 from rondo.client.explain.times import parse_duration
 from rondo.errors import InputError
 from rondo.kube.errors import ApiError, ConfigError, Forbidden
@@ -117,7 +118,7 @@ def _completer(*kinds: Resource) -> Callable[[typer.Context, str], list[str]]:
             async with Target(**given, kubeconfig=kubeconfig, patience=_COMPLETION_SECONDS).connect() as session:
                 for kind in kinds:
                     with suppress(Forbidden):
-                        found += [(kind, name) for name in await session.names(kind)]
+                        found += [(kind, name) for name in await names_of(session, kind)]
             if "/" in incomplete:
                 return [f"{PREFIXES[kind]}/{name}" for kind, name in found]
             return sorted(

@@ -8,13 +8,14 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import Resource, key_of
 from rondo.client.catalog import Catalog
-from rondo.client.cluster.fetch import pods_of
+from rondo.client.cluster.fetch import choose_pods, pods_of
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.client.explain.record.lost_output import no_output, unreadable
 from rondo.kube.client import Kube
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.kube.streams import pod_log
 from rondo.ui.problems import in_words
+from rondo.workloads.pod_logs import started_containers
 
 _PODS = 2  # the latest, and the failure that it may be a retry of
 _LINES = 500
@@ -28,7 +29,7 @@ async def read_logs(
 ) -> Json:
     """Newest pod first."""
     try:
-        pods = (await pods_of(kube, catalog, resource, key, instance))[::-1][:_PODS]
+        pods = choose_pods(await pods_of(kube, catalog, resource, key), instance)[::-1][:_PODS]
         if not pods and instance:
             cause = await no_output(kube, Instances(catalog, key, now), instance, "this instance", None)
             return {"problem": f"{cause[0].upper()}{cause[1:]}."}
@@ -40,9 +41,7 @@ async def read_logs(
 
 
 async def _of_pod(kube: Kube, body: Json) -> list[Json]:
-    status = body["status"]
-    statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
-    if started := [each["name"] for each in statuses if each.get("containerID")]:
+    if started := started_containers(body):
         return [await _of_container(kube, key_of(body), name) for name in started]
     cause = unreadable(body)
     return [{"pod": key_of(body).name, "problem": f"It {cause}" if cause else "Starting."}]

@@ -71,7 +71,7 @@ class _Unlocking(Model):
 def create_app(
     source: Source, lock: Lock, clock: Callable[[], float] = time.time, ticketed: TicketedActions | None = None
 ) -> web.Application:
-    """Without a `desk` it only reads. Only the page's own files, which hold no data, are served without the key."""
+    """Without `ticketed` it only reads. Only the page's own files, which hold no data, are served without the key."""
 
     def inputs() -> ViewInputs:
         return ViewInputs(source.catalog, int(clock()), source.namespace, source.flags, source.refused)

@@ -146,15 +146,10 @@ def test_no_task_starts_between_two_requests(cluster, verb, state, when):
     assert (rondo.new_starts(), rondo.states()) == ([], " ".join([state] * 5))
 
 
-def test_a_range_spares_successes_and_is_not_called_done_by_an_operator_without_ranges(cluster):
+def test_a_range_spares_successes(cluster):
     rondo = cluster(task("a"))
     rondo("mark-succeeded p-a 2026-03-02T00:00:00Z")
-
-    with pytest.MonkeyPatch.context() as patched:
-        patched.setattr("rondo.kinds.scheduledjob.steps.answer_request._over_range", lambda *_: None)
-        refusal = rondo("mark-failed p-a --from 2026-03-02 --to 2026-03-02T04:00:00Z", 1)
-    assert "has ended only p-a 2026-03-02 01:00" in refusal
-    assert "2 instances marked failed" in rondo("mark-failed p-a --from 2026-03-02 --to 2026-03-02T04:00:00Z")
+    assert "3 instances marked failed" in rondo("mark-failed p-a --from 2026-03-02 --to 2026-03-02T04:00:00Z")
     assert rondo.states("p-a") == "Succeeded Failed Failed Failed"
     assert "rondo history p-a" in rondo("why p-a 2026-03-02T03:00:00Z")
 

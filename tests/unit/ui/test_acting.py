@@ -1,4 +1,4 @@
-"""The guards of the routes that act, on a loopback port of the test's own. The desk here reaches no cluster."""
+"""The guards of the routes that act, on a loopback port of the test's own. The actions here reach no cluster."""
 
 import asyncio
 

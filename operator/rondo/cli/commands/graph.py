@@ -19,6 +19,7 @@ from rondo.cli.output import Format, paint, show, show_data, tell, tree
 from rondo.client.catalog import load_catalog
 from rondo.client.cluster.fetch import fetch_continuous_upstreams, fetch_signs_of_life, fetch_upstreams
 from rondo.client.cluster.selecting import select
+from rondo.client.cluster.surroundings import load_dependents
 from rondo.client.explain.graph import Edge, JobGraph, JobNode, job_graph
 from rondo.client.explain.health.summaries import ON_REQUEST
 from rondo.client.explain.health.verdict import Health, health_of
@@ -69,7 +70,7 @@ async def graph_command(
             if names or selector is not None:
                 chosen = await select(session, names[0] if names else None, selector)
                 around = [chosen] if isinstance(chosen, Key) else chosen.jobs
-                await session.load_dependents(around)
+                await load_dependents(session, around)
             else:
                 await session.load(SCHEDULED_JOBS, None if all_namespaces else session.namespace)
             await fetch_upstreams(session.kube, catalog)

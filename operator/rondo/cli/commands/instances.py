@@ -17,6 +17,7 @@ from rondo.cli.options import Jobs, Output, Selector, Target, Until, cluster_com
 from rondo.cli.output import Cell, Format, instance_data, show, show_data, table, tell
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
+from rondo.client.cluster.surroundings import load_context
 from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
@@ -96,7 +97,7 @@ async def instances_command(
     asked = _Filter({_state(word) for each in states or () for word in each.split(",")}, start, end, since, limit)
     async with target.connect() as session:
         chosen = await select(session, job, selector)
-        await session.load_context()
+        await load_context(session)
         await fetch_signs_of_life(session.kube, session.catalog)
     catalog, now = session.catalog, int(time.time())
     jobs, pipeline = ([chosen], None) if isinstance(chosen, Key) else (chosen.jobs, chosen.pipeline)

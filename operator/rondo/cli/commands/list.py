@@ -13,9 +13,10 @@ from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Output, Selector, Target, cluster_command, job_argument
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
-from rondo.client.cluster.listing import listing, load_listing
+from rondo.client.cluster.finding import BOTH_KINDS, find
+from rondo.client.cluster.listing import load_listing
 from rondo.client.cluster.selecting import load_tasks
-from rondo.client.cluster.session import BOTH_KINDS
+from rondo.client.explain.health.listing import listing
 from rondo.client.explain.health.summaries import Summary
 from rondo.client.explain.times import span
 
@@ -53,7 +54,7 @@ async def list_command(
     async with target.connect() as session:
         namespace = None if all_namespaces else session.namespace
         refused = [] if job else await load_listing(session, namespace, selector)
-        if job and (found := await session.find(job, *BOTH_KINDS, PIPELINES, NOTIFIERS))[0] == PIPELINES:
+        if job and (found := await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS))[0] == PIPELINES:
             await load_tasks(session, found[1])
         refused += await fetch_signs_of_life(session.kube, session.catalog, all_namespaces)
     now = int(time.time())

@@ -13,10 +13,11 @@ from rondo.cli.options import Job, Note, Output, Parameters, Target, Timeout, cl
 from rondo.cli.output import Format, instance_data, paint, show_result, tell, utc
 from rondo.client.actions.run_now import ContinuousRun, run_now
 from rondo.client.actions.run_pipeline import run_pipeline
-from rondo.client.cluster.session import BOTH_KINDS, Session
+from rondo.client.cluster.finding import BOTH_KINDS, find
+from rondo.client.cluster.session import Session
 from rondo.client.explain.instances import Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
-from rondo.client.explain.times import local, span
+from rondo.client.explain.times import span
 from rondo.client.explain.why.advice import rfc3339
 
 
@@ -36,7 +37,7 @@ async def run_now_command(
     """
     overrides = overrides_in(parameters)
     async with target.connect() as session:
-        kind, key = await session.find(job, *BOTH_KINDS, PIPELINES)
+        kind, key = await find(session, job, *BOTH_KINDS, PIPELINES)
         if kind == PIPELINES:
             runs, begun = await run_pipeline(session, key, wait, give_up, overrides, note)
             _show_pipeline_run(session, runs, begun, wait, output)
@@ -47,7 +48,7 @@ async def run_now_command(
         took = f" in {span(ended.time - ended.started_at)}" if ended else ""
         message = ended.message if ended and ended.outcome != RunOutcome.SUCCEEDED else ""
     else:
-        subject, data = f"{key.name} {local(run.planned, session.instances(key).zone)} (manual)", instance_data(run)
+        subject, data = session.subject(key, run.planned, manual=True), instance_data(run)
         took = f" in {span(run.finished_at - run.started_at)}" if run.started_at and run.finished_at else ""
         took += f" on try {run.try_number}" if (run.try_number or 1) > 1 else ""
         message = run.message

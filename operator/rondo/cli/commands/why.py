@@ -18,8 +18,9 @@ from rondo.cli.output import Format, paint, show, show_data, tree, utc
 from rondo.cli.why_notifier import show_notifier
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.finding import BOTH_KINDS, find
 from rondo.client.cluster.selecting import load_tasks
-from rondo.client.cluster.session import BOTH_KINDS
+from rondo.client.cluster.surroundings import load_context, load_namesakes, load_owners, load_pools
 from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.instances import Instances, Status
 from rondo.client.explain.times import instance_in_question, local, span
@@ -49,14 +50,14 @@ async def why_command(
     For notifier/NAME, list its last notices and what became of each.
     """
     async with target.connect() as session:
-        kind, key = await session.find(job, *BOTH_KINDS, PIPELINES, NOTIFIERS)
+        kind, key = await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS)
         if kind == PIPELINES:
             await load_tasks(session, key)
         if kind not in (CONTINUOUS_JOBS, NOTIFIERS):
-            await session.load_context()
-            await session.load_pools()
-            await session.load_owners()
-        await session.load_namesakes(kind, key)
+            await load_context(session)
+            await load_pools(session)
+            await load_owners(session)
+        await load_namesakes(session, kind, key)
         await fetch_signs_of_life(session.kube, session.catalog)
     catalog, now = session.catalog, int(time.time())
     health = {each: health_of(catalog, kind, each, now, patience_of(session)) for each in (key, *catalog.keys(kind))}

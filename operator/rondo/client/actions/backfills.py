@@ -26,6 +26,7 @@ from rondo.client.actions.run_now import refuse_if_stalled
 from rondo.client.actions.writes import saving
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.session import Session
+from rondo.client.cluster.surroundings import load_context, load_dependents
 from rondo.client.cluster.watcher import TimeLimit
 from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import Instances
@@ -43,8 +44,8 @@ async def create_backfills(
     """Returns once all are accepted, or None if there is nothing to follow."""
     catalog = session.catalog
     if request.scope.downstream:
-        await session.load_dependents(request.jobs)
-    await session.load_context()
+        await load_dependents(session, request.jobs)
+    await load_context(session)
     if request.scope.upstream:
         for hidden in sorted(filter(catalog.is_hidden, reachable(request.jobs, catalog.upstreams))):
             session.tell(f"you may not read {hidden}: it and its upstreams are left out", "warning")

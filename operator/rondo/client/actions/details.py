@@ -2,7 +2,7 @@
 
 import json
 
-from rondo.api.limits import MAX_NOTE_LENGTH, MAX_USER_LENGTH
+from rondo.api.limits import MAX_NOTE_LENGTH
 from rondo.api.parameters import Details
 from rondo.client.cluster.session import Session
 from rondo.errors import InputError
@@ -28,14 +28,7 @@ def unsigned(note: str | None) -> Details:
 
 
 async def signed(session: Session, note: str | None) -> Details:
-    """With the name that the API server knows the user by. A part of a name could be someone else's."""
-    details, user = unsigned(note), await session.user()
-    if user and len(user) > MAX_USER_LENGTH:
-        session.tell(
-            f"your user name has over {MAX_USER_LENGTH} characters, so rondo history will not show it", "warning"
-        )
-        return details
-    return details.model_copy(update={"by": user})
+    return unsigned(note).model_copy(update={"by": await session.user()})
 
 
 def annotation_of(details: Details) -> str:

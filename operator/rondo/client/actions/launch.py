@@ -110,7 +110,7 @@ class Launch:
         """What the jobs are called together, if several were named."""
         self.parts: list[PlannedBackfill] = []
         self.bodies: list[Json] = []
-        """The Backfills that exist, one for each of `pieces`."""
+        """The Backfills that exist, one for each of `parts`."""
         self.in_doubt: Json | None = None
         """A Backfill whose creation has had no answer."""
         self.unstarted = 0
@@ -192,7 +192,7 @@ class Launch:
         return len(self.bodies) > earlier or not ended
 
     async def rehearse(self) -> None:
-        """Creates nothing, and leaves in `pieces` and `bodies` what an interrupted repair still lacks."""
+        """Creates nothing, and leaves in `parts` and `bodies` what an interrupted repair still lacks."""
         missing = self._rehearsed
         for step in self._plan.steps:
             missing += await self._missing_parts(step)

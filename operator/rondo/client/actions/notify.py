@@ -11,7 +11,7 @@ from rondo.api.names import SEND_TEST_ANNOTATION, Key
 from rondo.api.notifier import TEST, Delivery, Notifier
 from rondo.api.reasons import Reason
 from rondo.api.resources import NOTIFIERS, key_of
-from rondo.client.actions.requests import Watched
+from rondo.client.actions.requests import Watched, watching
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
@@ -34,8 +34,7 @@ async def find_notifier(session: Session, text: str) -> Key:
 async def send_test(session: Session, key: Key, give_up: int | None) -> Delivery:
     """Returns how the delivery ended."""
     value, told = f"{int(time.time())}-{secrets.token_hex(4)}", None
-    async with session.watch_one(NOTIFIERS, key) as watcher:
-        watched = Watched(session, watcher, NOTIFIERS, key)
+    async with watching(session, NOTIFIERS, key) as watched:
         uid = _usable(watched).metadata.uid
         patch = {"metadata": {"uid": uid, "annotations": {SEND_TEST_ANNOTATION: value}}}
         written = await saving(session.kube.patch(NOTIFIERS, key, patch), f"kubectl describe notifier/{key.name}")
@@ -61,7 +60,7 @@ async def send_test(session: Session, key: Key, give_up: int | None) -> Delivery
             return None
 
         async with TimeLimit(give_up).enforced():
-            return await watcher.until_checking(result, partial(session.check_operator, NOTIFIERS, key))
+            return await watched.watcher.until_checking(result, partial(session.check_operator, NOTIFIERS, key))
 
 
 def _usable(watched: Watched) -> Notifier:

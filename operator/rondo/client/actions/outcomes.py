@@ -1,21 +1,21 @@
 """Ending an instance by hand: as Cancelled, or as Succeeded or Failed without a run."""
 
 import secrets
-from collections.abc import Container, Sequence
+from collections.abc import AsyncIterator, Container, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from rondo.api.names import Key
-from rondo.api.parameters import Details
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Action, Request, Trigger
 from rondo.client.actions.details import signed
-from rondo.client.actions.requests import REQUEST, Watched
+from rondo.client.actions.requests import REQUEST, watching
 from rondo.client.cluster.session import Session
+from rondo.client.cluster.surroundings import load_context
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.client.explain.queue_reasons import unready_for
-from rondo.client.explain.times import find_instance, local
+from rondo.client.explain.times import find_instance
 from rondo.errors import Failure, InputError
 from rondo.kinds.scheduledjob.admission.approval import Objection, manual_objection, tasks_before
 from rondo.kinds.scheduledjob.dependencies.upstreams import manual_runs_of
@@ -34,68 +34,77 @@ EFFECTS = {
 }
 
 
-async def end_instance(
-    session: Session,
-    key: Key,
-    when: str,
-    action: Action,
-    manual: bool | None,
-    note: str | None = None,
-    dry_run: bool = False,
-    force: bool = False,
-) -> tuple[str, InstanceView]:
-    """Returns what happened in words, and the instance as it now stands."""
-    if dry_run and session.instances(key).job.spec.external:
+class EndOptions(NamedTuple):
+    action: Action
+    note: str | None = None
+    dry_run: bool = False
+    force: bool = False
+
+
+class NamedTime(NamedTuple):
+    """TIME, and whether it names a manual run. With None it may name one of either trigger."""
+
+    text: str
+    manual: bool | None
+
+
+class EndedInstance(NamedTuple):
+    before: InstanceView
+    after: InstanceView
+    words: str
+
+
+async def end_instances(
+    session: Session, key: Key, times: Iterable[NamedTime], how: EndOptions
+) -> AsyncIterator[EndedInstance]:
+    """Newest first, or ending one would let the next start. Approvals go oldest first, each in its turn."""
+    is_external = session.instances(key).job.spec.external
+    if how.dry_run and is_external:
         if tasks_before(session.instances(key).job):
             with suppress(Forbidden):
                 await session.load(SCHEDULED_JOBS, key.namespace)
-        await session.load_context()
+        await load_context(session)
     instances = session.instances(key)
     refuse_without_history(instances)
-    instance = find_instance(instances, when, manual)
-    is_manual = instance.trigger == Trigger.MANUAL
-    subject = f"{key.name} {local(instance.planned, instances.zone)}{' (manual)' if is_manual else ''}"
+    found = [find_instance(instances, *each) for each in times]
+    found.sort(key=lambda each: each.planned, reverse=not (is_external and how.action == Action.MARK_SUCCEEDED))
+    marked = {(key, each.planned) for each in found if each.trigger != Trigger.MANUAL}
+    for each in found:
+        yield await _end(session, session.instances(key).afresh(each) or each, how, marked)
+
+
+async def _end(
+    session: Session, instance: InstanceView, how: EndOptions, marked: Container[tuple[Key, int]]
+) -> EndedInstance:
+    key, action, is_manual = instance.key, how.action, instance.trigger == Trigger.MANUAL
+    subject = session.subject(key, instance.planned, is_manual)
     if action == Action.CANCEL and instance.state not in (*UNFINISHED, Status.PLANNED):
         raise InputError(f"{subject} is {instance.state}, so there is nothing to cancel")
-    if dry_run:
-        if action == Action.MARK_SUCCEEDED and instance.state != Status.SUCCEEDED and not force:
-            refuse_early_approval(instances, [instance.planned], is_manual)
+    if how.dry_run:
+        if action == Action.MARK_SUCCEEDED and instance.state != Status.SUCCEEDED and not how.force:
+            refuse_early_approval(session, key, [instance.planned], is_manual, marked)
         fate = "stay so" if instance.state == EFFECTS[action].state else f"be {EFFECTS[action].words}"
-        return f"{subject} is {instance.state}, and would {fate} (dry run)", instance
-    await send_request(
-        session, key, action, instance.planned, await signed(session, note), manual=is_manual, force=force
-    )
+        return EndedInstance(instance, instance, f"{subject} is {instance.state}, and would {fate} (dry run)")
+    await send_request(session, key, how, instance.planned, None, is_manual)
     ended = session.instances(key).afresh(instance) or instance._replace(state=Status.CANCELLED)
-    return _what_happened(subject, action, instance, ended), ended
+    return EndedInstance(instance, ended, _what_happened(subject, action, instance, ended))
 
 
-async def send_request(
-    session: Session,
-    key: Key,
-    action: Action,
-    planned: int,
-    details: Details,
-    *,
-    to: int | None = None,
-    manual: bool = False,
-    force: bool = False,
-) -> str:
+async def send_request(session: Session, key: Key, how: EndOptions, planned: int, to: int | None, manual: bool) -> str:
     """Returns the operator's words if it accepts, and leaves the job in the catalog as it then stands."""
-    who, why = details.by, details.note
+    details = await signed(session, how.note)
     asked = Request(
         id=secrets.token_hex(8),
-        action=action,
+        action=how.action,
         planned_time=planned,
         to=to,
         manual=manual,
-        force=force,
-        by=who,
-        note=why,
+        force=how.force,
+        by=details.by,
+        note=details.note,
     )
-    async with session.watch_one(SCHEDULED_JOBS, key) as watcher:
-        watched = Watched(session, watcher, SCHEDULED_JOBS, key)
+    async with watching(session, SCHEDULED_JOBS, key) as watched:
         await watched.ask(REQUEST, asked.model_dump_json(by_alias=True, exclude_none=True))
-        session.catalog.put(SCHEDULED_JOBS, watched.body)
         answers = watched.body.get("status", {}).get("requests", ())
     answer = next((each for each in answers if each["id"] == asked.id), None)
     if answer is None:
@@ -115,12 +124,13 @@ def refuse_without_history(instances: Instances) -> None:
 
 
 def refuse_early_approval(
-    instances: Instances, times: Sequence[int], manual: bool, marked: Container[tuple[Key, int]] = ()
+    session: Session, key: Key, times: Sequence[int], manual: bool, marked: Container[tuple[Key, int]]
 ) -> None:
     """Says beforehand what the operator would answer. What is `marked` by the same command counts as succeeded."""
+    instances = session.instances(key)
     found = _manual_objection(instances, times[0], marked) if manual else _objection(instances, times, marked)
     if found:
-        subject = f"{instances.key.name} {local(found.planned, instances.zone)}{' (manual)' if manual else ''}"
+        subject = session.subject(key, found.planned, manual)
         cure = "To mark it all the same, use rondo mark-succeeded --force"
         raise Failure(f"{subject} cannot be marked, because its dependencies are not met: {found.cause}. {cure}")
 

@@ -3,8 +3,9 @@
 from rondo.api.conditions import READY, STALLED, find_condition, holds
 from rondo.api.names import Key
 from rondo.api.pipeline import Pipeline
-from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
-from rondo.client.actions.requests import Watched
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, key_of
+from rondo.client.actions.requests import Watched, watching
+from rondo.client.cluster.finding import find
 from rondo.client.cluster.selecting import load_tasks, select
 from rondo.client.cluster.session import Session
 from rondo.client.explain.selection import Selection, pipeline_in
@@ -12,8 +13,7 @@ from rondo.errors import Failure, NoOperator
 
 
 def current(watched: Watched) -> Pipeline:
-    watched.session.catalog.put(PIPELINES, watched.body)
-    return pipeline_in(watched.session.catalog, watched.key)
+    return pipeline_in(watched.session.catalog, key_of(watched.body))
 
 
 def refuse_stalled_pipeline(pipeline: Pipeline, consequence: str) -> None:
@@ -26,13 +26,12 @@ async def select_for_change(session: Session, job: str | None, selector: str | N
     """Like `select`, but no task of a Pipeline that has just been applied is missed for want of its job."""
     if job is None:
         return await select(session, None, selector)
-    kind, key = await session.find(job, SCHEDULED_JOBS, PIPELINES)
+    kind, key = await find(session, job, SCHEDULED_JOBS, PIPELINES)
     if kind == SCHEDULED_JOBS:
         return key
     if not _is_written(pipeline_in(session.catalog, key)):
-        async with session.watch_one(PIPELINES, key) as watcher:
-            watched = Watched(session, watcher, PIPELINES, key)
-            if not await watcher.until(lambda: _is_written(current(watched))):
+        async with watching(session, PIPELINES, key) as watched:
+            if not await watched.watcher.until(lambda: _is_written(current(watched))):
                 pipeline = current(watched)
                 late = (
                     f"pipeline/{key.name} has not created or updated its ScheduledJobs "

@@ -2,15 +2,17 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from rondo.api.base import Json, format_instant
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key, echo
-from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, Resource
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, Resource, key_of
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import Watcher
+from rondo.client.explain.instances import Instances
 from rondo.errors import Failure, NoOperator
 from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
 from rondo.kube.errors import Conflict
@@ -24,7 +26,7 @@ class Channel(NamedTuple):
 
     def unhandled(self, body: Json) -> str | None:
         value: str | None = body["metadata"].get("annotations", {}).get(self.annotation)
-        return value if value and echo(value) != body.get("status", {}).get(self.echo_field) else None
+        return value if value and echo(value) != self.echoed(body) else None
 
     def echoed(self, body: Json) -> str | None:
         echoed: str | None = body.get("status", {}).get(self.echo_field)
@@ -36,7 +38,7 @@ REQUEST = Channel(REQUEST_ANNOTATION, "lastHandledRequest")
 
 
 class Watched:
-    """One object under a watch. Reading it fails once it has been deleted, or replaced by another of its name."""
+    """One object under a watch. Reading it updates the catalog, and fails once it has been deleted or replaced."""
 
     def __init__(self, session: Session, watcher: Watcher, resource: Resource, key: Key) -> None:
         self.session, self.watcher, self.resource, self.key = session, watcher, resource, key
@@ -47,7 +49,11 @@ class Watched:
         body = self.watcher.bodies.get(self.key)
         if body is None or body["metadata"]["uid"] != self._uid:
             raise Failure(f"{self.resource.kind} {self.key.name} has been deleted")
+        self.session.catalog.put(self.resource, body)
         return body
+
+    def instances(self) -> Instances:
+        return self.session.instances(key_of(self.body))
 
     async def ask(self, channel: Channel, value: str, beside: Mapping[str, str] | None = None) -> Json:
         """Returns once the operator has handled the value, with the object as it was when that was written.
@@ -102,6 +108,12 @@ class Watched:
             except Conflict:
                 self.watcher.catch_up()
         raise NoOperator(f"an earlier request on {self.key.name} is still unanswered, so this one was not sent")
+
+
+@asynccontextmanager
+async def watching(session: Session, resource: Resource, key: Key) -> AsyncIterator[Watched]:
+    async with session.watch_one(resource, key) as watcher:
+        yield Watched(session, watcher, resource, key)
 
 
 def _has_left_a_trace(channel: Channel, value: str, body: Json) -> bool:

@@ -18,14 +18,13 @@ from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.actions.details import annotation_of, signed
 from rondo.client.actions.overrides import check_overrides
-from rondo.client.actions.requests import RUN_NOW, Watched
+from rondo.client.actions.requests import RUN_NOW, Watched, watching
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_upstreams
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
 from rondo.client.explain.instances import UNFINISHED, InstanceView, Status
 from rondo.client.explain.queue_reasons import unready_for
-from rondo.client.explain.times import local
 from rondo.client.explain.why.holdups import unfinished_upstreams
 from rondo.errors import Failure, InputError
 from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
@@ -46,24 +45,15 @@ async def run_now(
     note: str | None,
 ) -> InstanceView | ContinuousRun:
     """Returns the new run once the operator has taken it on, or with `wait`, once it has ended."""
-    refuse_if_stalled(session.catalog, kind, key)
+    check_run_now(session, kind, key, overrides)
     ahead_of: Sequence[Key] = ()
     if kind == SCHEDULED_JOBS:
         await fetch_upstreams(session.kube, session.catalog)
-        instances = session.instances(key)
-        check_overrides(instances.job, overrides)
-        if sum(each.state == Status.QUEUED for each in instances.manual()) >= MAX_QUEUED_MANUAL:
-            raise Failure(f"{key.name} already has {MAX_QUEUED_MANUAL} manual runs queued: wait, or cancel some")
-        ahead_of = unfinished_upstreams(instances)
-        if overrides:
-            check_room(instances.job, overrides)
-    elif overrides:
-        raise InputError(f"{key.name} is a ContinuousJob, which has no parameters: leave out -p")
+        ahead_of = unfinished_upstreams(session.instances(key))
     value = f"{int(time.time())}-{secrets.token_hex(4)}"
     details = (await signed(session, note)).model_copy(update={"id": value, "parameters": dict(overrides) or None})
     beside = {RUN_NOW_DETAILS_ANNOTATION: annotation_of(details)}
-    async with session.watch_one(kind, key) as watcher:
-        watched = Watched(session, watcher, kind, key)
+    async with watching(session, kind, key) as watched:
         written = await watched.ask(RUN_NOW, value, beside)
         if kind != SCHEDULED_JOBS and note:
             session.tell(
@@ -78,6 +68,20 @@ async def run_now(
             if kind == SCHEDULED_JOBS:
                 return await _see_manual_run(watched, value, wait)
             return await _see_new_run(watched, written.get("status", {}).get("run", 0), wait)
+
+
+def check_run_now(session: Session, kind: Resource, key: Key, overrides: Mapping[str, str]) -> None:
+    """Raises for what can be told without asking the operator."""
+    refuse_if_stalled(session.catalog, kind, key)
+    if kind == SCHEDULED_JOBS:
+        instances = session.instances(key)
+        check_overrides(instances.job, overrides)
+        if sum(each.state == Status.QUEUED for each in instances.manual()) >= MAX_QUEUED_MANUAL:
+            raise Failure(f"{key.name} already has {MAX_QUEUED_MANUAL} manual runs queued: wait, or cancel some")
+        if overrides:
+            check_room(instances.job, overrides)
+    elif overrides:
+        raise InputError(f"{key.name} is a ContinuousJob, which has no parameters: leave out -p")
 
 
 def check_room(job: ScheduledJob, overrides: Mapping[str, str]) -> None:
@@ -107,11 +111,9 @@ async def _see_manual_run(watched: Watched, value: str, wait: bool) -> InstanceV
     session, key, told = watched.session, watched.key, ""
 
     def look() -> tuple[InstanceView, str]:
-        session.catalog.put(SCHEDULED_JOBS, watched.body)
-        instances = session.instances(key)
-        for each in instances.manual():
+        for each in watched.instances().manual():
             if (each.origin or "").startswith(run_now_prefix(value)):
-                return each, f"{key.name} {local(each.planned, instances.zone)} (manual)"
+                return each, session.subject(key, each.planned, manual=True)
         raise Failure(f"the run is no longer listed in the status of {key.name}: see its Events")
 
     def has_ended() -> bool:
@@ -139,9 +141,9 @@ async def _see_new_run(watched: Watched, last_run: int, wait: bool) -> Continuou
     session, key = watched.session, watched.key
 
     def status() -> ContinuousJobStatus:
-        session.catalog.put(CONTINUOUS_JOBS, watched.body)
+        body = watched.body
         refuse_if_stalled(session.catalog, CONTINUOUS_JOBS, key)
-        return ContinuousJobStatus.model_validate(watched.body["status"])
+        return ContinuousJobStatus.model_validate(body["status"])
 
     # A run that began while the request was on its way is the one that the request ends.
     answered = status()

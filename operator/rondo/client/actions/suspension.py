@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -11,31 +11,55 @@ from rondo.api.base import Json
 from rondo.api.continuousjob import WITHDRAW_ANNOTATION
 from rondo.api.names import PIPELINE_LABEL, SUSPEND_DETAILS_ANNOTATION, Key
 from rondo.api.pipeline import job_name
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource, key_of
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource
 from rondo.client.actions.details import annotation_of, signed
 from rondo.client.actions.open_repairs import REPAIR_PREFIX, find_repair
 from rondo.client.actions.pipelines import current
 from rondo.client.actions.progress import ENDED
 from rondo.client.actions.repairs import REPAIR_LABEL
-from rondo.client.actions.requests import RUN_NOW, Watched
+from rondo.client.actions.requests import RUN_NOW, Watched, watching
 from rondo.client.actions.writes import saving
+from rondo.client.cluster.finding import BOTH_KINDS, find
 from rondo.client.cluster.selecting import load_matching
-from rondo.client.cluster.session import BOTH_KINDS, Session
+from rondo.client.cluster.session import Session
 from rondo.errors import Failure, InputError, NoOperator, shown
 from rondo.kinds.pipeline.expansion import own_fields
 from rondo.kube.errors import Conflict, Forbidden
 
 _KEEP_A_RECORD = (SCHEDULED_JOBS, PIPELINES)
+_WITHDRAWN = {
+    RUN_NOW.annotation: "its run-now request is withdrawn, because the operator had not answered it yet",
+    WITHDRAW_ANNOTATION: "its suspendPolicy now applies to the run that run-now asked for",
+}
 
 
 class Suspension(NamedTuple):
     """A change of `spec.suspend` that has been saved."""
 
     kind: Resource
+    key: Key
     saved: Json
-    was_suspended: bool
-    withdrawn: list[str]
-    """The annotations that took back an earlier run-now."""
+    changed: bool
+    words: str
+    """What happened, to follow the object's name."""
+
+
+_Report = Callable[[list[Suspension]], None]
+
+
+async def set_suspension(
+    session: Session, chosen: Sequence[tuple[Resource, Key]], suspend: bool, note: str | None, report: _Report
+) -> None:
+    """All are changed, and reported, before the operator is waited for."""
+    changes = []
+    try:
+        for kind, key in chosen:
+            changes.append(await _save(session, kind, key, suspend, note))
+    finally:
+        if changes:
+            report(changes)
+    for change in changes:
+        await _await_effect(session, change)
 
 
 async def plan_suspension(
@@ -47,7 +71,7 @@ async def plan_suspension(
         if name.startswith(REPAIR_PREFIX):
             found += ((BACKFILLS, each.metadata.key) for each in await find_repair(session, name))
         else:
-            found.append(await session.find(name, *BOTH_KINDS, BACKFILLS, PIPELINES))
+            found.append(await find(session, name, *BOTH_KINDS, BACKFILLS, PIPELINES))
     if selector is not None:
         for kind in (*BOTH_KINDS, PIPELINES):
             found += ((kind, key) for key in await load_matching(session, kind, selector))
@@ -75,7 +99,7 @@ def _put_back(session: Session, job: Key, owner: Key, suspend: bool) -> str:
     )
 
 
-async def save_suspension(session: Session, kind: Resource, key: Key, suspend: bool, note: str | None) -> Suspension:
+async def _save(session: Session, kind: Resource, key: Key, suspend: bool, note: str | None) -> Suspension:
     body, deadline = session.catalog.body(kind, key), time.monotonic() + session.patience
     while body:
         was_suspended = body["spec"].get("suspend", False)
@@ -105,15 +129,17 @@ async def save_suspension(session: Session, kind: Resource, key: Key, suspend: b
                 f"{SUSPEND_DETAILS_ANNOTATION}",
                 "note",
             )
-        return Suspension(kind, saved, was_suspended, list(withdrawals))
+        flipped = was_suspended != suspend
+        done = ("was already suspended", "suspended") if suspend else ("was not suspended", "resumed")
+        words = "; ".join([done[flipped], *(_WITHDRAWN[annotation] for annotation in withdrawals)])
+        return Suspension(kind, key, saved, flipped or bool(withdrawals), words)
     raise Failure(f"{kind.kind} {key.name} has been deleted")
 
 
-async def await_suspension(session: Session, change: Suspension) -> None:
-    key = key_of(change.saved)
-    async with session.watch_one(change.kind, key) as watcher:
-        watched = Watched(session, watcher, change.kind, key)
-        if not await watcher.until(partial(_has_seen, watched, change.saved)):
+async def _await_effect(session: Session, change: Suspension) -> None:
+    key = change.key
+    async with watching(session, change.kind, key) as watched:
+        if not await watched.watcher.until(partial(_has_seen, watched, change.saved)):
             raise NoOperator(
                 f"the change is saved, but the operator has not applied it to {key.name} after {session.patience} s"
             )

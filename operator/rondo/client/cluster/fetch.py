@@ -6,18 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from rondo.api.base import Json, format_instant
+from rondo.api.base import Json
 from rondo.api.conditions import Finding
-from rondo.api.names import (
-    ATTEMPT_ANNOTATION,
-    CONTINUOUS_JOB_LABEL,
-    PLANNED_TIME_ANNOTATION,
-    SCHEDULED_JOB_LABEL,
-    TRIGGER_ANNOTATION,
-    Key,
-)
+from rondo.api.names import CONTINUOUS_JOB_LABEL, SCHEDULED_JOB_LABEL, Key
 from rondo.api.resources import CONTINUOUS_JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of
-from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.children import CHILDREN
 from rondo.client.explain.health.liveness import awaited_children
@@ -26,6 +18,7 @@ from rondo.client.leaders import fetch_leaders
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden
 from rondo.workloads.instances.children import Try, is_pod_of
+from rondo.workloads.pod_logs import is_for_instance, of_last_owner, oldest_first
 
 # A long chain would cost a round trip for each level.
 _GETS_BEFORE_LISTING = 20
@@ -112,42 +105,21 @@ def pod_selector(resource: Resource, key: Key) -> str:
     return f"{CONTINUOUS_JOB_LABEL if resource == CONTINUOUS_JOBS else SCHEDULED_JOB_LABEL}={key.name}"
 
 
-async def pods_of(
-    api: Api, catalog: Catalog, resource: Resource, key: Key, instance: InstanceView | None
-) -> list[Json]:
-    """The pods that are left of a ContinuousJob, or of an instance's latest run, oldest first."""
-    pods = (await api.list(PODS, key.namespace, pod_selector(resource, key))).items
-    return choose_pods(pods, instance) if instance or not (body := catalog.body(resource, key)) else _owned(pods, body)
+async def pods_of(api: Api, catalog: Catalog, resource: Resource, key: Key) -> list[Json]:
+    """The pods that are left of a job, oldest first. A deleted namesake's count only while it has none of its own."""
+    pods = oldest_first((await api.list(PODS, key.namespace, pod_selector(resource, key))).items)
+    uid = (catalog.body(resource, key) or {}).get("metadata", {}).get("uid")
+    return [pod for pod in pods if (owner := controller_of(pod)) and owner.get("uid") == uid] or pods
 
 
-def choose_pods(pods: list[Json], instance: InstanceView | None) -> list[Json]:
-    pods = sorted(pods, key=_age)
+def choose_pods(pods: Iterable[Json], instance: InstanceView | None) -> list[Json]:
+    """Those of an instance's latest run, oldest first. Without an instance, all."""
+    pods = oldest_first(pods)
     if instance is None:
         return pods
     if instance.job:
         run = Try(instance.planned, instance.origin, instance.try_number or 1)
         return [pod for pod in pods if is_pod_of(pod, instance.job, run)]
-    pods = [pod for pod in pods if _is_of(pod["metadata"].get("annotations", {}), instance)]
-    return [pod for pod in pods if _owner(pod) == _owner(pods[-1])]
-
-
-def _owned(pods: list[Json], owner: Json) -> list[Json]:
-    mine = [pod for pod in pods if _owner(pod).get("uid") == owner["metadata"]["uid"]]
-    return sorted(mine or pods, key=_age)
-
-
-def _is_of(annotations: dict[str, str], instance: InstanceView) -> bool:
-    if annotations.get(PLANNED_TIME_ANNOTATION) != format_instant(instance.planned):
-        return False
-    if instance.trigger == Trigger.MANUAL:
-        return annotations.get(ATTEMPT_ANNOTATION) == instance.origin
-    return annotations.get(TRIGGER_ANNOTATION) != Trigger.MANUAL
-
-
-def _owner(pod: Json) -> Json:
-    return controller_of(pod) or {}
-
-
-def _age(pod: Json) -> tuple[str, int, str]:
-    # Within a second, a ContinuousJob's pods are in the order of the number that ends their names.
-    return pod["metadata"]["creationTimestamp"], len(pod["metadata"]["name"]), pod["metadata"]["name"]
+    return of_last_owner(
+        [pod for pod in pods if is_for_instance(pod, instance.planned, instance.trigger, instance.origin)]
+    )

@@ -2,6 +2,7 @@
 
 from rondo.api.names import PIPELINE_LABEL, Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, Resource, key_of
+from rondo.client.cluster.finding import find
 from rondo.client.cluster.session import Session
 from rondo.client.explain.graph import in_dependency_order
 from rondo.client.explain.selection import Selection, tasks_of
@@ -31,7 +32,7 @@ async def load_matching(session: Session, kind: Resource, selector: str, everywh
 async def select(session: Session, job: str | None, selector: str | None) -> Key | Selection:
     """Reads what JOB or else the selector names into the catalog. A Key is one ScheduledJob."""
     if job is not None:
-        kind, key = await session.find(job, SCHEDULED_JOBS, PIPELINES)
+        kind, key = await find(session, job, SCHEDULED_JOBS, PIPELINES)
         return await load_tasks(session, key) if kind == PIPELINES else key
     if not (keys := await load_matching(session, SCHEDULED_JOBS, selector or "")):
         where = f"namespace {session.namespace}"

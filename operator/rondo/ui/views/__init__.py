@@ -1,1 +1,1 @@
-"""What each page shows, as JSON. A view is a function of a Scene and a Query, and does no I/O."""
+"""What each page shows, as JSON. A view is a function of ViewInputs and a Query, and does no I/O."""

@@ -1,0 +1,86 @@
+"""Finds the object that JOB names."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from rondo.api.dependency import NAME_PATTERN
+from rondo.api.names import GROUP, Key
+from rondo.api.resources import (
+    BACKFILLS,
+    CONTINUOUS_JOBS,
+    NOTIFIERS,
+    PIPELINES,
+    SCHEDULED_JOBS,
+    Resource,
+    key_of,
+)
+from rondo.client.cluster.session import Session
+from rondo.errors import InputError, did_you_mean, shown
+from rondo.kube.errors import Forbidden
+
+PREFIXES = {
+    SCHEDULED_JOBS: "sj",
+    CONTINUOUS_JOBS: "conj",
+    BACKFILLS: "backfill",
+    PIPELINES: "pipeline",
+    NOTIFIERS: "notifier",
+}
+BOTH_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS)
+
+_SPELLINGS = {
+    spelling: resource
+    for resource, prefix in PREFIXES.items()
+    for name in (resource.kind.lower(), resource.plural)
+    for spelling in (prefix, name, f"{name}.{GROUP}")
+} | {"rp": PIPELINES}
+
+
+async def names_of(session: Session, resource: Resource) -> list[str]:
+    return [key_of(body).name for body in (await session.kube.list(resource, session.namespace)).items]
+
+
+async def find(session: Session, text: str, *kinds: Resource) -> tuple[Resource, Key]:
+    """Reads the object that JOB names into the catalog."""
+    prefix, _, name = text.rpartition("/")
+    if prefix and prefix.lower() not in _SPELLINGS:
+        forms = "NAME, sj/NAME, conj/NAME or pipeline/NAME"
+        raise InputError(f"{shown(prefix)} is not a kind of job: write {forms}, and a namespace with -n")
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise InputError(f"{shown(name)} is not a valid name")
+    key = Key(session.namespace, name)
+    searched = [_SPELLINGS[prefix.lower()]] if prefix else [kind for kind in kinds if kind in BOTH_KINDS]
+    found = await load_named(session, key, searched)
+    if not found and not prefix:
+        with suppress(Forbidden):
+            found = await load_named(session, key, [kind for kind in BOTH_KINDS if kind not in searched])
+    if not found and not prefix and PIPELINES in kinds:
+        with suppress(Forbidden):
+            if await load_named(session, key, [PIPELINES]):
+                raise InputError(f"{name} is a Pipeline: write pipeline/{name} for all its tasks, or {name}-TASK")
+    if not found:
+        hint = did_you_mean(name, [each for kind in searched for each in await names_of(session, kind)])
+        what = " or ".join(kind.kind for kind in searched)
+        raise InputError(f"namespace {key.namespace} has no {what} {name}: {hint or 'see rondo list -A'}")
+    if found[0] not in kinds:
+        fitting = " or a ".join(kind.kind for kind in kinds)
+        raise InputError(f"{name} is a {found[0].kind}, and this command is for a {fitting}")
+    if found[1:]:
+        raise InputError(f"{name} is both a ScheduledJob and a ContinuousJob: write sj/{name} or conj/{name}")
+    return found[0], key
+
+
+async def load_named(session: Session, key: Key, kinds: Iterable[Resource]) -> list[Resource]:
+    """A listing by name, unlike a get, tells a missing object from a missing CRD."""
+    found, refusal = [], None
+    for kind in kinds:
+        try:
+            items = await session.read(kind, key.namespace, fields=f"metadata.name={key.name}")
+        except Forbidden as error:
+            items, refusal = [], refusal or error
+        for body in items:
+            session.catalog.put(kind, body)
+            found.append(kind)
+    if refusal and not found:
+        raise refusal
+    return found
