@@ -411,6 +411,10 @@ spec:
               runNowRefusal:
                 description: Why that value started no run, if its `rondo.dev/run-now-details` were not understood.
                 type: string
+              lastHandledDetails:
+                description: The `id` of the last `rondo.dev/run-now-details` that came with their value. Later
+                  requests ignore them.
+                type: string
               oneOffRequested:
                 description: Run-now has asked the suspended job for a run that has yet to start.
                 type: boolean

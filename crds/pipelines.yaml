@@ -747,6 +747,10 @@ spec:
               runNowRefusal:
                 description: Why that value started no run, if it did not.
                 type: string
+              lastHandledDetails:
+                description: The `id` of the last `rondo.dev/run-now-details` that came with their value. Later
+                  requests ignore them.
+                type: string
               manualRuns:
                 description: The unfinished manual runs and the last few others, newest first.
                 type: array

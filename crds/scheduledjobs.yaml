@@ -1369,6 +1369,10 @@ spec:
               runNowRefusal:
                 description: Why that value started no run, if it did not.
                 type: string
+              lastHandledDetails:
+                description: The `id` of the last `rondo.dev/run-now-details` that came with their value. Later
+                  requests ignore them.
+                type: string
               lastHandledRequest:
                 description: The last value of the `rondo.dev/request` annotation that was answered.
                 type: string

@@ -105,6 +105,7 @@ def test_an_annotation_with_a_mistake_starts_and_marks_nothing(kube, volume):
         ('{"id": "0", "parameters": {"TARGET": "staging"},}', "is not valid JSON"),
         ('{"id": "1", "parameter": {"TARGET": "staging"}}', "unknown key 'parameter'"),
         ('{"id": 2, "note": "staging"}', "has the id 2"),
+        ('{"id": "33", "note": "staging"}', "has the id '33'"),
     )
     for kind, name in (("sj", "job"), ("rp", "etl"), ("conj", "stream")):
         for value, (details, words) in enumerate(mistakes):

@@ -1373,6 +1373,10 @@ spec:
               runNowRefusal:
                 description: Why that value started no run, if it did not.
                 type: string
+              lastHandledDetails:
+                description: The `id` of the last `rondo.dev/run-now-details` that came with their value. Later
+                  requests ignore them.
+                type: string
               lastHandledRequest:
                 description: The last value of the `rondo.dev/request` annotation that was answered.
                 type: string
@@ -2105,6 +2109,10 @@ spec:
                 type: string
               runNowRefusal:
                 description: Why that value started no run, if its `rondo.dev/run-now-details` were not understood.
+                type: string
+              lastHandledDetails:
+                description: The `id` of the last `rondo.dev/run-now-details` that came with their value. Later
+                  requests ignore them.
                 type: string
               oneOffRequested:
                 description: Run-now has asked the suspended job for a run that has yet to start.
@@ -3741,6 +3749,10 @@ spec:
                 type: string
               runNowRefusal:
                 description: Why that value started no run, if it did not.
+                type: string
+              lastHandledDetails:
+                description: The `id` of the last `rondo.dev/run-now-details` that came with their value. Later
+                  requests ignore them.
                 type: string
               manualRuns:
                 description: The unfinished manual runs and the last few others, newest first.

@@ -203,6 +203,8 @@ class ContinuousJobStatus(Model):
     """The last value of the `rondo.dev/run-now` annotation that was acted on."""
     run_now_refusal: str | None = None
     """Why that value started no run, if its `rondo.dev/run-now-details` were not understood."""
+    last_handled_details: str | None = None
+    """The `id` of the last `rondo.dev/run-now-details` that came with their value. Later requests ignore them."""
     one_off_requested: bool = False
     """Run-now has asked the suspended job for a run that has yet to start."""
     one_off: bool = False

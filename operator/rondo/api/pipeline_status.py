@@ -109,6 +109,8 @@ class PipelineStatus(Model):
     """The last value of the `rondo.dev/run-now` annotation that was answered."""
     run_now_refusal: str | None = None
     """Why that value started no run, if it did not."""
+    last_handled_details: str | None = None
+    """The `id` of the last `rondo.dev/run-now-details` that came with their value. Later requests ignore them."""
     manual_runs: tuple[ManualRun, ...] = ()
     """The unfinished manual runs and the last few others, newest first."""
     created_at: StoredInstant | None = None

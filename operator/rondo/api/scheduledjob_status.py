@@ -354,6 +354,8 @@ class ScheduledJobStatus(Model):
     """The last value of the `rondo.dev/run-now` annotation that was acted on."""
     run_now_refusal: str | None = None
     """Why that value started no run, if it did not."""
+    last_handled_details: str | None = None
+    """The `id` of the last `rondo.dev/run-now-details` that came with their value. Later requests ignore them."""
     last_handled_request: str | None = None
     """The last value of the `rondo.dev/request` annotation that was answered."""
     requests: tuple[HandledRequest, ...] = ()

@@ -1,13 +1,13 @@
 """Reads the annotations that ask for something. What is not understood in full is refused, and never guessed at."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import orjson
 from pydantic import ValidationError
 
 from rondo.api.base import Model
-from rondo.api.names import RUN_NOW_DETAILS_ANNOTATION
+from rondo.api.names import RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, echo
 from rondo.api.parameters import Details
 from rondo.api.scheduledjob_status import Request
 from rondo.errors import did_you_mean, shown
@@ -24,19 +24,46 @@ class Misread(NamedTuple):
 
 
 def read_request(text: str) -> Request | Misread:
-    return _read(Request, text, [field.alias or name for name, field in Request.model_fields.items()])
+    return _read(Request, text, _keys_of(Request))
 
 
-def run_now_details(annotations: Mapping[str, str], value: str, *options: str) -> Details | str:
-    """The details of a run-now value, or why it is refused. `options` are the further keys that the kind takes.
+class RunNowStatus(Protocol):
+    @property
+    def last_handled_run_now(self) -> str | None: ...
 
-    Sound details with another id were left by an earlier request, so a bare annotation takes the defaults.
+    @property
+    def last_handled_details(self) -> str | None: ...
+
+
+def run_now_details(annotations: Mapping[str, str], status: RunNowStatus, *options: str) -> Details | str:
+    """The details of the run-now value, or why it is refused. `options` are the further keys that the kind takes.
+
+    Sound details that an earlier request has left are passed over, so a bare annotation takes the defaults.
     """
     if not (text := annotations.get(RUN_NOW_DETAILS_ANNOTATION)):
         return Details()
-    if isinstance(details := _read(Details, text, ("id", *options, "by", "note")), Misread):
-        return f"{RUN_NOW_DETAILS_ANNOTATION} {details.mistake}. Fix or remove it, and ask again with a new value"
-    return details if details.id == value else Details()
+    value, details = annotations[RUN_NOW_ANNOTATION], _read(Details, text, ("id", *options, "by", "note"))
+    if isinstance(details, Misread):
+        mistake = details.mistake
+    elif details.id == value:
+        return details
+    elif handled_details(annotations, status) == echo(details.id or ""):
+        return Details()
+    else:
+        mistake = f"has the id {shown(details.id)}, but {RUN_NOW_ANNOTATION} is {shown(value)}"
+    return f"{RUN_NOW_DETAILS_ANNOTATION} {mistake}. Fix or remove it, and ask again with a new value"
+
+
+def handled_details(annotations: Mapping[str, str], status: RunNowStatus) -> str | None:
+    """`lastHandledDetails` once the run-now value has been handled. Details may outlast many bare values."""
+    details = _read(Details, annotations.get(RUN_NOW_DETAILS_ANNOTATION, ""), _keys_of(Details))
+    name = echo(details.id or "")
+    is_handled = name in (echo(annotations[RUN_NOW_ANNOTATION]), status.last_handled_run_now)
+    return name if is_handled else status.last_handled_details
+
+
+def _keys_of(model: type[Model]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def _read(model: type[_Read], text: str, keys: Collection[str]) -> _Read | Misread:

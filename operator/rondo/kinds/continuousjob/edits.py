@@ -6,7 +6,7 @@ from rondo.api.continuousjob import WITHDRAW_ANNOTATION, RunOutcome, SuspendPoli
 from rondo.api.names import RUN_NOW_ANNOTATION, echo
 from rondo.api.reasons import Reason
 from rondo.kinds.continuousjob.transitions import Machine
-from rondo.kinds.requests import run_now_details
+from rondo.kinds.requests import handled_details, run_now_details
 from rondo.workloads.pods import Pod
 
 
@@ -14,7 +14,8 @@ def obey_run_now(machine: Machine, owner: ObjectMeta, *, usable: bool, mistake: 
     value = owner.annotations.get(RUN_NOW_ANNOTATION)
     if value is None or echo(value) == machine.status.last_handled_run_now:
         return
-    if isinstance(refusal := run_now_details(owner.annotations, value), str):
+    machine.update(last_handled_details=handled_details(owner.annotations, machine.status))
+    if isinstance(refusal := run_now_details(owner.annotations, machine.status), str):
         machine.update(last_handled_run_now=echo(value), run_now_refusal=clip(refusal))
         machine.events.append(Event(Reason.RUN_NOW_REFUSED, refusal, warning=True))
         return

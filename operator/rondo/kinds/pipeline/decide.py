@@ -25,6 +25,7 @@ from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, Pipe
 from rondo.kinds.pipeline.task_job import WORK_FIELDS, JobShape, TaskJob
 from rondo.kinds.pipeline.turns import turns
 from rondo.kinds.pipeline.writes import JobWrite, samples
+from rondo.kinds.requests import handled_details
 from rondo.planning.timeline import Epochs, edit_warning, timeline_for
 
 
@@ -252,7 +253,10 @@ def _run_manually(
             events.append(
                 Event(Reason.RUN_NOW, f"a manual run of every task begins, planned for {format_instant(now)}")
             )
-        pipeline = _with_status(pipeline, last_handled_run_now=echo(value), run_now_refusal=refusal)
+        details = handled_details(stored.metadata.annotations, stored.status)
+        pipeline = _with_status(
+            pipeline, last_handled_run_now=echo(value), last_handled_details=details, run_now_refusal=refusal
+        )
     return pipeline, manual_runs.worth_keeping(runs), events
 
 

@@ -140,7 +140,7 @@ def unhandled_run_now(pipeline: Pipeline) -> str | None:
 def begin(pipeline: Pipeline, value: str, runs: Sequence[ManualProgress], now: int) -> ManualProgress | str:
     """The new run, or why there is none."""
     metadata = pipeline.metadata
-    if isinstance(details := run_now_details(metadata.annotations, value, "parameters"), str):
+    if isinstance(details := run_now_details(metadata.annotations, pipeline.status, "parameters"), str):
         return details
     if problem := _parameter_problem(pipeline, details.parameters or {}):
         return problem

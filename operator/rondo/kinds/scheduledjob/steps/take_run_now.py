@@ -11,7 +11,7 @@ from rondo.api.parameters import Deed, Details, override_problem
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.record import ActionEntry
-from rondo.kinds.requests import RUN_PREFIX_LENGTH, run_now_details
+from rondo.kinds.requests import RUN_PREFIX_LENGTH, handled_details, run_now_details
 from rondo.kinds.scheduledjob.changes import Acted, RecordFirst, RunEnded, StatusChange, Updated, ended
 from rondo.kinds.scheduledjob.state import JobState
 
@@ -25,7 +25,7 @@ def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event
     value = state.job.metadata.annotations.get(RUN_NOW_ANNOTATION)
     if not value or echo(value) == state.status.last_handled_run_now:
         return
-    details, problem = _details(state, value)
+    details, problem = _details(state)
     manual = [each for each in state.active.values() if each.trigger == Trigger.MANUAL]
     is_full = sum(each.state in (State.QUEUED, State.WAITING) for each in manual) >= MAX_QUEUED_MANUAL
     size = _size([details.parameters, *(each.parameters for each in manual)])
@@ -49,13 +49,15 @@ def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event
         yield Updated(instance)
         yield Acted(ActionEntry(at=now, action=Deed.RUN_NOW, by=by, note=note, first=planned, last=planned))
     yield StatusChange(
-        last_handled_run_now=echo(value), run_now_refusal=clip(problem.message, 400) if problem else None
+        last_handled_run_now=echo(value),
+        last_handled_details=handled_details(state.job.metadata.annotations, state.status),
+        run_now_refusal=clip(problem.message, 400) if problem else None,
     )
     yield RecordFirst()
 
 
-def _details(state: JobState, value: str) -> tuple[Details, Finding | None]:
-    details = run_now_details(state.job.metadata.annotations, value, "parameters", "plannedTime")
+def _details(state: JobState) -> tuple[Details, Finding | None]:
+    details = run_now_details(state.job.metadata.annotations, state.status, "parameters", "plannedTime")
     if isinstance(details, str):
         return Details(), Finding(Reason.RUN_NOW_REFUSED, details)
     problem = override_problem(state.spec.parameters, details.parameters or {})

@@ -18,6 +18,7 @@ MARK = '"action": "MarkSucceeded", "plannedTime": "2026-03-03T02:00:00Z"'
         ('{"id": 7, "parameters": {"MODE": "full"}}', "has the id 7, which must be text in quotes"),
         ('{"parameters": {"MODE": "full"}}', "has no id"),
         ('{"id": "7", "parameters": {"MODE": 1}}', "has a wrong 'parameters.MODE'"),
+        ('{"id": "77", "parameters": {"MODE": "full"}}', "has the id '77', but rondo.dev/run-now is '7'"),
         ('["7"]', "is a list"),
         pytest.param("[" * 100_000, "is not valid JSON", id="deep"),
     ],
