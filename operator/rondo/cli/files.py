@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rondo.cli.namespaces import namespace_name
+from rondo.cli.namespaces import namespace_option
 from rondo.cli.output import tell
 from rondo.manifests.read import Problem
 
@@ -18,16 +18,7 @@ Filenames = Annotated[list[str], file_option("Files or folders of manifests; - i
 # The shell turns `-f *.yaml` into one option and further arguments.
 MoreFilenames = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="[FILE]...")]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Read subfolders too.")]
-DefaultNamespace = Annotated[
-    str,
-    typer.Option(
-        "--namespace",
-        "-n",
-        parser=namespace_name,
-        metavar="NAME",
-        help="The namespace for objects that do not set one.",
-    ),
-]
+DefaultNamespace = Annotated[str, namespace_option("The namespace for objects that do not set one.")]
 
 
 def print_problems(problems: Iterable[Problem]) -> None:

@@ -1,5 +1,6 @@
 """What the commands that look at objects say about their health."""
 
+import time
 from collections.abc import Iterable
 
 from rondo.api.base import Json
@@ -8,7 +9,7 @@ from rondo.api.resources import Resource
 from rondo.cli.output import tell
 from rondo.client.cluster.session import Session
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS
-from rondo.client.explain.health.verdict import Health
+from rondo.client.explain.health.verdict import Health, health_of
 from rondo.errors import OPERATOR_HINT
 
 
@@ -23,6 +24,12 @@ def warn_if_behind(found: Iterable[tuple[Key, Health]]) -> None:
         if health.behind:
             tell(f"{key.name}: {health.behind}, so this may be out of date: {OPERATOR_HINT}", "warning")
             return
+
+
+def checked_health(session: Session, kind: Resource, keys: Iterable[Key]) -> dict[Key, Health]:
+    found = {key: health_of(session.catalog, kind, key, time.time(), patience_of(session)) for key in keys}
+    warn_if_behind(found.items())
+    return found
 
 
 def not_healthy(kind: Resource, key: Key, health: Health) -> str | None:

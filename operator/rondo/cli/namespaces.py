@@ -1,6 +1,7 @@
-"""The value of an option that names a namespace."""
+"""An option that names a namespace."""
 
 import re
+from typing import Any
 
 import typer
 
@@ -13,3 +14,10 @@ def namespace_name(text: str) -> str:
     if not re.fullmatch(NAMESPACE_PATTERN, text):
         raise typer.BadParameter(f"{shown(text)} is not a valid namespace: give one name, in lower case")
     return text
+
+
+def namespace_option(text: str, default: str | bool = True, panel: str | None = None) -> Any:
+    flags = "--namespace", "-n"
+    return typer.Option(
+        *flags, parser=namespace_name, metavar="NAME", help=text, show_default=default, rich_help_panel=panel
+    )

@@ -3,18 +3,18 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Concatenate
+from typing import Annotated, Any, cast
 
 import typer
 
 from rondo.api.limits import MAX_NOTE_LENGTH
 from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS, Resource
 from rondo.cli.exit_codes import reporting_failures
-from rondo.cli.namespaces import namespace_name
+from rondo.cli.namespaces import namespace_option
 from rondo.cli.output import Format, tell
 from rondo.client.actions.details import checked_note
 from rondo.client.actions.overrides import parse_overrides
@@ -25,19 +25,51 @@ from rondo.errors import InputError
 from rondo.kube.errors import ApiError, ConfigError, Forbidden
 
 _COMPLETION_SECONDS = 3
+_PATIENCE = 30
 _PANEL = "Cluster"
+
+
+@contextmanager
+def _as_usage_error(hint: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint=hint) from None
+
+
+@_as_usage_error()
+def duration(text: str | int) -> int:
+    seconds = int(text) if str(text).isdecimal() else parse_duration(str(text))
+    if not 0 < seconds < 2**31:
+        raise InputError("it must be at least 1s, and less than 68 years")
+    return seconds
+
+
+def duration_option(flag: str, text: str, default: str | bool = True, panel: str | None = None) -> Any:
+    return typer.Option(
+        flag, parser=duration, metavar="DURATION", help=text, show_default=default, rich_help_panel=panel
+    )
+
+
+def _option(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=_PANEL)
+
+
+_REQUEST_TIMEOUT = duration_option(
+    "--request-timeout", "How long the cluster, or the operator, may take to answer.", f"{_PATIENCE}s", _PANEL
+)
 
 
 @dataclass(frozen=True)
 class Target:
     """What the command line says about the cluster to reach, and as whom."""
 
-    namespace: str | None = None
-    context: str | None = None
-    kubeconfig: Path | None = None
-    patience: int = 30
-    as_user: str | None = None
-    as_groups: Sequence[str] | None = None
+    namespace: Annotated[str | None, namespace_option("The namespace.", "the context's", _PANEL)] = None
+    context: Annotated[str | None, _option("--context", "NAME", "The kubeconfig context.")] = None
+    kubeconfig: Annotated[Path | None, _option("--kubeconfig", "FILE", "The kubeconfig file.")] = None
+    patience: Annotated[int, _REQUEST_TIMEOUT] = _PATIENCE
+    as_user: Annotated[str | None, _option("--as", "USER", "The user to impersonate.")] = None
+    as_groups: Annotated[list[str] | None, _option("--as-group", "GROUP", "A group to impersonate; repeatable.")] = None
 
     @property
     def flags(self) -> list[str]:
@@ -71,28 +103,9 @@ class Target:
             await connection.close()
 
 
-def duration(text: str | int) -> int:
-    try:
-        seconds = int(text) if str(text).isdecimal() else parse_duration(str(text))
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
-    if not 0 < seconds < 2**31:
-        raise typer.BadParameter("it must be at least 1s, and less than 68 years")
-    return seconds
-
-
-def _note(text: str) -> str:
-    try:
-        return checked_note(text)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
-
-
 def overrides_in(words: list[str] | None) -> dict[str, str]:
-    try:
+    with _as_usage_error("--parameter"):
         return parse_overrides(words or ())
-    except InputError as error:
-        raise typer.BadParameter(str(error), param_hint="--parameter") from None
 
 
 def job_and_time(job: str | None, when: str | None, selector: str | None) -> tuple[str | None, str | None]:
@@ -173,7 +186,7 @@ Manual = Annotated[bool, typer.Option("--manual", help="Act on the manual run (f
 Note = Annotated[
     str | None,
     typer.Option(
-        parser=_note,
+        parser=_as_usage_error()(checked_note),
         metavar="TEXT",
         help=f"Your reason, which rondo history shows. Up to {MAX_NOTE_LENGTH} characters.",
     ),
@@ -182,75 +195,29 @@ Parameters = Annotated[
     list[str] | None,
     typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="Set the value of a parameter; repeatable."),
 ]
-Timeout = Annotated[
-    int | None,
-    typer.Option(
-        "--timeout", parser=duration, metavar="DURATION", help="Give up --wait after this long.", show_default="never"
-    ),
-]
+Timeout = Annotated[int | None, duration_option("--timeout", "Give up --wait after this long.", "never")]
 
 
-def namespace_option(default: str) -> Any:
-    return typer.Option(
-        "--namespace",
-        "-n",
-        parser=namespace_name,
-        metavar="NAME",
-        help="The namespace.",
-        show_default=default,
-        rich_help_panel=_PANEL,
-    )
+def cluster_command(body: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
+    """Makes a command of a coroutine. An argument that is a dataclass, such as the Target, stands for its options.
 
-
-Namespace = Annotated[str | None, namespace_option("the context's")]
-Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context.", rich_help_panel=_PANEL)]
-Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="The kubeconfig file.", rich_help_panel=_PANEL)]
-AsUser = Annotated[
-    str | None, typer.Option("--as", metavar="USER", help="The user to impersonate.", rich_help_panel=_PANEL)
-]
-AsGroups = Annotated[
-    list[str] | None,
-    typer.Option("--as-group", metavar="GROUP", help="A group to impersonate; repeatable.", rich_help_panel=_PANEL),
-]
-RequestTimeout = Annotated[
-    int,
-    typer.Option(
-        parser=duration,
-        metavar="DURATION",
-        help="How long the cluster, or the operator, may take to answer.",
-        show_default=f"{Target.patience}s",
-        rich_help_panel=_PANEL,
-    ),
-]
-
-_SHARED = [
-    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-    for name, annotation, default in (
-        ("namespace", Namespace, None),
-        ("context", Context, None),
-        ("kubeconfig", Kubeconfig, None),
-        ("request_timeout", RequestTimeout, Target.patience),
-        ("as_user", AsUser, None),
-        ("as_groups", AsGroups, None),
-    )
-]
-
-
-def cluster_command(body: Callable[Concatenate[Target, ...], Coroutine[Any, Any, None]]) -> Callable[..., None]:
-    """Makes a command of a coroutine whose first argument is the Target that the shared options describe.
-
-    To describe one of those otherwise, the coroutine declares it too. The value still comes only in the Target.
+    To describe one of those otherwise, the coroutine declares it too. The value still comes only in the dataclass.
     """
+    own = dict(inspect.signature(body).parameters)
+    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
 
     def command(**arguments: Any) -> None:
-        target = Target(*(arguments.pop(shared.name) for shared in _SHARED))
+        for name, group in groups.items():
+            arguments[name] = cast(type, group)(*(arguments.pop(field.name) for field in fields(group)))
         with reporting_failures():
-            asyncio.run(body(target, **arguments))
+            asyncio.run(body(**arguments))
 
-    own = dict(list(inspect.signature(body).parameters.items())[1:])
-    shared = [own.pop(each.name, each) for each in _SHARED]
-    parameters = [*own.values(), *shared]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    parameters = {name: each for name, each in own.items() if name not in groups}
+    for group in reversed(groups.values()):
+        for name, member in inspect.signature(cast(type, group)).parameters.items():
+            parameters[name] = parameters.pop(name, member)
+    listed = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters.values()]
+    command.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in listed}
     command.__doc__ = body.__doc__
     return command

@@ -1,7 +1,6 @@
 """What a user can see of a cluster's Rondo objects. Bodies are parsed when first asked for, and again once changed."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, cast
@@ -94,10 +93,8 @@ class Catalog:
         """The namespaces whose Pools the user may not list."""
         self._continuous_in_files: frozenset[Key] = frozenset()
         self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS)}
-        self._others: dict[tuple[Resource, Key], Subject] = {}
+        self._parsed: dict[tuple[Resource, Key], Subject] = {}
         self._views: dict[Key, JobView] = {}
-        self._continuous: dict[Key, ContinuousJob] = {}
-        self._backfills: dict[Key, Backfill] = {}
         self._graph = DependencyGraph()
         self._listed: set[str | None] = set()
         self._absent: set[Key] = set()
@@ -116,15 +113,17 @@ class Catalog:
         if old and version and old["metadata"].get("resourceVersion") == version:
             return
         self._bodies[resource][key] = body
-        self._forget(resource, key)
+        self._parsed.pop((resource, key), None)
         if resource == SCHEDULED_JOBS:
+            self._views.pop(key, None)
             self._graph.update(key, _upstreams_in(body), body["spec"].get("allowDependentsFrom", ()))
 
     def remove(self, resource: Resource, key: Key) -> None:
         """Also for an object that was asked for by name and does not exist."""
         self._bodies[resource].pop(key, None)
-        self._forget(resource, key)
+        self._parsed.pop((resource, key), None)
         if resource == SCHEDULED_JOBS:
+            self._views.pop(key, None)
             self._graph.update(key, ())
             if self.is_hidden(key):
                 self._absent.add(key)
@@ -139,6 +138,12 @@ class Catalog:
             gone.discard(key_of(body))
         for key in gone:
             self.remove(resource, key)
+
+    def conceal(self, resource: Resource, namespace: str | None) -> None:
+        """What may no longer be read can no longer be kept current."""
+        self.replace(resource, namespace, [])
+        if resource == SCHEDULED_JOBS:
+            self._listed.discard(namespace)
 
     def apply(self, resource: Resource, namespace: str | None, change: WatchEvent) -> None:
         if change.type == EventType.LISTED:
@@ -161,28 +166,21 @@ class Catalog:
 
     def continuous(self, key: Key) -> ContinuousJob | None:
         """None too if it cannot be read."""
-        if key not in self._continuous and (body := self.body(CONTINUOUS_JOBS, key)):
-            with suppress(ValidationError):
-                self._continuous[key] = ContinuousJob.model_validate(body)
-        return self._continuous.get(key)
+        found = self.body(CONTINUOUS_JOBS, key) and self.subject(CONTINUOUS_JOBS, key)
+        return found if isinstance(found, ContinuousJob) else None
 
     def subject(self, resource: Resource, key: Key) -> Subject | Finding:
         """An object that exists, or why it cannot be read."""
         if resource == SCHEDULED_JOBS and (view := self.scheduled(key)):
             return view.job or view.fault or Finding(Reason.UNREADABLE)
-        body = self._bodies[resource][key]
         try:
-            if resource in OTHER_KINDS:
-                if (resource, key) not in self._others:
-                    self._others[resource, key] = cast(Subject, ALL_KINDS[resource.kind].model.model_validate(body))
-                return self._others[resource, key]
-            if resource == CONTINUOUS_JOBS:
-                return self.continuous(key) or ContinuousJob.model_validate(body)
-            self._backfills[key] = self._backfills.get(key) or Backfill.model_validate(body)
+            if (resource, key) not in self._parsed:
+                model = ALL_KINDS[resource.kind].model
+                self._parsed[resource, key] = cast(Subject, model.model_validate(self._bodies[resource][key]))
         except ValidationError as error:
             look = f"kubectl get {resource.kind.lower()} {key.name} -n {key.namespace} -o yaml"
             return Finding(Reason.UNREADABLE, f"it cannot be read ({first_error(error)}). Run: {look}")
-        return self._backfills[key]
+        return self._parsed[resource, key]
 
     def pipeline_of(self, job: Key) -> Key | None:
         """The Pipeline that owns a job, and puts back an edit of it."""
@@ -204,13 +202,9 @@ class Catalog:
         return is_known and key not in self._bodies[SCHEDULED_JOBS]
 
     def backfills(self, job: Key | None = None) -> list[Backfill]:
-        found = []
-        for key, body in self._bodies[BACKFILLS].items():
-            if job in (None, Key(key.namespace, body["spec"].get("scheduledJob"))):
-                with suppress(ValidationError):
-                    self._backfills[key] = self._backfills.get(key) or Backfill.model_validate(body)
-                    found.append(self._backfills[key])
-        return found
+        bodies = self._bodies[BACKFILLS].items()
+        keys = (key for key, body in bodies if job in (None, Key(key.namespace, body["spec"].get("scheduledJob"))))
+        return [each for key in keys if isinstance(each := self.subject(BACKFILLS, key), Backfill)]
 
     def is_hidden(self, key: Key) -> bool:
         """Whether there is no telling if this ScheduledJob exists, as when the user may not read it."""
@@ -245,16 +239,6 @@ class Catalog:
         if theirs and theirs.job and theirs.record and permits(theirs.key, theirs.job.spec.allow_dependents_from, key):
             return Link(dependency, theirs.key, theirs.record)
         return None
-
-    def _forget(self, resource: Resource, key: Key) -> None:
-        if resource == SCHEDULED_JOBS:
-            self._views.pop(key, None)
-        elif resource == CONTINUOUS_JOBS:
-            self._continuous.pop(key, None)
-        elif resource == BACKFILLS:
-            self._backfills.pop(key, None)
-        else:
-            self._others.pop((resource, key), None)
 
 
 def load_catalog(manifests: Iterable[Manifest], namespace: str) -> Catalog:

@@ -3,20 +3,24 @@
 import asyncio
 import time
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
+from typing import TypeVar
 
 import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from pydantic import ValidationError
 
 from rondo.api.base import Json, Model
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.errors import InputError
+from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kube.errors import ApiError
-from rondo.ui.acting.routes import act, read_body
+from rondo.ui.acting.orders import ActionOrder, ActionSubject, Confirmation
+from rondo.ui.acting.rights import refusals
 from rondo.ui.acting.tickets import TicketedActions
 from rondo.ui.guards import add_headers, refuse_strangers
 from rondo.ui.lock import Lock
@@ -56,7 +60,8 @@ _SHORTEST_GAP_SECONDS = 0.5
 # Some systems' tables call JavaScript text/plain, which a browser refuses to run.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
 
-
+_Body = TypeVar("_Body", bound=Model)
+_OFF = Notice("Actions are off", "This dashboard shows a plan, or was started with --read-only.")
 _UNLOCK = "/api/unlock"
 _LOCKED = Notice(
     "This dashboard is locked",
@@ -105,10 +110,17 @@ def create_app(
         return response
 
     async def actions(request: web.Request) -> web.Response:
-        return _json(await act(ticketed, request))
+        """The only routes that can change anything. All are POST."""
+        if ticketed is None:
+            raise PageError(HTTPStatus.FORBIDDEN, _OFF)
+        if (step := request.match_info["step"]) == "rights":
+            return _json({"refusals": await refusals(ticketed.kube, await _read_body(request, ActionSubject))})
+        if step == "preview":
+            return _json(await ticketed.preview(await _read_body(request, ActionOrder)))
+        return _json(await ticketed.confirm(await _read_body(request, Confirmation)))
 
     async def unlock(request: web.Request) -> web.Response:
-        if key := lock.exchange((await read_body(request, _Unlocking)).secret):
+        if key := lock.exchange((await _read_body(request, _Unlocking)).secret):
             return _json({"key": key})
         raise PageError(HTTPStatus.FORBIDDEN, _LOCKED)
 
@@ -156,6 +168,13 @@ async def serve(
         await runner.cleanup()
 
 
+async def _read_body(request: web.Request, model: type[_Body]) -> _Body:
+    try:
+        return model.model_validate_json(await request.read())
+    except ValidationError as error:
+        raise InputError(first_error(error)) from None
+
+
 def _query(request: web.Request) -> Query:
     return Query({**request.query, **request.match_info})
 
@@ -165,7 +184,7 @@ def _json(data: Json, status: int = HTTPStatus.OK) -> web.Response:
     return web.Response(body=body, status=status, content_type="application/json")
 
 
-def _file(path: Path, status: int = HTTPStatus.OK) -> Callable[[web.Request], Awaitable[web.Response]]:
+def _file(path: Path, status: int = HTTPStatus.OK) -> Handler:
     body = path.read_bytes()
 
     async def answer(_: web.Request) -> web.Response:

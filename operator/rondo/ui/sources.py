@@ -27,14 +27,6 @@ _FORBIDDEN_RETRY_SECONDS = 10
 _NO_API = "the server at the cluster's address is not a Kubernetes API server: check your network and any proxy"
 
 
-class WatchedCatalog(Catalog):
-    def conceal(self, resource: Resource, namespace: str | None) -> None:
-        """What may no longer be read can no longer be kept current."""
-        self.replace(resource, namespace, [])
-        if resource == SCHEDULED_JOBS:
-            self._listed.discard(namespace)
-
-
 class Source:
     """A Catalog that never changes."""
 
@@ -73,12 +65,11 @@ class ClusterSource(Source):
     """Watches one namespace or all, and the ScheduledJobs of any other in which a job has an upstream."""
 
     kube: Kube
-    catalog: WatchedCatalog
 
     def __init__(
         self, kube: Kube, namespace: str | None, flags: Sequence[str], log_in_again: Callable[[], Awaitable[None]]
     ) -> None:
-        super().__init__(WatchedCatalog(), kube.connection.server)
+        super().__init__(Catalog(), kube.connection.server)
         self._log_in_again = log_in_again
         self.kube, self.namespace, self.flags = kube, namespace, shlex.join(flags)
         self._unanswered = {*KINDS, *OTHER_KINDS}

@@ -5,37 +5,16 @@ from typing import Annotated
 import typer
 
 from rondo.api.backfill import Order, Reprocess
-from rondo.cli.options import (
-    Jobs,
-    Note,
-    Output,
-    Parameters,
-    Selector,
-    Target,
-    Timeout,
-    Until,
-    cluster_command,
-    one_of,
-    overrides_in,
-)
-from rondo.cli.output import Format
-from rondo.cli.repairs import (
-    DefaultParameters,
-    Downstream,
-    DryRun,
-    IgnoreDependencies,
-    MaxConcurrent,
-    Upstream,
-    Wait,
-    run_repair,
-)
+from rondo.cli.options import Jobs, Selector, Target, Until, cluster_command, one_of
+from rondo.cli.repairs import RepairFlags, run_repair
 from rondo.client.actions.pipelines import select_for_change
-from rondo.client.actions.repair_requests import RepairOptions, backfill_request
+from rondo.client.actions.repair_requests import backfill_request
 
 
 @cluster_command
 async def backfill_command(
     target: Target,
+    flags: RepairFlags,
     *,
     job: Jobs = None,
     start: Annotated[
@@ -54,27 +33,13 @@ async def backfill_command(
             "failed or were cancelled. All: also those that succeeded.",
         ),
     ] = Reprocess.MISSING,
-    downstream: Downstream = False,
-    upstream: Upstream = False,
     order: Annotated[
         Order, typer.Option(case_sensitive=False, help="Whether the oldest or the newest instances start first.")
     ] = Order.OLDEST_FIRST,
-    ignore_dependencies: IgnoreDependencies = False,
-    max_concurrent: MaxConcurrent = 1,
-    parameters: Parameters = None,
-    default_parameters: DefaultParameters = False,
-    note: Note = None,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    give_up: Timeout = None,
-    output: Output = Format.TEXT,
 ) -> None:
     """Run the instances of a range of time, even from before the job existed."""
     one_of(job, selector)
-    overrides = overrides_in(parameters)
-    options = RepairOptions(
-        reprocess, upstream, downstream, ignore_dependencies, max_concurrent, overrides, default_parameters, order
-    )
+    options = flags.options(reprocess, order)
     async with target.connect() as session:
         request = backfill_request(session, await select_for_change(session, job, selector), start, end, options)
-        await run_repair(session, request, note, dry_run, wait, give_up, output)
+        await run_repair(session, request, flags)

@@ -13,13 +13,12 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.cli.health_notes import patience_of, warn_if_behind
+from rondo.cli.health_notes import checked_health
 from rondo.cli.options import Jobs, Output, Selector, Target, cluster_command, job_and_time
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
 from rondo.client.cluster.session import Session
-from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.record.history import RecordView, histories, history, joint_actions, run_of
 from rondo.client.explain.selection import Selection, common_zone
 from rondo.client.explain.times import local, span
@@ -45,11 +44,11 @@ async def history_command(
     async with target.connect() as session:
         key = await select(session, job, selector)
         await fetch_signs_of_life(session.kube, session.catalog)
+    checked_health(session, SCHEDULED_JOBS, key.jobs if isinstance(key, Selection) else [key])
     if isinstance(key, Selection):
         _show_many(session, key, when, output)
         return
     instances = session.instances(key)
-    warn_if_behind([(key, health_of(session.catalog, SCHEDULED_JOBS, key, instances.now, patience_of(session)))])
     found = history(instances, when)
     if output != Format.TEXT:
         show_data(history_data(found), output)
@@ -66,7 +65,6 @@ async def history_command(
 
 def _show_many(session: Session, chosen: Selection, when: str | None, output: Format) -> None:
     catalog, now = session.catalog, time.time()
-    warn_if_behind((key, health_of(catalog, SCHEDULED_JOBS, key, now, patience_of(session))) for key in chosen.jobs)
     found, zone = histories(catalog, chosen, when, now), common_zone(catalog, chosen.jobs)
     if output != Format.TEXT:
         show_data(_joint_data(found), output)

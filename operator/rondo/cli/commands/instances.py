@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from heapq import merge
 from itertools import islice
-from typing import Annotated, NamedTuple
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 import typer
@@ -12,13 +13,12 @@ import typer
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
-from rondo.cli.health_notes import not_healthy, patience_of, warn_if_behind
-from rondo.cli.options import Jobs, Output, Selector, Target, Until, cluster_command, duration, one_of
+from rondo.cli.health_notes import checked_health, not_healthy
+from rondo.cli.options import Jobs, Output, Selector, Target, Until, cluster_command, duration_option, one_of
 from rondo.cli.output import Cell, Format, instance_data, show, show_data, table, tell
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
 from rondo.client.cluster.surroundings import load_context
-from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.selection import common_zone, readable
@@ -32,38 +32,9 @@ _UNRECORDED = {Status.PLANNED, Status.NOT_SCHEDULED}
 _RUNS_ABREAST = 5
 
 
-class _Filter(NamedTuple):
-    states: set[Status]
-    start: str | None
-    end: str | None
-    since: int | None
-    limit: int | None
-
-    @property
-    def narrows(self) -> bool:
-        return bool(self.states or self.start or self.end or self.since)
-
-    def search(self, zone: ZoneInfo, now: int, usual: int) -> tuple[int, int, set[Status], bool, int]:
-        """The range and the states to look in, whether that looks ahead, and how many to show."""
-        (wanted, start, end, since, limit), clock = self, clock_for(zone.key)
-        first = parse_time("--from", start, clock) if start else now - since if since else BEGINNING
-        ahead = not end and (wanted == {Status.PLANNED} or first > now)
-        beyond = parse_time("--to", end, clock) if end else END if ahead else now + 1
-        if beyond <= first:
-            raise InputError("--to must be after the start of the range")
-        if not end and not ahead and not wanted & _UNRECORDED:
-            # An instance can be cancelled or marked before its time.
-            beyond, wanted = END, wanted or set(Status) - _UNRECORDED
-        most = limit or (MAX_INSTANCES if first > BEGINNING and not ahead else usual)
-        return max(first, now if ahead else BEGINNING), beyond, wanted, ahead, most
-
-
-@cluster_command
-async def instances_command(
-    target: Target,
-    job: Jobs = None,
-    selector: Selector = None,
-    states: Annotated[
+@dataclass
+class _Filter:
+    state_words: Annotated[
         list[str] | None,
         typer.Option(
             "--state",
@@ -71,13 +42,10 @@ async def instances_command(
             help=f"List only instances in these states: {', '.join(Status)}.",
             autocompletion=lambda: [each.value for each in Status],
         ),
-    ] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="The first time to list.")] = None,
-    end: Until = None,
-    since: Annotated[
-        int | None,
-        typer.Option(parser=duration, metavar="DURATION", help="Start the list this long ago, such as 6h or 7d."),
-    ] = None,
+    ] = None
+    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="The first time to list.")] = None
+    end: Until = None
+    since: Annotated[int | None, duration_option("--since", "Start the list this long ago, such as 6h or 7d.")] = None
     limit: Annotated[
         int | None,
         typer.Option(
@@ -87,14 +55,38 @@ async def instances_command(
             help="List only the latest N instances.",
             show_default=f"{_DEFAULT_LIMIT}, or all",
         ),
-    ] = None,
-    output: Output = Format.TEXT,
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.start and self.since:
+            raise typer.BadParameter("give --from or --since, not both")
+        self.states = {_state(word) for each in self.state_words or () for word in each.split(",")}
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.states or self.start or self.end or self.since)
+
+    def search(self, zone: ZoneInfo, now: int, usual: int) -> tuple[int, int, set[Status], bool, int]:
+        """The range and the states to look in, whether that looks ahead, and how many to show."""
+        wanted, start, end, since, clock = self.states, self.start, self.end, self.since, clock_for(zone.key)
+        first = parse_time("--from", start, clock) if start else now - since if since else BEGINNING
+        ahead = not end and (wanted == {Status.PLANNED} or first > now)
+        beyond = parse_time("--to", end, clock) if end else END if ahead else now + 1
+        if beyond <= first:
+            raise InputError("--to must be after the start of the range")
+        if not end and not ahead and not wanted & _UNRECORDED:
+            # An instance can be cancelled or marked before its time.
+            beyond, wanted = END, wanted or set(Status) - _UNRECORDED
+        most = self.limit or (MAX_INSTANCES if first > BEGINNING and not ahead else usual)
+        return max(first, now if ahead else BEGINNING), beyond, wanted, ahead, most
+
+
+@cluster_command
+async def instances_command(
+    target: Target, asked: _Filter, job: Jobs = None, selector: Selector = None, output: Output = Format.TEXT
 ) -> None:
     """List a ScheduledJob's instances, with the state of each and the reason, or a Pipeline's runs and tasks."""
     one_of(job, selector)
-    if start and since:
-        raise typer.BadParameter("give --from or --since, not both")
-    asked = _Filter({_state(word) for each in states or () for word in each.split(",")}, start, end, since, limit)
     async with target.connect() as session:
         chosen = await select(session, job, selector)
         await load_context(session)
@@ -102,8 +94,7 @@ async def instances_command(
     catalog, now = session.catalog, int(time.time())
     jobs, pipeline = ([chosen], None) if isinstance(chosen, Key) else (chosen.jobs, chosen.pipeline)
     kind, keys = (PIPELINES, [pipeline]) if pipeline else (SCHEDULED_JOBS, jobs)
-    health = {key: health_of(catalog, kind, key, now, patience_of(session)) for key in keys}
-    warn_if_behind(health.items())
+    health = checked_health(session, kind, keys)
     for notice in filter(None, (not_healthy(kind, key, each._replace(behind=None)) for key, each in health.items())):
         tell(notice, "warning")
     if pipeline:

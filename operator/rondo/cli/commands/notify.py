@@ -6,7 +6,7 @@ import typer
 
 from rondo.api.scheduledjob_status import State
 from rondo.cli.exit_codes import ExitCode
-from rondo.cli.options import Output, Target, cluster_command, duration
+from rondo.cli.options import Output, Target, cluster_command, duration_option
 from rondo.cli.output import Format, paint, show_result, tell
 from rondo.client.actions.notify import find_notifier, send_test
 from rondo.errors import InputError
@@ -17,12 +17,7 @@ async def notify_command(
     target: Target,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The name of the Notifier.", show_default=False)],
     test: Annotated[bool, typer.Option("--test", help="Send a sample notice.")] = False,
-    give_up: Annotated[
-        int | None,
-        typer.Option(
-            "--timeout", parser=duration, metavar="DURATION", help="Stop waiting after this long.", show_default="never"
-        ),
-    ] = None,
+    give_up: Annotated[int | None, duration_option("--timeout", "Stop waiting after this long.", "never")] = None,
     output: Output = Format.TEXT,
 ) -> None:
     """Test a Notifier: send a sample notice and wait for the result. The exit code is 1 if it was not delivered."""

@@ -5,22 +5,12 @@ from typing import Annotated
 
 import typer
 
-from rondo.cli.namespaces import namespace_name
+from rondo.cli.namespaces import namespace_name, namespace_option
 from rondo.runtime.settings import LogFormat, LogLevel, Settings
 
 
 def operator_command(
-    namespaces: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--namespace",
-            "-n",
-            parser=namespace_name,
-            metavar="NAME",
-            help="Watch only this namespace; repeatable.",
-            show_default="all",
-        ),
-    ] = None,
+    namespaces: Annotated[list[str] | None, namespace_option("Watch only this namespace; repeatable.", "all")] = None,
     lease_name: Annotated[
         str, typer.Option(metavar="NAME", help="The Lease that replicas compete for.")
     ] = Settings.lease_name,

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from rondo.cli.files import MoreFilenames, Recursive, file_option
-from rondo.cli.options import AllNamespaces, Target, cluster_command, namespace_option
+from rondo.cli.namespaces import namespace_option
+from rondo.cli.options import AllNamespaces, Target, cluster_command
 from rondo.client.catalog import load_catalog
 from rondo.errors import shown
 from rondo.manifests.read import read_manifests
@@ -28,7 +29,9 @@ async def ui_command(
     all_namespaces: AllNamespaces = False,
     read_only: Annotated[bool, typer.Option("--read-only", help="Hide the buttons that change anything.")] = False,
     *,
-    namespace: Annotated[str | None, namespace_option("all, or else the context's")] = None,
+    namespace: Annotated[
+        str | None, namespace_option("The namespace.", "all, or else the context's", "Cluster")
+    ] = None,
 ) -> None:
     """Serve a dashboard on this machine. Without -n it shows all namespaces, if you may read them."""
     from rondo.kube.auth.kubeconfig import find_access
@@ -39,12 +42,22 @@ async def ui_command(
     from rondo.ui.server import serve
     from rondo.ui.sources import ClusterSource, Source, widest_scope
 
-    announcer = _Announcer()
-    lock = Lock(announcer.secret)
+    addresses: list[str] = []
+
+    def ready(address: str) -> None:
+        addresses.append(address)
+        typer.echo(f"The dashboard is at {address} (Ctrl-C ends it)")
+
+    def announce(secret: str) -> None:
+        """In the fragment, which a browser sends to no server. A script may have read only the first line."""
+        with suppress(BrokenPipeError):
+            typer.echo(f"To unlock it, open {addresses[0]}#secret={secret} (this link works for one browser)")
+
+    lock = Lock(announce)
     if filenames:
         names = [*filenames, *(more or ())]
         catalog = load_catalog(read_manifests(names, recursive), target.namespace or "default")
-        await serve(Source(catalog, ", ".join(names)), lock, port, announcer.ready)
+        await serve(Source(catalog, ", ".join(names)), lock, port, ready)
     elif more:
         raise typer.BadParameter(f"to show the manifests in {shown(more[0])}, put -f before it")
     else:
@@ -58,15 +71,4 @@ async def ui_command(
             ticketed = None if read_only else TicketedActions(session.kube, target.patience, target.flags)
             async with Relogin(session.kube, partial(find_access, *place), connect) as relogin:
                 source = ClusterSource(session.kube, namespace, target.flags, relogin)
-                await serve(source, lock, port, announcer.ready, ticketed)
-
-
-class _Announcer:
-    def ready(self, address: str) -> None:
-        self._address = address
-        typer.echo(f"The dashboard is at {address} (Ctrl-C ends it)")
-
-    def secret(self, secret: str) -> None:
-        """In the fragment, which a browser sends to no server. A script may have read only the first line."""
-        with suppress(BrokenPipeError):
-            typer.echo(f"To unlock it, open {self._address}#secret={secret} (this link works for one browser)")
+                await serve(source, lock, port, ready, ticketed)

@@ -12,7 +12,7 @@ import typer
 from rondo.api.base import Json
 from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES
 from rondo.api.scheduledjob_status import Trigger
-from rondo.cli.health_notes import health_data, not_healthy, patience_of, warn_if_behind
+from rondo.cli.health_notes import checked_health, health_data, not_healthy
 from rondo.cli.options import TIME_HELP, Job, Output, Target, cluster_command
 from rondo.cli.output import Format, paint, show, show_data, tree, utc
 from rondo.cli.why_notifier import show_notifier
@@ -21,7 +21,6 @@ from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.finding import BOTH_KINDS, find
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.surroundings import load_context, load_namesakes, load_owners, load_pools
-from rondo.client.explain.health.verdict import health_of
 from rondo.client.explain.instances import Instances, Status
 from rondo.client.explain.times import instance_in_question, local, span
 from rondo.client.explain.why.advice import Command
@@ -60,17 +59,14 @@ async def why_command(
         await load_namesakes(session, kind, key)
         await fetch_signs_of_life(session.kube, session.catalog)
     catalog, now = session.catalog, int(time.time())
-    health = {each: health_of(catalog, kind, each, now, patience_of(session)) for each in (key, *catalog.keys(kind))}
-    warn_if_behind(health.items())
+    health = checked_health(session, kind, (key, *catalog.keys(kind)))
+    if when and kind in (CONTINUOUS_JOBS, NOTIFIERS):
+        raise InputError(f"{key.name} is a {kind.kind}, which has no planned times: leave out TIME")
     if kind == NOTIFIERS:
-        if when:
-            raise InputError(f"{key.name} is a Notifier, which has no planned times: leave out TIME")
         show_notifier(catalog, key, health[key], target.flags, output)
         return
     view = catalog.scheduled(key)
     if kind == CONTINUOUS_JOBS:
-        if when:
-            raise InputError(f"{key.name} is a ContinuousJob, which has no planned times: leave out TIME")
         answer = why_continuous(catalog, key, now)
     elif kind == PIPELINES:
         answer = why_pipeline(catalog, key, when, now)

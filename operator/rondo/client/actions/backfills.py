@@ -30,7 +30,6 @@ from rondo.client.cluster.surroundings import load_context, load_dependents
 from rondo.client.cluster.watcher import TimeLimit
 from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import Instances
-from rondo.client.explain.times import local
 from rondo.errors import WriteInDoubt, count
 from rondo.history.outcomes import Outcome
 
@@ -152,7 +151,7 @@ def _tell_of_unstarted(session: Session, number: int) -> None:
 
 def _warn_of_unmet_need(session: Session, repair: Repair) -> None:
     if unmet := unmet_need(session.catalog, repair, time.time()):
-        waiter, needed = (f"{each.key.name} {local(each.planned, session.instances(each.key).zone)}" for each in unmet)
+        waiter, needed = (session.subject(each.key, each.planned) for each in unmet)
         cure = "run rondo why on it to see how to repair it"
         session.tell(
             f"{waiter} needs {needed}, which is {unmet[1].state} and is not run by this command: {cure}", "warning"

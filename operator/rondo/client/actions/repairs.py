@@ -21,6 +21,7 @@ from rondo.client.explain.retries import awaits_retry
 from rondo.client.explain.why.holdups import holdups
 from rondo.errors import InputError, did_you_mean, shown
 from rondo.history.outcomes import Outcome
+from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.ledger import REPROCESSED, backfill_times
 from rondo.kinds.scheduledjob.spec_checks import backfill_problem
 from rondo.planning.dependency_order import describe_cycle, upstream_first
@@ -48,6 +49,12 @@ class PlannedBackfill(NamedTuple):
     spec: BackfillSpec
     size: int
     downstream: Downstream | None = None
+
+    def ends(self, record: History) -> tuple[int, int]:
+        """The first and the last planned time that it runs."""
+        spec = self.spec
+        times = backfill_times(spec, record) or record.timeline.times(spec.from_, spec.to) or [spec.from_]
+        return times[0], times[-1]
 
 
 class Repair(NamedTuple):

@@ -25,7 +25,6 @@ from rondo.client.explain.instances import Status
 from rondo.client.explain.selection import Selection, pipeline_in
 from rondo.client.explain.times import local
 from rondo.errors import InputError, count
-from rondo.kinds.scheduledjob.ledger import backfill_times
 from rondo.ui.acting.orders import VERBS, ActionOrder, ActionVerb
 
 _ENDINGS = {
@@ -139,10 +138,9 @@ class Steps:
         await create_backfills(self.session, request, self.note, self.dry_run, TimeLimit(None), self._show)
 
     def _show(self, parts: list[PlannedBackfill], bodies: list[Json]) -> None:
-        for (key, spec, size, _), body in zip(parts, bodies, strict=True):
-            instances = self.session.instances(key)
-            times = backfill_times(spec, instances.record) or instances.record.timeline.times(spec.from_, spec.to)
-            ends = " to ".join(local(each, instances.zone) for each in sorted({*times[:1], *times[-1:]}))
+        for part, body in zip(parts, bodies, strict=True):
+            (key, spec, size, _), instances = part, self.session.instances(part.key)
+            ends = " to ".join(local(each, instances.zone) for each in dict.fromkeys(part.ends(instances.record)))
             name = key.name if key.namespace == self.order.namespace else key
             what = f"{count(size, 'instance')} of {name}, {ends} ({instances.zone.key}){_with(spec.parameters or {})}"
             self.say(f"Run {what}" if self.dry_run else f"Backfill {key_of(body).name} runs {what}")

@@ -16,7 +16,6 @@ from rondo.ui.views.families import families, neighbours
 from rondo.ui.views.folding import Folding
 from rondo.ui.views.inputs import Query, ViewInputs
 from rondo.ui.views.layout import Box, arrange
-from rondo.ui.views.others import standing
 from rondo.ui.views.overview import headline
 
 MAX_DRAWN = 100
@@ -32,7 +31,7 @@ def graph(inputs: ViewInputs, query: Query) -> Json:
     jobs = {job.key: headline(job) for job in summaries(catalog, inputs.now) if job.kind == SCHEDULED_JOBS.kind}
     folding = Folding(inputs, query)
     for node, (key, tasks) in folding.pipelines().items():
-        jobs[node] = headline(standing(inputs, PIPELINES, key)) | {"tasks": tasks}
+        jobs[node] = headline(inputs.summary(PIPELINES, key)) | {"tasks": tasks}
     troubled = {key for key, job in jobs.items() if job["group"] == "trouble"}
     found = [members for members in families(inputs, query, folding) if any(map(query.admits, members))]
     found.sort(key=lambda members: (len(members) == 1, troubled.isdisjoint(members)))

@@ -10,6 +10,7 @@ from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.client.catalog import KINDS, Catalog, JobView
+from rondo.client.explain.health.summaries import Summary, summary
 from rondo.client.explain.instances import Instances
 from rondo.client.explain.why.advice import Command
 from rondo.errors import InputError, shown
@@ -37,6 +38,9 @@ class ViewInputs:
         if kind == SCHEDULED_JOBS:
             is_hidden = self.catalog.is_hidden(key)
         return out_of_sight(kind, key) if is_hidden else no_such(self.catalog, kind, key)
+
+    def summary(self, kind: Resource, key: Key) -> Summary:
+        return summary(self.catalog, kind, key, self.now)
 
     def namespaces(self) -> list[str]:
         return sorted({key.namespace for kind in KINDS for key in self.catalog.keys(kind, self.namespace)})

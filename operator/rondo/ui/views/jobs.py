@@ -5,10 +5,8 @@ from itertools import islice
 
 from rondo.api.base import Json
 from rondo.api.continuousjob import Ending
-from rondo.api.names import Key
-from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.client.explain.graph import job_graph
-from rondo.client.explain.health.summaries import summary
 from rondo.client.explain.instances import Instances, Status
 from rondo.client.explain.why.job import why, why_continuous
 from rondo.errors import InputError, shown
@@ -31,7 +29,7 @@ def scheduled_job(inputs: ViewInputs, query: Query) -> Json:
     catalog, key = inputs.catalog, query.subject
     view, instances = inputs.job(key), inputs.instances(key)
     edges = sorted(job_graph(catalog, key).edges)
-    data = _headline(inputs, SCHEDULED_JOBS, key) | {
+    data = headline(inputs.summary(SCHEDULED_JOBS, key)) | {
         "upstream": [{**edge.upstream._asdict(), "rule": edge.rule} for edge in edges if edge.downstream == key],
         "downstream": [{**edge.downstream._asdict(), "rule": edge.rule} for edge in edges if edge.upstream == key],
         "instances": [],
@@ -80,7 +78,7 @@ def continuous_job(inputs: ViewInputs, query: Query) -> Json:
         _verdict(run) | {"run": run.run, "attempts": run.attempts, "startedAt": run.started_at}
         for run in status.recent_runs
     ]
-    top = _headline(inputs, CONTINUOUS_JOBS, key)
+    top = headline(inputs.summary(CONTINUOUS_JOBS, key))
     return top | {
         "troubleMessage": top["message"] if top["troubleReason"] else None,
         "message": answer.steps[0].message,
@@ -104,7 +102,3 @@ def continuous_job(inputs: ViewInputs, query: Query) -> Json:
 def _verdict(verdict: Ending) -> Json:
     fields = {"outcome", "reason", "message", "container", "exit_code", "pod_name"}
     return verdict.model_dump(by_alias=True, include=fields) | {"time": verdict.time}
-
-
-def _headline(inputs: ViewInputs, resource: Resource, key: Key) -> Json:
-    return headline(summary(inputs.catalog, resource, key, inputs.now))

@@ -11,7 +11,7 @@ from rondo.client.explain.health.verdict import behind
 from rondo.client.explain.instances import Instances, Status
 from rondo.ui.problems import Notice
 from rondo.ui.views.inputs import Query, ViewInputs
-from rondo.ui.views.others import standing, troubled_others
+from rondo.ui.views.others import troubled_others
 
 PAGE_SIZE = 25
 
@@ -48,7 +48,7 @@ def overview(inputs: ViewInputs, query: Query) -> Json:
         "unchecked": [kind.kind for kind in (*KINDS, *OTHER_KINDS) if kind in inputs.refused],
         "unreported": sum(job.health.healthy is None for job in jobs),
     }
-    pipelines = (standing(inputs, PIPELINES, key) for key in inputs.keys(PIPELINES) if query.admits(key))
+    pipelines = (inputs.summary(PIPELINES, key) for key in inputs.keys(PIPELINES) if query.admits(key))
     linked = [headline(each) for each in sorted(pipelines, key=lambda each: not each.trouble)[:PAGE_SIZE]]
     return {"rows": rows, "pipelines": linked, **counts, "namespaces": inputs.namespaces(), **paging}
 

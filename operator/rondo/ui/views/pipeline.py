@@ -8,7 +8,6 @@ from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.planning.zoned_schedule import BEGINNING
 from rondo.ui.views.connections import terms
 from rondo.ui.views.inputs import Query, ViewInputs
-from rondo.ui.views.others import standing
 
 RUNS = 14
 
@@ -17,7 +16,7 @@ def pipeline(inputs: ViewInputs, query: Query) -> Json:
     catalog, key = inputs.catalog, query.subject
     if catalog.body(PIPELINES, key) is None:
         raise inputs.missing(PIPELINES, key)
-    trouble = standing(inputs, PIPELINES, key).health.trouble
+    trouble = inputs.summary(PIPELINES, key).health.trouble
     data: Json = {"kind": PIPELINES.kind, **key._asdict(), "trouble": trouble and trouble.message}
     if not isinstance(found := catalog.subject(PIPELINES, key), Pipeline):
         return data | {"tasks": [], "runs": []}
