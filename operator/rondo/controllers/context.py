@@ -11,6 +11,7 @@ from rondo.api.names import (
     MANAGED_LABEL,
     Key,
 )
+from rondo.api.reasons import Reason
 from rondo.api.resources import (
     OWNER_LABELS,
     Resource,
@@ -107,10 +108,12 @@ class Context:
         return created
 
     async def dry_run(self, resource: Resource, body: Json) -> Refusal | None:
+        """Quota is checked last, so a template that gets that far is valid."""
         try:
             await self.api.create(resource, body, dry_run=True)
         except ApiError as error:
-            return refusal_of(error)
+            if (refusal := refusal_of(error)).finding.reason != Reason.QUOTA_EXCEEDED:
+                return refusal
         return None
 
     async def save_status(self, resource: Resource, metadata: ObjectMeta, status: Json) -> Json:

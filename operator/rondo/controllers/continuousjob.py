@@ -18,9 +18,11 @@ from rondo.controllers.refusals import Refusal, refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kinds.continuousjob.decide import decide, needs_dry_run
 from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
+from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kube.errors import AlreadyExists, ApiError, Forbidden, Invalid, NotFound, Unreachable
 from rondo.workloads.continuous.child import TEMPLATE_PATH, Identity, build_pod, pod_labels, pod_name, template_digest
 from rondo.workloads.continuous.probes import PodEvent, ProbedPod, needs_events
+from rondo.workloads.jobs import EXPIRY
 from rondo.workloads.pods import Pod
 from rondo.workloads.templates import TemplateError, refuse_stray_fields
 
@@ -82,10 +84,7 @@ class ContinuousJobReconciler:
         except TemplateError as error:
             return replace(snapshot, mistake=Finding(Reason.INVALID_TEMPLATE, str(error)))
         refusal = await self._context.dry_run(PODS, body)
-        # Quota is weighed after every other check, and the pod to be replaced may be what fills it.
-        if refusal is None or refusal.finding.reason == Reason.QUOTA_EXCEEDED:
-            return replace(snapshot, template_passed=True)
-        return _refused(snapshot, refusal)
+        return _refused(snapshot, refusal) if refusal else replace(snapshot, template_passed=True)
 
     async def _with_pod_events(self, snapshot: PodSnapshot) -> PodSnapshot:
         wanted = [pod.metadata for pod in snapshot.pods if needs_events(snapshot.job, pod)]
@@ -106,7 +105,7 @@ class ContinuousJobReconciler:
     async def _gather_live(self, cached: PodSnapshot) -> PodSnapshot | None:
         """The job is read before the pods, so that no pod that its status knows of can be missed."""
         context, old = self._context, cached.job.metadata
-        job = await self._read(await context.refresh(CONTINUOUS_JOBS, Key(old.namespace, old.name)))
+        job = await self._read(await context.refresh(CONTINUOUS_JOBS, old.key))
         if job is None:
             return None
         listing = await context.api.list(PODS, old.namespace, labels=f"{CONTINUOUS_JOB_LABEL}={old.name}")
@@ -132,14 +131,13 @@ class ContinuousJobReconciler:
     async def _act(self, snapshot: PodSnapshot, decision: PodDecision) -> PodSnapshot:
         """Carry out a decision, and return the snapshot as the writes have left it."""
         context, owner = self._context, snapshot.job.metadata
-        key = Key(owner.namespace, owner.name)
         if decision.status != snapshot.job.status:
             if not decision.create and not decision.writes:
                 await context.defer()
             saved = await context.save_status(CONTINUOUS_JOBS, owner, decision.status.to_json())
             snapshot = replace(snapshot, job=ContinuousJob.model_validate(saved))
         for outcome in decision.ended_attempts:
-            context.observer.attempt_ended(key, outcome)
+            context.observer.attempt_ended(owner.key, outcome)
         for write in decision.writes:
             await self._write(write, snapshot.job)
         if decision.create:
@@ -174,19 +172,19 @@ class ContinuousJobReconciler:
             await self._patch(write.pod, {"labels": pod_labels(job.metadata)}, {})
         else:
             try:
-                await self._patch(write.pod, {}, {"activeDeadlineSeconds": 1})
+                await self._patch(write.pod, {}, EXPIRY)
             except (Forbidden, Invalid):
                 # A policy may forbid edits of pods. Ending the attempt matters more than its logs.
                 await self._delete(write.pod)
 
     async def _patch(self, pod: Pod, metadata: Json, spec: Json) -> None:
-        context, key = self._context, Key(pod.metadata.namespace, pod.metadata.name)
+        context, key = self._context, pod.metadata.key
         with suppress(NotFound):
             patch = {"metadata": {"uid": pod.metadata.uid, **metadata}, "spec": spec}
             context.cache.put(PODS, await context.api.patch(PODS, key, patch))
 
     async def _delete(self, pod: Pod) -> None:
-        await self._context.api.delete(PODS, Key(pod.metadata.namespace, pod.metadata.name), pod.metadata.uid)
+        await self._context.api.delete(PODS, pod.metadata.key, pod.metadata.uid)
 
 
 def _refused(snapshot: PodSnapshot, refusal: Refusal) -> PodSnapshot:
@@ -196,8 +194,6 @@ def _refused(snapshot: PodSnapshot, refusal: Refusal) -> PodSnapshot:
 
 
 def _damage(error: ValidationError) -> Finding:
-    first = error.errors()[0]
-    field = ".".join(map(str, first["loc"]))
-    if field.startswith("status"):
-        return Finding(Reason.DAMAGED_STATUS, f"{field}: {first['msg']}. Fix the status, or remove it to start afresh")
-    return Finding(Reason.INVALID_SPEC, f"{field}: {first['msg']}")
+    if error.errors()[0]["loc"][0] == "status":
+        return Finding(Reason.DAMAGED_STATUS, f"{first_error(error)}. Fix the status, or remove it to start afresh")
+    return Finding(Reason.INVALID_SPEC, first_error(error))

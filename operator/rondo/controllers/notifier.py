@@ -16,10 +16,10 @@ from rondo.controllers.refusals import refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.history.packing import DamagedHistory
 from rondo.kinds.notifier.decide import NotifierDecision, NotifierSnapshot, decide
-from rondo.kinds.notifier.deliveries import DeliveryJobs
 from rondo.kinds.notifier.roots import Suspects
 from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kube.errors import AlreadyExists, ApiError
+from rondo.workloads.notices import DeliveryJobs
 
 # Enough for a dry run, a live read, the notices, and the record of their Jobs.
 _DECISIONS_PER_PASS = 5
@@ -68,7 +68,8 @@ class NotifierReconciler:
         for _ in range(_DECISIONS_PER_PASS):
             decision = self._decide(snapshot)
             if decision.needs_dry_run:
-                snapshot = snapshot._replace(dry_run=await self._dry_run(decision.needs_dry_run))
+                refused = await context.dry_run(JOBS, decision.needs_dry_run)
+                snapshot = snapshot._replace(dry_run=refused.finding if refused else Finding(Reason.VALID))
             elif decision.needs_live:
                 for resource in (JOBS, PODS):
                     await context.refresh_children(resource, owner)
@@ -77,8 +78,8 @@ class NotifierReconciler:
                 notifier = await self._record(snapshot.notifier, decision)
                 refusal = await self._create(owner, decision.creates)
                 for job in decision.deletes:
-                    await context.api.delete(JOBS, key_of(job), job["metadata"]["uid"])
-                    context.cache.remove(JOBS, key_of(job), int(job["metadata"]["resourceVersion"]), own=True)
+                    await context.api.delete(JOBS, job.key, job.uid)
+                    context.cache.remove(JOBS, job.key, job.version, own=True)
                 if not decision.creates:
                     return decision.wake_at
                 snapshot = snapshot._replace(notifier=notifier, refusal=refusal)
@@ -98,12 +99,6 @@ class NotifierReconciler:
     def _children(self, notifier: Notifier) -> DeliveryJobs:
         cache, owner = self._context.cache, Item(NOTIFIERS, notifier.metadata.key)
         return DeliveryJobs(notifier.metadata, cache.children(JOBS, owner), cache.children(PODS, owner))
-
-    async def _dry_run(self, job: Json) -> Finding:
-        refusal = await self._context.dry_run(JOBS, job)
-        # Quota is checked last, so a template that gets that far is valid.
-        is_valid = refusal is None or refusal.finding.reason == Reason.QUOTA_EXCEEDED
-        return refusal.finding if refusal and not is_valid else Finding(Reason.VALID)
 
     async def _record(self, notifier: Notifier, decision: NotifierDecision) -> Notifier:
         context, metadata = self._context, notifier.metadata

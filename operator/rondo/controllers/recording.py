@@ -19,7 +19,8 @@ from rondo.controllers.context import Context
 from rondo.history.record import RecordedTry
 from rondo.kinds.scheduledjob.snapshot import Decision
 from rondo.kube.errors import NotFound
-from rondo.workloads.instances.children import EXPIRY, Child
+from rondo.workloads.instances.children import Child
+from rondo.workloads.jobs import EXPIRY
 
 
 class _Doomed(NamedTuple):
@@ -33,10 +34,10 @@ class Recording(NamedTuple):
     status: str | None  # as JSON, if it has changed
     ended: Mapping[State, int]
     events: Sequence[Event]
+    finished_jobs: Sequence[RecordedTry]
     stops: Sequence[_Doomed]
     deletes: Sequence[_Doomed]
     expiries: Sequence[_Doomed]
-    finished_jobs: Sequence[RecordedTry]
 
     @classmethod
     def of(cls, job: ScheduledJob, decision: Decision) -> Self | None:
@@ -45,12 +46,8 @@ class Recording(NamedTuple):
         if not (changed or decision.stops or decision.deletes or decision.expiries):
             return None
         status = decision.status.model_dump_json(by_alias=True, exclude_none=True) if changed else None
-        stops, deletes, expiries = (
-            _doomed(job, each) for each in (decision.stops, decision.deletes, decision.expiries)
-        )
-        return cls(
-            job.metadata, status, decision.ended, decision.events, stops, deletes, expiries, decision.finished_jobs
-        )
+        doomed = map(_doomed, (decision.stops, decision.deletes, decision.expiries))
+        return cls(job.metadata, status, decision.ended, decision.events, decision.finished_jobs, *doomed)
 
     async def write(self, context: Context) -> None:
         if self.status:
@@ -72,8 +69,5 @@ class Recording(NamedTuple):
             context.cache.remove(JOBS, child.key, child.version, own=True)
 
 
-def _doomed(job: ScheduledJob, children: Iterable[Child]) -> tuple[_Doomed, ...]:
-    return tuple(
-        _Doomed(Key(job.metadata.namespace, child.name), child.uid, int(child.body["metadata"]["resourceVersion"]))
-        for child in children
-    )
+def _doomed(children: Iterable[Child]) -> tuple[_Doomed, ...]:
+    return tuple(_Doomed(child.key, child.uid, child.version) for child in children)

@@ -6,7 +6,7 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, SCHEDULED_JOBS, controller_of
 from rondo.controllers.context import Change, Store
-from rondo.workloads.instances.removals import Removal
+from rondo.workloads.instances.removals import Removal, may_be_removed
 from rondo.workloads.pods import Pod
 
 _MOST_FOR_A_JOB = 1000  # the rest are looked up in Events, as after a restart
@@ -26,7 +26,7 @@ class RemovedPods:
         if change.resource == JOBS:
             if body is None or (change.before and change.before["metadata"]["uid"] != body["metadata"]["uid"]):
                 self._removals.pop(change.key, None)
-        elif body and change.owner and change.owner.resource == SCHEDULED_JOBS and _may_be_removed(body):
+        elif body and change.owner and change.owner.resource == SCHEDULED_JOBS and may_be_removed(body):
             self._note(change, body)
 
     def _note(self, change: Change, body: Json) -> None:
@@ -39,10 +39,3 @@ class RemovedPods:
         removal = Removal.of(Pod.model_validate(body), before, known.get(name))
         if removal and (name in known or len(known) < _MOST_FOR_A_JOB):
             known[name] = removal
-
-
-def _may_be_removed(pod: Json) -> bool:
-    """Spares the many steps of healthy pods the parsing."""
-    status = pod["status"]
-    is_target = any(each["type"] == "DisruptionTarget" for each in status.get("conditions", ()))
-    return is_target or "deletionTimestamp" in pod["metadata"] or "reason" in status

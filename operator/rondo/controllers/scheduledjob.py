@@ -33,13 +33,14 @@ from rondo.kinds.scheduledjob.decide import decide
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream, upstream_key
-from rondo.kinds.scheduledjob.inheritance import hand_over
 from rondo.kinds.scheduledjob.reading import Unreadable, read_job
 from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
 from rondo.workloads.holding import release
 from rondo.workloads.instances.children import Children
+from rondo.workloads.instances.predecessors import hand_over
 from rondo.workloads.instances.questions import Question, Topic
+from rondo.workloads.jobs import Job
 
 logger = logging.getLogger(__name__)
 
@@ -278,9 +279,7 @@ class ScheduledJobReconciler:
             case Question(Topic.UPSTREAM, Key() as upstream):
                 await context.refresh(SCHEDULED_JOBS, upstream)
             case Question(Topic.TEMPLATE) if decision.sample:
-                refusal = await context.dry_run(JOBS, decision.sample)
-                # Quota is checked last, so a template that gets that far is valid.
-                if refusal and refusal.finding.reason != Reason.QUOTA_EXCEEDED:
+                if refusal := await context.dry_run(JOBS, decision.sample):
                     return _about_template(refusal.finding)
             case _:
                 return await answer_from_events(context.api, key.namespace, question)
@@ -289,14 +288,14 @@ class ScheduledJobReconciler:
     async def _resume(self, key: Key, decision: Decision) -> ApiError | None:
         for child in decision.resumes:
             try:
-                resumed = await self._context.api.patch(JOBS, Key(key.namespace, child.name), release(JOBS, child.body))
+                resumed = await self._context.api.patch(JOBS, child.key, release(JOBS, child.body))
             except (Conflict, NotFound):
                 continue  # the watch brings the change, and with it another pass
             except ApiError as error:
                 # A plain error, since no refusal of this patch is the template's fault.
                 return ApiError(error.status, f"cannot resume Job {child.name}: {error.message}")
             # One that stays suspended is Kueue's, and another pass says so.
-            self._context.cache.put(JOBS, resumed, own=not resumed["spec"].get("suspend"))
+            self._context.cache.put(JOBS, resumed, own=not Job(resumed).suspended)
         return None
 
     async def _create(self, key: Key, starts: Sequence[Start], woken_at: float) -> ApiError | None:

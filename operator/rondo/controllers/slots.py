@@ -15,7 +15,9 @@ from rondo.api.resources import JOBS, PODS, POOLS, SCHEDULED_JOBS, controller_of
 from rondo.controllers.context import Change, Context, Item
 from rondo.kinds.pool.line import Line
 from rondo.kinds.pool.occupancy import Occupancy
-from rondo.workloads.instances.children import Try, condition_of
+from rondo.workloads.instances.children import Try
+from rondo.workloads.jobs import Job
+from rondo.workloads.pods import has_ended
 
 _CREATING = "its create has not been answered"
 _UNSEEN = "it may have pods that the watch has not delivered"
@@ -103,7 +105,7 @@ class Slots:
             self._books[new[0]].occupancy.hold(new[1], item)
             self._objects[item] = new
         if old:
-            if change.resource == JOBS and not (body and condition_of(body, "Complete")):
+            if change.resource == JOBS and not (body and Job(body).succeeded):
                 self._presume(_UNSEEN, owner.key, *old)
                 self._wake(owner)
             if not new:
@@ -148,13 +150,13 @@ def _held_by(change: Change) -> tuple[Key, Holder] | None:
     body, owner = change.body, change.owner
     if body is None or owner is None or not (pool := body["metadata"]["labels"].get(POOL_LABEL)):
         return None
-    if change.resource == JOBS:
-        name, has_ended = change.key.name, bool(condition_of(body, "Complete", "Failed"))
-    else:
-        controller = controller_of(body)
-        name = controller["name"] if controller else change.key.name
-        has_ended = body["status"].get("phase") in ("Succeeded", "Failed")
-    return None if has_ended else (Key(change.key.namespace, pool), _holder(owner.key, name, body))
+    is_job = change.resource == JOBS
+    if Job(body).finished if is_job else has_ended(body):
+        return None
+    controller = None if is_job else controller_of(body)
+    return Key(change.key.namespace, pool), _holder(
+        owner.key, controller["name"] if controller else change.key.name, body
+    )
 
 
 def _holder(job: Key, name: str, body: Json) -> Holder:

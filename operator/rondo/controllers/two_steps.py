@@ -21,6 +21,7 @@ from rondo.kube.errors import ApiError, Conflict, Forbidden, Invalid, NotFound
 from rondo.kube.fence import STARTS_PODS
 from rondo.kube.relay import Relay
 from rondo.workloads.holding import held, is_of_instance, is_unreleased, release, ticket_of, unheld_job, with_ticket
+from rondo.workloads.jobs import Job
 
 _HELD, _WITHDRAWN = "true", "withdrawn"
 _QUEUEING_KNOWN_SECONDS = 60
@@ -123,6 +124,6 @@ class TwoSteps(Relay):
             until, is_queued = self._queueing.get(namespace, (-math.inf, False))
             if until <= self._now():
                 with suppress(ApiError):  # for the real create to report
-                    is_queued = bool((await self._api.create(JOBS, job, dry_run=True))["spec"].get("suspend"))
+                    is_queued = Job(await self._api.create(JOBS, job, dry_run=True)).suspended
                     self._queueing[namespace] = self._now() + _QUEUEING_KNOWN_SECONDS, is_queued
         return is_queued

@@ -4,9 +4,10 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
-from rondo.api.base import Instant, Model, ObjectMeta
+from rondo.api.base import Instant, Json, Model, ObjectMeta
 from rondo.api.conditions import Finding, clip
 from rondo.api.reasons import Reason
+from rondo.workloads.jobs import EXPIRY
 
 # What a container passes through on every healthy start.
 ORDINARY_WAITS = frozenset({"", "ContainerCreating", "PodInitializing"})
@@ -126,6 +127,26 @@ class Pod(Model):
     def ended(self) -> bool:
         """Whether no container runs or ever will. A terminating pod has not ended."""
         return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def pending(self) -> bool:
+        return self.status.phase == "Pending"
+
+    @property
+    def failed(self) -> bool:
+        return self.status.phase == "Failed"
+
+    @property
+    def deleting(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+    @property
+    def gated(self) -> bool:
+        return bool(self.spec.scheduling_gates)
+
+    @property
+    def expired(self) -> bool:
+        return self.spec.active_deadline_seconds == EXPIRY["activeDeadlineSeconds"]
 
     @property
     def index(self) -> str | None:
@@ -290,6 +311,11 @@ class Pod(Model):
             return None
         begun = [status for status in self.status.init_container_statuses if status.has_run]
         return begun[-1] if begun and begun[-1].name in self._sidecar_names else None
+
+
+def has_ended(pod: Json) -> bool:
+    """`Pod.ended`, without the cost of parsing."""
+    return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
 def _sidecar_crash(name: str, end: Terminated) -> Finding:

@@ -12,6 +12,9 @@ from rondo.api.resources import Resource, owner_reference
 from rondo.api.schema.kubernetes_types import kubernetes_types, type_name
 from rondo.errors import did_you_mean
 
+JOB_TEMPLATE_PATH = "spec.jobTemplate"
+_TTL = "ttlSecondsAfterFinished"
+
 
 class TemplateError(ValueError):
     """The template is too misshapen to build a child from. The message names the field."""
@@ -114,3 +117,29 @@ def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Js
     if "containers" not in spec or not spec["containers"]:
         raise TemplateError(f"{path}.spec.containers needs at least one container")
     return spec
+
+
+def time_to_live(template: Json) -> int | None:
+    """Raises TemplateError."""
+    ttl = mapping_at(template, "spec", JOB_TEMPLATE_PATH).get(_TTL)
+    if ttl is not None and (type(ttl) is not int or not 0 <= ttl < 2**31):
+        raise TemplateError(f"{JOB_TEMPLATE_PATH}.spec.{_TTL} must be a whole number of seconds, 0 or more")
+    return ttl
+
+
+def job_spec_with(
+    template: Json, labels: Mapping[str, str], annotations: Mapping[str, str], variables: Mapping[str, str]
+) -> Json:
+    """A Job template's spec, whose pods get these. Unknown fields are passed on, for the API server to name."""
+    time_to_live(template)
+    # Left on the Job, a time to live could erase it before its end is recorded. The operator applies it instead.
+    given = mapping_at(template, "spec", JOB_TEMPLATE_PATH)
+    spec = {name: value for name, value in given.items() if name != _TTL and value is not None}
+    pod, path = mapping_at(spec, "template", f"{JOB_TEMPLATE_PATH}.spec"), f"{JOB_TEMPLATE_PATH}.spec.template"
+    metadata = stamped_metadata(pod, path, labels, annotations)
+    return spec | {"template": pod | {"metadata": metadata, "spec": pod_spec_with(pod, path, variables)}}
+
+
+def as_text(values: Mapping[str, str]) -> dict[str, str]:
+    """The kubelet would put a variable, perhaps a Secret's, in the place of $(NAME). It turns $$ back into $."""
+    return {name: value.replace("$", "$$") for name, value in values.items()}

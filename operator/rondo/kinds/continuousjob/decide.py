@@ -7,7 +7,7 @@ die between any two writes: deciding again from whatever was written leads to th
 from collections.abc import Mapping, Sequence
 
 from rondo.api.base import ObjectMeta
-from rondo.api.conditions import STALLED, Event, Finding, find_condition
+from rondo.api.conditions import Event, Finding, find_condition
 from rondo.api.continuousjob import BLOCKED, ContinuousJob
 from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL
 from rondo.api.reasons import Reason
@@ -16,6 +16,7 @@ from rondo.kinds.continuousjob.health import assess_continuous_job
 from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
 from rondo.kinds.continuousjob.transitions import Machine
 from rondo.kinds.healthy import with_health
+from rondo.kinds.readiness import known_invalid_template
 from rondo.workloads.continuous import child, pod_state, probes
 from rondo.workloads.pods import Pod
 
@@ -40,7 +41,7 @@ def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
                 return PodDecision(job.status, wake_at=until)
             machine.wake_at(until)
     template = child.template_digest(job)
-    mistake = snapshot.mistake or _known_mistake(job)
+    mistake = snapshot.mistake or known_invalid_template(job)
     if mistake or snapshot.template_passed:
         machine.update(checked_template=None if mistake else template)
     usable = machine.status.checked_template == template
@@ -55,7 +56,7 @@ def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
         edits.obey_new_template(machine, pod)
 
     rivals = [other for other in snapshot.pods if other is not pod and _competes(other, owner)]
-    strays = [rival for rival in rivals if rival.metadata.name in own and rival.metadata.deletion_timestamp is None]
+    strays = [rival for rival in rivals if rival.metadata.name in own and not rival.deleting]
     due = pod is None and not machine.at_rest and not machine.sit_out_delay() and usable and not snapshot.refusal
     if (due or strays) and not snapshot.live:
         return PodDecision(job.status, needs_live=True)
@@ -90,14 +91,7 @@ def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
 
 def needs_dry_run(job: ContinuousJob) -> bool:
     unchecked = job.status.checked_template != child.template_digest(job)
-    return unchecked and not _known_mistake(job) and job.metadata.deletion_timestamp is None
-
-
-def _known_mistake(job: ContinuousJob) -> Finding | None:
-    stalled = find_condition(job.status.conditions, STALLED)
-    if stalled and stalled.reason == Reason.INVALID_TEMPLATE and stalled.observed_generation == job.metadata.generation:
-        return Finding(stalled.reason, stalled.message)
-    return None
+    return unchecked and not known_invalid_template(job) and job.metadata.deletion_timestamp is None
 
 
 def _follow_pod(machine: Machine, own: Mapping[str, Pod], snapshot: PodSnapshot) -> None:
@@ -129,7 +123,7 @@ def _watch_health(machine: Machine, pod: Pod) -> None:
 
 
 def _pending_deadline(machine: Machine, pod: Pod) -> int | None:
-    if pod.spec.scheduling_gates:
+    if pod.gated:
         machine.update(pending_since=None)
     elif machine.status.pending_since is None:
         machine.update(pending_since=int(machine.now))
@@ -203,11 +197,11 @@ def _writes_to(pod: Pod | None, machine: Machine, owner: ObjectMeta) -> list[Pod
     if not child.pod_labels(owner).items() <= pod.metadata.labels.items():
         # Without its labels no watch shows the pod, and no successor of this job would wait for it.
         writes.append(PodWrite(Verb.RELABEL, pod))
-    if machine.status.stopping and pod.metadata.deletion_timestamp is None:
+    if machine.status.stopping and not pod.deleting:
         failure = machine.status.last_failure
         if not (failure and failure.pod_name == pod.metadata.name and pod_state.has_run(pod)):
             writes.append(PodWrite(Verb.DELETE, pod))
-        elif pod.spec.active_deadline_seconds != 1:
+        elif not pod.expired:
             writes.append(PodWrite(Verb.EXPIRE, pod))
     return writes
 
@@ -215,7 +209,7 @@ def _writes_to(pod: Pod | None, machine: Machine, owner: ObjectMeta) -> list[Pod
 def _surplus(machine: Machine, snapshot: PodSnapshot, own: list[Pod]) -> tuple[Pod, ...]:
     """The ended pods that need not be kept for their logs."""
     failed = machine.status.last_failure.pod_name if machine.status.last_failure else None
-    ended = [pod for pod in own if pod.ended and pod.metadata.deletion_timestamp is None]
+    ended = [pod for pod in own if pod.ended and not pod.deleting]
     ended.sort(key=lambda pod: child.number_of(pod, snapshot.job.metadata))
     surplus = [pod for pod in ended[:-KEPT_PODS] if pod.metadata.name != failed]
     if not surplus and snapshot.refusal and "count/pods" in snapshot.refusal.message:

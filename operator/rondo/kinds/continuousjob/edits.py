@@ -67,7 +67,7 @@ def obey_new_template(machine: Machine, pod: Pod | None) -> None:
         machine.update(recent_failure_times=())
     if status.stopping:
         return
-    if pod and pod.status.phase != "Pending":
+    if pod and not pod.pending:
         is_last_run = spec.suspend and not status.one_off
         if spec.update_policy is not UpdatePolicy.RESTART or is_last_run:
             return

@@ -7,9 +7,9 @@ from rondo.api.base import format_instant
 from rondo.api.conditions import READY, STALLED, Event, Finding, clip, condition, find_condition
 from rondo.api.continuousjob import BLOCKED, PARTLY_FINISHED, UP_TO_DATE, RunPhase
 from rondo.api.reasons import Reason
-from rondo.kinds.continuousjob.readiness import pod_ready
 from rondo.kinds.continuousjob.transitions import Machine
 from rondo.workloads.continuous.pod_state import finished_tasks, silence
+from rondo.workloads.continuous.readiness import pod_ready
 from rondo.workloads.pods import Pod
 
 
@@ -40,7 +40,7 @@ def silent_node(machine: Machine, pods: Sequence[Pod]) -> Finding | None:
 
 def waiting_for(pod: Pod) -> Finding:
     message = f"Pod {pod.metadata.name} carries this job's label and has not ended"
-    if pod.metadata.deletion_timestamp is not None:
+    if pod.deleting:
         return Finding(Reason.WAITING_FOR_POD, f"{message}: it is terminating")
     return Finding(Reason.WAITING_FOR_POD, f"{message}: wait for it, delete it, or remove the label if it is unrelated")
 
@@ -82,7 +82,7 @@ def _phase(machine: Machine, pod: Pod | None) -> tuple[RunPhase, str]:
     status = machine.status
     if status.stopping:
         return RunPhase.STOPPING, f"Waiting for pod {status.pod_name} to end: {status.stopping.describe()}"
-    if pod and pod.status.phase == "Pending":
+    if pod and pod.pending:
         cause = pod.pending_cause()
         detail = f"has not started: {cause.message} ({cause.reason})" if cause else "is starting"
         return RunPhase.STARTING, f"Pod {status.pod_name} {detail}"

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import orjson
 
-from rondo.api.base import Condition, Json, format_instant
-from rondo.api.conditions import READY, STALLED, Event, Finding, clip, condition, find_condition
+from rondo.api.base import Json, format_instant
+from rondo.api.conditions import Event, Finding, clip
 from rondo.api.limits import MAX_STATUS_BYTES
 from rondo.api.markers import JOB_TEMPLATE
 from rondo.api.names import SEND_TEST_ANNOTATION, digest, echo
@@ -21,7 +21,7 @@ from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
 from rondo.kinds.healthy import with_health
 from rondo.kinds.notifier.cursors import pack_cursors, unpack_cursors
-from rondo.kinds.notifier.deliveries import DeliveryJobs, clean_up, follow
+from rondo.kinds.notifier.deliveries import clean_up, follow
 from rondo.kinds.notifier.facts import Facts
 from rondo.kinds.notifier.health import assess_notifier
 from rondo.kinds.notifier.intake import take_in
@@ -30,8 +30,10 @@ from rondo.kinds.notifier.resending import another_try, with_result, without_del
 from rondo.kinds.notifier.roots import Suspects
 from rondo.kinds.notifier.since import Since, reports_since
 from rondo.kinds.notifier.wording import sample_notice
-from rondo.workloads.notices import TEMPLATE_PATH, build_job, job_name, time_to_live
-from rondo.workloads.templates import TemplateError, refuse_stray_fields
+from rondo.kinds.readiness import known_invalid_template, readiness
+from rondo.workloads.jobs import Job
+from rondo.workloads.notices import DeliveryJobs, build_job, job_name
+from rondo.workloads.templates import JOB_TEMPLATE_PATH, TemplateError, refuse_stray_fields, time_to_live
 
 _LONGEST_RETRY_SECONDS = 60
 # For the conditions, the names of what waits, the list of results, a test, and one more notice with what holds it up.
@@ -59,7 +61,7 @@ class NotifierDecision(NamedTuple):
     status: NotifierStatus
     events: Sequence[Event] = ()
     creates: Sequence[Json] = ()
-    deletes: Sequence[Json] = ()
+    deletes: Sequence[Job] = ()
     ended: Sequence[Delivery] = ()
     wake_at: float | None = None
     needs_dry_run: Json | None = None
@@ -107,7 +109,8 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
         outbox.append(sample_notice(metadata, _serial(status, outbox), request, int(now)))
         status = status.model_copy(update={"last_handled_test": echo(request)})
 
-    conditions = _conditions(notifier, problem or _overflow(intake.untracked), now)
+    stall = problem if problem and problem.reason in _MISTAKES else None
+    conditions, warnings = readiness(notifier, now, stall, problem or _overflow(intake.untracked))
     changes = {
         "observed_generation": metadata.generation,
         "conditions": conditions,
@@ -125,7 +128,7 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     ttl = None if problem else time_to_live(notifier.spec.job_template)
     deletes, expires_at = clean_up(snapshot.children, {job_name(metadata, each) for each in outbox}, ttl, now)
     retry_at = None
-    if problem and problem.reason not in _MISTAKES:
+    if problem and not stall:
         retry_at = _retry_at(conditions[0].last_transition_time, now)
     elif snapshot.refusal and unstarted:
         retry_at = _retry_at(unstarted[0].time, now)
@@ -133,7 +136,7 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     ended = [delivery for _, delivery in followed.ended]
     return NotifierDecision(
         status,
-        events=[*events, *_unready_events(old, conditions[0])],
+        events=[*events, *warnings],
         creates=[] if snapshot.refusal else [build_job(notifier, each) for each in unstarted],
         deletes=deletes,
         ended=ended,
@@ -147,12 +150,12 @@ def _mistake(snapshot: NotifierSnapshot, is_new_template: bool) -> Finding | Non
     notifier = snapshot.notifier
     if flaw := next(notifier.spec.selector.flaws("spec.selector"), None):
         return Finding(Reason.INVALID_SPEC, f"{flaw.field}: {flaw.message}")
-    was, invalid = find_condition(notifier.status.conditions, STALLED), Reason.INVALID_TEMPLATE
-    if was and (was.reason, was.observed_generation) == (invalid, notifier.metadata.generation):
-        return Finding(was.reason, was.message)
+    if known := known_invalid_template(notifier):
+        return known
+    invalid = Reason.INVALID_TEMPLATE
     if is_new_template:
         try:
-            refuse_stray_fields(notifier.spec.job_template, JOB_TEMPLATE, TEMPLATE_PATH)
+            refuse_stray_fields(notifier.spec.job_template, JOB_TEMPLATE, JOB_TEMPLATE_PATH)
             _sample_job(notifier)
         except TemplateError as error:
             return Finding(invalid, str(error))
@@ -160,7 +163,7 @@ def _mistake(snapshot: NotifierSnapshot, is_new_template: bool) -> Finding | Non
         (each for each in (snapshot.dry_run, snapshot.refusal) if each and each.reason == invalid), None
     ):
         # The server's message begins with the name of a Job that the user has never seen.
-        return Finding(invalid, f"{TEMPLATE_PATH}: {refusal.message.rpartition(' is invalid: ')[2]}")
+        return Finding(invalid, f"{JOB_TEMPLATE_PATH}: {refusal.message.rpartition(' is invalid: ')[2]}")
     return None
 
 
@@ -186,15 +189,6 @@ def _refused(notice: OutgoingNotice, refusal: Finding | None) -> OutgoingNotice:
     return notice.model_copy(update={"problem": clip(f"its Job is refused: {refusal.message}", 200)})
 
 
-def _conditions(notifier: Notifier, problem: Finding | None, now: float) -> tuple[Condition, ...]:
-    """Ready comes first."""
-    old, generation = notifier.status.conditions, notifier.metadata.generation
-    ready = condition(old, READY, problem is None, problem or Finding(Reason.VALID), generation, now)
-    if problem and problem.reason in _MISTAKES:
-        return ready, condition(old, STALLED, True, problem, generation, now)
-    return (ready,)
-
-
 def _event(delivery: Delivery, again: OutgoingNotice | None) -> Event:
     if delivery.state == State.FAILED:
         message = f'Job {delivery.job} did not deliver "{delivery.title}": {delivery.message}'
@@ -202,12 +196,6 @@ def _event(delivery: Delivery, again: OutgoingNotice | None) -> Event:
             message += f". It is sent again at {format_instant(again.next_try_time)}"
         return Event(Reason.DELIVERY_FAILED, message, warning=True)
     return Event(Reason.DELIVERED, f'Job {delivery.job} delivered "{delivery.title}"')
-
-
-def _unready_events(old: NotifierStatus, ready: Condition) -> list[Event]:
-    was = find_condition(old.conditions, READY)
-    is_known = was and (was.reason, was.observed_generation) == (ready.reason, ready.observed_generation)
-    return [] if ready.status == "True" or is_known else [Event(ready.reason, ready.message, warning=True)]
 
 
 def _retry_at(refused_since: int, now: float) -> float:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from heapq import nsmallest
 
-from rondo.api.conditions import READY, Finding, clip, condition
+from rondo.api.conditions import clip
 from rondo.api.pool import Candidate, Claim, Holder, Pool, PoolStatus
-from rondo.api.reasons import Reason
 from rondo.kinds.healthy import with_health
 from rondo.kinds.pool.health import assess_pool
+from rondo.kinds.readiness import readiness
 
 _SHOWN_HOLDERS = 50
 _SHOWN_CANDIDATES = 10
@@ -15,11 +15,10 @@ _NAMED = 4
 
 
 def decide_pool(pool: Pool, holders: Collection[Holder], claims: Sequence[Claim], now: float) -> PoolStatus:
-    generation = pool.metadata.generation
     shown = nsmallest(_SHOWN_HOLDERS, holders, key=lambda holder: holder.job)
     status = PoolStatus(
-        observed_generation=generation,
-        conditions=(condition(pool.status.conditions, READY, True, Finding(Reason.VALID), generation, now),),
+        observed_generation=pool.metadata.generation,
+        conditions=readiness(pool, now)[0],
         summary=clip(_summary(pool.spec.slots, len(holders), shown, claims), 400),
         used=len(holders),
         queued=len(claims),

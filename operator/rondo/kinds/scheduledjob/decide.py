@@ -8,6 +8,7 @@ from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import StoredHistory
 from rondo.kinds.healthy import with_health
+from rondo.kinds.readiness import readiness
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import LIVE, Lane, Situation
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
@@ -38,7 +39,7 @@ from rondo.kinds.scheduledjob.steps.report_awaited_marks import report_awaited_m
 from rondo.kinds.scheduledjob.steps.report_backfill import report_backfill
 from rondo.kinds.scheduledjob.steps.report_backlog import report_backlog
 from rondo.kinds.scheduledjob.steps.report_lateness import report_lateness
-from rondo.kinds.scheduledjob.steps.report_readiness import readiness, report_readiness
+from rondo.kinds.scheduledjob.steps.report_readiness import report_readiness
 from rondo.kinds.scheduledjob.steps.report_retries import report_retries
 from rondo.kinds.scheduledjob.steps.report_troubles import report_troubles
 from rondo.kinds.scheduledjob.steps.review_retries import hand_retries_to_reruns, review_retries

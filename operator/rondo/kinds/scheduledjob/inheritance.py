@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
-from rondo.api.base import Condition, Conditions, Json, ObjectMeta
+from rondo.api.base import Condition, Conditions
 from rondo.api.conditions import SETTLING_SECONDS, Finding
-from rondo.api.names import INHERITED_ANNOTATION, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, echo
+from rondo.api.names import RUN_NOW_ANNOTATION, echo
 from rondo.api.reasons import Reason
-from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of, owner_reference
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import CopiedRecord, State, StoredHistory, StoredRecord, Trigger
 from rondo.kinds.scheduledjob.changes import StatusChange, Updated
 from rondo.kinds.scheduledjob.history import lifetime_of
 from rondo.kinds.scheduledjob.retries import is_queued_retry
 from rondo.kinds.scheduledjob.state import JobState
-from rondo.workloads.instances.children import Children
 
 
 def inherited_history(job: ScheduledJob, source: ScheduledJob | None, now: int) -> StoredHistory | Finding:
@@ -57,24 +55,6 @@ def while_settling(job: ScheduledJob, ready: Condition, now: float) -> tuple[Con
         return None
     unknown = {"status": "Unknown", "last_transition_time": job.metadata.creation_timestamp}
     return (ready.model_copy(update=unknown),), until
-
-
-def hand_over(heir: ObjectMeta, theirs: Children) -> Iterator[tuple[Resource, Key, Json]]:
-    """The patches that give the old job's finished Jobs to the new one, so that their output outlives the old job."""
-
-    def relabelled(body: Json, **more: object) -> Json:
-        uid = body["metadata"]["uid"]
-        marks = {"labels": {SCHEDULED_JOB_LABEL: heir.name}, "annotations": {INHERITED_ANNOTATION: uid}}
-        return {"metadata": {"uid": uid, **marks, **more}}
-
-    finished = {child.uid: child.body for child in theirs.jobs.values() if child.finished and not child.deleting}
-    # Pods first, since they are found by way of a Job that the old job still owns.
-    for pod in theirs.labelled[1]:
-        if (controller_of(pod) or {}).get("uid") in finished:
-            yield PODS, key_of(pod), relabelled(pod)
-    for job in finished.values():
-        others = [each for each in job["metadata"]["ownerReferences"] if not each.get("controller")]
-        yield JOBS, key_of(job), relabelled(job, ownerReferences=[*others, owner_reference(SCHEDULED_JOBS, heir)])
 
 
 def inherit_runs(state: JobState, source: ScheduledJob | None) -> Iterator[Updated | StatusChange]:

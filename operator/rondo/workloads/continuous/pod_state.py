@@ -103,7 +103,7 @@ def silence(pod: Pod, stopping: Ending | None) -> tuple[int, str] | None:
         signs.append((assigned + ACKNOWLEDGE_SECONDS, "its kubelet has not acknowledged the pod"))
     # A deletion timestamp is the end of the grace period, not its beginning.
     stop_due = pod.metadata.deletion_timestamp
-    if stop_due is None and stopping and pod.spec.active_deadline_seconds == 1:
+    if stop_due is None and stopping and pod.expired:
         stop_due = stopping.time + pod.spec.termination_grace_period_seconds
     if stop_due is not None:
         signs.append((stop_due + STOP_MARGIN_SECONDS, "it has not confirmed that the pod has stopped"))

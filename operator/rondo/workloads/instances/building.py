@@ -22,23 +22,20 @@ from rondo.api.scheduledjob_status import Trigger
 from rondo.planning.timeline import Timeline
 from rondo.workloads.instances.children import Try, job_name
 from rondo.workloads.instances.skipping import with_skip_rules
-from rondo.workloads.templates import TemplateError, child_metadata, mapping_at, pod_spec_with, stamped_metadata
-
-_PATH = "spec.jobTemplate"
-_TTL = "ttlSecondsAfterFinished"
-
-
-def time_to_live(template: Json) -> int | None:
-    ttl = mapping_at(template, "spec", _PATH).get(_TTL)
-    if ttl is not None and (type(ttl) is not int or not 0 <= ttl < 2**31):
-        raise TemplateError(f"{_PATH}.spec.{_TTL} must be a whole number of seconds, 0 or more")
-    return ttl
+from rondo.workloads.templates import (
+    JOB_TEMPLATE_PATH,
+    TemplateError,
+    as_text,
+    child_metadata,
+    job_spec_with,
+    stamped_metadata,
+)
 
 
 def build_job(
     owner: ScheduledJob, timeline: Timeline, run: Try, trigger: Trigger, overrides: Mapping[str, str] | None = None
 ) -> Json:
-    """Raises TemplateError. Unknown fields are passed on, for the API server to name."""
+    """Raises TemplateError."""
     planned, origin, number = run
     template = owner.spec.job_template
     labels = {SCHEDULED_JOB_LABEL: owner.metadata.name}
@@ -54,20 +51,13 @@ def build_job(
         labels[PIPELINE_LABEL] = task.pipeline
         variables |= {"RONDO_PIPELINE": task.pipeline, "RONDO_TASK": task.name}
     values = {parameter.name: parameter.default for parameter in owner.spec.parameters} | dict(overrides or {})
-    # Kubernetes reads $$ as $, and would otherwise expand a $(NAME) in a value.
-    variables |= {name: value.replace("$", "$$") for name, value in values.items()}
+    variables |= as_text(values)
     if strange := sorted(template.keys() - {"metadata", "spec"}):
-        raise TemplateError(f"{_PATH}.{strange[0]} is not a field: a jobTemplate has only metadata and spec")
+        raise TemplateError(
+            f"{JOB_TEMPLATE_PATH}.{strange[0]} is not a field: a jobTemplate has only metadata and spec"
+        )
 
-    time_to_live(template)
-    # Left on the Job, a time to live could erase an outcome before it is recorded. The operator applies it instead.
-    spec = {name: value for name, value in mapping_at(template, "spec", _PATH).items() if name != _TTL}
-    pod, pod_path = mapping_at(spec, "template", f"{_PATH}.spec"), f"{_PATH}.spec.template"
-    spec["template"] = {
-        **pod,
-        "metadata": stamped_metadata(pod, pod_path, labels, annotations),
-        "spec": pod_spec_with(pod, pod_path, variables),
-    }
+    spec = job_spec_with(template, labels, annotations, variables)
     if owner.spec.retry and spec.keys().isdisjoint({"backoffLimit", "backoffLimitPerIndex"}):
         spec["backoffLimit"] = 0
     if owner.spec.skip_exit_code:
@@ -78,7 +68,7 @@ def build_job(
         spec["podReplacementPolicy"] = "Failed"
     if overrides:
         annotations[PARAMETERS_ANNOTATION] = orjson.dumps(overrides).decode()
-    stamped = stamped_metadata(template, _PATH, labels, annotations)
+    stamped = stamped_metadata(template, JOB_TEMPLATE_PATH, labels, annotations)
     metadata = child_metadata(job_name(owner.metadata, run), SCHEDULED_JOBS, owner.metadata, stamped)
     return {"metadata": metadata, "spec": spec}
 

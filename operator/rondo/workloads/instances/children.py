@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from rondo.api.base import Json, ObjectMeta, parse_instant
-from rondo.api.conditions import Finding, clip
 from rondo.api.names import (
     ATTEMPT_ANNOTATION,
-    HELD_ANNOTATION,
     INHERITED_ANNOTATION,
     PARAMETERS_ANNOTATION,
     PLANNED_TIME_ANNOTATION,
@@ -19,19 +16,14 @@ from rondo.api.names import (
     digest,
 )
 from rondo.api.parameters import Details
-from rondo.api.reasons import Reason
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob_status import Instance, Trigger
 from rondo.workloads.instances.removals import Removal
+from rondo.workloads.jobs import JOB_NAME_LENGTH, Job
 from rondo.workloads.pods import Pod
 
-# Leaves room for the index that an indexed Job adds to its pods' host names.
-_JOB_NAME_LENGTH = 56
 # What is left of a Job's name in its pods' names, beside an index of four digits.
 _POD_PREFIX_LENGTH = 52
-DEFAULT_BACKOFF_LIMIT = 6
-EXPIRY = {"activeDeadlineSeconds": 1}
-"""Stops a Job, and keeps those of its pods that have ended."""
 
 
 class Try(NamedTuple):
@@ -55,139 +47,26 @@ class Try(NamedTuple):
             return None
 
 
-def condition_of(job: Json, *types: str) -> Json:
-    conditions = job["status"].get("conditions") or ()
-    return next((each for each in conditions if each["type"] in types and each["status"] == "True"), {})
-
-
 def job_name(owner: ObjectMeta, run: Try) -> str:
     planned, origin, number = run
     later_try = [number] if number > 1 else []
     suffix = f"{abs(planned) // 60}-{digest(owner.name, owner.uid, planned, origin or '', *later_try, length=8)}"
-    return child_name(owner.name, suffix, _JOB_NAME_LENGTH)
+    return child_name(owner.name, suffix, JOB_NAME_LENGTH)
 
 
 @dataclass(frozen=True)
-class Child:
+class Child(Job):
     run: Try
     trigger: Trigger
-    body: Json
-
-    @property
-    def name(self) -> str:
-        return str(self.body["metadata"]["name"])
-
-    @property
-    def uid(self) -> str:
-        return str(self.body["metadata"]["uid"])
-
-    @property
-    def created_at(self) -> int:
-        return parse_instant(self.body["metadata"]["creationTimestamp"])
-
-    @property
-    def deleting(self) -> bool:
-        return "deletionTimestamp" in self.body["metadata"]
-
-    @property
-    def suspended(self) -> bool:
-        return bool(self.body["spec"].get("suspend"))
-
-    @property
-    def expired(self) -> bool:
-        return bool(self.body["spec"].get("activeDeadlineSeconds") == EXPIRY["activeDeadlineSeconds"])
-
-    @property
-    def held(self) -> bool:
-        """Whether Rondo itself has created it suspended, and has yet to let it run."""
-        return HELD_ANNOTATION in self.body["metadata"]["annotations"]
 
     @property
     def pod_prefix(self) -> str:
         return self.name[:_POD_PREFIX_LENGTH]
 
     @property
-    def completions(self) -> int:
-        return int(self.body["spec"].get("completions") or self.body["spec"].get("parallelism") or 1)
-
-    @property
-    def runs_one_pod(self) -> bool:
-        """At a time, and until one has succeeded."""
-        return self.completions == 1
-
-    @property
-    def limits_each_index(self) -> bool:
-        return "backoffLimitPerIndex" in self.body["spec"]
-
-    @property
-    def backoff_limit(self) -> int:
-        spec = self.body["spec"]
-        return int(spec.get("backoffLimitPerIndex", spec.get("backoffLimit", DEFAULT_BACKOFF_LIMIT)))
-
-    @property
-    def failure_rules(self) -> Sequence[Json]:
-        return list(self.body["spec"].get("podFailurePolicy", {}).get("rules", ()))
-
-    def count(self, phase: Literal["succeeded", "failed"]) -> int:
-        return int(self.body["status"].get(phase, 0))
-
-    @property
-    def counts_active_pods(self) -> bool:
-        return bool(self.body["status"].get("active"))
-
-    @property
-    def has_had_pods(self) -> bool:
-        return any(self.body["status"].get(count) for count in ("active", "succeeded", "failed"))
-
-    @property
-    def started_at(self) -> int | None:
-        """When the Job controller took it up."""
-        return parse_instant(since) if (since := self.body["status"].get("startTime")) else None
-
-    @cached_property
-    def _ending(self) -> Json:
-        return condition_of(self.body, "Complete", "Failed")
-
-    @property
-    def failing(self) -> bool:
-        """Whether the Job controller has given it up, and is only waiting for its pods to go."""
-        return bool(condition_of(self.body, "FailureTarget"))
-
-    @property
-    def verdict(self) -> str:
-        """The reason for which it has ended or is about to, if any."""
-        decided = self._ending or condition_of(self.body, "FailureTarget", "SuccessCriteriaMet")
-        return str(decided.get("reason", ""))
-
-    @property
-    def finished(self) -> bool:
-        return bool(self._ending)
-
-    @property
-    def succeeded(self) -> bool:
-        return self._ending.get("type") == "Complete"
-
-    @cached_property
-    def finished_at(self) -> int:
-        when = self._ending.get("lastTransitionTime")
-        return parse_instant(when) if when else self.created_at
-
-    @property
     def overrides(self) -> dict[str, str] | None:
         text = self.body["metadata"]["annotations"].get(PARAMETERS_ANNOTATION)
         return Details.or_none(f'{{"parameters":{text}}}').parameters if text else None
-
-    @property
-    def ending_message(self) -> str:
-        return str(self._ending.get("message", ""))
-
-    def has_failed_at(self, exit_code: int) -> bool:
-        """By a rule of its `podFailurePolicy`, of which Kubernetes tells only in words."""
-        return f"with exit code {exit_code} matching FailJob rule" in self.ending_message
-
-    @property
-    def failure(self) -> Finding:
-        return Finding(clip(self._ending.get("reason") or Reason.JOB_FAILED, 40), clip(self.ending_message, 200))
 
 
 class Children:
@@ -238,4 +117,4 @@ def _as_child(owner: ObjectMeta, body: Json) -> Child | None:
     # One that was taken over in a rename keeps its name. A copy of it has another UID.
     is_inherited = body["metadata"].get("annotations", {}).get(INHERITED_ANNOTATION) == body["metadata"]["uid"]
     is_ours = run and trigger in tuple(Trigger) and (is_inherited or body["metadata"]["name"] == job_name(owner, run))
-    return Child(run, Trigger(trigger), body) if run and is_ours else None
+    return Child(body, run, Trigger(trigger)) if run and is_ours else None

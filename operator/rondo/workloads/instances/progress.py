@@ -41,7 +41,7 @@ def pod_refusal(message: str) -> Finding:
 
 def look_at(instance: Instance, child: Child, all_pods: JobPods, timeout: int, now: float, inquiry: Inquiry) -> Look:
     pods = all_pods.present
-    live = [pod for pod in pods if not pod.ended and pod.metadata.deletion_timestamp is None]
+    live = [pod for pod in pods if not pod.ended and not pod.deleting]
     if child.deleting:
         return Look(Finding(Reason.JOB_DELETED, "its Job is being deleted"))
     if child.held:
@@ -88,7 +88,7 @@ def _at_working_pods(live: Sequence[Pod], now: float) -> Look:
 
 
 def _at_pods(instance: Instance, pods: Sequence[Pod], live: Sequence[Pod], now: float) -> Look:
-    if any(pod.spec.scheduling_gates for pod in live):
+    if any(pod.gated for pod in live):
         return Look(Finding(Reason.SCHEDULING_GATED, "a scheduling gate holds its pod"))
     was_gated = instance.reason == Reason.SCHEDULING_GATED
     stuck = [since for pod in live if (since := pod.stuck_since()) is not None]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Self
 
+from rondo.api.base import Json
 from rondo.workloads.pods import Pod
 
 
@@ -27,6 +28,13 @@ class Removal(NamedTuple):
         """False is no proof of the opposite, since the two times come from the clocks of different machines."""
         ended_at = self.pod.work_ended_at()
         return ended_at is None or (self.asked_at is not None and self.asked_at <= ended_at)
+
+
+def may_be_removed(pod: Json) -> bool:
+    """Spares the many steps of healthy pods the parsing."""
+    status = pod["status"]
+    is_target = any(each["type"] == "DisruptionTarget" for each in status.get("conditions", ()))
+    return is_target or "deletionTimestamp" in pod["metadata"] or "reason" in status
 
 
 def _asked_at(pod: Pod) -> int | None:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from rondo.api.base import Json
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
-from rondo.workloads.instances.children import DEFAULT_BACKOFF_LIMIT, Child
+from rondo.workloads.instances.children import Child
+from rondo.workloads.jobs import DEFAULT_BACKOFF_LIMIT
 from rondo.workloads.pods import ContainerStatus, Pod
 
 _MOST_RULES = 20  # Kubernetes' limit

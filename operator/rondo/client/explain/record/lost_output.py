@@ -13,11 +13,10 @@ from rondo.client.explain.record.tries import is_try_of
 from rondo.history.record import RecordedTry
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden
-from rondo.workloads.instances.building import time_to_live
 from rondo.workloads.instances.children import job_name
 from rondo.workloads.instances.keeping import Finished, kept
 from rondo.workloads.pods import Pod
-from rondo.workloads.templates import TemplateError
+from rondo.workloads.templates import TemplateError, time_to_live
 
 _BY_REASON: dict[str, str] = {
     Reason.EVICTED: "a pod that is evicted, preempted or deleted takes its output with it",

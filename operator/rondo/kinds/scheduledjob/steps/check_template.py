@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import orjson
 
-from rondo.api.conditions import STALLED, Finding, find_condition
+from rondo.api.conditions import Finding
 from rondo.api.markers import JOB_TEMPLATE
 from rondo.api.names import digest
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Trigger
+from rondo.kinds.readiness import known_invalid_template
 from rondo.kinds.scheduledjob.changes import StatusChange, Unready
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.building import build_job
@@ -18,22 +19,20 @@ from rondo.workloads.templates import TemplateError, refuse_stray_fields
 
 
 def check_template(state: JobState, refusal: Finding | None, inquiry: Inquiry) -> Iterator[Unready | StatusChange]:
-    """InvalidTemplate lasts until the spec changes. Any other refusal may pass."""
-    was, invalid = find_condition(state.status.conditions, STALLED), Reason.INVALID_TEMPLATE
-    if was and (was.reason, was.observed_generation) == (invalid, state.job.metadata.generation):
-        yield Unready(Finding(was.reason, was.message), stalls=True)
+    if known := known_invalid_template(state.job):
+        yield Unready(known, stalls=True)
         return
     if state.spec.external:
         return
     added_rules = filter(None, [state.spec.skip_exit_code])
     fingerprint = digest(orjson.dumps(state.spec.job_template, option=orjson.OPT_SORT_KEYS), *added_rules)
-    if refusal is None or refusal.reason != invalid:
+    if refusal is None or refusal.reason != Reason.INVALID_TEMPLATE:
         if fingerprint == state.status.checked_template:
             return
         refusal = _dry_run(state, inquiry)
     yield StatusChange(checked_template=None if refusal else fingerprint)
     if refusal:
-        yield Unready(refusal, stalls=refusal.reason == invalid)
+        yield Unready(refusal, stalls=refusal.reason == Reason.INVALID_TEMPLATE)
 
 
 def _dry_run(state: JobState, inquiry: Inquiry) -> Finding | None:

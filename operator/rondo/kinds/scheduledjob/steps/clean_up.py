@@ -9,10 +9,9 @@ from rondo.history.packing import DamagedHistory
 from rondo.history.record import runs_in
 from rondo.kinds.scheduledjob.changes import Delete, Wake
 from rondo.kinds.scheduledjob.state import JobState
-from rondo.workloads.instances.building import time_to_live
 from rondo.workloads.instances.children import Child, Children, Try
 from rondo.workloads.instances.keeping import Finished, kept
-from rondo.workloads.templates import TemplateError
+from rondo.workloads.templates import TemplateError, time_to_live
 
 # More than a pass can start, live and for Backfills, or clean-up would fall ever further behind a backlog.
 _DELETES_PER_PASS = 2 * MAX_RUNNING + 20

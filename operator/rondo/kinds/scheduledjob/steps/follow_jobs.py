@@ -159,7 +159,7 @@ def _stop(instance: Instance, child: Child, children: Children) -> Iterator[Stop
     if child.deleting or (child.expired and not child.suspended):
         return
     pods = children.pods_of(child.name) if instance.state == State.FAILED and not child.suspended else ()
-    has_output = any(pod.status.phase == "Failed" and not pod.metadata.deletion_timestamp for pod in pods)
+    has_output = any(pod.failed and not pod.deleting for pod in pods)
     yield Expire(child) if has_output else Stop(child)
 
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from rondo.api.base import Conditions
-from rondo.api.conditions import READY, STALLED, Event, Finding, condition, find_condition
-from rondo.api.reasons import Reason
-from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.conditions import Event, Finding
+from rondo.kinds.readiness import readiness
 from rondo.kinds.scheduledjob.changes import StatusChange
 from rondo.kinds.scheduledjob.state import JobState
 
@@ -21,20 +19,3 @@ def report_readiness(state: JobState, refusal: Finding | None) -> Iterator[Statu
         was, is_now = (any(instance.reason == refusal.reason for instance in side) for side in (before, after))
         if is_now and not was:
             yield Event(*refusal, warning=True)
-
-
-def readiness(
-    job: ScheduledJob, now: float, stall: Finding | None, problem: Finding | None
-) -> tuple[Conditions, list[Event]]:
-    old, generation, problem = job.status.conditions, job.metadata.generation, stall or problem
-    conditions = [condition(old, READY, problem is None, problem or Finding(Reason.VALID), generation, now)]
-    if stall:
-        conditions.append(condition(old, STALLED, True, stall, generation, now))
-    was = find_condition(old, READY)
-    is_known = (
-        problem
-        and was
-        and was.status == "False"
-        and (was.reason, was.observed_generation) == (problem.reason, generation)
-    )
-    return tuple(conditions), [Event(*problem, warning=True)] if problem and not is_known else []

@@ -21,7 +21,7 @@ def pod_ready(previous: Iterable[Condition], pod: Pod, generation: int, now: flo
 def _why_not(pod: Pod) -> Finding:
     if cause := pod.pending_cause():
         return cause
-    if pod.status.phase == "Pending":
+    if pod.pending:
         return Finding(Reason.STARTING, "its containers have not all started")
     if partly := pod.partly_finished():
         return partly[1]

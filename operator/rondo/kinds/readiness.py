@@ -1,0 +1,28 @@
+"""Ready and Stalled, which are about an object's configuration."""
+
+from rondo.api.base import Conditions
+from rondo.api.conditions import READY, STALLED, Event, Finding, condition, find_condition
+from rondo.api.reasons import Reason
+from rondo.kinds.healthy import Subject
+
+
+def readiness(
+    stored: Subject, now: float, stall: Finding | None = None, problem: Finding | None = None
+) -> tuple[Conditions, list[Event]]:
+    """The conditions with Ready first, and an Event if they tell of a new problem. Only an edit mends a `stall`."""
+    old, generation, problem = stored.status.conditions, stored.metadata.generation, stall or problem
+    conditions = [condition(old, READY, problem is None, problem or Finding(Reason.VALID), generation, now)]
+    if stall:
+        conditions.append(condition(old, STALLED, True, stall, generation, now))
+    was = find_condition(old, READY)
+    known = was.reason if was and was.status == "False" and was.observed_generation == generation else None
+    events = [Event(problem.reason, problem.message, warning=True)] if problem and problem.reason != known else []
+    return tuple(conditions), events
+
+
+def known_invalid_template(stored: Subject) -> Finding | None:
+    """InvalidTemplate lasts until the spec changes. Any other refusal may pass."""
+    was = find_condition(stored.status.conditions, STALLED)
+    if was and (was.reason, was.observed_generation) == (Reason.INVALID_TEMPLATE, stored.metadata.generation):
+        return Finding(was.reason, was.message)
+    return None
