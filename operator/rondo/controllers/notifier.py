@@ -13,6 +13,7 @@ from rondo.api.resources import JOBS, NOTIFIERS, PODS, key_of
 from rondo.controllers.context import Context, Item
 from rondo.controllers.job_facts import JobFacts
 from rondo.controllers.refusals import refusal_of
+from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.unreadable import report_unreadable
 from rondo.history.packing import DamagedHistory
 from rondo.kinds.notifier.decide import NotifierDecision, NotifierSnapshot, decide
@@ -31,9 +32,10 @@ _DAMAGE_CURE = "No notice is sent: delete the Notifier and create it again"
 
 
 class NotifierReconciler:
-    def __init__(self, context: Context, facts: JobFacts) -> None:
+    def __init__(self, context: Context, facts: JobFacts, removed_pods: RemovedPods) -> None:
         self._context = context
         self._facts = facts
+        self._removed_pods = removed_pods
         self._rests_until: dict[Key, float] = {}
         self._suspects: dict[Key, Suspects] = {}
 
@@ -98,7 +100,9 @@ class NotifierReconciler:
 
     def _children(self, notifier: Notifier) -> DeliveryJobs:
         cache, owner = self._context.cache, Item(NOTIFIERS, notifier.metadata.key)
-        return DeliveryJobs(notifier.metadata, cache.children(JOBS, owner), cache.children(PODS, owner))
+        jobs = cache.children(JOBS, owner)
+        removals = self._removed_pods.of(owner.key.namespace, jobs)
+        return DeliveryJobs(notifier.metadata, jobs, cache.children(PODS, owner), removals)
 
     async def _record(self, notifier: Notifier, decision: NotifierDecision) -> Notifier:
         context, metadata = self._context, notifier.metadata

@@ -50,7 +50,7 @@ class Reconcilers:
             PIPELINES: Reconciler(self.pipelines.reconcile),
             BACKFILLS: Reconciler(BackfillReconciler(context).reconcile),
             CONTINUOUS_JOBS: Reconciler(ContinuousJobReconciler(context).reconcile, PODS),
-            NOTIFIERS: Reconciler(NotifierReconciler(context, self.facts).reconcile, JOBS),
+            NOTIFIERS: Reconciler(NotifierReconciler(context, self.facts, self.scheduled.removed_pods).reconcile, JOBS),
             POOLS: Reconciler(partial(reconcile_pool, context, self.slots)),
             CALENDARS: Reconciler(partial(reconcile_calendar, context)),
         }

@@ -1,10 +1,10 @@
-"""Remembers the pods of ScheduledJobs that are taken away. One can come and go between two passes of its job."""
+"""Remembers the pods of Jobs that are taken away. One can come and go between two passes of the Job's owner."""
 
 from collections.abc import Mapping, Sequence
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.resources import JOBS, SCHEDULED_JOBS, controller_of
+from rondo.api.resources import CONTINUOUS_JOBS, JOBS, controller_of
 from rondo.controllers.context import Change, Store
 from rondo.workloads.instances.removals import Removal, may_be_removed
 from rondo.workloads.pods import Pod
@@ -26,7 +26,7 @@ class RemovedPods:
         if change.resource == JOBS:
             if body is None or (change.before and change.before["metadata"]["uid"] != body["metadata"]["uid"]):
                 self._removals.pop(change.key, None)
-        elif body and change.owner and change.owner.resource == SCHEDULED_JOBS and may_be_removed(body):
+        elif body and change.owner and change.owner.resource != CONTINUOUS_JOBS and may_be_removed(body):
             self._note(change, body)
 
     def _note(self, change: Change, body: Json) -> None:

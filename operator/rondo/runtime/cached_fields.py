@@ -1,6 +1,5 @@
 """Cuts objects down to the fields that decisions read, before they are cached."""
 
-
 from rondo.api.base import Json
 from rondo.api.names import GROUP
 from rondo.api.resources import JOBS, PODS, Resource

@@ -1,13 +1,16 @@
 """The Kubernetes Jobs that deliver notices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import orjson
 
 from rondo.api.base import Json, ObjectMeta
+from rondo.api.conditions import Finding
 from rondo.api.names import NOTICE_ANNOTATION, NOTIFIER_LABEL, child_name
 from rondo.api.notifier import Notifier, OutgoingNotice
 from rondo.api.resources import NOTIFIERS, controller_of
+from rondo.workloads.instances.evictions import evicted
+from rondo.workloads.instances.removals import Removal
 from rondo.workloads.jobs import JOB_NAME_LENGTH, Job
 from rondo.workloads.pods import Pod
 from rondo.workloads.templates import (
@@ -67,14 +70,26 @@ def _variables(owner: ObjectMeta, notice: OutgoingNotice) -> dict[str, str]:
 class DeliveryJobs:
     """A child is a Job that the Notifier controls. Labels prove nothing."""
 
-    def __init__(self, owner: ObjectMeta, jobs: Sequence[Json], pods: Sequence[Json]) -> None:
+    def __init__(
+        self, owner: ObjectMeta, jobs: Sequence[Json], pods: Sequence[Json], removals: Mapping[str, Sequence[Removal]]
+    ) -> None:
         self.jobs = {job["metadata"]["name"]: Job(job) for job in jobs if _controller(job) == owner.uid}
-        self._pods = pods
+        self._pods, self._removals = pods, removals
 
     def pods_of(self, job: Job) -> list[Pod]:
         """Newest first."""
         pods = [Pod.model_validate(pod) for pod in self._pods if _controller(pod) == job.uid]
         return sorted(pods, key=lambda pod: -(pod.metadata.creation_timestamp or 0))
+
+    def false_success(self, job: Job) -> Finding | None:
+        """Kubernetes counts a pod that was stopped half way as a success, if it exits with 0."""
+        taken = {each.pod.metadata.name: each for each in self._removals.get(job.name, ())}
+        taken = {name: each for name, each in taken.items() if each.came_first and not each.is_harmless}
+        if not job.succeeded or any(
+            pod.ended and not pod.failed and pod.metadata.name not in taken for pod in self.pods_of(job)
+        ):
+            return None
+        return next((evicted(name, each.cause) for name, each in taken.items() if not each.pod.failed), None)
 
 
 def _controller(body: Json) -> str | None:

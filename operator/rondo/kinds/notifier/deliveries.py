@@ -43,6 +43,9 @@ def follow(owner: ObjectMeta, outbox: Sequence[OutgoingNotice], children: Delive
             continue
         failed = not (job and job.succeeded)
         needs_live |= failed and cause is None
+        if job and (eviction := children.false_success(job)):
+            # The watch may yet bring the pod that replaced it.
+            failed, cause, needs_live = True, eviction.message, True
         delivery = Delivery(
             id=notice.id,
             title=notice.title,
