@@ -126,8 +126,11 @@ def _check(value: Any, schema: Json, path: str, flaws: list[Flaw]) -> Any:
         value = _check_fields(value, schema, path, flaws)
     elif isinstance(value, list) and "items" in schema:
         value = [_check(item, schema["items"], f"{path}[{index}]", flaws) for index, item in enumerate(value)]
-    elif schema.get("format") == "date" and not _is_date(value):
-        flaws.append(Flaw(path, f"there is no date {shown(value)}: check its month and its day"))
+    elif schema.get("format") == "date":
+        try:
+            date.fromisoformat(value)
+        except ValueError:
+            flaws.append(Flaw(path, f"there is no date {shown(value)}: check its month and its day"))
     elif schema.get("format") == "date-time":
         try:
             if not _RFC_3339.fullmatch(value):
@@ -139,14 +142,6 @@ def _check(value: Any, schema: Json, path: str, flaws: list[Flaw]) -> Any:
     if len(flaws) == before:
         flaws += _broken_rules(schema, value, path)
     return value
-
-
-def _is_date(text: str) -> bool:
-    try:
-        date.fromisoformat(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _check_fields(value: Json, schema: Json, path: str, flaws: list[Flaw]) -> Json:

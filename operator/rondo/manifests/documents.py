@@ -7,7 +7,6 @@ aliases without limit. So only its parser is used, and values are built from the
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import yaml
@@ -19,10 +18,10 @@ from rondo.go_yaml import number, plain_value
 MAX_DEPTH = 100
 MAX_ALIAS_BYTES = 16 * 2**20
 
-_BLANK = re.compile(r"\s*")
+_NOT_BLANK = re.compile(r"\S")
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null"))
 _BYTES_PER_VALUE = 8
-_MERGE, _NO_KEY = object(), object()
+_MERGE = object()
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep, which no manifest needs"
 
 
@@ -36,10 +35,10 @@ class Document(NamedTuple):
 def read_documents(data: bytes, source: str) -> list[Document]:
     try:
         return list(_json_documents(data, source))
-    except (json.JSONDecodeError, UnicodeDecodeError, _NotJsonError):
+    except (json.JSONDecodeError, UnicodeDecodeError):
         pass  # YAML may begin with a brace too, and its parser names the line of any mistake
     try:
-        return list(_Builder(source).documents(data))
+        return list(_Builder(data, source).documents())
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{source}:{mark.line + 1}:{mark.column + 1}" if mark else source
@@ -63,10 +62,6 @@ def _syntax_cure(problem: str, data: bytes) -> str:
     return ". If this is JSON, look for a comment or a missing comma or bracket" if data.lstrip()[:1] == b"{" else ""
 
 
-class _NotJsonError(Exception):
-    pass
-
-
 def _json_documents(data: bytes, source: str) -> Iterator[Document]:
     text = data.decode("utf-8-sig")
     warnings: list[str] = []
@@ -82,18 +77,14 @@ def _json_documents(data: bytes, source: str) -> Iterator[Document]:
     def integer(digits: str) -> int | float:
         return int(digits) if len(digits) < 20 else float(digits)
 
-    def skip_blanks(position: int) -> int:
-        blanks = _BLANK.match(text, position)
-        return blanks.end() if blanks else position
-
     decoder = json.JSONDecoder(object_pairs_hook=fields, parse_float=number, parse_int=integer)
-    line, counted, position = 1, 0, skip_blanks(0)
-    while position < len(text):
-        if text[position] != "{":
-            raise _NotJsonError
-        line, counted = line + text.count("\n", counted, position), position
+    line, counted, position = 1, 0, 0
+    while opening := _NOT_BLANK.search(text, position):
+        if opening[0] != "{":
+            raise json.JSONDecodeError("Expecting an object", text, opening.start())
+        line, counted = line + text.count("\n", counted, opening.start()), opening.start()
         try:
-            value, position = decoder.raw_decode(text, position)
+            value, position = decoder.raw_decode(text, opening.start())
         except RecursionError:
             raise InputError(f"{source}:{line}: {_TOO_DEEP}") from None
         level = [value]
@@ -104,106 +95,93 @@ def _json_documents(data: bytes, source: str) -> Iterator[Document]:
             raise InputError(f"{source}:{line}: {_TOO_DEEP}")
         yield Document(line, value, tuple(warnings))
         warnings.clear()
-        position = skip_blanks(position)
 
 
 def _without_nulls(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None} if None in fields.values() else fields
 
 
-@dataclass(slots=True)
-class _Collection:
+class _Node(NamedTuple):
     value: Any
     size: int
     """Roughly its bytes, with aliases written out."""
     height: int = 0
-    anchor: str | None = None
-    key: Any = _NO_KEY
-    written: set[str] | None = None
-    """The keys that a mapping spells out, as opposed to merging them in."""
 
 
 class _Builder:
-    def __init__(self, source: str) -> None:
+    def __init__(self, data: bytes, source: str) -> None:
+        self._events = yaml.parse(data, Loader=yaml.CSafeLoader)
         self._source = source
-        self._open: list[_Collection] = []
-        self._anchors: dict[str, _Collection] = {}
+        self._anchors: dict[str, _Node] = {}
         self._warnings: list[str] = []
         self._alias_bytes = 0
         self._line = 1
 
-    def documents(self, data: bytes) -> Iterator[Document]:
-        first_line = 1
-        for event in yaml.parse(data, Loader=yaml.CSafeLoader):
-            self._line = event.start_mark.line + 1 if event.start_mark else self._line
-            if not self._open:
-                first_line = self._line
-            node = self._finished_node(event)
-            if node is None:
-                continue
-            if node.anchor:
-                self._anchors[node.anchor] = node
-            if self._open:
-                self._add(self._open[-1], node)
-            else:
-                yield Document(first_line, node.value, tuple(self._warnings))
+    def documents(self) -> Iterator[Document]:
+        for event in self._until(yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent):
+                yield Document(self._line, self._node(event, 0).value, tuple(self._warnings))
                 self._anchors.clear()
                 self._warnings.clear()
 
-    def _finished_node(self, event: yaml.Event) -> _Collection | None:
+    def _until(self, end: type[yaml.Event]) -> Iterator[yaml.Event]:
+        for event in self._events:
+            self._line = event.start_mark.line + 1 if event.start_mark else self._line
+            if isinstance(event, end):
+                return
+            yield event
+
+    def _node(self, event: Any, depth: int, is_key: bool = False) -> _Node:
+        if isinstance(event, yaml.AliasEvent):
+            return self._resolve(str(event.anchor), depth)
         if isinstance(event, yaml.ScalarEvent):
             value: Any = event.value
             if (event.tag is None and not event.style) or event.tag in _TYPED_TAGS:
-                is_key = self._open and self._open[-1].written is not None and self._open[-1].key is _NO_KEY
                 value = _MERGE if value == "<<" and is_key else plain_value(value)
-            return _Collection(value, len(event.value) + _BYTES_PER_VALUE, anchor=event.anchor)
-        if isinstance(event, yaml.CollectionStartEvent):
-            if len(self._open) >= MAX_DEPTH:
-                raise self._error(_TOO_DEEP)
-            is_mapping = isinstance(event, yaml.MappingStartEvent)
-            written: set[str] | None = set() if is_mapping else None
-            self._open.append(_Collection({} if is_mapping else [], _BYTES_PER_VALUE, 1, event.anchor, written=written))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            node = self._open.pop()
-            if node.written is not None:
-                node.value = _without_nulls(node.value)
-            return node
-        elif isinstance(event, yaml.AliasEvent):
-            return self._resolve(str(event.anchor))
-        return None
+            node = _Node(value, len(event.value) + _BYTES_PER_VALUE)
+        elif depth >= MAX_DEPTH:
+            raise self._error(_TOO_DEEP)
+        else:
+            value, children = (self._mapping if isinstance(event, yaml.MappingStartEvent) else self._list)(depth + 1)
+            size = sum(child.size for child in children) + _BYTES_PER_VALUE
+            node = _Node(value, size, max((child.height for child in children), default=0) + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
 
-    def _resolve(self, anchor: str) -> _Collection:
+    def _resolve(self, anchor: str, depth: int) -> _Node:
         node = self._anchors.get(anchor)
         if node is None:
             raise self._error(f"the alias *{anchor[:60]} has no complete anchor before it in the same document")
         self._alias_bytes += node.size
         if self._alias_bytes > MAX_ALIAS_BYTES:
             raise self._error(f"aliases expand to more than {MAX_ALIAS_BYTES >> 20} MiB: use fewer, or split the file")
-        if len(self._open) + node.height > MAX_DEPTH:
+        if depth + node.height > MAX_DEPTH:
             raise self._error(_TOO_DEEP)
         return node
 
-    def _add(self, parent: _Collection, child: _Collection) -> None:
-        parent.size += child.size
-        parent.height = max(parent.height, child.height + 1)
-        if parent.written is None:
-            parent.value.append(child.value)
-        elif parent.key is _NO_KEY:
-            parent.key = self._key(child.value)
-        else:
-            key, parent.key = parent.key, _NO_KEY
-            if key is _MERGE:
-                self._merge(parent.value, parent.written, child.value)
-                return
-            if key in parent.written:
-                self._warnings.append(f"{shown(key)} is given twice, and the one on line {self._line} counts")
-            parent.written.add(key)
-            parent.value[key] = child.value
+    def _list(self, depth: int) -> tuple[list[Any], list[_Node]]:
+        items = [self._node(event, depth) for event in self._until(yaml.SequenceEndEvent)]
+        return [item.value for item in items], items
 
-    def _key(self, value: Any) -> Any:
-        if value is None or isinstance(value, dict | list):
-            raise self._error("a key must be plain text. If this is a template with {{ }}, render it first")
-        return value if value is _MERGE or isinstance(value, str) else json.dumps(value)
+    def _mapping(self, depth: int) -> tuple[Json, list[_Node]]:
+        fields, children = Json(), list[_Node]()
+        written: set[str] = set()  # the keys that it spells out, as opposed to merging them in
+        for event in (events := self._until(yaml.MappingEndEvent)):
+            key = self._node(event, depth, is_key=True)
+            if key.value is None or isinstance(key.value, dict | list):
+                raise self._error("a key must be plain text. If this is a template with {{ }}, render it first")
+            child = self._node(next(events), depth)
+            children += key, child
+            if key.value is _MERGE:
+                self._merge(fields, written, child.value)
+                continue
+            name = key.value if isinstance(key.value, str) else json.dumps(key.value)
+            if name in written:
+                self._warnings.append(f"{shown(name)} is given twice, and the one on line {self._line} counts")
+            written.add(name)
+            fields[name] = child.value
+        return _without_nulls(fields), children
 
     def _merge(self, fields: Json, written: set[str], merged: Any) -> None:
         for each in reversed(merged) if isinstance(merged, list) else [merged]:

@@ -33,9 +33,7 @@ _OPTIONAL = {
 
 def job_template_flaws(template: Json, path: str) -> list[Flaw]:
     flaws = _template_flaws(template, JOB_TEMPLATE, path)
-    if _has_error(flaws):
-        return flaws
-    return flaws + _limit_flaws(template["spec"]["template"], f"{path}.spec.template")
+    return flaws if _has_error(flaws) else flaws + _limit_flaws(template["spec"]["template"], f"{path}.spec.template")
 
 
 def pod_template_flaws(template: Json, path: str) -> list[Flaw]:
@@ -122,9 +120,8 @@ def _unknown_field_cure(name: str, type_: str) -> str | None:
     types = kubernetes_types()
     known = types[type_]["properties"]
     for places in (_PLACES, _SECURITY_PLACES):
-        if type_ in places and (
-            homes := [words for home, words in places.items() if name in types[home]["properties"]]
-        ):
+        homes = [words for home, words in places.items() if name in types[home]["properties"]]
+        if type_ in places and homes:
             return f"it belongs in {homes[0]}"
     if near := did_you_mean(name, known):
         return near

@@ -264,17 +264,15 @@ def _backfill_flaws(backfill: BackfillSpec, job: ScheduledJob) -> Iterator[Flaw]
         yield Flaw("spec.order", f"{backfill.scheduled_job} has dependsOnPrevious, so use OldestFirst")
     if problem := override_problem(job.spec.parameters, backfill.parameters or {}):
         yield Flaw("spec.parameters", problem)
-    count = len(timeline_of(job).times(backfill.from_, backfill.to, limit=MAX_INSTANCES + 1))
+    timeline, name = timeline_of(job), backfill.scheduled_job
+    count = len(timeline.times(backfill.from_, backfill.to, limit=MAX_INSTANCES + 1))
     if count > MAX_INSTANCES:
         yield Flaw("spec.to", f"the range holds more than {MAX_INSTANCES:,} instances: split it into several Backfills")
-    elif timeline_of(job).first_too_early(backfill.from_, backfill.to) is not None:
-        yield Flaw("spec.from", f"the Calendar of {backfill.scheduled_job} begins after the range does", True)
-    elif not timeline_of(job).is_known_before(backfill.to):
+    elif timeline.first_too_early(backfill.from_, backfill.to) is not None:
+        yield Flaw("spec.from", f"the Calendar of {name} begins after the range does", True)
+    elif not timeline.is_known_before(backfill.to):
         if job.status.history:
-            yield Flaw("spec.to", f"the Calendar of {backfill.scheduled_job} ends before the range does", True)
+            yield Flaw("spec.to", f"the Calendar of {name} ends before the range does", True)
     elif count == 0:
-        yield Flaw(
-            "spec.to",
-            f"{backfill.scheduled_job} has no planned time in the range, which includes spec.from but not spec.to",
-            True,
-        )
+        message = f"{name} has no planned time in the range, which includes spec.from but not spec.to"
+        yield Flaw("spec.to", message, True)

@@ -136,18 +136,14 @@ def _runs_like(new: ScheduleEpoch, line: Timeline, start: int, end: int) -> _Run
 
 def _runs(epoch: ScheduleEpoch, schedule: ZonedSchedule, start: int, end: int, by_month: bool) -> _Runs:
     found = _Runs()
-    for run in _days(schedule, start, end):
-        written = _written_day(epoch, run.day)
-        key = month_of(written)[0] if by_month else written
-        found[key] = found.get(key, run)._replace(last=run.last)
-    return found
-
-
-def _days(schedule: ZonedSchedule, start: int, end: int) -> Iterator[_Run]:
     while (first := schedule.first(start, end)) is not None:
         day = schedule.clock.day_of(first)
         start = schedule.clock.day_bounds(day)[1]
-        yield _Run(first, schedule.last(first, min(start, end)) or first, day)
+        run = _Run(first, schedule.last(first, min(start, end)) or first, day)
+        written = _written_day(epoch, day)
+        key = month_of(written)[0] if by_month else written
+        found[key] = found.get(key, run)._replace(last=run.last)
+    return found
 
 
 def _written_day(epoch: ScheduleEpoch, day: int) -> int:

@@ -52,10 +52,7 @@ def known_calendar(spec: CalendarSpec) -> KnownCalendar:
 class Replanned(NamedTuple):
     epochs: Epochs
     events: tuple[Event, ...] = ()
-    """About the runs that are not where the spec alone would put them."""
-
-    def warnings(self) -> Iterator[Event]:
-        return iter(self.events[:_MOST_WARNINGS])
+    """About the runs that are not where the spec alone would put them. Only the first few."""
 
 
 def follows(epochs: Epochs, calendar: KnownCalendar | None) -> bool:
@@ -84,7 +81,7 @@ def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int, earliest: i
     # The Calendar has no more to say about a schedule that has been replaced, once it has said it all.
     closed, starts = first_open_epoch(result) if calendar else 0, starts_of(result)
     trimmed = (_within(result[at], starts[at], (result[at + 1].after or 0) + HORIZON) for at in range(closed))
-    return Replanned((*trimmed, *result[closed:]), tuple(events))
+    return Replanned((*trimmed, *result[closed:]), tuple(events[:_MOST_WARNINGS]))
 
 
 def _with_beginning(epoch: ScheduleEpoch, calendar: KnownCalendar | None, now: int) -> ScheduleEpoch:

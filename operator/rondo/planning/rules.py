@@ -69,14 +69,10 @@ def is_pick_known(downstream: Timeline, t: int, upstream: Timeline, dependency: 
 def describe_pick(downstream: Timeline, t: int, upstream: Timeline, dependency: Dependency) -> str:
     """Such as "Natural: all of the same day"."""
     _, _, words = _choose(downstream, t, upstream, dependency)
-    if dependency.window is not None:
-        text = f"{dependency.rule}: {describe_window(dependency.window)}"
-    elif dependency.rule is Rule.SAME_TIME:
-        text = f"after: {words}"
-    else:
-        text = f"{dependency.rule}: {words}"
+    words = describe_window(dependency.window) if dependency.window else words
+    rule = "after" if dependency.rule is Rule.SAME_TIME and not dependency.window else dependency.rule
     suffixes = {Require.ALL: "", Require.ANY: "; one success is enough", Require.LAST: "; only the last one counts"}
-    return text + suffixes[dependency.require]
+    return f"{rule}: {words}{suffixes[dependency.require]}"
 
 
 def check_pair(downstream: Period, upstream: Period, dependency: Dependency) -> None:

@@ -214,12 +214,8 @@ def _runs_around(old: Timeline, new: Timeline, at: int) -> Iterator[tuple[str, i
             spans.append((f"the month {date_of(day):%Y-%m}", *month_of(day)[1:]))
     for name, first, length in spans:
         before, after = (sum(map(line.runs_on, range(first, first + length))) for line in (old, new))
-        yield (
-            name,
-            before,
-            after,
-            schedule.count(clock.instant_of(first * DAY), clock.instant_of((first + length) * DAY)),
-        )
+        bounds = clock.instant_of(first * DAY), clock.instant_of((first + length) * DAY)
+        yield name, before, after, schedule.count(*bounds)
     if schedule.period in (Period.HOUR, Period.DISCRETE_HOURS):
         hour = clock.hour_start(at), clock.hour_end(at)
         name = f"the hour from {format_instant(hour[0])}"

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from rondo.api.calendar import RecordedDays
 from rondo.api.scheduledjob_status import Period, ScheduleEpoch
-from rondo.planning.cron import Cron
 from rondo.planning.cron_parsing import parse_schedule
 from rondo.planning.working_days import Placement
 from rondo.planning.working_schedule import WorkingSchedule, damaged_days, unpack_exceptions
@@ -24,17 +23,17 @@ class ZonedSchedule:
 
     __slots__ = ("_cron", "clock", "expression", "follows_real_clock", "period", "time_zone", "zone")
 
-    def __init__(self, schedule: str, time_zone: str, period: Period | None) -> None:
+    def __init__(
+        self, schedule: str, time_zone: str, period: Period | None, on_working_days: WorkingSchedule | None = None
+    ) -> None:
+        """With `on_working_days`, a Calendar has chosen the days. Their times are wall times like any other."""
         cron, inferred, self.follows_real_clock = parse_schedule(schedule)
-        self._cron: Cron | WorkingSchedule = cron
+        self._cron = on_working_days or cron
         self.expression = schedule
         self.time_zone = time_zone
         self.period = period or inferred
         self.clock = clock_for(time_zone)
         self.zone = self.clock.zone
-
-    def __repr__(self) -> str:
-        return f"ZonedSchedule({self.expression!r}, {self.time_zone!r}, {self.period})"
 
     def first(self, start: int, end: int) -> int | None:
         while start < end:
@@ -111,16 +110,6 @@ class NoSchedule(ZonedSchedule):
         return iter(())
 
 
-class OnWorkingDays(ZonedSchedule):
-    """A schedule whose days a Calendar has chosen. Its times are wall times like any other."""
-
-    __slots__ = ()
-
-    def __init__(self, epoch: ScheduleEpoch, working: WorkingSchedule) -> None:
-        super().__init__(epoch.schedule, epoch.time_zone, epoch.period)
-        self._cron = working
-
-
 @lru_cache(maxsize=16384)
 def schedule_for(schedule: str | None, time_zone: str, period: Period | None = None) -> ZonedSchedule:
     """Raises ScheduleError for a bad schedule or zone."""
@@ -145,5 +134,6 @@ def working_schedule_of(epoch: ScheduleEpoch) -> WorkingSchedule | None:
 
 
 def schedule_of(epoch: ScheduleEpoch) -> ZonedSchedule:
-    working = working_schedule_of(epoch)
-    return OnWorkingDays(epoch, working) if working else schedule_for(epoch.schedule, epoch.time_zone, epoch.period)
+    if on_working_days := working_schedule_of(epoch):
+        return ZonedSchedule(epoch.schedule, epoch.time_zone, epoch.period, on_working_days)
+    return schedule_for(epoch.schedule, epoch.time_zone, epoch.period)

@@ -4,6 +4,7 @@ A *wall* time is what the zone's clocks read, counted in seconds as if that were
 86,400. Rules come from the tzdata package and never from the host, so that the operator and every laptop agree.
 """
 
+from bisect import bisect_left
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 from functools import cache, lru_cache
@@ -63,9 +64,8 @@ class Clock:
         return max(wall - offset, start)
 
     def day_of(self, instant: int) -> int:
-        _, _, offset, reached = self.stretch_at(instant)
         # Where clocks go back across midnight, the new day has begun all the same.
-        return max(instant + offset, reached - 1) // DAY
+        return self.wall_reached(instant) // DAY
 
     def wall_reached(self, instant: int) -> int:
         """The latest time that the clock has shown by then."""
@@ -153,8 +153,5 @@ def _stretches(zone: ZoneInfo, block: int) -> tuple[Stretch, ...]:
 
 def _next_change(zone: ZoneInfo, low: int, high: int) -> int:
     """The first whole minute in (low, high] with another offset than `low` has."""
-    offset = _offset_at(zone, low)
-    while high - low > MINUTE:
-        middle = (low + high) // (2 * MINUTE) * MINUTE
-        low, high = (middle, high) if _offset_at(zone, middle) == offset else (low, middle)
-    return high
+    offset, minutes = _offset_at(zone, low), range(low, high + 1, MINUTE)
+    return minutes[bisect_left(minutes, True, key=lambda minute: _offset_at(zone, minute) != offset)]

@@ -7,7 +7,14 @@ from rondo.api.base import Json
 from rondo.api.markers import OBJECT_META
 from rondo.api.names import API_VERSION, VERSION
 from rondo.api.schema.crds import KINDS, OPEN, RULES, Kind, marked_schema_of
-from rondo.api.schema.kubernetes_types import kubernetes_types, reference, type_name, types_within, with_definitions
+from rondo.api.schema.kubernetes_types import (
+    kubernetes_types,
+    map_children,
+    reference,
+    type_name,
+    types_within,
+    with_definitions,
+)
 
 _DRAFT = "http://json-schema.org/draft-07/schema#"
 _REFUSAL = re.compile(r"!has\(self\.(\w+)\)")
@@ -53,13 +60,7 @@ def _file_of(kind: Kind, head: Json) -> str:
 
 def _with_open_choices(node: Json) -> Json:
     """Kubernetes adds to its choices, so an editor offers the known ones and refuses no other."""
-    if "properties" not in node:
-        return node
-    fields = {
-        name: {"examples" if key == "enum" else key: value for key, value in field.items()}
-        for name, field in node["properties"].items()
-    }
-    return node | {"properties": fields}
+    return map_children(node, lambda field: {"examples" if key == "enum" else key: each for key, each in field.items()})
 
 
 def _strict(node: Json, optional: bool = False) -> Json:
@@ -83,7 +84,4 @@ def _strict(node: Json, optional: bool = False) -> Json:
             if name not in refused
         }
         result["additionalProperties"] = bool(node.get(OPEN))
-    for key in ("items", "additionalProperties"):
-        if isinstance(node.get(key), dict):
-            result[key] = _strict(node[key])
-    return result
+    return result if "properties" in node else map_children(result, _strict)

@@ -14,6 +14,7 @@ from rondo.api.schema.kubernetes_types import (
     MERGE_KEY,
     PATCH_STRATEGY,
     kubernetes_types,
+    map_children,
     merge_schemas,
     reference,
     type_name,
@@ -97,14 +98,8 @@ def _openapi(schemas: dict[str, Json]) -> str:
 
 def _merging(node: Json) -> Json:
     """A patch merges the lists that server-side apply merges."""
-    node = dict(node)
-    if MAP_KEYS in node:
-        node |= {PATCH_STRATEGY: "merge", MERGE_KEY: node[MAP_KEYS][0]}
-    if "items" in node:
-        node["items"] = _merging(node["items"])
-    if "properties" in node:
-        node["properties"] = {name: _merging(field) for name, field in node["properties"].items()}
-    return node
+    strategy = {PATCH_STRATEGY: "merge", MERGE_KEY: node[MAP_KEYS][0]} if MAP_KEYS in node else {}
+    return map_children(node | strategy, _merging)
 
 
 def _configurations(schemas: dict[str, Json]) -> Json:

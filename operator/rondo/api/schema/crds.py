@@ -19,22 +19,12 @@ from rondo.api.resources import (
     Column,
     Resource,
 )
-from rondo.api.schema.kubernetes_types import MAP_KEYS
+from rondo.api.schema.kubernetes_types import MAP_KEYS, map_children
 
 RULES = "x-kubernetes-validations"
 OPEN = "x-kubernetes-preserve-unknown-fields"
-_CONSTRAINTS = (
-    "required",
-    "enum",
-    "pattern",
-    "minimum",
-    "maximum",
-    "minLength",
-    "maxLength",
-    "maxItems",
-    "maxProperties",
-    RULES,
-)
+_BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "maxItems", "maxProperties")
+_STRICTNESS = ("required", "enum", "pattern", "default", RULES, *_BOUNDS)
 
 
 class Kind(NamedTuple):
@@ -141,15 +131,10 @@ def _structural(node: Json, definitions: Json) -> Json:
     if "description" in node:
         node["description"] = " ".join(node["description"].split())
     if "properties" in node:
-        node["properties"] = {
-            name: _structural(markers.IMPLIED.get(name, {}) | child, definitions)
-            for name, child in node["properties"].items()
-        }
+        node["properties"] = {name: markers.IMPLIED.get(name, {}) | child for name, child in node["properties"].items()}
     if "items" in node and markers.EMBEDS in node:
         node["items"] = node["items"] | {markers.EMBEDS: node.pop(markers.EMBEDS)}
-    for key in ("items", "additionalProperties"):
-        if isinstance(node.get(key), dict):
-            node[key] = _structural(node[key], definitions)
+    node = map_children(node, lambda child: _structural(child, definitions))
     first = ("description", "type", "format", "enum", "default", "required")
     return {key: node[key] for key in first if key in node} | dict(sorted(node.items()))
 
@@ -165,12 +150,7 @@ def _served(node: Json, atomic: bool = False) -> Json:
         default = json.dumps(result.pop("default")).strip('"') or "empty"
         result["description"] = f"{node.get('description', '')} Defaults to {default}.".strip()
     atomic = atomic or ("items" in node and MAP_KEYS not in node) or node.get("x-kubernetes-map-type") == "atomic"
-    if "properties" in node:
-        result["properties"] = {name: _served(child, atomic) for name, child in node["properties"].items()}
-    for key in ("items", "additionalProperties"):
-        if isinstance(node.get(key), dict):
-            result[key] = _served(node[key], atomic)
-    return result
+    return map_children(result, lambda child: _served(child, atomic))
 
 
 def _lenient(node: Json) -> Json:
@@ -179,15 +159,11 @@ def _lenient(node: Json) -> Json:
     No write may be refused or pruned, even from an operator that is newer than its CRDs, and no default may make what
     is read differ from what was written.
     """
-    result = {key: value for key, value in node.items() if key not in (*_CONSTRAINTS, "default")}
+    result = map_children({key: value for key, value in node.items() if key not in _STRICTNESS}, _lenient)
     if "enum" in node:
         result["description"] = f"{node.get('description', '')} One of {', '.join(node['enum'])}.".strip()
     if "properties" in node:
-        result["properties"] = {name: _lenient(child) for name, child in node["properties"].items()}
         result[OPEN] = True
-    for key in ("items", "additionalProperties"):
-        if isinstance(node.get(key), dict):
-            result[key] = _lenient(node[key])
     if MAP_KEYS in node:
         result["items"]["required"] = list(node[MAP_KEYS])
     return result

@@ -5,7 +5,7 @@ merges. `python -m tests.kubernetes_types` takes it from a real API server.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
 
@@ -37,6 +37,14 @@ def type_name(node: Json) -> str | None:
 def children(node: Json) -> Iterator[Json]:
     yield from node.get("properties", {}).values()
     yield from (node[key] for key in ("items", "additionalProperties") if isinstance(node.get(key), dict))
+
+
+def map_children(node: Json, change: Callable[[Json], Json]) -> Json:
+    """A copy of a node of a schema, with each of its children changed."""
+    changed = {key: change(node[key]) for key in ("items", "additionalProperties") if isinstance(node.get(key), dict)}
+    if "properties" in node:
+        changed["properties"] = {name: change(child) for name, child in node["properties"].items()}
+    return node | changed
 
 
 def types_within(node: Json, types: dict[str, Json]) -> dict[str, Json]:

@@ -125,7 +125,7 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
             )
         elif all(job.is_frozen and job.is_observed for job in owned.values()):
             edited = schedule_edits.with_edit(stored, epochs, owned, snapshot.calendar, now)
-            events += [*_told_of_edit(epochs, edited.epochs, snapshot.calendar is not None), *edited.warnings()]
+            events += [*_told_of_edit(epochs, edited.epochs, snapshot.calendar is not None), *edited.events]
             epochs = edited.epochs
         else:
             is_freezing = True

@@ -6,7 +6,6 @@ command could act on another cluster than kubectl, or with more rights.
 
 import os
 from base64 import b64decode
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -155,6 +154,9 @@ class User(_Section):
         return self
 
 
+_S = TypeVar("_S", bound=_Section)
+
+
 @dataclass(frozen=True)
 class Entry:
     """A named context, cluster or user. Only those in use are checked, so that a broken one disturbs no other."""
@@ -164,14 +166,11 @@ class Entry:
     file: Path
     body: Any
 
-    def parsed(self, section: type["_S"]) -> "_S":
+    def parsed(self, section: type[_S]) -> _S:
         try:
             return section.model_validate(self.body or {}, context=self.file.absolute())
         except ValidationError as error:
             raise _unusable(self.file, f"{self.kind} {self.name}: {first_problem(error)}") from None
-
-
-_S = TypeVar("_S", bound=_Section)
 
 
 @dataclass(frozen=True)
@@ -187,7 +186,8 @@ class Access:
 
 def find_access(kubeconfig: Path | None, context: str | None) -> Access:
     """Of several files, the first to set the current context or to define a name wins. Missing ones are skipped."""
-    files = [kubeconfig.expanduser()] if kubeconfig else _listed_files()
+    names = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")  # noqa: PTH111 (a pod may have no home)
+    files = [kubeconfig.expanduser()] if kubeconfig else [Path(name) for name in names.split(os.pathsep) if name]
     entries: dict[tuple[str, str], Entry] = {}
     for file in files:
         if kubeconfig or os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a home that may not be entered)
@@ -259,11 +259,6 @@ def first_problem(error: ValidationError) -> str:
     if problem["type"] == "extra_forbidden":
         return f"Rondo does not support the field {field}: correct or remove it"
     return f"{field}{': ' if field else ''}{problem['msg'].removeprefix('Value error, ')}"
-
-
-def _listed_files() -> Sequence[Path]:
-    names = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")  # noqa: PTH111 (a pod may have no home)
-    return [Path(name) for name in names.split(os.pathsep) if name]
 
 
 def _in_pod() -> bool:

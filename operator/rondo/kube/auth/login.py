@@ -78,9 +78,10 @@ class Login:
                 raise
             # A file can be missing for a moment while it is replaced.
             written = replace(self._spent, expires=time.time() + 1)
-        if user.exec and not (_has_authorization(user) or user.client_certificate or user.client_certificate_data):
+        has_authorization = user.token or user.token_file or user.username
+        if user.exec and not (has_authorization or user.client_certificate or user.client_certificate_data):
             return await run_plugin(user.exec, cluster)
-        if user.auth_provider and entry and not _has_authorization(user):
+        if user.auth_provider and entry and not has_authorization:
             return replace(await oidc_credential(entry, self._spent), certificate_and_key=written.certificate_and_key)
         return written
 
@@ -88,10 +89,6 @@ class Login:
         cluster = self._access.cluster
         insecure = cluster.insecure_skip_tls_verify
         return tls_context(self.authority, certificate_and_key, cluster.tls_server_name, insecure=insecure)
-
-
-def _has_authorization(user: User) -> bool:
-    return bool(user.token or user.token_file or user.username)
 
 
 def _written_credential(user: User) -> Credential:

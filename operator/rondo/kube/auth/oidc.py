@@ -6,7 +6,7 @@ import shutil
 import time
 from base64 import b64encode, urlsafe_b64decode
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote_plus
@@ -109,7 +109,10 @@ async def _ask(
 async def _locked(file: Path) -> AsyncIterator[None]:
     """kubectl's lock on a kubeconfig. It is taken before the refresh token is spent, so that the next can be saved."""
     lock, deadline = Path(f"{file}.lock"), time.monotonic() + _LOCK_SECONDS
-    while not _create(lock):
+    while True:
+        with suppress(FileExistsError):
+            lock.touch(exist_ok=False)  # noqa: ASYNC240
+            break
         if time.monotonic() > deadline:
             raise ValueError(f"cannot save a new oidc token: remove {lock} if no other program is writing the file")
         await asyncio.sleep(0.1)
@@ -117,14 +120,6 @@ async def _locked(file: Path) -> AsyncIterator[None]:
         yield
     finally:
         lock.unlink(missing_ok=True)  # noqa: ASYNC240
-
-
-def _create(lock: Path) -> bool:
-    try:
-        lock.touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
 
 
 def _save(document: Json, file: Path) -> None:

@@ -45,7 +45,7 @@ def follow_calendar(
     yield from move_marks(state, timeline, state.second)
     if edited[-1].calendar and edited[-1].calendar.source and not _handed(state):
         yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to future planned times")
-    yield from replanned.warnings()
+    yield from replanned.events
     yield RecordFirst()
 
 

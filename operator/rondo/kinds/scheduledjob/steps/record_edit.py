@@ -60,7 +60,7 @@ def record_edit(
     planner = f"planned by {edited[-1].schedule} in {edited[-1].time_zone}" if edited[-1].schedule else "not planned"
     message = warning or f"future instances are {planner}"
     yield Event(Reason.SCHEDULE_CHANGED, message, warning=warning is not None)
-    yield from replanned.warnings()
+    yield from replanned.events
     yield RecordFirst()
 
 
