@@ -128,7 +128,7 @@ def _start(old: Timeline, new: ScheduleEpoch, month_began: int, earliest: int) -
 
 def _runs_like(new: ScheduleEpoch, line: Timeline, start: int, end: int) -> _Runs:
     found, by_month = _Runs(), _is_monthly(new)
-    for epoch, reign in zip(line.epochs, line.reigns, strict=True):
+    for epoch, reign in zip(line.epochs, line.reigns[-len(line.epochs) :], strict=True):
         if _has_same_runs(epoch, new):
             found |= _runs(epoch, reign.schedule, max(start, reign.start), min(end, reign.end), by_month)
     return found

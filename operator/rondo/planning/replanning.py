@@ -14,7 +14,7 @@ from rondo.api.names import digest
 from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.planning.cron import month_of
 from rondo.planning.handover import HORIZON, hand_over, not_moved
-from rondo.planning.timeline import Epochs, first_open_epoch, starts_of
+from rondo.planning.timeline import Epochs, backdated_epoch, first_open_epoch, starts_of
 from rondo.planning.working_days import Placement, WorkingDays
 from rondo.planning.working_schedule import WorkingSchedule, minutes_before
 from rondo.planning.zoned_schedule import BEGINNING, END, placement_of, working_schedule_of
@@ -55,10 +55,15 @@ class Replanned(NamedTuple):
     """About the runs that are not where the spec alone would put them. Only the first few."""
 
 
+def calendar_source(epochs: Epochs) -> str | None:
+    """The digest of the Calendar that the schedules have last taken in."""
+    return epochs[-1].calendar.source if epochs[-1].calendar else None
+
+
 def follows(epochs: Epochs, calendar: KnownCalendar | None) -> bool:
     """Whether the schedules have taken in this Calendar, or its absence."""
-    recorded = epochs[-1].calendar
-    return recorded is None or recorded.source == (calendar.digest if calendar else None)
+    is_read = epochs[-1].calendar is None or calendar_source(epochs) == (calendar.digest if calendar else None)
+    return is_read and not _lacks_beginning(epochs, calendar)
 
 
 def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int, earliest: int = BEGINNING) -> Replanned:
@@ -78,10 +83,39 @@ def replan(epochs: Epochs, calendar: KnownCalendar | None, now: int, earliest: i
             done, told = hand_over(done, earliest)
             events += told
         result = done + rest
+    if calendar and _lacks_beginning(result, calendar):
+        result = _begun(result, calendar, min(earliest, now))
+    index = backdated_epoch(result)
+    result = (*result[:index], _with_beginning(result[index], calendar, now), *result[index + 1 :])
     # The Calendar has no more to say about a schedule that has been replaced, once it has said it all.
     closed, starts = first_open_epoch(result) if calendar else 0, starts_of(result)
+    starts[index] = BEGINNING
     trimmed = (_within(result[at], starts[at], (result[at + 1].after or 0) + HORIZON) for at in range(closed))
     return Replanned((*trimmed, *result[closed:]), tuple(events[:_MOST_WARNINGS]))
+
+
+def _lacks_beginning(epochs: Epochs, calendar: KnownCalendar | None) -> bool:
+    """So it is after an edit that adds `calendar`, and where the Calendar had no beginning when the job read it."""
+    if calendar is None or calendar.first_day is None or epochs[-1].calendar is None:
+        return False
+    recorded = epochs[index := backdated_epoch(epochs)].calendar
+    return recorded is not None and (recorded.known_from is None or (index > 0 and epochs[0].plans_from is None))
+
+
+def _begun(epochs: Epochs, calendar: KnownCalendar, earliest: int) -> Epochs:
+    """With a beginning that leaves the job's own past as it was planned, from the month of its first instance on."""
+    changed, epoch = list(epochs), epochs[index := backdated_epoch(epochs)]
+    clock, placement = clock_for(epoch.time_zone), placement_of(epoch)
+    day = month_of(clock.day_of(min(earliest, epoch.after or END)))[1]
+    # A run that moves across the beginning would be planned on both sides of it, or on neither.
+    for move in sorted(map(sorted, placement.moves(calendar.worked, day - _MARGIN, day + _MARGIN)), reverse=True):
+        day = move[0] if move[0] < day <= move[1] else day
+    began = clock.instant_of(day * DAY)
+    if index:
+        changed[0] = epochs[0].model_copy(update={"plans_from": began})
+    if (recorded := epoch.calendar) and recorded.known_from is None:
+        changed[index] = epoch.model_copy(update={"calendar": recorded.model_copy(update={"known_from": began})})
+    return tuple(changed)
 
 
 def _with_beginning(epoch: ScheduleEpoch, calendar: KnownCalendar | None, now: int) -> ScheduleEpoch:

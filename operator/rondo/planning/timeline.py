@@ -37,10 +37,15 @@ class Timeline:
         first_open = first_open_epoch(epochs)
         self.known_before = max(_known_before(epochs[first_open]), starts[first_open])
         """Nothing is planned from here on, until the job's Calendar says what is."""
-        self.reigns = tuple(
+        reigns = [
             Reign(start, min(end, _known_before(epoch), self.known_before), schedule_of(epoch))
             for start, end, epoch in zip(starts, [*starts[1:], END], epochs, strict=True)
-        )
+        ]
+        if (began := epochs[0].plans_from) is not None and (index := backdated_epoch(epochs)):
+            # The job has gained its Calendar by an edit. That schedule also plans the time before the job began.
+            first, began = reigns[0], min(began, reigns[0].end)
+            reigns[:1] = Reign(BEGINNING, began, reigns[index].schedule), first._replace(start=began)
+        self.reigns = tuple(reigns)
 
     def schedule_at(self, t: int) -> ZonedSchedule:
         for start, _, schedule in reversed(self.reigns):
@@ -60,7 +65,7 @@ class Timeline:
 
     def first_too_early(self, start: int, end: int) -> int | None:
         """The first time in the range that lies before the job's Calendar begins, and so may be a holiday."""
-        recorded = self.epochs[0].calendar
+        recorded = self.epochs[-1].calendar and self.epochs[backdated_epoch(self.epochs)].calendar
         if recorded is None or recorded.known_from is None or start >= recorded.known_from:
             return None
         return self.first(start, min(end, recorded.known_from, self.reigns[0].end))
@@ -128,6 +133,13 @@ def starts_of(epochs: Epochs) -> list[int]:
 
 def _known_before(epoch: ScheduleEpoch) -> int:
     return END if epoch.calendar is None else epoch.calendar.known_before or BEGINNING
+
+
+def backdated_epoch(epochs: Epochs) -> int:
+    """The epoch that plans the time before the job began: the first, unless the job gained its Calendar later."""
+    if epochs[0].calendar or not epochs[0].schedule:
+        return 0
+    return next((index for index, each in enumerate(epochs) if each.calendar and each.calendar.known_before), 0)
 
 
 def first_open_epoch(epochs: Epochs) -> int:

@@ -26,6 +26,7 @@ from rondo.kinds.pipeline.task_job import WORK_FIELDS, JobShape, TaskJob
 from rondo.kinds.pipeline.turns import turns
 from rondo.kinds.pipeline.writes import JobWrite, samples
 from rondo.kinds.requests import handled_details
+from rondo.planning.replanning import calendar_source
 from rondo.planning.timeline import Epochs, edit_warning, timeline_for
 
 
@@ -205,7 +206,7 @@ def _told_of_edit(before: Epochs, epochs: Epochs, has_calendar: bool) -> Iterato
         warning = edit_warning(timeline_for(before), timeline_for(epochs), after)
         message = warning or f"the new schedule applies to every task's planned times after {format_instant(after)}"
         yield Event(Reason.SCHEDULE_CHANGED, message, warning=warning is not None)
-    elif has_calendar:
+    elif has_calendar and calendar_source(epochs) != calendar_source(before):
         yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to every task's future planned times")
 
 

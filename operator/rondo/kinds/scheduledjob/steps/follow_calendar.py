@@ -10,7 +10,7 @@ from rondo.kinds.scheduledjob.admission.holds.unknown_days import calendar_probl
 from rondo.kinds.scheduledjob.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, TimesEnded, Unready, Wake
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.kinds.scheduledjob.steps.move_marks import move_marks
-from rondo.planning.replanning import KnownCalendar, Replanned, follows, replan, shortened
+from rondo.planning.replanning import KnownCalendar, Replanned, calendar_source, follows, replan, shortened
 from rondo.planning.timeline import Epochs, Timeline, as_written, timeline_for
 from rondo.planning.zoned_schedule import END
 
@@ -43,7 +43,7 @@ def follow_calendar(
         yield HistoryChange(settled_before=state.lifetime[0])  # its first run may have moved to an earlier day
     yield Ledgers([each.without(timeline.rules_out) for each in state.ledgers])
     yield from move_marks(state, timeline, state.second)
-    if edited[-1].calendar and edited[-1].calendar.source and not _handed(state):
+    if calendar_source(edited) not in (None, calendar_source(epochs)) and not _handed(state):
         yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to future planned times")
     yield from replanned.events
     yield RecordFirst()
