@@ -8,6 +8,7 @@ from enum import Enum, auto
 from http import HTTPStatus
 
 import aiohttp
+import orjson
 
 from rondo.api.base import Json
 from rondo.api.names import Key
@@ -15,7 +16,7 @@ from rondo.api.resources import PODS, Resource
 from rondo.kube.api import EventType, WatchEvent
 from rondo.kube.client import PAGE_SIZE, Kube, Page, path_of
 from rondo.kube.errors import ApiError, BrokenWatch
-from rondo.kube.nesting import parse
+from rondo.kube.nesting import shallow
 
 # The server ends each watch after this long, so that silence for longer means a dead connection.
 WATCH_SECONDS = 50
@@ -56,7 +57,7 @@ async def list_and_watch(
             async with _open(kube, path, query | {"resourceVersion": version}, WATCH_SECONDS + GRACE_SECONDS) as answer:
                 yield WatchState.OPEN
                 async for line in watch_lines(answer.content.iter_any()):
-                    type_, body, version = read_event(line)
+                    type_, body, version = read_event(shallow(line))
                     pause = _FIRST_PAUSE
                     if type_ != "BOOKMARK":
                         yield WatchEvent(EventType.DELETED if type_ == "DELETED" else EventType.CHANGED, [body])
@@ -120,9 +121,9 @@ async def watch_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
 
 
 def read_event(line: bytes) -> tuple[str, Json, str]:
-    """Its type, its object and its resource version."""
+    """The type, the object and the resource version, from a line that is `shallow`."""
     try:
-        event = parse(line)
+        event = orjson.loads(line)
         body = event["object"]
         if event["type"] == "ERROR":
             raise BrokenWatch(body.get("code", 0), body.get("message", "the watch failed"))

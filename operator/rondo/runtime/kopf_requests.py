@@ -118,8 +118,9 @@ class CheckedEvents:
     async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
         try:
             async for line in watch_lines(self._content.iter_chunked(size)):
+                line = shallow(line)
                 read_event(line)
-                yield shallow(line) + b"\n"
+                yield line + b"\n"
         except BrokenWatch as error:
             self._failed(error)
             if error.status == HTTPStatus.GONE:

@@ -48,6 +48,8 @@ _GC_THRESHOLD = 20_000
 def run(settings: Settings) -> NoReturn:
     """Ends the process without waiting for the tasks that are left: kopf's can resist cancellation for ever."""
     configure_logging(settings.log_level, settings.log_format)
+    gc.freeze()  # modules and schemas never die, and collections would walk them in the listing and in every burst
+    gc.set_threshold(_GC_THRESHOLD)
     try:
         code = asyncio.new_event_loop().run_until_complete(_run(settings))
     except (ConfigError, ApiError) as error:
@@ -196,8 +198,7 @@ class _Operator:
 
     async def _work(self, watches: Watches) -> None:
         await self._line_up_listing(watches)
-        gc.freeze()  # modules and schemas never die, and full collections would walk them in every burst
-        gc.set_threshold(_GC_THRESHOLD)
+        gc.freeze()  # the cache's entries, too
         logger.info("operator is ready")
 
         async def reconcile(item: Item) -> float | None:
