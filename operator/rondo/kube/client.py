@@ -44,7 +44,7 @@ class Kube:
 
     async def get(self, resource: Resource, key: Key) -> Json | None:
         try:
-            return await self._call("GET", path_of(resource, *key))
+            return parse(await self.connection.call("GET", path_of(resource, *key)))
         except NotFound:
             return None
 
@@ -52,8 +52,8 @@ class Kube:
         self, resource: Resource, namespace: str | None, labels: str, fields: str, size: int, token: str = ""
     ) -> Page:
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(size), "continue": token}
-        reply = await self._call("GET", path_of(resource, namespace), {k: v for k, v in query.items() if v})
-        return Page.of(reply, is_first=not token)
+        reply = await self.connection.call("GET", path_of(resource, namespace), {k: v for k, v in query.items() if v})
+        return Page.of(parse(reply), is_first=not token)
 
     async def list(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> Listing:
         pages = [await self.page(resource, namespace, labels, fields, PAGE_SIZE)]
@@ -63,36 +63,27 @@ class Kube:
 
     async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
         query = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
-        return await self._call("POST", path_of(resource, body["metadata"]["namespace"]), query, _typed(resource, body))
+        path = path_of(resource, body["metadata"]["namespace"])
+        return parse(await self.connection.call("POST", path, query, _typed(resource, body)))
 
     async def replace(self, resource: Resource, body: Json) -> Json:
-        return await self._call("PUT", path_of(resource, *key_of(body)), body=_typed(resource, body))
+        return parse(await self.connection.call("PUT", path_of(resource, *key_of(body)), body=_typed(resource, body)))
 
     async def put_status(self, resource: Resource, key: Key, resource_version: str, status: Json) -> Json:
         # For a custom resource, the status endpoint takes everything but the status from the stored object.
         metadata = {"namespace": key.namespace, "name": key.name, "resourceVersion": resource_version}
         body = _typed(resource, {"metadata": metadata, "status": status})
-        return await self._call("PUT", path_of(resource, *key) + "/status", body=body)
+        return parse(await self.connection.call("PUT", path_of(resource, *key) + "/status", body=body))
 
     async def patch(self, resource: Resource, key: Key, patch: Json) -> Json:
         headers = {"Content-Type": "application/merge-patch+json"}
-        return await self._call("PATCH", path_of(resource, *key), body=patch, headers=headers)
+        return parse(await self.connection.call("PATCH", path_of(resource, *key), body=patch, headers=headers))
 
     async def delete(self, resource: Resource, key: Key, uid: str, *, foreground: bool = False) -> None:
         # A Job's default would be to orphan its pods.
         options = {"propagationPolicy": "Foreground" if foreground else "Background", "preconditions": {"uid": uid}}
         with suppress(NotFound, Conflict):
             await self.connection.call("DELETE", path_of(resource, *key), body=options)
-
-    async def _call(
-        self,
-        method: str,
-        path: str,
-        query: dict[str, str] | None = None,
-        body: Json | None = None,
-        headers: dict[str, str] | None = None,
-    ) -> Json:
-        return parse(await self.connection.call(method, path, query, body, headers))
 
 
 def _typed(resource: Resource, body: Json) -> Json:

@@ -10,14 +10,14 @@ import logging
 from contextlib import suppress
 from enum import Enum
 from http import HTTPStatus
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from rondo.api.base import Json
 from rondo.api.names import FENCE_LABEL, Key
 from rondo.api.resources import JOBS, LEASES, PODS, SCHEDULED_JOBS, Resource
 from rondo.kube.api import Api
 from rondo.kube.errors import ApiError, Forbidden
-from rondo.kube.lease import TERM_ANNOTATION
+from rondo.kube.lease import TERM_ANNOTATION, Lease
 from rondo.kube.relay import Relay
 
 logger = logging.getLogger(__name__)
@@ -30,12 +30,6 @@ _PATIENCE_SECONDS = 2
 _FIRST_LOOK_SECONDS = 1
 _LOOK_SECONDS = 60
 _RESTART = "which happens after a reinstall, until the API server restarts"
-
-
-class Leadership(Protocol):
-    key: Key
-
-    async def begin_term(self) -> Json: ...
 
 
 class _Term(NamedTuple):
@@ -59,7 +53,7 @@ def fence_label(lease: Key) -> str:
 class Fence(Relay):
     """`prober` is for the dry runs, whose refusals are no errors. `two_step_start` is None for `auto`."""
 
-    def __init__(self, api: Api, prober: Api, lease: Leadership, two_step_start: bool | None) -> None:
+    def __init__(self, api: Api, prober: Api, lease: Lease, two_step_start: bool | None) -> None:
         super().__init__(api)
         self._prober, self._lease, self._two_step_start = prober, lease, two_step_start
         self._label = fence_label(lease.key)

@@ -29,8 +29,6 @@ _WRITING_SHARE = 2 / 3
 _RENEWAL_SHARE = 2 / 15
 _ATTEMPT_SHARE = 4 / 15
 
-_LOST_RACE = (AlreadyExists, Conflict, NotFound)
-
 
 class Lease:
     """Give it a connection of its own, which no burst can fill and no 429 elsewhere can pause."""
@@ -74,10 +72,8 @@ class Lease:
                 async with asyncio.timeout(self._duration * _WRITING_SHARE):
                     await self._take_if_free()
                 self._complaint = ""
-            except _LOST_RACE as error:
-                # Nobody races for a Lease in a namespace that does not exist.
-                if isinstance(error, NotFound):
-                    self._complain("cannot acquire the Lease", error)
+            except (AlreadyExists, Conflict):
+                pass  # a lost race. NotFound is none: nobody races for a Lease in a namespace that does not exist
             except (ApiError, TimeoutError) as error:
                 self._complain("cannot acquire the Lease", error)
             if self.leading:
@@ -92,13 +88,10 @@ class Lease:
             await asyncio.sleep(min(pause, self._time_left()))
             if not self.leading:
                 break
-            try:
-                async with asyncio.timeout(min(self._duration * _ATTEMPT_SHARE, self._time_left())):
-                    await self._renew()
+            if await self._try_renewing():
                 pause, self._complaint = self._duration * _RENEWAL_SHARE, ""
-            except (ApiError, TimeoutError) as error:
+            else:
                 pause = _POLL_SECONDS
-                self._complain("cannot renew the Lease", error)
         if not self._released:
             self._log(logging.ERROR, "lost the Lease")
 
@@ -107,15 +100,10 @@ class Lease:
         self._term += 1
         while True:
             self.check()
-            try:
-                async with asyncio.timeout(min(self._duration * _ATTEMPT_SHARE, self._time_left())):
-                    await self._renew()
-            except (ApiError, TimeoutError) as error:
-                self._complain("cannot renew the Lease", error)
+            if not await self._try_renewing():
                 await asyncio.sleep(_POLL_SECONDS)
-            else:
-                if self._written and self._written["metadata"]["annotations"][TERM_ANNOTATION] == str(self._term):
-                    return self._written
+            elif self._written and self._written["metadata"]["annotations"][TERM_ANNOTATION] == str(self._term):
+                return self._written
 
     async def release(self) -> None:
         """Let a standby take over at once. If this fails, the Lease merely expires."""
@@ -157,10 +145,19 @@ class Lease:
                 self._log(logging.INFO, f"standing by: {holder} holds the Lease")
         self._seen = spec
 
+    async def _try_renewing(self) -> bool:
+        try:
+            async with asyncio.timeout(min(self._duration * _ATTEMPT_SHARE, self._time_left())):
+                await self._renew()
+        except (ApiError, TimeoutError) as error:
+            self._complain("cannot renew the Lease", error)
+            return False
+        return True
+
     async def _renew(self) -> None:
         try:
             await self._write(self._written)
-        except _LOST_RACE:
+        except (AlreadyExists, Conflict, NotFound):
             # Perhaps it was only labelled or deleted, or a renewal landed whose answer never came.
             lease = await self._kube.get(LEASES, self.key)
             if lease is None or _holder(lease) == self._identity:

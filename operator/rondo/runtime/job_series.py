@@ -1,5 +1,6 @@
 """The series that each job has. A job costs one tuple of numbers; samples exist only during a scrape."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,10 +10,12 @@ from rondo.api.base import Json, parse_instant
 from rondo.api.conditions import HEALTHY, READY
 from rondo.api.continuousjob import BLOCKED, RunOutcome, RunPhase
 from rondo.api.names import Key
-from rondo.api.resources import Resource
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, POOLS, SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import State
 
-_LABELS = ("namespace", "name")
+LABELS = ("namespace", "name")
+
+Samples = Iterable[tuple[Sequence[str], float]]
 
 
 class Gauge(NamedTuple):
@@ -22,6 +25,14 @@ class Gauge(NamedTuple):
     """From spec and status. None leaves the series out."""
     age: bool = False
     """What is read is an instant, and what is shown is the time since."""
+
+    def reading(self, body: Json) -> float | None:
+        """A status that was written by hand or by a later version loses a series, and disturbs nothing else."""
+        try:
+            value = self.read(body.get("spec") or {}, body.get("status") or {})
+        except (ValueError, TypeError, AttributeError, KeyError):
+            return None
+        return value if isinstance(value, int | float) else None
 
 
 class CounterSeries(NamedTuple):
@@ -34,109 +45,69 @@ class CounterSeries(NamedTuple):
 class JobSeries:
     """The gauges and the counter of every job of one kind."""
 
-    def __init__(
-        self, prefix: str, tally: CounterSeries | None, gauges: Sequence[Gauge], now: Callable[[], float]
-    ) -> None:
+    def __init__(self, prefix: str, tally: CounterSeries | None, gauges: Sequence[Gauge]) -> None:
         self._prefix = prefix
         self._tally = tally
         self._gauges = gauges
-        self._now = now
         self._readings: dict[Key, tuple[float | None, ...]] = {}
         self._counts: dict[Key, list[int]] = {}
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._readings
 
     def update(self, key: Key, body: Json | None) -> None:
         if body is None:
             self._readings.pop(key, None)
             self._counts.pop(key, None)
         else:
-            spec, status = body.get("spec") or {}, body.get("status") or {}
-            self._readings[key] = tuple(_reading(gauge, spec, status) for gauge in self._gauges)
+            self._readings[key] = tuple(gauge.reading(body) for gauge in self._gauges)
 
     def count(self, key: Key, value: str, amount: int) -> None:
         # A pass can outlast its job, and must not bring the series back.
-        if self._tally and key in self._readings:
+        if self._tally and key in self:
             self._counts.setdefault(key, [0] * len(self._tally.values))[self._tally.values.index(value)] += amount
 
     def collect(self) -> Iterator[Metric]:
         """Safe in another thread: it works on copies, each taken in one step."""
-        readings, counts, now = self._readings.copy(), self._counts.copy(), self._now()
+        readings, counts, now = self._readings.copy(), self._counts.copy(), time.time()
         if tally := self._tally:
-            counter = CounterMetricFamily(f"{self._prefix}_{tally.name}", tally.help, labels=(*_LABELS, tally.label))
             # Zeros are shown, or increase() would miss a job's first failure.
             zeros = [0] * len(tally.values)
-            for key in readings:
-                for label, count in zip(tally.values, counts.get(key, zeros), strict=True):
-                    counter.add_metric((*key, label), count)
-            yield counter
-            del counter
+            tallies = (
+                ((*key, label), count)
+                for key in readings
+                for label, count in zip(tally.values, counts.get(key, zeros), strict=True)
+            )
+            yield family(f"{self._prefix}_{tally.name}", tally.help, (*LABELS, tally.label), tallies)
         for index, gauge in enumerate(self._gauges):
-            family = GaugeMetricFamily(f"{self._prefix}_{gauge.name}", gauge.help, labels=_LABELS)
-            for key, values in readings.items():
-                if (value := values[index]) is not None:
-                    family.add_metric(key, max(now - value, 0) if gauge.age else value)
-            yield family
+            known = ((key, value) for key, values in readings.items() if (value := values[index]) is not None)
+            shown = ((key, max(now - value, 0) if gauge.age else value) for key, value in known)
+            yield family(f"{self._prefix}_{gauge.name}", gauge.help, LABELS, shown)
 
 
-class HealthSeries:
-    """What objects of every kind have: their Healthy condition, and whether the operator fails on them."""
-
-    def __init__(self, kinds: Iterable[Resource]) -> None:
-        self._healthy: dict[Resource, dict[Key, float]] = {kind: {} for kind in kinds}
-        self.failing: dict[tuple[Resource, Key], str] = {}
-
-    def update(self, resource: Resource, key: Key, body: Json | None) -> None:
-        if resource in self._healthy:
-            value = None if body is None else _reading(_HEALTHY, {}, body.get("status") or {})
-            if value is None:
-                self._healthy[resource].pop(key, None)
-            else:
-                self._healthy[resource][key] = value
-
-    def collect(self) -> Iterator[Metric]:
-        """Safe in another thread, like `JobSeries.collect`."""
-        healthy = GaugeMetricFamily(_HEALTHY.name, _HEALTHY.help, labels=("kind", *_LABELS))
-        for resource, values in self._healthy.items():
-            for key, value in values.copy().items():
-                healthy.add_metric((resource.kind, *key), value)
-        yield healthy
-        failing = GaugeMetricFamily(
-            "rondo_reconcile_failing", "1 while the operator fails on an object.", labels=("kind", *_LABELS, "reason")
-        )
-        for (resource, key), reason in self.failing.copy().items():
-            failing.add_metric((resource.kind, *key, reason), 1)
-        yield failing
-
-
-def _reading(gauge: Gauge, spec: Json, status: Json) -> float | None:
-    """A status that was written by hand or by a later version loses a series, and disturbs nothing else."""
-    try:
-        value = gauge.read(spec, status)
-    except (ValueError, TypeError, AttributeError, KeyError):
-        return None
-    return value if isinstance(value, int | float) else None
-
-
-def _instant(text: str | None) -> int | None:
-    return parse_instant(text) if text else None
+def family(name: str, help: str, labels: Sequence[str], samples: Samples) -> Metric:
+    """A counter if its name says so, and otherwise a gauge."""
+    metric = (CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily)(name, help, labels=labels)
+    for values, number in samples:
+        metric.add_metric(values, number)
+    return metric
 
 
 def _condition(status: Json, type_: str) -> bool | None:
     return next((each["status"] == "True" for each in status.get("conditions", ()) if each["type"] == type_), None)
 
 
-_HEALTHY = Gauge(
-    "rondo_healthy", "1 if the Healthy condition holds, 0 if not.", lambda _, status: _condition(status, HEALTHY)
-)
+HEALTH = Gauge("rondo_healthy", "1 if the Healthy condition holds, 0 if not.", lambda _, s: _condition(s, HEALTHY))
 _READY = Gauge("ready", "1 if the Ready condition holds, 0 if not.", lambda _, status: _condition(status, READY))
 _SUSPENDED = Gauge("suspended", "1 if the job is suspended.", lambda spec, _: spec.get("suspend", False))
 
-INSTANCES = CounterSeries(
+_INSTANCES = CounterSeries(
     "instances_total",
     "Instances whose outcome this process has recorded.",
     "outcome",
     (State.SUCCEEDED.value, State.FAILED.value, State.CANCELLED.value, State.SKIPPED.value),
 )
-SCHEDULED_GAUGES = (
+_SCHEDULED_GAUGES = (
     _READY,
     _SUSPENDED,
     Gauge("waiting_instances", "Instances that wait for dependencies.", lambda _, s: s.get("waitingCount", 0)),
@@ -150,13 +121,13 @@ SCHEDULED_GAUGES = (
     Gauge(
         "oldest_waiting_age_seconds",
         "Time since the planned time of the oldest waiting instance, while there is one.",
-        lambda _, status: _instant(status.get("oldestWaitingTime")),
+        lambda _, status: parse_instant(status["oldestWaitingTime"]),
         age=True,
     ),
     Gauge(
         "last_success_timestamp_seconds",
         "When a Job last succeeded, if one has.",
-        lambda _, status: _instant(status.get("lastSuccessfulTime")),
+        lambda _, status: parse_instant(status["lastSuccessfulTime"]),
     ),
     Gauge(
         "last_instance_failed",
@@ -165,30 +136,30 @@ SCHEDULED_GAUGES = (
     ),
 )
 
-DELIVERIES = CounterSeries(
+_DELIVERIES = CounterSeries(
     "deliveries_total",
     "Notices whose Job's end this process has recorded.",
     "result",
     (State.SUCCEEDED.value, State.FAILED.value),
 )
-NOTIFIER_GAUGES = (
+_NOTIFIER_GAUGES = (
     _READY,
     Gauge("waiting_notices", "Jobs whose notice waits for its turn.", lambda _, s: s.get("waitingCount", 0)),
 )
 
-POOL_GAUGES = (
+_POOL_GAUGES = (
     Gauge("slots", "How many Jobs may run at once.", lambda spec, _: spec.get("slots")),
     Gauge("used_slots", "How many slots are held.", lambda _, s: s.get("used", 0)),
     Gauge("queued_instances", "Instances that wait for nothing but a slot.", lambda _, s: s.get("queued", 0)),
 )
 
-ATTEMPTS = CounterSeries(
+_ATTEMPTS = CounterSeries(
     "attempts_total",
     "Attempts, of one pod each, whose end this process has recorded.",
     "result",
     tuple(outcome.value for outcome in RunOutcome),
 )
-CONTINUOUS_GAUGES = (
+_CONTINUOUS_GAUGES = (
     _READY,
     _SUSPENDED,
     Gauge("running", "1 if the job's pod is running.", lambda _, status: status.get("phase") == RunPhase.RUNNING),
@@ -209,3 +180,10 @@ CONTINUOUS_GAUGES = (
         lambda _, status: status.get("backoffSeconds", 0),
     ),
 )
+
+SERIES_BY_KIND = {
+    SCHEDULED_JOBS: ("rondo_scheduledjob", _INSTANCES, _SCHEDULED_GAUGES),
+    CONTINUOUS_JOBS: ("rondo_continuousjob", _ATTEMPTS, _CONTINUOUS_GAUGES),
+    NOTIFIERS: ("rondo_notifier", _DELIVERIES, _NOTIFIER_GAUGES),
+    POOLS: ("rondo_pool", None, _POOL_GAUGES),
+}

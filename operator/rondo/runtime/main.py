@@ -8,11 +8,10 @@ import secrets
 import signal
 import socket
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from functools import partial
 from http import HTTPStatus
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from rondo.api.names import Key
 from rondo.controllers.context import Context, Item
@@ -117,7 +116,7 @@ async def _try_listing(kube: Kube, path: str) -> None:
 
 class _Operator:
     def __init__(self, settings: Settings, kube: Kube, lease: Lease, fence: Fence) -> None:
-        self._lease, self._fence = lease, fence
+        self._settings, self._kube, self._lease, self._fence = settings, kube, lease, fence
         self._queue = WorkQueue(settings.concurrency)
         self.metrics = Metrics(self._queue, lease)
         cache = self._cache = Cache()
@@ -129,14 +128,6 @@ class _Operator:
         cache.listeners += [self._dispatcher.changed, self.metrics.changed]
         cache.on_unreleased = self._dispatcher.unreleased
         kube.connection.before_write = lease.check
-        self._new_watches = partial(Watches, kube, cache, settings.namespaces, self._dispatcher.doubt)
-        self._get_ready = partial(
-            get_ready_for_bursts,
-            self._queue.due_at,
-            self._dispatcher.prepare,
-            kube.connection.warm_up,
-            settings.concurrency,
-        )
         self._watches: Watches | None = None
         self._stop = asyncio.Event()
 
@@ -151,8 +142,8 @@ class _Operator:
     async def run(self) -> int:
         self._handle_signals()
         logger.info("waiting for the Lease")
-        stopped = _spawn("stop", self._stop.wait())
-        acquired = _spawn("acquire", self._lease.acquire())
+        stopped = asyncio.create_task(self._stop.wait(), name="stop")
+        acquired = asyncio.create_task(self._lease.acquire(), name="acquire")
         await asyncio.wait((stopped, acquired), return_when=asyncio.FIRST_COMPLETED)
         if stopped.done():
             acquired.cancel()
@@ -162,10 +153,11 @@ class _Operator:
 
         # Listing only now means that the cache holds everything that the last leader wrote.
         logger.info("leading; listing")
-        self._watches = self._new_watches()
+        self._watches = Watches(self._kube, self._cache, self._settings.namespaces, self._dispatcher.doubt)
         self.metrics.watching(self._watches.health)
-        kept, worked = _spawn("lease", self._lease.keep()), _spawn("queue", self._work(self._watches))
-        watched = _spawn("watches", self._watch(self._watches))
+        kept = asyncio.create_task(self._lease.keep(), name="lease")
+        worked = asyncio.create_task(self._work(self._watches), name="queue")
+        watched = asyncio.create_task(self._watch(self._watches), name="watches")
         done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
 
         # Being cut off between any two writes is safe, so there is nothing to drain.
@@ -206,8 +198,9 @@ class _Operator:
                 return time.time() + _SET_ASIDE_SECONDS
             return await self._dispatcher.reconcile(item)
 
+        warm_up, concurrency = self._kube.connection.warm_up, self._settings.concurrency
         async with asyncio.TaskGroup() as group:
-            group.create_task(self._get_ready())
+            group.create_task(get_ready_for_bursts(self._queue.due_at, self._dispatcher.prepare, warm_up, concurrency))
             group.create_task(self._overlap.run())
             group.create_task(self._fence.keep_looking())
             await self._queue.run(reconcile)
@@ -234,7 +227,3 @@ class _Operator:
         if self._queue.stalled_seconds > patience:
             return f"the work queue has not moved for {self._queue.stalled_seconds:.0f} s"
         return None
-
-
-def _spawn(name: str, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
-    return asyncio.create_task(work, name=name)

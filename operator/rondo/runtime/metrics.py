@@ -1,8 +1,8 @@
 """Prometheus metrics. Labels hold a job's name or one of a few fixed values, so the series are bounded."""
 
 import io
-import time
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -19,38 +19,22 @@ from prometheus_client import (
 from prometheus_client.metrics_core import Metric
 
 from rondo.api.names import Key
-from rondo.api.resources import (
-    BACKFILLS,
-    CALENDARS,
-    CONTINUOUS_JOBS,
-    NOTIFIERS,
-    PIPELINES,
-    POOLS,
-    SCHEDULED_JOBS,
-    Resource,
-)
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, OWN_KINDS, SCHEDULED_JOBS, Resource
 from rondo.controllers.context import Change
 from rondo.controllers.observer import Observer
 from rondo.history.record import RecordedTry
 from rondo.kube.errors import ApiError
 from rondo.kube.fence import Fence
 from rondo.kube.lease import Lease
-from rondo.runtime.job_series import (
-    ATTEMPTS,
-    CONTINUOUS_GAUGES,
-    DELIVERIES,
-    INSTANCES,
-    NOTIFIER_GAUGES,
-    POOL_GAUGES,
-    SCHEDULED_GAUGES,
-    HealthSeries,
-    JobSeries,
-)
+from rondo.runtime.job_series import HEALTH, LABELS, SERIES_BY_KIND, JobSeries, family
 from rondo.runtime.overlap import Rivals
 from rondo.runtime.queue import WorkQueue
-from rondo.runtime.run_series import RunSeries, duration_of, log_run
 from rondo.runtime.watch_health import WatchHealth
 
+run_log = logging.getLogger("rondo.runs")
+
+# The log's own fields have the first of these names.
+_RENAMED = {"message": "detail", "tryNumber": "try"}
 _DELAY_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 _DURATION_BUCKETS = (5, 15, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400)
 
@@ -70,26 +54,15 @@ class Metrics(Observer):
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         Info("rondo_build", "The operator's version.", registry=registry).info({"version": version("rondo-operator")})
-        Gauge("rondo_leader", "1 if this replica holds the Lease.", registry=registry).set_function(
-            lambda: lease.leading
-        )
-        Gauge("rondo_queue_depth", "Jobs that wait for the operator's attention.", registry=registry).set_function(
-            lambda: queue.depth
-        )
-        self._refusing = Gauge(
-            "rondo_refusing_namespaces", "Namespaces that should be watched but deny access.", registry=registry
-        )
-        self._shared = Gauge(
-            "rondo_overlapping_namespaces", "Namespaces that another release watches too.", registry=registry
-        )
+        self._gauge("rondo_leader", "1 if this replica holds the Lease.", lambda: lease.leading)
+        self._gauge("rondo_queue_depth", "Jobs that wait for the operator's attention.", lambda: queue.depth)
+        self._refusing = self._gauge("rondo_refusing_namespaces", "Namespaces that should be watched but deny access.")
+        self._shared = self._gauge("rondo_overlapping_namespaces", "Namespaces that another release watches too.")
         self._failures = Counter(
             "rondo_reconcile_failures", "Times that the operator failed on an object.", ["kind"], registry=registry
         )
-        kinds = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, NOTIFIERS, POOLS, PIPELINES, CALENDARS)
-        for resource in kinds:
+        for resource in OWN_KINDS:
             self._failures.labels(resource.kind)  # a zero, or increase() would miss the first
-        self._health = HealthSeries(kinds)
-        registry.register(self._health)
         self._api_errors = Counter(
             "rondo_api_errors", "Failed calls to the API server; code 0 is no answer.", ["code"], registry=registry
         )
@@ -106,36 +79,45 @@ class Metrics(Observer):
             buckets=_DURATION_BUCKETS,
             registry=registry,
         )
-        self._runs = RunSeries()
-        registry.register(self._runs)
-        self._series = {
-            SCHEDULED_JOBS: JobSeries("rondo_scheduledjob", INSTANCES, SCHEDULED_GAUGES, time.time),
-            CONTINUOUS_JOBS: JobSeries("rondo_continuousjob", ATTEMPTS, CONTINUOUS_GAUGES, time.time),
-            NOTIFIERS: JobSeries("rondo_notifier", DELIVERIES, NOTIFIER_GAUGES, time.time),
-            POOLS: JobSeries("rondo_pool", None, POOL_GAUGES, time.time),
-        }
-        for series in self._series.values():
-            registry.register(series)
+        self._series = {kind: JobSeries(*series) for kind, series in SERIES_BY_KIND.items()}
+        self._healthy: dict[tuple[str, str, str], float] = {}
+        self._failing: dict[tuple[str, str, str], str] = {}
+        # At most two series for a job's runs, where a histogram of its own would be fifteen.
+        self._retries: dict[Key, int] = {}
+        self._durations: dict[Key, int] = {}
+        for collector in (self, *self._series.values()):
+            registry.register(collector)
+
+    def _gauge(self, name: str, help: str, read: Callable[[], float] = lambda: 0) -> Gauge:
+        gauge = Gauge(name, help, registry=self._registry)
+        gauge.set_function(read)
+        return gauge
 
     def watching(self, health: WatchHealth) -> None:
         self._refusing.set_function(lambda: health.refusing_namespaces)
 
     def fenced(self, fence: Fence) -> None:
         """Only a leader has these, since a standby does not know."""
-        holds = "1 if Kubernetes refuses a create that comes late."
-        Gauge("rondo_fence_holds", holds, registry=self._registry).set_function(lambda: fence.holds)
+        self._gauge("rondo_fence_holds", "1 if Kubernetes refuses a create that comes late.", lambda: fence.holds)
         held = "1 if Jobs and pods are created on hold, and released by a second request."
-        Gauge("rondo_two_step_start", held, registry=self._registry).set_function(fence.starts_in_two_steps)
+        self._gauge("rondo_two_step_start", held, fence.starts_in_two_steps)
 
     def competing(self, rivals: Rivals) -> None:
         self._shared.set_function(lambda: rivals.shared_namespaces)
 
     def changed(self, change: Change) -> None:
-        self._health.update(change.resource, change.key, change.body)
-        if series := self._series.get(change.resource):
-            series.update(change.key, change.body)
-        if change.resource == SCHEDULED_JOBS:
-            self._runs.update(change.key, change.body)
+        resource, key, body = change.resource, change.key, change.body
+        if resource in OWN_KINDS and body and (healthy := HEALTH.reading(body)) is not None:
+            self._healthy[resource.kind, *key] = healthy
+        else:
+            self._healthy.pop((resource.kind, *key), None)
+        if series := self._series.get(resource):
+            series.update(key, body)
+        if resource == SCHEDULED_JOBS and body is None:
+            self._durations.pop(key, None)
+            self._retries.pop(key, None)
+        elif resource == SCHEDULED_JOBS and body and "retry" in (body.get("spec") or {}):
+            self._retries.setdefault(key, 0)  # a zero, or increase() would miss the first
 
     def api_error(self, error: ApiError) -> None:
         self._api_errors.labels(error.status).inc()
@@ -147,9 +129,15 @@ class Metrics(Observer):
         self._series[SCHEDULED_JOBS].count(key, outcome, count)
 
     def run_ended(self, key: Key, run: RecordedTry) -> None:
-        log_run(key, run)
-        self._run_duration.labels(run.state.value).observe(duration_of(run))
-        self._runs.count(key, run)
+        seconds = max(run.finished_at - run.started_at, 0)
+        where = {"kind": SCHEDULED_JOBS.kind, "object": str(key)}
+        fields = {_RENAMED.get(name, name): value for name, value in run.to_json().items()}
+        run_log.info("run ended", extra=where | fields | {"durationSeconds": seconds})
+        self._run_duration.labels(run.state.value).observe(seconds)
+        if key in self._series[SCHEDULED_JOBS]:  # a pass can outlast its job
+            self._durations[key] = seconds
+            if run.retried:
+                self._retries[key] = self._retries.get(key, 0) + 1
 
     def delivery_ended(self, key: Key, result: str) -> None:
         self._series[NOTIFIERS].count(key, result, 1)
@@ -159,14 +147,25 @@ class Metrics(Observer):
 
     def pass_failed(self, resource: Resource, key: Key, reason: str) -> None:
         self._failures.labels(resource.kind).inc()
-        self._health.failing[resource, key] = reason
+        self._failing[resource.kind, *key] = reason
 
     def pass_worked(self, resource: Resource, key: Key) -> None:
-        self._health.failing.pop((resource, key), None)
+        self._failing.pop((resource.kind, *key), None)
+
+    def collect(self) -> Iterator[Metric]:
+        """Safe in another thread, like `JobSeries.collect`."""
+        yield family(HEALTH.name, HEALTH.help, ("kind", *LABELS), self._healthy.copy().items())
+        help = "1 while the operator fails on an object."
+        failing = (((*where, reason), 1) for where, reason in self._failing.copy().items())
+        yield family("rondo_reconcile_failing", help, ("kind", *LABELS, "reason"), failing)
+        help = "Failed tries after which another was to follow."
+        yield family("rondo_scheduledjob_retries_total", help, LABELS, self._retries.copy().items())
+        help = "How long the last run that this process has recorded took, from its Job's creation to its end."
+        yield family("rondo_scheduledjob_last_run_duration_seconds", help, LABELS, self._durations.copy().items())
 
     def render(self) -> bytes:
         """The text format. It may be called in another thread."""
         text = io.BytesIO()
-        for family in self._registry.collect():
-            text.write(generate_latest(_Family(family)))
+        for metric in self._registry.collect():
+            text.write(generate_latest(_Family(metric)))
         return text.getvalue()

@@ -13,7 +13,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from http import HTTPStatus
 from typing import NamedTuple
 
 from rondo.api.base import Json
@@ -156,7 +155,7 @@ class OverlapCheck:
             self._complaints.pop(namespace, None)
         except (ApiError, NotLeader) as error:
             # A namespace that has gone, or is closed, is listed again once it is back, and gets its claim then.
-            if isinstance(error, NotLeader) or error.uncertain or error.status == HTTPStatus.TOO_MANY_REQUESTS:
+            if isinstance(error, NotLeader) or error.is_passing:
                 self._owed.add(namespace)
             self._complain(namespace, error)
 

@@ -14,17 +14,7 @@ import kopf
 
 from rondo.api.base import Json
 from rondo.api.names import GROUP, MANAGED_LABEL
-from rondo.api.resources import (
-    BACKFILLS,
-    CALENDARS,
-    CONTINUOUS_JOBS,
-    JOBS,
-    NOTIFIERS,
-    PIPELINES,
-    PODS,
-    POOLS,
-    SCHEDULED_JOBS,
-)
+from rondo.api.resources import JOBS, OWN_KINDS, PODS
 from rondo.controllers.context import Item
 from rondo.kube.api import EventType, WatchEvent
 from rondo.kube.client import Kube, Page, path_of
@@ -35,8 +25,7 @@ from rondo.runtime.intake import Intake
 from rondo.runtime.kopf_requests import Onlooker, SharedResponse, look_on
 from rondo.runtime.watch_health import WatchHealth
 
-_OWN_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, NOTIFIERS, POOLS, PIPELINES, CALENDARS)
-WATCHED = (*_OWN_KINDS, JOBS, PODS)
+WATCHED = (*OWN_KINDS, JOBS, PODS)
 
 _BLIND_SECONDS = 30
 _CHECK_SECONDS = 1
@@ -60,9 +49,9 @@ class Watches:
         scopes = list(itertools.product(WATCHED, namespaces or cast(list[str | None], [None])))
         self.health = WatchHealth(scopes)
         intakes = [Intake(scope, cache, self.health, doubt) for scope in scopes]
-        self._children = [each for each in intakes if each.resource not in _OWN_KINDS]
+        self._children = [each for each in intakes if each.resource not in OWN_KINDS]
         self._onlookers = {
-            each.scope: Onlooker(each, self._enlarge_pages) for each in intakes if each.resource in _OWN_KINDS
+            each.scope: Onlooker(each, self._enlarge_pages) for each in intakes if each.resource in OWN_KINDS
         }
 
     async def run(self) -> None:
@@ -97,7 +86,7 @@ class Watches:
             return kopf.AiohttpSession(server=connection.server, aiohttp_session=session)
 
         # Kopf's other decorators write annotations or finalizers.
-        for kind in _OWN_KINDS:
+        for kind in OWN_KINDS:
             kopf.on.event(kind.api_version, kind.plural, id=kind.plural, param=kind, registry=registry)(self._on_event)
 
         @kopf.on.cleanup(registry=registry)
