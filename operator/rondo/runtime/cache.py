@@ -38,7 +38,7 @@ class Cache:
     def __init__(self) -> None:
         self.listeners: list[Callable[[Change], None]] = []
         self.on_unreleased: Callable[[Resource, Json], None] = lambda resource, body: None
-        self._entries: dict[Resource, dict[Key, _Cached]] = {}
+        self._entries: dict[Resource, dict[Key, _Cached]] = defaultdict(dict)
         self._compressors: dict[Resource, Compressor] = {}
         # Sorted lists, since most owners have a handful of children, and a set takes three times the memory.
         self._children: dict[Resource, dict[Item, list[Key]]] = defaultdict(dict)
@@ -47,54 +47,48 @@ class Cache:
         self._listed_at: dict[tuple[Resource, str | None], int] = {}
 
     def get(self, resource: Resource, key: Key) -> Json | None:
-        entry = self._of(resource).get(key)
+        entry = self._entries[resource].get(key)
         return None if entry is None else self._open(resource, entry)
 
     def version(self, resource: Resource, key: Key) -> int | None:
-        entry = self._of(resource).get(key)
+        entry = self._entries[resource].get(key)
         return None if entry is None else entry.version
 
     def keys(self, resource: Resource) -> list[Key]:
-        return list(self._of(resource))
+        return list(self._entries[resource])
 
     def child_keys(self, resource: Resource, owner: Item) -> list[Key]:
         return list(self._children[resource].get(owner, ()))
 
     def children(self, resource: Resource, owner: Item) -> list[Json]:
-        entries = self._of(resource)
+        entries = self._entries[resource]
         return [self._open(resource, entries[key]) for key in self.child_keys(resource, owner)]
 
-    def _is_news(self, resource: Resource, body: Json) -> bool:
-        key = key_of(body)
-        return int(body["metadata"]["resourceVersion"]) > (
-            self.version(resource, key) or self._absent_at(resource, key)
-        )
-
     def put(self, resource: Resource, body: Json, *, own: bool = False) -> None:
-        if not self._is_news(resource, body):
+        key, version = key_of(body), int(body["metadata"]["resourceVersion"])
+        old = self._entries[resource].get(key)
+        if version <= (old.version if old else self._absent_at(resource, key)):
             return
         if is_unreleased(resource, body):
             self.on_unreleased(resource, body)
             return
-        key, version = key_of(body), int(body["metadata"]["resourceVersion"])
-        old = self._of(resource).get(key)
         body = trimmed(resource, body)
         owner = owner_of(resource, body)
         if owner and (siblings := self._children[resource].get(owner)):
-            owner = self._of(resource)[siblings[0]].owner  # one copy of it for all of them
+            owner = self._entries[resource][siblings[0]].owner  # one copy of it for all of them
         if old and old.owner != owner:
             self._drop(resource, key, own)
             old = None
         text = orjson.dumps(body)
         if resource not in self._compressors:
             self._compressors[resource] = Compressor(text)
-        self._of(resource)[key] = _Cached(version, owner, self._compressors[resource].compress(text))
+        self._entries[resource][key] = _Cached(version, owner, self._compressors[resource].compress(text))
         if owner and not old:
             insort(self._children[resource].setdefault(owner, []), key)
         self._announce(Change(resource, key, body, owner, own, self._before(resource, old, own)))
 
     def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
-        entry = self._of(resource).get(key)
+        entry = self._entries[resource].get(key)
         if entry and entry.version > version:
             return
         self._deleted_at[resource, key] = max(version, self._deleted_at.pop((resource, key), 0))
@@ -106,7 +100,7 @@ class Cache:
     def listed(self, resource: Resource, namespace: str | None, present: Iterable[Key], version: int) -> None:
         """Drop what a complete listing lacks: no watch will report a deletion that it has missed."""
         self._listed_at[resource, namespace] = version
-        for key in self._of(resource).keys() - set(present):
+        for key in self._entries[resource].keys() - set(present):
             if namespace in (None, key.namespace):
                 self.remove(resource, key, version)
 
@@ -125,7 +119,7 @@ class Cache:
         )
 
     def _drop(self, resource: Resource, key: Key, own: bool) -> None:
-        old = self._of(resource).pop(key)
+        old = self._entries[resource].pop(key)
         if owner := old.owner:
             siblings = self._children[resource][owner]
             del siblings[bisect_left(siblings, key)]
@@ -133,9 +127,6 @@ class Cache:
                 del self._children[resource][owner]
         last = self._before(resource, old, own) if resource in (JOBS, PODS) else self._open(resource, old)
         self._announce(Change(resource, key, None, owner, own, last))
-
-    def _of(self, resource: Resource) -> dict[Key, _Cached]:
-        return self._entries.setdefault(resource, {})
 
     def _announce(self, change: Change) -> None:
         for listener in self.listeners:

@@ -15,8 +15,6 @@ from rondo.api.scheduledjob_status import State
 
 LABELS = ("namespace", "name")
 
-Samples = Iterable[tuple[Sequence[str], float]]
-
 
 class Gauge(NamedTuple):
     name: str
@@ -49,27 +47,24 @@ class JobSeries:
         self._prefix = prefix
         self._tally = tally
         self._gauges = gauges
-        self._readings: dict[Key, tuple[float | None, ...]] = {}
+        self.readings: dict[Key, tuple[float | None, ...]] = {}
         self._counts: dict[Key, list[int]] = {}
-
-    def __contains__(self, key: Key) -> bool:
-        return key in self._readings
 
     def update(self, key: Key, body: Json | None) -> None:
         if body is None:
-            self._readings.pop(key, None)
+            self.readings.pop(key, None)
             self._counts.pop(key, None)
         else:
-            self._readings[key] = tuple(gauge.reading(body) for gauge in self._gauges)
+            self.readings[key] = tuple(gauge.reading(body) for gauge in self._gauges)
 
     def count(self, key: Key, value: str, amount: int) -> None:
         # A pass can outlast its job, and must not bring the series back.
-        if self._tally and key in self:
+        if self._tally and key in self.readings:
             self._counts.setdefault(key, [0] * len(self._tally.values))[self._tally.values.index(value)] += amount
 
     def collect(self) -> Iterator[Metric]:
         """Safe in another thread: it works on copies, each taken in one step."""
-        readings, counts, now = self._readings.copy(), self._counts.copy(), time.time()
+        readings, counts, now = self.readings.copy(), self._counts.copy(), time.time()
         if tally := self._tally:
             # Zeros are shown, or increase() would miss a job's first failure.
             zeros = [0] * len(tally.values)
@@ -85,7 +80,7 @@ class JobSeries:
             yield family(f"{self._prefix}_{gauge.name}", gauge.help, LABELS, shown)
 
 
-def family(name: str, help: str, labels: Sequence[str], samples: Samples) -> Metric:
+def family(name: str, help: str, labels: Sequence[str], samples: Iterable[tuple[Sequence[str], float]]) -> Metric:
     """A counter if its name says so, and otherwise a gauge."""
     metric = (CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily)(name, help, labels=labels)
     for values, number in samples:

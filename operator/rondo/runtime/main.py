@@ -124,7 +124,7 @@ class _Operator:
         context = Context(api, cache, time.time, self._queue.defer, self.metrics, api)
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
-        self.metrics.competing(self._overlap.rivals)
+        self.metrics.overlapping.set_function(lambda: self._overlap.rivals.shared_namespaces)
         cache.listeners += [self._dispatcher.changed, self.metrics.changed]
         cache.on_unreleased = self._dispatcher.unreleased
         kube.connection.before_write = lease.check
@@ -153,16 +153,16 @@ class _Operator:
 
         # Listing only now means that the cache holds everything that the last leader wrote.
         logger.info("leading; listing")
-        self._watches = Watches(self._kube, self._cache, self._settings.namespaces, self._dispatcher.doubt)
-        self.metrics.watching(self._watches.health)
+        watches = self._watches = Watches(self._kube, self._cache, self._settings.namespaces, self._dispatcher.doubt)
+        self.metrics.refusing.set_function(lambda: watches.health.refusing_namespaces)
         kept = asyncio.create_task(self._lease.keep(), name="lease")
-        worked = asyncio.create_task(self._work(self._watches), name="queue")
-        watched = asyncio.create_task(self._watch(self._watches), name="watches")
+        worked = asyncio.create_task(self._work(watches), name="queue")
+        watched = asyncio.create_task(self._watch(watches), name="watches")
         done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
 
         # Being cut off between any two writes is safe, so there is nothing to drain.
-        for task in (worked, kept):
-            task.cancel()
+        worked.cancel()
+        kept.cancel()
         await asyncio.wait((worked, kept))
         await self._lease.release()
         for task in done:

@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
+from itertools import chain
 from typing import NamedTuple
 
 from prometheus_client import (
@@ -27,9 +28,7 @@ from rondo.kube.errors import ApiError
 from rondo.kube.fence import Fence
 from rondo.kube.lease import Lease
 from rondo.runtime.job_series import HEALTH, LABELS, SERIES_BY_KIND, JobSeries, family
-from rondo.runtime.overlap import Rivals
 from rondo.runtime.queue import WorkQueue
-from rondo.runtime.watch_health import WatchHealth
 
 run_log = logging.getLogger("rondo.runs")
 
@@ -56,8 +55,8 @@ class Metrics(Observer):
         Info("rondo_build", "The operator's version.", registry=registry).info({"version": version("rondo-operator")})
         self._gauge("rondo_leader", "1 if this replica holds the Lease.", lambda: lease.leading)
         self._gauge("rondo_queue_depth", "Jobs that wait for the operator's attention.", lambda: queue.depth)
-        self._refusing = self._gauge("rondo_refusing_namespaces", "Namespaces that should be watched but deny access.")
-        self._shared = self._gauge("rondo_overlapping_namespaces", "Namespaces that another release watches too.")
+        self.refusing = self._gauge("rondo_refusing_namespaces", "Namespaces that should be watched but deny access.")
+        self.overlapping = self._gauge("rondo_overlapping_namespaces", "Namespaces that another release watches too.")
         self._failures = Counter(
             "rondo_reconcile_failures", "Times that the operator failed on an object.", ["kind"], registry=registry
         )
@@ -85,25 +84,17 @@ class Metrics(Observer):
         # At most two series for a job's runs, where a histogram of its own would be fifteen.
         self._retries: dict[Key, int] = {}
         self._durations: dict[Key, int] = {}
-        for collector in (self, *self._series.values()):
-            registry.register(collector)
 
     def _gauge(self, name: str, help: str, read: Callable[[], float] = lambda: 0) -> Gauge:
         gauge = Gauge(name, help, registry=self._registry)
         gauge.set_function(read)
         return gauge
 
-    def watching(self, health: WatchHealth) -> None:
-        self._refusing.set_function(lambda: health.refusing_namespaces)
-
     def fenced(self, fence: Fence) -> None:
         """Only a leader has these, since a standby does not know."""
         self._gauge("rondo_fence_holds", "1 if Kubernetes refuses a create that comes late.", lambda: fence.holds)
         held = "1 if Jobs and pods are created on hold, and released by a second request."
         self._gauge("rondo_two_step_start", held, fence.starts_in_two_steps)
-
-    def competing(self, rivals: Rivals) -> None:
-        self._shared.set_function(lambda: rivals.shared_namespaces)
 
     def changed(self, change: Change) -> None:
         resource, key, body = change.resource, change.key, change.body
@@ -134,7 +125,7 @@ class Metrics(Observer):
         fields = {_RENAMED.get(name, name): value for name, value in run.to_json().items()}
         run_log.info("run ended", extra=where | fields | {"durationSeconds": seconds})
         self._run_duration.labels(run.state.value).observe(seconds)
-        if key in self._series[SCHEDULED_JOBS]:  # a pass can outlast its job
+        if key in self._series[SCHEDULED_JOBS].readings:  # a pass can outlast its job
             self._durations[key] = seconds
             if run.retried:
                 self._retries[key] = self._retries.get(key, 0) + 1
@@ -153,7 +144,9 @@ class Metrics(Observer):
         self._failing.pop((resource.kind, *key), None)
 
     def collect(self) -> Iterator[Metric]:
-        """Safe in another thread, like `JobSeries.collect`."""
+        """What each object has. Safe in another thread, like `JobSeries.collect`."""
+        for series in self._series.values():
+            yield from series.collect()
         yield family(HEALTH.name, HEALTH.help, ("kind", *LABELS), self._healthy.copy().items())
         help = "1 while the operator fails on an object."
         failing = (((*where, reason), 1) for where, reason in self._failing.copy().items())
@@ -166,6 +159,6 @@ class Metrics(Observer):
     def render(self) -> bytes:
         """The text format. It may be called in another thread."""
         text = io.BytesIO()
-        for metric in self._registry.collect():
+        for metric in chain(self._registry.collect(), self.collect()):
             text.write(generate_latest(_Family(metric)))
         return text.getvalue()
