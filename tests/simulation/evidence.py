@@ -117,6 +117,10 @@ class Refusal(NamedTuple):
     by_quota: bool
 
 
+def _timing(job):
+    return [job["spec"].get(field) for field in ("schedule", "timeZone", "period")]
+
+
 class Evidence:
     def __init__(self, now, cluster):
         self.now = now
@@ -127,6 +131,7 @@ class Evidence:
         self.runs_of = defaultdict(list)  # by owner and planned time
         self.backfills = {}  # by the attempt that its Jobs carry
         self.failure_times = set()  # when an instance or a Job failed
+        self.timing_saved = {}  # by job: when its schedule, zone or period was last written
         self._alive = []
         self._versions = defaultdict(lambda: [(0, None)])
 
@@ -197,6 +202,8 @@ class Evidence:
         body = write.new or write.old
         if write.resource == SCHEDULED_JOBS:
             self._versions[write.resource, write.key].append((write.version, write.new and View(body)))
+            if not write.old or _timing(write.old) != _timing(body):
+                self.timing_saved[uid_of(body)] = int(self.now())
             failed = (one for one in body["status"].get("recent", ()) if one["state"] == "Failed")
             self.failure_times.update(parse_instant(one["finishedAt"]) for one in failed)
         elif write.resource == BACKFILLS:

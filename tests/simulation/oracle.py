@@ -1,7 +1,7 @@
 """Holds the operator to its invariants: at every write, whenever it is at rest, and at the end."""
 
 import traceback
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 import orjson
 
@@ -9,7 +9,7 @@ from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS
-from tests.simulation.cluster import Pass, deleting, uid_of
+from tests.simulation.cluster import Pass, condition_of, deleting, uid_of
 from tests.simulation.evidence import Evidence, Violation
 from tests.simulation.freshness import Freshness
 from tests.simulation.health import Health
@@ -72,6 +72,7 @@ class Oracle:
         self._notices = Notices(world, self._evidence)
         self._health = Health(world, self._evidence)
         self.freshness = Freshness(world, self._evidence)
+        self._marks_after_a_failure = {}  # by job
         self.silence = False  # once set, nothing may happen any more
         self.view = self._evidence.view
         world.cluster.listeners.append(self._written)
@@ -89,7 +90,8 @@ class Oracle:
     def _failure_expires(self, is_told):
         """The one thing left to do once all has ended: a failure stops being trouble when it is a day old.
 
-        When it is a week old, its Jobs are deleted.
+        The newest outcome does so only when there is a newer one, which may have been marked ahead of its time.
+        When a failure is a week old, its Jobs are deleted.
         """
         if any(
             0 <= self._world.now() - 7 * DAY - failed < _COLLECTION_SECONDS for failed in self._evidence.failure_times
@@ -97,7 +99,14 @@ class Oracle:
             return True
         notifiers = self._cluster.objects[NOTIFIERS].values() if is_told else ()
         seconds = 2 + sum(one["spec"]["groupSeconds"] + _DELIVERY_SECONDS for one in notifiers)
-        return any(0 <= self._world.now() - DAY - failed < seconds for failed in self._evidence.failure_times)
+        ends = chain((failed + DAY for failed in self._evidence.failure_times), *self._marks_after_a_failure.values())
+        return any(0 <= self._world.now() - end < seconds for end in ends)
+
+    def _note_marks(self, view):
+        now = self._world.now()
+        passed = [planned for planned in self._marks_after_a_failure.get(view.uid, ()) if planned <= now]
+        ahead = [planned for planned in view.outcomes if planned > now] if "unrepaired" in view.status else []
+        self._marks_after_a_failure[view.uid] = passed + ahead
 
     def broke(self, item, error):
         self._world.fail(Violation("exception", f"{item.key}: {''.join(traceback.format_exception(error))}"))
@@ -136,6 +145,8 @@ class Oracle:
         self._health.note(write, old)
         self.freshness.note(write)
         self._notices.note(write, old)
+        if write.resource == SCHEDULED_JOBS and write.new:
+            self._note_marks(self.view(write.key))
 
     def _judge(self, write, old):
         if write.resource in (JOBS, PODS):
@@ -154,7 +165,7 @@ class Oracle:
             self._world.figures["instances"] += len(new.outcomes.keys() - old.outcomes.keys())
             self._world.figures["outcomes forgotten"] += len(old.outcomes.keys() - new.outcomes.keys())
         elif write.resource == BACKFILLS:
-            self._judge_backfill(write.new)
+            self._judge_backfill(write.old, write.new)
         elif write.resource == NOTIFIERS:
             self._notices.check_status(write)
 
@@ -170,13 +181,24 @@ class Oracle:
         else:
             self._streams.check_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
 
-    def _judge_backfill(self, backfill):
+    def _judge_backfill(self, old, backfill):
         status, name = backfill["status"], backfill["metadata"]["name"]
-        if status["phase"] in ("Complete", "Failed") and "progress" in status:
+        if condition_of(backfill, "Failed").get("reason") == "JobDeleted":
+            if not self._has_lost_its_job(old):
+                raise Violation("counts", f"Backfill {name} has stopped, though no job that accepted it was deleted")
+            if status["running"] or any(status[count] != old["status"][count] for count in COUNTS):
+                raise Violation("counts", f"Backfill {name} did not stop with the counts that it had: {status}")
+        elif status["phase"] in ("Complete", "Failed") and "progress" in status:
             if tuple(status[count] for count in COUNTS) not in self._records.final_counts[uid_of(backfill)]:
                 raise Violation("counts", f"Backfill {name} ended with counts that its job never had: {status}")
             if status["running"] or (status["phase"] == "Failed") != (status["failed"] > 0):
                 raise Violation("counts", f"Backfill {name} is {status['phase']} against its counts: {status}")
+
+    def _has_lost_its_job(self, backfill):
+        if "jobUid" not in backfill["status"]:
+            return False
+        job = self._cluster.by_uid(backfill["status"]["jobUid"])
+        return job is None or deleting(job)
 
     def check_at_the_end(self):
         self.check_at_rest()
@@ -196,7 +218,10 @@ class Oracle:
                     raise Violation("lost", f"the latest spec of {key} was never taken in")
                 if resource == CONTINUOUS_JOBS:
                     self._streams.check_at_rest(key, body)
-                elif resource == SCHEDULED_JOBS and self.view(key).history:
+                elif resource == BACKFILLS:
+                    if body["status"]["phase"] not in ("Complete", "Failed") and self._has_lost_its_job(body):
+                        raise Violation("twice", f"Backfill {key} goes on without the job that had accepted it")
+                elif self.view(key).history:
                     self._check_runs(self.view(key))
                     self._check_progress(self.view(key))
         for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS):

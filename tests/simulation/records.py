@@ -9,6 +9,7 @@ from rondo.api.names import RUN_NOW_ANNOTATION, digest
 from tests.simulation.evictions import check_success
 from tests.simulation.evidence import Violation
 from tests.simulation.requests import check_accepted
+from tests.simulation.schedule_edits import check_edit
 from tests.simulation.tries import Tries
 from tests.simulation.views import RERUN_BY, upstream_of
 
@@ -69,11 +70,8 @@ class Records:
         self._note_waiting(new)
 
     def _check_schedules(self, old, new, by):
-        """An edit changes only what is still to come."""
         if old.history and old.history["schedules"] != new.history["schedules"]:
-            start, end = max(int(by.started) - _KEPT_SECONDS // 5, new.forgotten.stop), int(by.started) + 1
-            if old.timeline.times(start, end) != new.timeline.times(start, end):
-                raise Violation("early", f"an edit of {new.key} changed planned times in the past")
+            check_edit(self._evidence, old, new, by)
         taken_in = all(new.history["schedules"][-1][field] == new.spec[field] for field in ("schedule", "timeZone"))
         if not taken_in and new.condition("Ready")["status"] == "True":
             raise Violation("lost", f"{new.key} is Ready, but plans by an older schedule")

@@ -35,10 +35,14 @@ class Report(NamedTuple):
     figures: Counter
     faults: Counter
     fingerprint: str  # of every write and its time
+    ended_at: float
 
 
-def simulate(seed, ticks, trace=None, **fixed):
-    """Run one seed for about `ticks` planned times a job. `trace` is called with a line for all that happens."""
+def simulate(seed, ticks, trace=None, until=None, **fixed):
+    """Run one seed for about `ticks` planned times a job. `trace` is called with a line for all that happens.
+
+    `until` cuts the run short at that simulated time.
+    """
     scenario = Scenario(seed, ticks, **fixed)
 
     def new_loop():
@@ -50,7 +54,7 @@ def simulate(seed, ticks, trace=None, **fixed):
     async def run():
         world = World(scenario, trace)
         with patch.object(backlog, "judge", world.oracle.idleness.watching(backlog.judge)):
-            return await world.run()
+            return await world.run(until)
 
     logging.disable(logging.CRITICAL)
     try:
@@ -95,14 +99,16 @@ class World:
         self._leader = None
         self._lead()
 
-    async def run(self):
+    async def run(self, until):
         self.spawn(self._live())
+        if until:
+            self.loop.call_at(until, lambda: self._ended.done() or self._ended.set_result(None))
         error = await self._ended
         for process in self._processes:
             process.kill()
         if error and not isinstance(error, Violation):
             raise error
-        return Report(error, self.figures, self.faults, self._fingerprint.hexdigest())
+        return Report(error, self.figures, self.faults, self._fingerprint.hexdigest(), self.now())
 
     @property
     def leader(self):
