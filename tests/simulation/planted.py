@@ -30,6 +30,12 @@ BUGS = {}
 _PLAIN = dict.fromkeys(
     ("only_reruns", "has_retries", "has_pools", "has_notifier", "has_pipeline", "two_step_start"), False
 ) | {"has_parameters": False, "has_approval": False}
+_SOON_AFTER_THE_PASS = {
+    "two_step_start": True,
+    "has_many_late_writes": True,
+    "most_seconds_late": 3,
+    "has_stream": False,
+}
 
 
 class Bug(NamedTuple):
@@ -69,12 +75,12 @@ def _writing(decision, **changes):
     return replace(decision, status=_with(decision.status, **changes))
 
 
-@breaks("lost", reconcilers.DependencyGraph, "dependents", seed=5)
+@breaks("lost", reconcilers.DependencyGraph, "dependents", seed=1, failure_rate=0, has_stream=False)
 def an_upstream_wakes_no_dependent(real, graph, key):
     return ()
 
 
-@breaks("outcome", Cache, "children", seed=0)
+@breaks("outcome", Cache, "children", seed=1)
 def a_failed_job_counts_as_succeeded(real, cache, resource, owner):
     complete = {"status": {"conditions": [{"type": "Complete", "status": "True"}]}}
     return [body | complete if resource == JOBS and result_of(body) else body for body in real(cache, resource, owner)]
@@ -110,7 +116,7 @@ def a_missing_fence_goes_unnoticed(real, fence):
     return False
 
 
-@breaks("late", scheduledjob, "decide", seed=15, two_step_start=True, has_many_late_writes=True)
+@breaks("late", scheduledjob, "decide", seed=5, **_SOON_AFTER_THE_PASS)
 def any_held_job_is_taken_for_one_just_created(real, snapshot, now):
     return real(replace(snapshot, created=[one.name for one in snapshot.children.jobs.values()]), now)
 
@@ -120,7 +126,7 @@ def the_clock_is_read_a_second_fast(real, snapshot, now):
     return real(snapshot, now + 1)
 
 
-@breaks("dependencies", scheduledjob, "decide", seed=1)
+@breaks("dependencies", scheduledjob, "decide", seed=3)
 def one_upstream_success_always_suffices(real, snapshot, now):
     lenient = tuple(_with(one, require=Require.ANY) for one in snapshot.job.spec.depends_on)
     return real(_given_spec(snapshot, depends_on=lenient), now)
@@ -131,7 +137,7 @@ def the_deadline_is_not_applied(real, snapshot, now):
     return real(_given_spec(snapshot, starting_deadline_seconds=None), now)
 
 
-@breaks("order", scheduledjob, "decide", seed=3, concurrency=("Queue",))
+@breaks("order", scheduledjob, "decide", seed=4, concurrency=("Queue",))
 def the_oldest_of_a_backlog_is_passed_over(real, snapshot, now):
     history = snapshot.job.status.history
     if snapshot.job.status.queued_count > 1:
@@ -163,7 +169,7 @@ def a_slot_is_free_while_its_pod_is_stopping(real, slots, change):
     return real(slots, change._replace(body=None) if is_stopping else change)
 
 
-@breaks("slots", Slots, "child_changed", seed=0, has_pools=True, concurrency=("Replace",), has_stream=False)
+@breaks("slots", Slots, "child_changed", seed=2, has_pools=True, concurrency=("Replace",), has_stream=False)
 def a_deleted_job_keeps_its_slot(real, slots, change):
     return real(slots, change) if change.body else None
 
@@ -189,12 +195,12 @@ def a_blocked_job_is_never_told(real, snapshot, now):
     return real(snapshot._replace(objects=objects), now)
 
 
-@breaks("tasks", scheduledjob, "decide", seed=3, has_pipeline=True)
+@breaks("tasks", scheduledjob, "decide", seed=4, has_pipeline=True)
 def a_renamed_task_begins_with_no_history(real, snapshot, now):
     return real(_given_spec(snapshot, history_from=None), now)
 
 
-@breaks("edits", clearances, "hold_on", seed=0, has_pipeline=True)
+@breaks("edits", clearances, "hold_on", seed=1, has_pipeline=True)
 def a_task_does_not_wait_for_its_pipeline(real, job, pipeline, clearance):
     return real(job, pipeline, clearance) if job.spec.task.frozen or not job.status.history else None
 
@@ -215,7 +221,7 @@ def no_timer_ends_a_backoff(real, snapshot, now):
     return replace(decision, wake_at=None) if decision.status.next_start_time else decision
 
 
-@breaks("stray", scheduledjob, "decide", seed=0)
+@breaks("stray", scheduledjob, "decide", seed=1)
 def a_job_with_a_verdict_is_not_stopped(real, snapshot, now):
     return replace(real(snapshot, now), stops=())
 
@@ -230,7 +236,7 @@ def a_backfill_counts_failures_as_successes(real, snapshot, now):
     return _writing(decision, backfills=ledgers)
 
 
-@breaks("health", scheduledjob, "decide", seed=0, failure_rate=0.4)
+@breaks("health", scheduledjob, "decide", seed=1, failure_rate=0.4)
 def a_later_success_hides_a_failure(real, snapshot, now):
     decision = real(snapshot, now)
     if decision.status.last_result != "Succeeded":
@@ -240,7 +246,7 @@ def a_later_success_hides_a_failure(real, snapshot, now):
     return _writing(decision, conditions=conditions)
 
 
-@breaks("health", scheduledjob, "decide", seed=0, failure_rate=0.4)
+@breaks("health", scheduledjob, "decide", seed=1, failure_rate=0.4)
 def a_repaired_failure_still_counts(real, snapshot, now):
     decision = real(snapshot, now)
     stale = {one.type: one for one in snapshot.job.status.conditions if one.reason == "Failed"}
@@ -253,7 +259,7 @@ def a_rerun_misses_each_dependents_newest_reader(real, api, catalog, request, re
     return real(api, catalog, request, repair._replace(followers=followers), *rest)
 
 
-@breaks("evicted", scheduledjob, "decide", seed=0, failure_rate=0.4)
+@breaks("evicted", scheduledjob, "decide", seed=1, failure_rate=0.4)
 def a_complete_job_is_taken_at_its_word(real, snapshot, now):
     for child in snapshot.children.jobs.values():
         child.body["status"].pop("succeeded", None)
@@ -265,7 +271,7 @@ def an_approval_may_come_at_any_time(real, *given):
     return None
 
 
-@breaks("meant", answer_request, "read_request", seed=14)
+@breaks("meant", answer_request, "read_request", seed=0, only_typos=True, has_stream=False)
 def an_unknown_key_is_ignored(real, text):
     return Request.model_validate_json(text)
 

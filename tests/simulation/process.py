@@ -261,7 +261,7 @@ class Process:
             if world.strikes("frozen leader"):
                 return await self._freeze(self._held_up(write, by))
             if world.strikes("write after its timeout"):
-                world.land_late(world.rng.uniform(0, 60), self._held_up(write, by))
+                world.land_late(world.rng.uniform(0, world.scenario.most_seconds_late), self._held_up(write, by))
                 raise Unreachable("no answer in time")
         answer = write(by=by)
         if world.strikes("crash after a write"):

@@ -95,7 +95,8 @@ class Scenario:
         self.has_pipeline = self.dice("pipeline").random() < 0.2  # in place of all other objects
         self.two_step_start = self.dice("two steps").random() < 0.4
         self.prepares_starts = self.dice("bursts").random() < 0.6
-        self.has_many_late_writes = False
+        self.most_seconds_late = 60  # of a write after its timeout
+        self.has_many_late_writes = self.only_typos = False
         self._wishes = wishes = self.dice("requests")
         self.has_parameters, self.has_approval = wishes.random() < 0.5, wishes.random() < 0.3
         vars(self).update(fixed)

@@ -55,6 +55,8 @@ class Users:
             self._habits[self._approve] = 10
         if world.scenario.only_reruns:
             self._habits = {self._rerun_downstream: 6, self._suspend: 1, self._run_now: 1, self._delete_child: 1}
+        if world.scenario.only_typos:
+            self._habits = {self._ask: 1}
 
     def create_missing(self):
         if self._scenario.has_notifier and not self._cluster.objects[NOTIFIERS]:
@@ -215,7 +217,7 @@ class Users:
             self.request(key, action, parse_instant(instance["plannedTime"]), instance["trigger"] == "manual")
         elif view.timeline:
             planned = view.timeline.after(int(self._world.now() + rng.uniform(-6, 1) * self._scenario.tick))
-            typo = {TYPO: True} if planned % 7 == 0 else {}
+            typo = {TYPO: True} if planned % 7 == 0 or self._scenario.only_typos else {}
             self.request(key, action, planned + rng.choice((0, 0, 0, 0, 60)), **typo)
 
     def _approve(self, job):

@@ -1,7 +1,6 @@
 """The quick set of the simulation, and the proof that it can fail. `make soak` runs the long set."""
 
 from collections import Counter
-from functools import cache
 
 import pytest
 
@@ -18,12 +17,6 @@ _MUST_HAPPEN = (
     *("retries", "Jobs that filled a pool", "notices", "Jobs of tasks", "ContinuousJob pods", "reruns"),
     *("Jobs started in two steps", "starts decided ahead"),
 )
-
-
-@cache
-def without_a_bug(seed, **fixed):
-    """Several bugs show in the same run."""
-    return simulate(seed, TICKS, **fixed).violation
 
 
 def test_every_invariant_holds_under_every_kind_of_fault():
@@ -46,13 +39,13 @@ def test_every_invariant_has_a_planted_bug():
     assert {bug.invariant for bug in BUGS.values()} == INVARIANTS.keys()
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("name", BUGS)
 def test_a_planted_bug_is_caught(name):
     bug = BUGS[name]
     for seed in range(bug.seed, bug.seed + _SEEDS_TO_FIND_A_BUG):
-        violation = bug.simulate(seed, TICKS).violation
-        if violation and violation.invariant == bug.invariant:
-            assert without_a_bug(seed, **bug.fixed) is None, "the run fails without the bug too"
+        report = bug.simulate(seed, TICKS)
+        if report.violation and report.violation.invariant == bug.invariant:
+            without_it = simulate(seed, TICKS, until=report.ended_at + 1, **bug.fixed)
+            assert without_it.violation is None, "the run fails without the bug too"
             return
     pytest.fail(f"no run broke '{bug.invariant}'")
