@@ -144,7 +144,7 @@ def _settings() -> kopf.OperatorSettings:
     settings.persistence.finalizer = f"{GROUP}/unused"  # or kopf would strip other kopf operators' finalizers
     settings.persistence.diffbase_storage = _NoDiffs([])
     settings.persistence.progress_storage = kopf.MultiProgressStorage([])
-    settings.queueing.idle_timeout = 1e-9  # an idle worker holds its object whole, and costs a wake-up; 0 spins
+    settings.queueing.idle_timeout = 0.001  # an idle worker holds its object, whole
     settings.queueing.exit_timeout = 0.1
     settings.networking.connect_timeout = GRACE_SECONDS
     settings.networking.error_backoffs = _Backoffs()
