@@ -1395,6 +1395,10 @@ spec:
                     message:
                       description: What was done, or why not.
                       type: string
+                    count:
+                      description: How many instances it changed, if it was about a range.
+                      type: integer
+                      format: int64
                   x-kubernetes-preserve-unknown-fields: true
               answeredRequests:
                 description: Short digests of the last 100 requests, so that one that a saved manifest brings back

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rondo.api.base import Condition
+from rondo.api.commands import Command
 from rondo.api.limits import MAX_MESSAGE_BYTES
 
 READY = "Ready"
@@ -15,10 +16,25 @@ SETTLING_SECONDS = 60
 
 
 class Finding(NamedTuple):
-    """A reason and a message: why something waits, failed or is wrong."""
+    """Why something waits, failed or is wrong. Code reads its fields, and `message` words them for people."""
 
     reason: str
-    message: str = ""
+    cause: str = ""
+    field: str = ""
+    """The path of the field that is at fault."""
+    command: Command | None = None
+    """What to run next."""
+
+    @property
+    def text(self) -> str:
+        """Without the command, for those who show that apart."""
+        return f"{self.field}: {self.cause}" if self.field else self.cause
+
+    @property
+    def message(self) -> str:
+        if self.command is None:
+            return self.text
+        return f"{self.text}{'' if self.cause.endswith('?') else '.'} Run: {self.command.line}"
 
 
 class Event(NamedTuple):
@@ -35,6 +51,12 @@ def clip(text: str, limit: int = MAX_MESSAGE_BYTES) -> str:
 
 def find_condition(conditions: Iterable[Condition], type_: str) -> Condition | None:
     return next((condition for condition in conditions if condition.type == type_), None)
+
+
+def finding_in(conditions: Iterable[Condition], type_: str, status: str = "False") -> Finding | None:
+    """What a condition says, if it has that status."""
+    found = find_condition(conditions, type_)
+    return Finding(found.reason, found.message) if found and found.status == status else None
 
 
 def holds(conditions: Iterable[Condition], type_: str) -> bool:

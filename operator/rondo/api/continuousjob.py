@@ -9,6 +9,7 @@ from rondo.api.base import Conditions, Instant, Model, ObjectMeta, Template, cel
 from rondo.api.conditions import HEALTHY, READY
 from rondo.api.limits import MAX_SECONDS
 from rondo.api.names import GROUP
+from rondo.api.reasons import Reason
 from rondo.api.resources import Column, condition_column
 
 STATUS_VERSION = 1
@@ -146,8 +147,14 @@ class Ending(Model):
     time: Instant
     """When this was decided."""
 
+    @property
+    def names_its_reason(self) -> bool:
+        """The message of a container that failed by itself is written from its exit code and its reason."""
+        kills = Reason.LIVENESS_PROBE_FAILED, Reason.STARTUP_PROBE_FAILED, Reason.STOPPED_BY_KUBELET
+        return self.container is not None and self.reason not in kills
+
     def describe(self) -> str:
-        if self.reason in self.message:
+        if self.names_its_reason:
             return self.message
         return f"{self.message} ({self.reason})" if self.message else self.reason
 

@@ -295,6 +295,8 @@ class HandledRequest(Model):
     """Whether it took effect."""
     message: str
     """What was done, or why not."""
+    count: int | None = None
+    """How many instances it changed, if it was about a range."""
 
 
 class ScheduledJobStatus(Model):

@@ -38,5 +38,6 @@ def not_healthy(kind: Resource, key: Key, health: Health) -> str | None:
 
 
 def health_data(health: Health) -> Json:
-    reason, message = health.trouble or (None, None)
+    trouble = health.trouble
+    reason, message = (trouble.reason, trouble.message) if trouble else (None, None)
     return {"healthy": health.healthy, "troubleReason": reason, "troubleMessage": message}

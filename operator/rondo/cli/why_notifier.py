@@ -1,9 +1,9 @@
 """What `rondo why notifier/NAME` prints."""
 
-import shlex
 from collections.abc import Sequence
 
 from rondo.api.base import Json
+from rondo.api.commands import see_events
 from rondo.api.names import Key
 from rondo.api.notifier import Notifier
 from rondo.api.resources import NOTIFIERS
@@ -11,7 +11,6 @@ from rondo.cli.health_notes import health_data, not_healthy
 from rondo.cli.output import Cell, Format, paint, show, show_data, table, utc
 from rondo.client.catalog import Catalog
 from rondo.client.explain.health.verdict import Health
-from rondo.client.explain.why.advice import see_events
 from rondo.client.explain.why.notices import NoticeView, advice_on, notices_of
 from rondo.errors import count
 
@@ -23,13 +22,13 @@ def show_notifier(catalog: Catalog, key: Key, health: Health, flags: Sequence[st
         advice = advice_on(notifier) if health.reported else []
     else:
         notices, waiting, advice = [], 0, [see_events(key, "notifier/")]
-    commands = [(purpose, f"{line} {shlex.join(flags)}".rstrip()) for purpose, line in advice]
+    commands = [(each.purpose, each.plus(*flags).line) for each in advice]
     if output != Format.TEXT:
         offered = [{"purpose": purpose, "command": line} for purpose, line in commands]
         show_data({"notices": [*map(_data, notices)], "commands": offered, **health_data(health)}, output)
         return
-    verdict = not_healthy(NOTIFIERS, key, health) or f"Notifier {key.name} is healthy."
-    show([paint(verdict.partition(" Run: ")[0]), ""])
+    verdict = not_healthy(NOTIFIERS, key, health.without_command()) or f"Notifier {key.name} is healthy"
+    show([paint(f"{verdict}."), ""])
     header = ("TIME", "STATE", "TRIES", "NOTICE", "MESSAGE")
     show(table(header, map(_row, notices)) if notices else ["It has sent no notice yet."])
     show([f"\nThe notices about {count(waiting, 'job')} wait for groupSeconds or for their turn."] if waiting else [])

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from rondo.api.backfill import Backfill
 from rondo.api.base import Json, parse_instant
+from rondo.api.commands import kubectl
 from rondo.api.conditions import Finding
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.dependency import Dependency
@@ -178,8 +179,8 @@ class Catalog:
                 model = ALL_KINDS[resource.kind].model
                 self._parsed[resource, key] = cast(Subject, model.model_validate(self._bodies[resource][key]))
         except ValidationError as error:
-            look = f"kubectl get {resource.kind.lower()} {key.name} -n {key.namespace} -o yaml"
-            return Finding(Reason.UNREADABLE, f"it cannot be read ({first_error(error)}). Run: {look}")
+            look = kubectl("Look at it", key.namespace, "get", resource.kind.lower(), key.name).plus("-o", "yaml")
+            return Finding(Reason.UNREADABLE, f"it cannot be read ({first_error(error)})", command=look)
         return self._parsed[resource, key]
 
     def pipeline_of(self, job: Key) -> Key | None:

@@ -5,8 +5,8 @@ from rondo.api.conditions import Finding
 from rondo.api.resources import EVENTS
 from rondo.kube.api import Api
 from rondo.workloads.instances import pod_events
-from rondo.workloads.instances.progress import pod_refusal
 from rondo.workloads.instances.questions import GonePods, Question, Topic
+from rondo.workloads.refusals import pod_refusal
 
 _MOST_LOOKED_UP = 5
 

@@ -208,12 +208,11 @@ class PipelineReconciler:
             timeline, run = timeline_for((epoch_of(job.spec, None),)), Try(int(self._context.now()), "dry-run")
             sample = build_job(job, timeline, run, Trigger.MANUAL)
         except TemplateError as error:
-            raise TemplateError(f"{path_of(task)}: {str(error).removeprefix('spec.')}") from None
+            error.field = f"{path_of(task)}: {error.field.removeprefix('spec.')}"
+            raise
         # A refusal that may pass is for the task's own job to report.
         if (refusal := await self._context.dry_run(JOBS, sample)) and refusal.lasting:
-            raise TemplateError(
-                f"{path_of(task)}: jobTemplate: {refusal.finding.message.rpartition(' is invalid: ')[2]}"
-            )
+            raise TemplateError(f"{path_of(task)}: jobTemplate", refusal.finding.cause, joint=": ")
 
     async def _write(self, pipeline: Pipeline, known: _KnownPipeline, decision: PipelineDecision) -> None:
         try:

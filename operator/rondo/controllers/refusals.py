@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from rondo.api.conditions import Finding, clip
-from rondo.api.reasons import Reason
+from rondo.api.conditions import Finding
 from rondo.kube.errors import ApiError, Invalid
+from rondo.workloads.refusals import create_refusal, invalid_child
 
 
 class StatusRefused(ApiError):
@@ -19,7 +19,5 @@ class Refusal(NamedTuple):
 
 
 def refusal_of(error: ApiError) -> Refusal:
-    if isinstance(error, Invalid):
-        return Refusal(Finding(Reason.INVALID_TEMPLATE, clip(error.message, 500)), lasting=True)
-    reason = Reason.QUOTA_EXCEEDED if "exceeded quota" in error.message else Reason.CREATE_REFUSED
-    return Refusal(Finding(reason, clip(error.message, 500)), lasting=False)
+    lasting = isinstance(error, Invalid)
+    return Refusal((invalid_child if lasting else create_refusal)(error.message), lasting)

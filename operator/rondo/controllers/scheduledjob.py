@@ -327,11 +327,7 @@ def _finding(error: ApiError) -> Finding:
 
 
 def _about_template(finding: Finding) -> Finding:
-    if finding.reason != Reason.INVALID_TEMPLATE:
-        return finding
-    # The server's message begins with the name of a Job that the user has never seen.
-    _, _, cause = finding.message.rpartition(" is invalid: ")
-    return Finding(Reason.INVALID_TEMPLATE, f"spec.jobTemplate: {cause}")
+    return finding._replace(field="spec.jobTemplate") if finding.reason == Reason.INVALID_TEMPLATE else finding
 
 
 def _unended(body: Json) -> Backfill | None:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from rondo.api.backfill import Backfill, BackfillStatus
 from rondo.api.base import Condition
 from rondo.api.calendar import Calendar, CalendarStatus
-from rondo.api.conditions import HEALTHY, READY, Finding, condition, find_condition
+from rondo.api.conditions import HEALTHY, READY, Finding, condition, finding_in
 from rondo.api.continuousjob import ContinuousJob, ContinuousJobStatus
 from rondo.api.notifier import Notifier, NotifierStatus
 from rondo.api.pipeline import Pipeline
@@ -32,9 +32,8 @@ Status = TypeVar(
 
 def assess_with(check: Callable[[Any, float], Assessment], subject: Subject, now: float) -> Assessment:
     """An object that is not Ready is in trouble, whatever the check of its kind would say."""
-    ready = find_condition(subject.status.conditions, READY)
-    if ready and ready.status == "False":
-        return Assessment(not_ready(type(subject).__name__, subject.metadata, Finding(ready.reason, ready.message)))
+    if problem := finding_in(subject.status.conditions, READY):
+        return Assessment(not_ready(type(subject).__name__, subject.metadata, problem))
     return check(subject, now)
 
 

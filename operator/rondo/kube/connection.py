@@ -154,7 +154,8 @@ class Connection:
                 yield response
         except (aiohttp.ClientError, TimeoutError) as cause:
             way = f" through the proxy {self._proxy.with_user(None)}" if self._proxy else ""
-            error = Unreachable(f"cannot reach the cluster at {self.server}{way}: {why_unreachable(cause)}")
+            where = f"cannot reach the cluster at {self.server}{way}"
+            error = Unreachable(f"{where}: {why_unreachable(cause)}", f"{where}: {_plainly(cause)}")
             self.on_error(error)
             raise error from cause
         except ApiError as refusal:
@@ -218,3 +219,10 @@ def _request_class(login: Login) -> type[aiohttp.ClientRequest]:
             return super().connection_key._replace(ssl=login.tls)
 
     return CertifiedRequest
+
+
+def _plainly(error: aiohttp.ClientError | TimeoutError) -> str:
+    if isinstance(error, TimeoutError | aiohttp.ClientHttpProxyError | aiohttp.ServerDisconnectedError):
+        return why_unreachable(error)
+    is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)
+    return "the connection is not trusted" if is_untrusted else "the connection failed"

@@ -28,8 +28,10 @@ class ApiError(Exception):
 
 
 class Unreachable(ApiError):
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, plainly: str | None = None) -> None:
+        """`plainly` is for a page: the HTTP client's own text for a failed connection is full of Python's objects."""
         super().__init__(0, message)
+        self.plainly = plainly or message
 
 
 class BrokenWatch(ApiError):

@@ -17,8 +17,7 @@ _FOR_PODS = {"retry": "retry", "skip_exit_code": "skipExitCode", "pool": "pool",
 def job_flaws(key: Key, jobs: Mapping[Key, ScheduledJob]) -> Iterator[Flaw]:
     spec = jobs[key].spec
     if finding := spec_problem(spec):
-        field, _, message = finding.message.partition(": ")
-        yield Flaw(field, message)
+        yield Flaw(finding.field, finding.cause)
     for index, dependency in enumerate(spec.depends_on):
         theirs = upstream_key(key, dependency)
         if theirs in jobs and jobs[theirs].spec.schedule is None:

@@ -52,8 +52,7 @@ def _limit_flaws(pod_template: Json, path: str) -> list[Flaw]:
     try:
         pod_spec_with(pod_template, path, {})
     except TemplateError as error:
-        field, _, message = str(error).partition(" ")
-        return [Flaw(field, message)]
+        return [Flaw(error.field, error.complaint)]
     return []
 
 

@@ -1,6 +1,5 @@
 """What the dashboard says when it cannot show something."""
 
-import re
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -8,8 +7,6 @@ from rondo.api.names import GROUP, Key
 from rondo.api.resources import PIPELINES, Resource
 from rondo.client.catalog import Catalog
 from rondo.kube.errors import ApiError, Unreachable
-
-_PYTHON = re.compile(r"[<\[]|Error")
 
 
 class Notice(NamedTuple):
@@ -44,15 +41,7 @@ def no_such(catalog: Catalog, resource: Resource, key: Key) -> PageError:
 
 
 def in_words(error: ApiError) -> str:
-    """The HTTP client's own text for a failed connection is full of Python's objects."""
-    if not isinstance(error, Unreachable):
-        return error.message
-    where, _, cause = error.message.partition(": ")
-    return (
-        f"{where}: the connection {'is not trusted' if 'CERTIFICATE' in cause else 'failed'}"
-        if _PYTHON.search(cause)
-        else error.message
-    )
+    return error.plainly if isinstance(error, Unreachable) else error.message
 
 
 def of_action(error: Exception) -> str:

@@ -17,7 +17,13 @@ _TTL = "ttlSecondsAfterFinished"
 
 
 class TemplateError(ValueError):
-    """The template is too misshapen to build a child from. The message names the field."""
+    """The template is too misshapen to build a child from."""
+
+    def __init__(self, field: str, complaint: str, joint: str = " ") -> None:
+        self.field, self.complaint, self._joint = field, complaint, joint
+
+    def __str__(self) -> str:
+        return self.field + self._joint + self.complaint
 
 
 def mapping_at(parent: Json, field: str, path: str) -> Json:
@@ -26,7 +32,7 @@ def mapping_at(parent: Json, field: str, path: str) -> Json:
     if value is None:
         return {}
     if not isinstance(value, dict):
-        raise TemplateError(f"{path}.{field} must be an object of fields")
+        raise TemplateError(f"{path}.{field}", "must be an object of fields")
     return value
 
 
@@ -35,7 +41,7 @@ def _objects_at(parent: Json, field: str, path: str) -> list[Json]:
     if value is None:
         return []
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise TemplateError(f"{path}.{field} must be a list of objects, each beginning with '- '")
+        raise TemplateError(f"{path}.{field}", "must be a list of objects, each beginning with '- '")
     return value
 
 
@@ -58,7 +64,7 @@ def stray_fields(template: Json, type_: str, path: str) -> Iterator[tuple[str, s
 def refuse_stray_fields(template: Json, type_: str, path: str) -> None:
     """Raises TemplateError. Only for a template that is new: one that was accepted before must keep running."""
     if stray := next(stray_fields(template, type_, path), None):
-        raise TemplateError(": ".join(stray))
+        raise TemplateError(*stray, joint=": ")
 
 
 def _stray_field_cure(name: str, known: Json) -> str:
@@ -99,7 +105,7 @@ def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Js
     """A pod template's spec, with `variables` in every container."""
     if (size := len(orjson.dumps(template, default=str))) > MAX_TEMPLATE_BYTES:
         raise TemplateError(
-            f"{path} takes {size:,} bytes, and the limit is {MAX_TEMPLATE_BYTES:,}: move the data into a ConfigMap"
+            path, f"takes {size:,} bytes, and the limit is {MAX_TEMPLATE_BYTES:,}: move the data into a ConfigMap"
         )
     spec = dict(mapping_at(template, "spec", path))
     # They come first, so that the template's own variables can refer to them.
@@ -107,7 +113,7 @@ def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Js
     for field in ("initContainers", "containers"):
         containers, given = [], _objects_at(spec, field, f"{path}.spec")
         if len(given) > MAX_CONTAINERS:
-            raise TemplateError(f"{path}.spec.{field} has {len(given):,} entries: keep it to {MAX_CONTAINERS}")
+            raise TemplateError(f"{path}.spec.{field}", f"has {len(given):,} entries: keep it to {MAX_CONTAINERS}")
         for index, container in enumerate(given):
             env = _objects_at(container, "env", f"{path}.spec.{field}[{index}]")
             theirs = [entry for entry in env if str(entry.get("name")) not in variables]
@@ -115,7 +121,7 @@ def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Js
         if containers:
             spec[field] = containers
     if "containers" not in spec or not spec["containers"]:
-        raise TemplateError(f"{path}.spec.containers needs at least one container")
+        raise TemplateError(f"{path}.spec.containers", "needs at least one container")
     return spec
 
 
@@ -123,7 +129,7 @@ def time_to_live(template: Json) -> int | None:
     """Raises TemplateError."""
     ttl = mapping_at(template, "spec", JOB_TEMPLATE_PATH).get(_TTL)
     if ttl is not None and (type(ttl) is not int or not 0 <= ttl < 2**31):
-        raise TemplateError(f"{JOB_TEMPLATE_PATH}.spec.{_TTL} must be a whole number of seconds, 0 or more")
+        raise TemplateError(f"{JOB_TEMPLATE_PATH}.spec.{_TTL}", "must be a whole number of seconds, 0 or more")
     return ttl
 
 

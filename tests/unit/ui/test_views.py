@@ -96,7 +96,7 @@ def test_an_instance_gives_the_answer_of_rondo_why_for_the_same_cluster(morning)
         (2, "fetch-rates", "Failed", True),
     ]
     answer = why(morning.catalog, Key(NAMESPACE, "morning-report"), at("06:00"), NOW)
-    assert [each["command"] for each in data["commands"]] == [f"{line} --context prod" for _, line in answer.commands]
+    assert [each["command"] for each in data["commands"]] == [f"{one.line} --context prod" for one in answer.commands]
     assert not data["hasLogs"]
     assert instance(morning, about("fetch-rates", "00:00"))["hasLogs"]
 

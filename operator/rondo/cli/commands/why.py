@@ -1,6 +1,5 @@
 """`rondo why`."""
 
-import shlex
 import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -23,7 +22,6 @@ from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.surroundings import load_context, load_namesakes, load_owners, load_pools
 from rondo.client.explain.instances import Instances, Status
 from rondo.client.explain.times import instance_in_question, local, span
-from rondo.client.explain.why.advice import Command
 from rondo.client.explain.why.job import why, why_continuous
 from rondo.client.explain.why.pipeline import why_pipeline
 from rondo.client.explain.why.root_causes import Answer, Step
@@ -75,15 +73,16 @@ async def why_command(
         answer = why(catalog, key, found.planned, now, found.origin if found.trigger == Trigger.MANUAL else None)
     else:
         answer = why(catalog, key, None, now)
-    flags = f" {shlex.join(target.flags)}" if target.flags else ""
-    answer = answer._replace(commands=[Command(purpose, line + flags) for purpose, line in answer.commands])
+    answer = answer._replace(commands=[each.plus(*target.flags) for each in answer.commands])
     if output == Format.TEXT:
-        # Healthy's message ends by sending its reader here.
-        notice = not_healthy(kind, key, health[key])
-        show([paint(notice.partition(" Run: rondo why ")[0].removesuffix(".")), ""] if notice else [])
+        verdict = health[key]
+        # Most trouble sends its reader here.
+        if verdict.reported and (command := verdict.reported.command) and command.words[:2] == ("rondo", "why"):
+            verdict = verdict.without_command()
+        show([paint(notice), ""] if (notice := not_healthy(kind, key, verdict)) else [])
         show(answer_lines(answer, catalog, now))
     else:
-        commands = [{"purpose": purpose, "command": line} for purpose, line in answer.commands]
+        commands = [{"purpose": each.purpose, "command": each.line} for each in answer.commands]
         steps = [_step_data(step) for step in answer.steps]
         show_data({"steps": steps, "commands": commands, **health_data(health[key])}, output)
 
@@ -115,7 +114,7 @@ def _step_lines(step: Step, top: Step, catalog: Catalog, now: int) -> list[str]:
         message = f"{message}: {'the last is ' if step.times[1:] else ''}due in {span(step.times[-1] - now)}"
     elif step.state == Status.FAILED and step.times and not (step.reason or step.repeated or step.kind):
         message = "the cause is too old to be in the job's status"
-    elif step.state not in (Status.RUNNING, Status.SUCCEEDED) and step.reason not in message:
+    elif step.state not in (Status.RUNNING, Status.SUCCEEDED) and step.reason and not step.names_its_reason:
         message = "" if step.state == Status.WAITING and not message else f"{message} [{step.reason}]".lstrip()
     details = (message and paint(message), step.rule and paint(f"({step.rule})", dim=True))
     return ["  ".join(filter(None, parts)), *filter(None, details)]

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from rondo.api.base import format_instant
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES
@@ -153,18 +152,13 @@ async def _send(session: Session, endings: Sequence[EndRequest], how: EndOptions
     for index, ending in enumerate(endings):
         try:
             start, end = ending.times[0], None if ending.manual else ending.times[-1] + 1
-            answer = await send_request(session, ending.key, how, start, end, ending.manual)
-            report(ending._replace(done=_count(ending, answer)))
+            done = await send_request(session, ending.key, how, start, end, ending.manual)
+            report(ending._replace(done=len(ending.times) if done is None else done))
         except BaseException:  # Ctrl-C too
             if index:
                 left = f"{len(endings) - index:,} of {len(endings):,} requests are not known to be done"
                 session.tell(f"{left}. Run the same command again to finish", "warning")
             raise
-
-
-def _count(ending: EndRequest, answer: str) -> int:
-    _, is_range, rest = answer.partition(f" to {format_instant(ending.times[-1] + 1)}: ")
-    return int(rest.split()[0].replace(",", "")) if is_range else 1
 
 
 async def _end_manual_run(session: Session, key: Key, planned: int, how: EndOptions, report: Report) -> None:

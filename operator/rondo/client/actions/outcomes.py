@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.api.scheduledjob_status import Action, Request, Trigger
+from rondo.api.scheduledjob_status import Action, HandledRequest, Request, Trigger
 from rondo.client.actions.details import signed
 from rondo.client.actions.requests import REQUEST, watching
 from rondo.client.cluster.session import Session
@@ -90,8 +90,10 @@ async def _end(
     return EndedInstance(instance, ended, _what_happened(subject, action, instance, ended))
 
 
-async def send_request(session: Session, key: Key, how: EndOptions, planned: int, to: int | None, manual: bool) -> str:
-    """Returns the operator's words if it accepts, and leaves the job in the catalog as it then stands."""
+async def send_request(
+    session: Session, key: Key, how: EndOptions, planned: int, to: int | None, manual: bool
+) -> int | None:
+    """Returns how many instances of a range were changed, and leaves the job in the catalog as it then stands."""
     details = await signed(session, how.note)
     asked = Request(
         id=secrets.token_hex(8),
@@ -114,7 +116,7 @@ async def send_request(session: Session, key: Key, how: EndOptions, planned: int
         )
     if not answer["accepted"]:
         raise Failure(f"{key.name} {answer['message']}")
-    return str(answer["message"])
+    return HandledRequest.model_validate(answer).count
 
 
 def refuse_without_history(instances: Instances) -> None:

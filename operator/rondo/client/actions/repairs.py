@@ -78,7 +78,7 @@ def plan_repair(catalog: Catalog, key: Key, spec: BackfillSpec, scope: Scope, no
         check_overrides(root.job, spec.parameters or {})
     own = spec.model_copy(update={"parameters": overrides_for(root.job, spec.parameters) or None})
     if problem := backfill_problem(own, root.job.spec, root.record):
-        raise InputError(problem.message.partition(": ")[2])
+        raise InputError(problem.cause)
     times = backfill_times(spec, root.record)
     if not times:
         return Repair([], 0, {})
@@ -105,7 +105,7 @@ def plan_many(catalog: Catalog, specs: Mapping[Key, BackfillSpec], scope: Scope,
         job, record = jobs[key].job, jobs[key].record
         own = spec.model_copy(update={"parameters": overrides_for(job, spec.parameters) or None})
         if problem := backfill_problem(own, job.spec, record):
-            raise InputError(f"{key.name}: {problem.message.partition(': ')[2]}")
+            raise InputError(f"{key.name}: {problem.cause}")
         times = backfill_times(spec, record)
         if spec.reprocess != Reprocess.ALL and not changes_values(job, spec):
             # Two Backfills of one instance could each run it.
@@ -336,5 +336,5 @@ def _parts(
         }
         spec = like.model_copy(update=changes)
         if problem := backfill_problem(spec, instances.job.spec, record):
-            raise InputError(f"{instances.key}: {problem.message.partition(': ')[2]}")
+            raise InputError(f"{instances.key}: {problem.cause}")
         yield PlannedBackfill(instances.key, spec, beyond - first, downstream)

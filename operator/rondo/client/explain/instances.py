@@ -229,7 +229,8 @@ class Instances:
             self.key,
             instance.planned_time,
             Status(instance.state),
-            *finding,
+            finding.reason,
+            finding.message,
             instance.trigger,
             instance.origin,
             None if instance.started_at is None else job_name(self.job.metadata, Try.of(instance)),
@@ -277,10 +278,10 @@ class Instances:
             return self.detailed(self._begun[planned])
         ledger = self.ledger_of(planned)
         state, finding = self._holdup(planned, ledger)
+        view = InstanceView(self.key, planned, state, finding.reason, finding.message, Trigger.SCHEDULE)
         if ledger:
-            origin = origin_of(ledger.uid)
-            return InstanceView(self.key, planned, state, *finding, Trigger.BACKFILL, origin, backfill=ledger.name)
-        return InstanceView(self.key, planned, state, *finding, Trigger.SCHEDULE)
+            return view._replace(trigger=Trigger.BACKFILL, origin=origin_of(ledger.uid), backfill=ledger.name)
+        return view
 
     def _holdup(self, planned: int, ledger: BackfillLedger | None) -> tuple[Status, Finding]:
         if held := pipeline_wait(self.job):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from rondo.api.base import Condition
-from rondo.api.conditions import READY, STALLED, Finding, find_condition
+from rondo.api.conditions import READY, STALLED, Finding, find_condition, finding_in
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ConcurrencyPolicy, ScheduledJob
 from rondo.api.scheduledjob_status import BackfillLedger, State, Trigger
@@ -36,13 +36,9 @@ def backfill_turn(ledger: BackfillLedger) -> Finding:
 
 def stall_of(job: ScheduledJob) -> Finding | None:
     """What keeps all of a job's instances from starting, whatever they wait for."""
-    conditions = job.status.conditions
-    if is_abandoned(conditions) and (ready := find_condition(conditions, READY)):
-        return Finding(ready.reason, ready.message)
-    if uncopied := unready_for(job, Reason.HISTORY_NOT_COPIED):
-        return uncopied
-    stalled = find_condition(conditions, STALLED)
-    return Finding(stalled.reason, stalled.message) if stalled and stalled.status == "True" else None
+    if is_abandoned(conditions := job.status.conditions):
+        return finding_in(conditions, READY)
+    return unready_for(job, Reason.HISTORY_NOT_COPIED) or finding_in(conditions, STALLED, "True")
 
 
 def pipeline_wait(job: ScheduledJob) -> Finding | None:
@@ -59,5 +55,4 @@ def unready_for(job: ScheduledJob, reason: Reason) -> Finding | None:
 
 def is_abandoned(conditions: Iterable[Condition]) -> bool:
     """Whether the operator has said that it cannot work on the object at all."""
-    ready = find_condition(conditions, READY)
-    return ready is not None and ready.status == "False" and ready.reason in _ABANDONED
+    return (problem := finding_in(conditions, READY)) is not None and problem.reason in _ABANDONED

@@ -39,6 +39,7 @@ def retry_finding(retry: Instance, policy: Retry | None, zone: ZoneInfo) -> Find
 
 
 def _cause(failed: FailedTry) -> str:
-    message = failed.message or failed.reason
-    is_said = failed.exit_code is None or f"code {failed.exit_code}" in message
-    return f": {message}" if is_said else f" with exit code {failed.exit_code}: {message}"
+    """Where there is an exit code, the message was written from it."""
+    if failed.message or failed.exit_code is None:
+        return f": {failed.message or failed.reason}"
+    return f" with exit code {failed.exit_code}: {failed.reason}"

@@ -181,9 +181,7 @@ def _conditions(backfill: Backfill, standing: _Standing, now: float) -> tuple[Co
     phase, finding, progress, ready, _ = standing
     taken = Finding(Reason.ACCEPTED, f"{progress.total} instances to run") if progress else finding
     if progress and progress.kept_parameters:
-        taken = taken._replace(
-            message=f"{taken.message}, {progress.kept_parameters} with the parameters of their last run"
-        )
+        taken = taken._replace(cause=f"{taken.cause}, {progress.kept_parameters} with the parameters of their last run")
     states = [(READY, ready, Finding(Reason.VALID) if ready else finding), (ACCEPTED, bool(progress), taken)]
     # Flux takes an object that is neither Reconciling nor Stalled for done and well.
     states.append((_ENDINGS.get(phase, RECONCILING), True, finding))

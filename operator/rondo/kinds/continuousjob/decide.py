@@ -19,6 +19,7 @@ from rondo.kinds.healthy import with_health
 from rondo.kinds.readiness import known_invalid_template
 from rondo.workloads.continuous import child, pod_state, probes
 from rondo.workloads.pods import Pod
+from rondo.workloads.refusals import counts_ended_pods
 
 KEPT_PODS = 3
 
@@ -212,7 +213,7 @@ def _surplus(machine: Machine, snapshot: PodSnapshot, own: list[Pod]) -> tuple[P
     ended = [pod for pod in own if pod.ended and not pod.deleting]
     ended.sort(key=lambda pod: child.number_of(pod, snapshot.job.metadata))
     surplus = [pod for pod in ended[:-KEPT_PODS] if pod.metadata.name != failed]
-    if not surplus and snapshot.refusal and "count/pods" in snapshot.refusal.message:
-        # This kind of quota counts ended pods too, so the logs would keep the job from ever running again.
+    if not surplus and snapshot.refusal and counts_ended_pods(snapshot.refusal.cause):
+        # The logs would keep the job from ever running again.
         surplus = sorted(ended, key=lambda pod: pod.metadata.name == failed)[:1]
     return tuple(surplus)

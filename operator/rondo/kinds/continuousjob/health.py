@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rondo.api.base import format_instant
+from rondo.api.commands import ask_why
 from rondo.api.conditions import find_condition
 from rondo.api.continuousjob import (
     BLOCKED,
@@ -35,14 +36,14 @@ class _Symptom(NamedTuple):
 
 
 def assess_continuous_job(job: ContinuousJob, now: float) -> Assessment:
-    metadata, status = job.metadata, job.status
+    status = job.status
     if status.phase == RunPhase.SUSPENDED:
         # Nothing runs, and that is what somebody asked for.
         return Assessment()
     symptoms = [*_refused(status), *_crashing(status), *_pod_not_ready(status)]
     edges = (edge for each in symptoms for edge in (each.begins, each.ends) if edge is not None and edge > now)
     first = next((each for each in symptoms if each.holds_at(now)), None)
-    found = trouble(first.reason, first.cause, metadata, "rondo", "why", f"conj/{metadata.name}") if first else None
+    found = trouble(first.reason, first.cause, ask_why(job.metadata.key, "conj/")) if first else None
     return Assessment(found, min(edges, default=None))
 
 

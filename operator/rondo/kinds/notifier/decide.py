@@ -162,8 +162,7 @@ def _mistake(snapshot: NotifierSnapshot, is_new_template: bool) -> Finding | Non
     if refusal := next(
         (each for each in (snapshot.dry_run, snapshot.refusal) if each and each.reason == invalid), None
     ):
-        # The server's message begins with the name of a Job that the user has never seen.
-        return Finding(invalid, f"{JOB_TEMPLATE_PATH}: {refusal.message.rpartition(' is invalid: ')[2]}")
+        return refusal._replace(field=JOB_TEMPLATE_PATH)
     return None
 
 

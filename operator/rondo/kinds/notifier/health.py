@@ -1,5 +1,6 @@
 """When a Notifier needs a person."""
 
+from rondo.api.commands import ask_why, rondo
 from rondo.api.notifier import Notifier
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
@@ -11,10 +12,10 @@ HELD_UP_SECONDS = 60
 
 
 def assess_notifier(notifier: Notifier, now: float) -> Assessment:
-    metadata, status = notifier.metadata, notifier.status
+    key, status = notifier.metadata.key, notifier.status
 
     def failed(cause: str) -> Assessment:
-        return Assessment(trouble(Reason.FAILED, cause, metadata, "rondo", "notify", metadata.name, "--test"))
+        return Assessment(trouble(Reason.FAILED, cause, rondo("Send a sample", "notify", key, "--test")))
 
     if resent := [each for each in status.outbox if each.failed_tries]:
         first = min(resent, key=lambda each: (each.time, each.id))
@@ -31,4 +32,4 @@ def assess_notifier(notifier: Notifier, now: float) -> Assessment:
     if now < held.time + HELD_UP_SECONDS:
         return Assessment(None, held.time + HELD_UP_SECONDS)
     cause = f'"{held.title}" has not been delivered yet: {held.problem}'
-    return Assessment(trouble(Reason.FAILED, cause, metadata, "rondo", "why", f"notifier/{metadata.name}"))
+    return Assessment(trouble(Reason.FAILED, cause, ask_why(key, "notifier/")))

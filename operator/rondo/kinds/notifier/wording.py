@@ -1,12 +1,12 @@
 """The words of a notice."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rondo.api.base import ObjectMeta, format_instant
+from rondo.api.commands import rondo
 from rondo.api.conditions import clip
-from rondo.api.names import PIPELINE_LABEL, digest
+from rondo.api.names import PIPELINE_LABEL, Key, digest
 from rondo.api.notifier import TEST, Occasion, OutgoingNotice
 from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, SCHEDULED_JOBS
@@ -124,7 +124,7 @@ def _failure(run: RecordedTry) -> str:
 def _story(occasion: Occasion, job: Facts, namespace: str) -> _Story:
     def command(verb: str, *words: str) -> str:
         prefix = "sj" if job.kind == SCHEDULED_JOBS.kind else "conj"
-        return shlex.join(["rondo", verb, f"{prefix}/{job.name}", *words, "-n", namespace])
+        return rondo("", verb, Key(namespace, job.name), *words, kind=f"{prefix}/").line
 
     trouble = job.healthy if job.healthy and job.healthy.status == "False" else None
     match occasion:
@@ -137,7 +137,7 @@ def _story(occasion: Occasion, job: Facts, namespace: str) -> _Story:
             values = same_values(run.parameters or {})
             again = command("run-now", *values) if is_manual else command("rerun", when)
             if is_manual and (pipeline := job.labels.get(PIPELINE_LABEL)):
-                whole = shlex.join(["rondo", "run-now", f"pipeline/{pipeline}", *values, "-n", namespace])
+                whole = rondo("", "run-now", Key(namespace, pipeline), *values, kind="pipeline/").line
                 again += f"\nThat runs this task alone. To run the whole Pipeline again: {whole}"
             text += "It has been repaired since, or a later instance has succeeded. " * job.repaired
             return _Story(f"{text}To run it again: {again}", run.reason, run.planned_time, run.exit_code)

@@ -26,7 +26,7 @@ class Mistake(NamedTuple):
 
     @property
     def finding(self) -> Finding:
-        return Finding(self.reason, f"{self.field}: {self.message}")
+        return Finding(self.reason, self.message, self.field)
 
 
 def path_of(task: str) -> str:
@@ -78,8 +78,7 @@ def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator
         field = field_in(pipeline, task, "spec.jobTemplate.spec.template.spec.containers")
         yield Mistake(Reason.INVALID_TEMPLATE, field, "needs at least one container: add one, or check the indentation")
     elif problem := spec_problem(ScheduledJobSpec(**own_fields(pipeline, task))):
-        field, _, message = problem.message.partition(": ")
-        yield Mistake(problem.reason, field_in(pipeline, task, field), message)
+        yield Mistake(problem.reason, field_in(pipeline, task, problem.field), problem.cause)
 
 
 def field_in(pipeline: Pipeline, task: Task, job_field: str) -> str:

@@ -3,16 +3,22 @@
 from rondo.api.conditions import Finding, clip
 from rondo.api.limits import MAX_MESSAGE_BYTES
 from rondo.api.pipeline import Pipeline
+from rondo.api.pipeline_status import UnhealthyTask
 from rondo.errors import count
 from rondo.kinds.trouble import Assessment
 
+_KEPT_END = 250
+"""The end of a task's message is the next command, which must survive."""
+
 
 def assess_pipeline(pipeline: Pipeline, now: float) -> Assessment:
-    task = pipeline.status.unhealthy
-    if task is None:
+    if (task := pipeline.status.unhealthy) is None:
         return Assessment()
+    words = of_task(task, Finding(task.reason, task.message)).cause
+    start, end = words[:-_KEPT_END], words[-_KEPT_END:]
+    return Assessment(Finding(task.reason, clip(start, max(MAX_MESSAGE_BYTES - len(end.encode()), 100)) + end))
+
+
+def of_task(task: UnhealthyTask, found: Finding) -> Finding:
     others = f" (and {count(task.others, 'other')})" if task.others else ""
-    # The task's message ends in the next command, which must survive.
-    cause, run, command = task.message.rpartition(" Run: ")
-    room = max(MAX_MESSAGE_BYTES - len(f"{run}{command}".encode()), 100)
-    return Assessment(Finding(task.reason, clip(f"task {task.name}{others}: {cause}", room) + run + command))
+    return found._replace(cause=f"task {task.name}{others}: {found.cause}")

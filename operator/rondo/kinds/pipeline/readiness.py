@@ -38,7 +38,11 @@ def readiness(
         conditions.append(condition(old, STALLED, True, stall, generation, now))
     was = find_condition(settled, READY)
     is_known = problem and was and (was.reason, was.observed_generation) == (problem.reason, generation)
-    return tuple(conditions), [Event(*problem, warning=True)] if problem and not is_known else [], None
+    return (
+        tuple(conditions),
+        [Event(problem.reason, problem.message, warning=True)] if problem and not is_known else [],
+        None,
+    )
 
 
 def task_problem(jobs: Mapping[str, TaskJob]) -> Finding | None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from rondo.api.base import ObjectMeta, format_instant
-from rondo.api.conditions import Finding, find_condition
+from rondo.api.commands import ask_why
+from rondo.api.conditions import Finding, finding_in
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, Instance, RecordedRefusal, Trigger
@@ -19,21 +20,21 @@ _PARTLY_FINISHED_SECONDS = 3600
 
 def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
     metadata, status = job.metadata, job.status
+    why = ask_why(metadata.key, "sj/")
     refused_at = _trouble_from(status.refusal) if status.refusal else None
     if status.refusal and refused_at is not None and refused_at <= now:
         cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(status.refusal.since)}"
-        return Assessment(_found(metadata, Reason.REFUSED, f"{cause}: {status.refusal.message}"))
+        return Assessment(trouble(Reason.REFUSED, f"{cause}: {status.refusal.message}", why))
     stuck_at, stuck = min(_partly_finished(job), key=lambda each: each[0], default=(None, None))
     if stuck and stuck_at is not None and stuck_at <= now:
-        verb = "does not end"
-        return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, verb), refused_at)
+        return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, "does not end"), refused_at)
     changes_at = min(filter(None, (refused_at, stuck_at)), default=None)
     if status.unrepaired:
         return Assessment(_about_instance(metadata, Reason.FAILED, status.unrepaired, "failed"), changes_at)
     if status.blocked:
         return Assessment(blockage(metadata, status.blocked), changes_at)
-    if (late := find_condition(status.conditions, LATE)) and late.status == "True":
-        return Assessment(_found(metadata, Reason.LATE, late.message), changes_at)
+    if late := finding_in(status.conditions, LATE, "True"):
+        return Assessment(trouble(Reason.LATE, late.cause, why), changes_at)
     return Assessment(None, changes_at)
 
 
@@ -52,11 +53,9 @@ def blockage(job: ObjectMeta, instance: Instance) -> Finding:
 def _about_instance(job: ObjectMeta, reason: Reason, instance: Instance, verb: str) -> Finding:
     when = format_instant(instance.planned_time)
     which = f"the manual run of {when}" if instance.trigger == Trigger.MANUAL else when
-    return _found(job, reason, ": ".join(filter(None, (f"{which} {verb}", instance.message))), when)
-
-
-def _found(job: ObjectMeta, reason: Reason, cause: str, *about: str) -> Finding:
-    return trouble(reason, cause, job, "rondo", "why", f"sj/{job.name}", *about)
+    return trouble(
+        reason, ": ".join(filter(None, (f"{which} {verb}", instance.message))), ask_why(job.key, "sj/", when)
+    )
 
 
 def _trouble_from(refusal: RecordedRefusal) -> int:

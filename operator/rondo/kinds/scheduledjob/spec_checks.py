@@ -20,7 +20,7 @@ def spec_problem(spec: ScheduledJobSpec) -> Finding | None:
     try:
         written_epoch(spec.schedule, spec.time_zone, spec.period, spec.calendar)
     except ScheduleError as error:
-        return Finding(error.reason, f"{error.field}: {error}")
+        return Finding(error.reason, str(error), error.field)
     return _parameter_problem(spec) or _task_problem(spec) or dependency_problem(spec)
 
 
@@ -28,17 +28,17 @@ def _parameter_problem(spec: ScheduledJobSpec) -> Finding | None:
     for index, parameter in enumerate(spec.parameters):
         field, name = f"spec.parameters[{index}]", parameter.name
         if any(earlier.name == name for earlier in spec.parameters[:index]):
-            return Finding(Reason.INVALID_PARAMETERS, f"{field}.name: {name} is declared twice: remove one")
+            return Finding(Reason.INVALID_PARAMETERS, f"{name} is declared twice: remove one", f"{field}.name")
         if problem := override_problem([parameter], {name: parameter.default}):
-            return Finding(Reason.INVALID_PARAMETERS, f"{field}.default: {problem}")
+            return Finding(Reason.INVALID_PARAMETERS, problem, f"{field}.default")
     return None
 
 
 def _task_problem(spec: ScheduledJobSpec) -> Finding | None:
     if spec.task is None:
         index = next((index for index, each in enumerate(spec.depends_on) if each.rule == Rule.SAME_TIME), None)
-        message = f"spec.dependsOn[{index}].rule: SameTime is for the tasks of a Pipeline: use Nearest, or a Pipeline"
-        return None if index is None else Finding(Reason.INVALID_DEPENDENCY, message)
+        message = "SameTime is for the tasks of a Pipeline: use Nearest, or a Pipeline"
+        return None if index is None else Finding(Reason.INVALID_DEPENDENCY, message, f"spec.dependsOn[{index}].rule")
     edits = [epoch.after or 0 for epoch in spec.task.schedules[1:]]
     try:
         if edits != sorted(set(edits) - {0}):
@@ -46,7 +46,7 @@ def _task_problem(spec: ScheduledJobSpec) -> Finding | None:
         if spec.task.schedules:
             timeline_for(spec.task.schedules)
     except ScheduleError as error:
-        return Finding(Reason.INVALID_SPEC, f"spec.task.schedules: {error}: leave this field to the Pipeline")
+        return Finding(Reason.INVALID_SPEC, f"{error}: leave this field to the Pipeline", "spec.task.schedules")
     return None
 
 
@@ -55,7 +55,7 @@ def dependency_problem(spec: ScheduledJobSpec) -> Finding | None:
         for index, dependency in enumerate(spec.depends_on):
             check_dependency(dependency, index)
     except ScheduleError as error:
-        return Finding(error.reason, f"{error.field}: {error}")
+        return Finding(error.reason, str(error), error.field)
     return None
 
 
@@ -64,8 +64,9 @@ def catch_up_problem(timeline: Timeline, start: int, created_at: int) -> Finding
         return None
     return Finding(
         Reason.CATCH_UP_TOO_LONG,
-        f"spec.startAt: catching up from {format_instant(start)} takes more than {MAX_INSTANCES:,} instances: "
+        f"catching up from {format_instant(start)} takes more than {MAX_INSTANCES:,} instances: "
         "choose a later startAt, and run what lies before it with Backfills",
+        "spec.startAt",
     )
 
 
@@ -88,20 +89,20 @@ def would_repeat(backfill: Backfill, job: ScheduledJob) -> bool:
 
 def backfill_problem(spec: BackfillSpec, job: ScheduledJobSpec, record: History) -> Finding | None:
     if problem := override_problem(job.parameters, spec.parameters or {}):
-        return Finding(Reason.INVALID_PARAMETERS, f"spec.parameters: {problem}")
+        return Finding(Reason.INVALID_PARAMETERS, problem, "spec.parameters")
     if spec.order == Order.NEWEST_FIRST and job.depends_on_previous:
-        message = f"spec.order: {spec.scheduled_job} has dependsOnPrevious: create the Backfill with OldestFirst"
-        return Finding(Reason.INVALID_ORDER, message)
+        message = f"{spec.scheduled_job} has dependsOnPrevious: create the Backfill with OldestFirst"
+        return Finding(Reason.INVALID_ORDER, message, "spec.order")
     if spec.to - spec.from_ > MAX_BACKFILL_DAYS * DAY:
-        return Finding(Reason.RANGE_TOO_LARGE, f"spec.to: {SPAN_TOO_LONG}")
+        return Finding(Reason.RANGE_TOO_LARGE, SPAN_TOO_LONG, "spec.to")
     if len(record.timeline.times(spec.from_, spec.to, MAX_INSTANCES + 1)) > MAX_INSTANCES:
-        message = f"spec.to: the range holds more than {MAX_INSTANCES:,} instances: split it into several Backfills"
-        return Finding(Reason.RANGE_TOO_LARGE, message)
+        message = f"the range holds more than {MAX_INSTANCES:,} instances: split it into several Backfills"
+        return Finding(Reason.RANGE_TOO_LARGE, message, "spec.to")
     if record.timeline.first_too_early(spec.from_, spec.to) is not None:
-        message = f"spec.from: the Calendar of {spec.scheduled_job} begins after the range does"
+        message = f"the Calendar of {spec.scheduled_job} begins after the range does"
         cure = "add the earlier holidays to it and set its validFrom, or choose a later start"
-        return Finding(Reason.RANGE_UNPLANNED, f"{message}: {cure}")
+        return Finding(Reason.RANGE_UNPLANNED, f"{message}: {cure}", "spec.from")
     if not record.timeline.is_known_before(spec.to):
-        message = f"spec.to: the Calendar of {spec.scheduled_job} is absent, or ends before the range does"
-        return Finding(Reason.RANGE_UNPLANNED, f"{message}: create or extend it, or choose an earlier end")
+        message = f"the Calendar of {spec.scheduled_job} is absent, or ends before the range does"
+        return Finding(Reason.RANGE_UNPLANNED, f"{message}: create or extend it, or choose an earlier end", "spec.to")
     return None

@@ -3,7 +3,7 @@
 import { announce, h } from "./dom.js";
 import { changed, go, instanceAddress, jobAddress, parameter } from "./route.js";
 import { icon, stateName, tally } from "./states.js";
-import { moment, relative, rfc3339, span } from "./time.js";
+import { localised, moment, relative, rfc3339, span, zoneFor } from "./time.js";
 
 const SHOWN_PICKS = 48;
 let typing;
@@ -89,6 +89,13 @@ export const callout = ({ title, message, cure }) =>
     icon("Problem"),
     h("div", null, h("strong", null, title), message && h("p", null, message), cure && h("p", { class: "cure" }, cure)),
   );
+
+/** Why an object is not healthy, and the command that tells more. */
+export const notHealthy = ({ trouble, troubleCommand, namespace }, zone) =>
+  trouble && [
+    callout({ title: "Not healthy", message: localised(trouble, zone, namespace) }),
+    troubleCommand && command(troubleCommand),
+  ];
 
 export function filters({ namespaces }) {
   const [namespace, focus] = [parameter("namespace"), parameter("focus")];
@@ -232,7 +239,7 @@ export function objectCards(data, kinds, purpose, content) {
   const one = (each) =>
     card(
       [each.name, " ", h("span", { class: "light" }, each.namespace)],
-      each.trouble && callout({ title: "Not healthy", message: each.trouble }),
+      notHealthy(each, zoneFor(null)),
       content(each),
     );
   const none = data.isRefused

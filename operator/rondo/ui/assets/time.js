@@ -120,12 +120,12 @@ export function relative(instant) {
   return ahead === 0 ? "now" : ahead > 0 ? `in ${text}` : `${text} ago`;
 }
 
-/** The operator writes UTC and full names. A message with a command in it stays as it is, so that the command works. */
+/** The operator writes UTC and full names. A time that is followed by a flag is an argument, and must stay as it is. */
 export function localised(message, zone, namespace) {
-  if (!message || /\b(rondo|kubectl) /.test(message)) return message;
+  if (!message) return message;
   return message
     .replace(new RegExp(`(?<=^| )${namespace}/`, "g"), "")
-    .replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
+    .replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ(?! -)/g, (text) => {
       const instant = Date.parse(text) / 1000;
       return Number.isNaN(instant) ? text : moment(instant, zone, instant % MINUTE !== 0);
     });

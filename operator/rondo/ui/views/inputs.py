@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from rondo.api.base import Json, parse_instant
+from rondo.api.commands import Command
+from rondo.api.conditions import Finding
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.client.catalog import KINDS, Catalog, JobView
 from rondo.client.explain.health.summaries import Summary, summary
 from rondo.client.explain.instances import Instances
-from rondo.client.explain.why.advice import Command
 from rondo.errors import InputError, shown
 from rondo.ui.problems import PageError, no_such, out_of_sight
 
@@ -58,7 +59,12 @@ class ViewInputs:
     def commands(self, commands: Iterable[Command]) -> list[Json]:
         if self.catalog.from_files:
             return []
-        return [{"purpose": purpose, "command": f"{line} {self.flags}".strip()} for purpose, line in commands]
+        return [{"purpose": each.purpose, "command": f"{each.line} {self.flags}".strip()} for each in commands]
+
+    def trouble(self, found: Finding | None) -> Json:
+        """The page sets the times of the sentence to the viewer's clock, and shows the command apart, as it is."""
+        offered = self.commands([found.command] if found and found.command else [])
+        return {"trouble": found and found.text, "troubleCommand": next(iter(offered), None)}
 
 
 class Query:

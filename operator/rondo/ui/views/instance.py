@@ -6,8 +6,8 @@ from rondo.api.base import Json, format_instant
 from rondo.api.names import Key
 from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import Instances, InstanceView, Status
-from rondo.client.explain.why.job import Answer, why
-from rondo.client.explain.why.root_causes import Step
+from rondo.client.explain.why.job import why
+from rondo.client.explain.why.root_causes import Answer, Step
 from rondo.manifests.plan.outlook import PlanJob
 from rondo.manifests.plan.planner import plan
 from rondo.ui.problems import Notice, PageError

@@ -21,7 +21,5 @@ def listing(inputs: ViewInputs, query: Query, kind: Resource, detail: Callable[[
     """Trouble first."""
     found = [inputs.summary(kind, key) for key in inputs.keys(kind) if query.admits(key)]
     page, paging = query.page_of(sorted(found, key=lambda each: not each.trouble), PAGE_SIZE)
-    rows = [
-        {**each.key._asdict(), "trouble": each.message if each.trouble else None, **detail(each.key)} for each in page
-    ]
+    rows = [{**each.key._asdict(), **inputs.trouble(each.health.trouble), **detail(each.key)} for each in page]
     return {"rows": rows, "isRefused": kind in inputs.refused, "namespaces": inputs.namespaces(), **paging}

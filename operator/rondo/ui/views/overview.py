@@ -67,7 +67,7 @@ def headline(job: Summary) -> Json:
         "podReady": job.pod_ready,
         "upToDate": job.up_to_date,
         "group": _group(job),
-        "message": job.message,
+        "message": job.health.trouble.text if job.health.trouble else job.message,
         "schedule": job.timing,
         "zone": job.time_zone or None,
         "next": job.next,

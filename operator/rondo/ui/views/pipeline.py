@@ -17,7 +17,7 @@ def pipeline(inputs: ViewInputs, query: Query) -> Json:
     if catalog.body(PIPELINES, key) is None:
         raise inputs.missing(PIPELINES, key)
     trouble = inputs.summary(PIPELINES, key).health.trouble
-    data: Json = {"kind": PIPELINES.kind, **key._asdict(), "trouble": trouble and trouble.message}
+    data: Json = {"kind": PIPELINES.kind, **key._asdict(), **inputs.trouble(trouble)}
     if not isinstance(found := catalog.subject(PIPELINES, key), Pipeline):
         return data | {"tasks": [], "runs": []}
     spec, runs = found.spec, PipelineRuns(catalog, key, inputs.now)

@@ -54,7 +54,7 @@ def build_job(
     variables |= as_text(values)
     if strange := sorted(template.keys() - {"metadata", "spec"}):
         raise TemplateError(
-            f"{JOB_TEMPLATE_PATH}.{strange[0]} is not a field: a jobTemplate has only metadata and spec"
+            f"{JOB_TEMPLATE_PATH}.{strange[0]}", "is not a field: a jobTemplate has only metadata and spec"
         )
 
     spec = job_spec_with(template, labels, annotations, variables)

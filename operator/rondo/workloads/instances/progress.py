@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rondo.api.conditions import Finding, clip
+from rondo.api.conditions import Finding
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance
 from rondo.workloads.instances.children import Child
@@ -16,7 +16,6 @@ POD_REFUSALS = (*_PASSING, Reason.POD_REFUSED)
 _FIRST_LOOK_SECONDS = 3
 _SIDECAR_GRACE_SECONDS = 10  # for a sidecar that is told to quit, and needs a moment
 _LONGEST_LOOK_SECONDS = 300
-_PASSING_MARKS = ("failed calling webhook", "Internal error", "too many requests", "Timeout", "connection refused")
 
 
 class Look(NamedTuple):
@@ -30,13 +29,6 @@ class Look(NamedTuple):
 class Crash(NamedTuple):
     message: str = ""
     exit_code: int | None = None
-
-
-def pod_refusal(message: str) -> Finding:
-    """Classify the message of a Job's FailedCreate Event. Only PodRefused can time out."""
-    reason = Reason.POD_DELAYED if any(mark in message for mark in _PASSING_MARKS) else Reason.POD_REFUSED
-    reason = Reason.QUOTA_EXCEEDED if "exceeded quota" in message else reason
-    return Finding(reason, clip(message.removeprefix("Error creating: "), 300))
 
 
 def look_at(instance: Instance, child: Child, all_pods: JobPods, timeout: int, now: float, inquiry: Inquiry) -> Look:

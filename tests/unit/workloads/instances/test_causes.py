@@ -4,8 +4,8 @@ import pytest
 
 from rondo.api.base import format_instant
 from rondo.api.conditions import find_condition
-from rondo.workloads.instances.progress import pod_refusal
 from rondo.workloads.instances.questions import Topic
+from rondo.workloads.refusals import pod_refusal
 from tests.unit.kinds.scheduledjob.support import at
 from tests.unit.workloads.instances.test_jobs import BAD_IMAGE, running
 

@@ -12,8 +12,8 @@ from rondo.history.outcomes import Outcome
 from rondo.runtime.cache import Cache
 from rondo.workloads.instances.evictions import evicted
 from rondo.workloads.instances.pod_events import last_refusal, stop_in, stopped_pods
-from rondo.workloads.instances.progress import pod_refusal
 from rondo.workloads.instances.questions import GonePods, Topic
+from rondo.workloads.refusals import pod_refusal
 from tests.unit.kinds.scheduledjob.support import at
 from tests.unit.workloads.instances.pods import DRAINED, TIME, add_pod, ends, report, started, take_away
 

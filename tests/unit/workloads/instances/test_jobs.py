@@ -6,8 +6,8 @@ import pytest
 
 from rondo.api.base import format_instant
 from rondo.history.outcomes import Outcome
-from rondo.workloads.instances.progress import pod_refusal
 from rondo.workloads.instances.questions import Question, Topic
+from rondo.workloads.refusals import pod_refusal
 from tests.unit.kinds.scheduledjob.support import TEMPLATE, Paper, at
 
 BAD_IMAGE = {

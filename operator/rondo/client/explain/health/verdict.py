@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rondo.api.backfill import Backfill, Phase
 from rondo.api.conditions import HEALTHY, Finding, find_condition
 from rondo.api.names import Key
-from rondo.api.pipeline import Pipeline
+from rondo.api.pipeline import Pipeline, job_name
 from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS, Resource
@@ -15,6 +15,7 @@ from rondo.client.explain.times import span
 from rondo.client.leaders import leaderless_since
 from rondo.kinds.assessment import assess
 from rondo.kinds.healthy import Subject
+from rondo.kinds.pipeline.health import of_task
 
 
 class Health(NamedTuple):
@@ -29,8 +30,12 @@ class Health(NamedTuple):
     def trouble(self) -> Finding | None:
         if self.behind is None:
             return self.reported
-        last_word = f". Its last report: {self.reported.message}" if self.reported else ""
-        return Finding(Reason.OPERATOR_BEHIND, self.behind + last_word)
+        if (last := self.reported) is None:
+            return Finding(Reason.OPERATOR_BEHIND, self.behind)
+        return Finding(Reason.OPERATOR_BEHIND, f"{self.behind}. Its last report: {last.text}", command=last.command)
+
+    def without_command(self) -> "Health":
+        return self._replace(reported=self.reported and self.reported._replace(command=None))
 
     @property
     def healthy(self) -> bool | None:
@@ -42,15 +47,25 @@ def health_of(catalog: Catalog, kind: Resource, key: Key, now: float, patience: 
         return Health(is_certain=False)
     subject = catalog.subject(kind, key)
     if isinstance(subject, Finding):
-        return Health(Finding(Reason.UNREADABLE, subject.message))
+        return Health(subject._replace(reason=Reason.UNREADABLE))
     undone = behind(catalog, kind, key, now, patience)
     stored = find_condition(subject.status.conditions, HEALTHY)
     if stored is None:
         return Health(assess(subject, now).trouble, undone, False)
     if stored.status != "True":
-        return Health(Finding(stored.reason, stored.message), undone)
+        return Health(_with_fields(Finding(stored.reason, stored.message), catalog, subject, now), undone)
     # Some trouble begins with the mere passing of time, which a stopped operator does not write down.
     return Health(assess(subject, now - patience).trouble and assess(subject, now).trouble, undone)
+
+
+def _with_fields(stored: Finding, catalog: Catalog, subject: Subject, now: float) -> Finding:
+    """A condition holds only words. The check that wrote them gives the fields, if it still says the same."""
+    found = assess(subject, now).trouble
+    if isinstance(subject, Pipeline) and (task := subject.status.unhealthy) and stored.reason == task.reason:
+        job = Key(subject.metadata.namespace, job_name(subject.metadata.name, task.name))
+        its_own = health_of(catalog, SCHEDULED_JOBS, job, now).reported
+        found = its_own and of_task(task, its_own)
+    return found if found and (found.reason, found.message) == (stored.reason, stored.message) else stored
 
 
 def behind(catalog: Catalog, kind: Resource, key: Key, now: float, patience: float = PATIENCE_SECONDS) -> str | None:

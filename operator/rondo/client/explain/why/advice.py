@@ -1,11 +1,10 @@
 """The commands that an explanation offers, ready for a shell."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from rondo.api.commands import Command, kubectl, rondo, see_events
 from rondo.api.names import SCHEDULED_JOB_LABEL, Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES
@@ -15,34 +14,18 @@ from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.queue_reasons import is_abandoned, unready_for
 from rondo.history.record import same_values
 from rondo.planning.zones import MINUTE
+from rondo.workloads.refusals import Obstacle, obstacle_in
 
 _ONE_BY_ONE = 3
 _COMPARED = 10
-
-
-class Command(NamedTuple):
-    purpose: str
-    line: str
 
 
 def rfc3339(instant: int, zone: ZoneInfo) -> str:
     return datetime.fromtimestamp(instant, zone).isoformat().replace("+00:00", "Z")
 
 
-def rondo(purpose: str, verb: str, key: Key, *arguments: str, kind: str = "") -> Command:
-    return Command(purpose, shlex.join(["rondo", verb, kind + key.name, *arguments, "-n", key.namespace]))
-
-
-def kubectl(purpose: str, namespace: str, *arguments: str) -> Command:
-    return Command(purpose, shlex.join(["kubectl", *arguments, "-n", namespace]))
-
-
 def mend_the_job(key: Key, kind: str = "sj/") -> Command:
     return kubectl(f"Fix the {'Pipeline' if kind == 'rp/' else 'job'}", key.namespace, "edit", kind + key.name)
-
-
-def see_events(key: Key, kind: str = "sj/") -> Command:
-    return kubectl("See its conditions and Events", key.namespace, "describe", kind + key.name)
 
 
 def mend_its_spec(catalog: Catalog, key: Key) -> Command:
@@ -69,12 +52,12 @@ def _resume(catalog: Catalog, key: Key, kind: str) -> Command:
     return rondo("Resume its Pipeline", "resume", owner, kind="pipeline/")
 
 
-def lift_refusal(key: Key, message: str, kind: str = "sj/") -> Command:
-    if "exceeded quota" in message:
+def lift_refusal(key: Key, obstacle: Obstacle | None, kind: str = "sj/") -> Command:
+    if obstacle == Obstacle.QUOTA:
         return kubectl("See what uses up the quota, then free or raise it", key.namespace, "describe", "quota")
-    if "webhook" in message:
+    if obstacle == Obstacle.WEBHOOK:
         kinds = "validatingwebhookconfigurations,mutatingwebhookconfigurations"
-        return Command("Find the webhook, then fix it or the template that it refuses", f"kubectl get {kinds}")
+        return Command("Find the webhook, then fix it or the template that it refuses", ("kubectl", "get", kinds))
     return see_events(key, kind)
 
 
@@ -170,8 +153,8 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
             yield from _run_again("Run it again, so that its outcome is known", instances, times, "All")
             if len(times) == 1:
                 yield rondo("Or, if you know that it succeeded, mark it so", "mark-succeeded", key, when)
-        case Status.RUNNING | Status.QUEUED if "exceeded quota" in first.message or "webhook" in first.message:
-            yield lift_refusal(key, first.message)
+        case Status.RUNNING | Status.QUEUED if obstacle := obstacle_in(first.message):
+            yield lift_refusal(key, obstacle)
         case Status.QUEUED if is_abandoned(instances.job.status.conditions):
             yield see_events(key)
         case Status.RUNNING if first.reason == Reason.STARTED:

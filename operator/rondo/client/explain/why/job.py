@@ -1,7 +1,8 @@
 """Why a job of either kind stands as it does, and the commands that mend it."""
 
 from rondo.api.base import format_instant
-from rondo.api.conditions import READY, Finding, find_condition
+from rondo.api.commands import kubectl, rondo, see_events
+from rondo.api.conditions import READY, Finding, finding_in
 from rondo.api.continuousjob import BLOCKED, POD_READY, ContinuousJob, RunPhase
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
@@ -10,21 +11,12 @@ from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances
 from rondo.client.explain.queue_reasons import is_abandoned
-from rondo.client.explain.why.advice import (
-    kubectl,
-    lift_refusal,
-    mend_or_report,
-    mend_the_job,
-    other_failure,
-    rondo,
-    see_events,
-)
+from rondo.client.explain.why.advice import lift_refusal, mend_or_report, mend_the_job, other_failure
 from rondo.client.explain.why.holdups import most_pressing
 from rondo.client.explain.why.root_causes import Answer, Group, Lead, Step, Walk
 from rondo.errors import InputError
 from rondo.kinds.assessment import assess
-
-__all__ = ["Answer", "why", "why_continuous", "with_faults_of_the_job"]
+from rondo.workloads.refusals import obstacle_in
 
 
 def why(catalog: Catalog, key: Key, planned: int | None, now: float, origin: str | None = None) -> Answer:
@@ -61,15 +53,15 @@ def with_faults_of_the_job(instances: Instances, answer: Answer) -> Answer:
     """Adds what is wrong with the job as a whole, unless an instance has already said it."""
     job, key = instances.job, instances.key
     steps, commands = list(answer.steps), list(answer.commands)
-    ready, refusal = find_condition(job.status.conditions, READY), job.status.refusal
+    ready, refusal = finding_in(job.status.conditions, READY), job.status.refusal
     own = [step for step in steps if step.key == key and not step.kind]
-    if ready and ready.status == "False" and all(step.reason != ready.reason for step in own):
+    if ready and all(step.reason != ready.reason for step in own):
         steps.append(Step(0, key, (), "NotReady", ready.reason, ready.message, root=True))
         commands.append(mend_or_report(instances.catalog, key))
     if refusal:
-        if all(refusal.message not in step.message for step in own):
+        if all(step.reason != refusal.reason for step in own):
             steps.append(Step(0, key, (), Reason.REFUSED, refusal.reason, refusal.message, root=True))
-        commands.append(lift_refusal(key, refusal.message))
+        commands.append(lift_refusal(key, obstacle_in(refusal.message)))
     return Answer(steps, list({each.line: each for each in commands}.values()))
 
 
@@ -79,20 +71,18 @@ def why_continuous(catalog: Catalog, key: Key, now: float) -> Answer:
         raise InputError(f"there is no ContinuousJob {key}")
     job = catalog.subject(CONTINUOUS_JOBS, key)
     if isinstance(job, Finding):
-        return Answer([Step(0, key, (), "Invalid", *job, root=True)], [see_events(key, "conj/")])
+        return Answer([Step(0, key, (), "Invalid", job.reason, job.message, root=True)], [see_events(key, "conj/")])
     assert isinstance(job, ContinuousJob)
     status, spec = job.status, job.spec
     kind = "conj/" if catalog.scheduled(key) else ""
     step = Step(0, key, (), status.phase or "Unseen", "", status.message or "the operator has not processed it yet")
-    ready, blocked = find_condition(status.conditions, READY), find_condition(status.conditions, BLOCKED)
-    if ready and ready.status == "False":
+    if unready := finding_in(status.conditions, READY):
         edit = (see_events if is_abandoned(status.conditions) else mend_the_job)(key, "conj/")
-        return Answer([step._replace(reason=ready.reason, message=ready.message, root=True)], [edit])
-    if blocked and blocked.status == "True" and blocked.reason == Reason.POD_REFUSED:
-        lift = lift_refusal(key, blocked.message, "conj/")
-        return Answer([step._replace(reason=blocked.reason, message=blocked.message, root=True)], [lift])
-    if blocked and blocked.status == "True":
+        return Answer([step._replace(reason=unready.reason, message=unready.message, root=True)], [edit])
+    if blocked := finding_in(status.conditions, BLOCKED, "True"):
         look = kubectl("Look at its pods", key.namespace, "get", "pods", "-l", f"rondo.dev/continuous-job={key.name}")
+        if blocked.reason == Reason.POD_REFUSED:
+            look = lift_refusal(key, obstacle_in(blocked.cause), "conj/")
         return Answer([step._replace(reason=blocked.reason, message=blocked.message, root=True)], [look])
     if status.phase == RunPhase.SUSPENDED:
         return Answer([step._replace(root=True)], [rondo("Resume the job", "resume", key, kind=kind)])
@@ -123,7 +113,7 @@ def _with_a_pod(job: ContinuousJob, step: Step, kind: str, now: float) -> Answer
     """A pod that runs just now may be unready, or one more in a slow loop of crashes."""
     key, steps = step.key, [step]
     commands = [rondo("Follow its output", "logs", key, "-f", kind=kind)]
-    if (ready := find_condition(job.status.conditions, POD_READY)) and ready.status == "False":
+    if ready := finding_in(job.status.conditions, POD_READY):
         steps.append(Step(1, key, (), "NotReady", ready.reason, ready.message, "its pod", root=True))
         commands.append(kubectl("See its probes and Events", key.namespace, "describe", f"pod/{job.status.pod_name}"))
     if (trouble := assess(job, now).trouble) and trouble.reason == Reason.CRASHING:
@@ -136,4 +126,5 @@ def _last_failure(job: ContinuousJob, key: Key) -> list[Step]:
     if (failure := job.status.last_failure) is None:
         return []
     pod = f"pod {failure.pod_name}: " if failure.pod_name else ""
-    return [Step(1, key, (), "Failed", failure.reason, pod + failure.message, "its last attempt", root=True)]
+    step = Step(1, key, (), "Failed", failure.reason, pod + failure.message, "its last attempt", root=True)
+    return [step._replace(names_its_reason=failure.names_its_reason)]

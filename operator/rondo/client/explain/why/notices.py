@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from rondo.api.commands import Command, kubectl, rondo, see_events
 from rondo.api.notifier import TEST, Notifier, OutgoingNotice
 from rondo.api.scheduledjob_status import State
 from rondo.client.explain.health.summaries import RETRYING
-from rondo.client.explain.why.advice import Command, kubectl, rondo
 from rondo.workloads.notices import job_name
 
 
@@ -35,7 +35,7 @@ def advice_on(notifier: Notifier) -> list[Command]:
     """For one that is not healthy."""
     key, troubled = notifier.metadata.key, (each for each in notices_of(notifier) if each.message and each.job)
     if (first := next(troubled, None)) is None:
-        return [kubectl("See its conditions and Events", key.namespace, "describe", f"notifier/{key.name}")]
+        return [see_events(key, "notifier/")]
     resent = any(each.failed_tries and each.event != TEST for each in notifier.status.outbox)
     purpose = "Once the cause is fixed, send a sample" + ", and with it the notices that wait" * resent
     return [

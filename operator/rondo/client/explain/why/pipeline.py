@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rondo.api.commands import Command, rondo, see_events
 from rondo.api.conditions import READY, find_condition
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
@@ -12,9 +13,9 @@ from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import UNFINISHED, InstanceView, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.queue_reasons import is_abandoned
-from rondo.client.explain.why.advice import Command, mend_the_job, rfc3339, rondo, see_events
+from rondo.client.explain.why.advice import mend_the_job, rfc3339
 from rondo.client.explain.why.job import with_faults_of_the_job
-from rondo.client.explain.why.root_causes import Answer, Group, Step, Walk
+from rondo.client.explain.why.root_causes import Answer, Group, Step, Walk, idle
 from rondo.errors import count
 
 _PREFIX = "pipeline/"
@@ -25,7 +26,7 @@ def why_pipeline(catalog: Catalog, key: Key, when: str | None, now: float) -> An
     """Without a time, about the runs most in need of it."""
     runs, walk = PipelineRuns(catalog, key, now), Walk(catalog, now)
     chosen = [runs.find(when)] if when else runs.most_pressing()
-    answer, as_one = Answer([], []), dict[str, str]()
+    answer, as_one = Answer([], []), dict[tuple[str, ...], tuple[str, ...]]()
     for run in chosen:
         tally = ("a manual run: " if run.manual else "") + run.tally
         answer = walk.run(Step(0, key, [run.planned], run.state, message=tally, kind=PIPELINES.kind))
@@ -35,8 +36,8 @@ def why_pipeline(catalog: Catalog, key: Key, when: str | None, now: float) -> An
             else:
                 answer = walk.run(Group(1, _place(runs, run, task), [task]))
         time = rfc3339(run.planned, runs.zone)
-        whole = rondo("", "rerun", key, time, "--reprocess", "Failed", kind=_PREFIX).line
-        as_one |= {rondo("", "rerun", each.key, time).line: whole for each in holders if each.state in _REPAIRABLE}
+        whole = rondo("", "rerun", key, time, "--reprocess", "Failed", kind=_PREFIX).words
+        as_one |= {rondo("", "rerun", each.key, time).words: whole for each in holders if each.state in _REPAIRABLE}
     if not when and (unhealthy := runs.pipeline.status.unhealthy):
         # Its trouble may lie in none of those runs, as with a run-now of the one task.
         job = Key(key.namespace, f"{key.name}-{unhealthy.name}")
@@ -47,7 +48,7 @@ def why_pipeline(catalog: Catalog, key: Key, when: str | None, now: float) -> An
         answer = with_faults_of_the_job(runs.jobs[job], answer)
     answer = _with_faults(runs, answer)
     # A later remedy takes the place of an earlier one, so that it follows the reading of every failed task's output.
-    commands = [Command(purpose, as_one.get(line, line)) for purpose, line in answer.commands]
+    commands = [Command(purpose, as_one.get(words, words)) for purpose, words in answer.commands]
     return Answer(answer.steps, list({each.line: each for each in commands[::-1]}.values())[::-1])
 
 
@@ -86,14 +87,7 @@ def _with_faults(runs: PipelineRuns, answer: Answer) -> Answer:
         commands = [*commands, (mend_the_job if is_mistake else see_events)(key, "rp/")]
     elif not steps and not ready:
         steps = [blank._replace(state="Unseen", message="the operator has not processed it yet")]
-    elif not steps and pipeline.spec.schedule:
-        steps = [
-            blank._replace(
-                reason=Reason.NO_INSTANCES,
-                message="its schedule has no planned time in its lifetime: check startAt and endAt",
-            )
-        ]
     elif not steps:
-        steps = [blank._replace(reason=Reason.NO_INSTANCES, message="it has no schedule, so it runs only when asked")]
-        commands = [rondo("Run it", "run-now", key, kind=_PREFIX)]
+        steps = [idle(key, not pipeline.spec.schedule)._replace(kind=PIPELINES.kind)]
+        commands = commands if pipeline.spec.schedule else [rondo("Run it", "run-now", key, kind=_PREFIX)]
     return Answer(steps, commands)

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from rondo.api.commands import Command, kubectl
 from rondo.api.names import Key
 from rondo.api.pool import Candidate, Holder, Pool
 from rondo.api.resources import POOLS
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import InstanceView
-from rondo.client.explain.why.advice import Command, kubectl
 from rondo.errors import count
 
 _SHOWN_HOLDERS = 8

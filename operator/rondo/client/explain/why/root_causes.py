@@ -7,7 +7,8 @@ per-minute upstream reads as a line or two. It keeps its own stack, and explains
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rondo.api.conditions import READY, find_condition
+from rondo.api.commands import Command, rondo
+from rondo.api.conditions import READY, finding_in
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import POOLS
@@ -16,7 +17,7 @@ from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.client.explain.picks import PREVIOUS_RULE
 from rondo.client.explain.queue_reasons import stall_of
-from rondo.client.explain.why.advice import Command, mend_or_report, remedies, rondo
+from rondo.client.explain.why.advice import mend_or_report, remedies
 from rondo.client.explain.why.holdups import holdups, with_alike_before
 from rondo.client.explain.why.pool_line import pool_line
 from rondo.errors import InputError
@@ -55,6 +56,7 @@ class Step(NamedTuple):
     """Explained by an earlier step."""
     kind: str = ""
     """Set if `key` is no job, but a Pipeline or a Pool."""
+    names_its_reason: bool = False
 
 
 class Answer(NamedTuple):
@@ -76,6 +78,12 @@ class Group(NamedTuple):
 
 
 _Task = Lead | Group | Step | Command
+
+
+def idle(key: Key, on_request: bool) -> Step:
+    message = "its schedule has no planned time in its lifetime: check startAt and endAt"
+    message = "it has no schedule, so it runs only when asked" if on_request else message
+    return Step(0, key, (), "Idle", Reason.NO_INSTANCES, message, root=True)
 
 
 def _waits_for_others(instance: InstanceView) -> bool:
@@ -146,15 +154,12 @@ class Walk:
         view = self._catalog.scheduled(key)
         if view is None:
             raise InputError(f"there is no ScheduledJob {key}")
-        ready = find_condition(view.job.status.conditions, READY) if view.job else None
-        if fault := view.fault or (ready if ready and ready.status == "False" else None):
+        if fault := view.fault or (view.job and finding_in(view.job.status.conditions, READY)):
             self._commands.append(mend_or_report(self._catalog, key))
             return Step(depth, key, (), "Invalid", fault.reason, fault.message, rule, root=True)
-        message = "its schedule has no planned time in its lifetime: check startAt and endAt"
-        if view.job and view.job.spec.schedule is None:
-            message = "it has no schedule, so it runs only when asked"
+        if on_request := view.job is not None and view.job.spec.schedule is None:
             self._commands.append(rondo("Run it", "run-now", key, kind="sj/" if self._catalog.continuous(key) else ""))
-        return Step(depth, key, (), "Idle", Reason.NO_INSTANCES, message, rule, root=True)
+        return idle(key, on_request)._replace(depth=depth, rule=rule)
 
     def _explain(self, group: Group) -> list[_Task]:
         depth, rule, members = group
@@ -189,7 +194,7 @@ class Walk:
         if first.state == Status.WAITING and (stall := stall_of(instances.job)) and stall.reason != first.reason:
             # The end of the wait would not start it.
             causes += (
-                Step(depth + 1, first.key, (), "Invalid", *stall, root=True),
+                Step(depth + 1, first.key, (), "Invalid", stall.reason, stall.message, root=True),
                 mend_or_report(self._catalog, first.key),
             )
         # A remedy follows those of its causes, so that the commands work in the order given.

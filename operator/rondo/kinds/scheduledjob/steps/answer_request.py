@@ -104,7 +104,8 @@ def answer_request(
 
 def _answer(request: Request, reply: _Reply) -> HandledRequest:
     message = f"{format_instant(request.planned_time)} {reply.words}"
-    return HandledRequest(id=clip(request.id, 64), accepted=reply.changes is not None, message=message)
+    count = None if request.to is None else len(reply.times)
+    return HandledRequest(id=clip(request.id, 64), accepted=reply.changes is not None, message=message, count=count)
 
 
 def _done(request: Request, *changes: Ended) -> _Reply:

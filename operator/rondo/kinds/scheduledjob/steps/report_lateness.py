@@ -28,7 +28,8 @@ def report_lateness(
 
     reported = state.history.late_through
     if news := late if reported is None else late[bisect_right(late, reported) :]:
-        yield from (Event(*overdue(news), warning=True), HistoryChange(late_through=news[-1]))
+        found = overdue(news)
+        yield from (Event(found.reason, found.message, warning=True), HistoryChange(late_through=news[-1]))
     finding = overdue(late) if late else Finding(Reason.ON_TIME)
     told = condition(job.status.conditions, LATE, bool(late), finding, job.metadata.generation, state.now)
     yield StatusChange(late_count=len(late), conditions=(*state.status.conditions, told))

@@ -18,4 +18,4 @@ def report_readiness(state: JobState, refusal: Finding | None) -> Iterator[Statu
         after = (*state.status.unstarted, *state.active.values())
         was, is_now = (any(instance.reason == refusal.reason for instance in side) for side in (before, after))
         if is_now and not was:
-            yield Event(*refusal, warning=True)
+            yield Event(refusal.reason, refusal.message, warning=True)

@@ -109,5 +109,7 @@ def _refusal(state: JobState, of_job: Finding | None) -> RecordedRefusal | None:
     causes += [Finding(one.reason, one.message or "") for one in running if one.reason in POD_REFUSALS]
     if not causes:
         return was if state.unsaved else None  # such a pass tries to create nothing, so it cannot tell
-    reason, message = min(causes, key=lambda cause: cause.reason == Reason.QUOTA_EXCEEDED)
-    return RecordedRefusal(reason=reason, message=clip(message, 400), since=was.since if was else state.second)
+    worst = min(causes, key=lambda cause: cause.reason == Reason.QUOTA_EXCEEDED)
+    return RecordedRefusal(
+        reason=worst.reason, message=clip(worst.cause, 400), since=was.since if was else state.second
+    )

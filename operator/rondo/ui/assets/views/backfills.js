@@ -83,7 +83,11 @@ function row(backfill) {
       "td",
       null,
       jobBadge(sign),
-      h("small", { class: "clamped", title: backfill.message }, localised(backfill.message, zone, backfill.namespace)),
+      h(
+        "small",
+        { class: "clamped", title: localised(backfill.message, zone, backfill.namespace) },
+        localised(backfill.message, zone, backfill.namespace),
+      ),
     ),
     h(
       "td",

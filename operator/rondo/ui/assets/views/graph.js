@@ -2,6 +2,7 @@ import { distinctNames, h, plural, shorten, svg } from "../dom.js";
 import { filters, heading, noJobs, pager } from "../parts.js";
 import { changed, go, jobAddress, keyOf, parameter } from "../route.js";
 import { jobState, shape, stateClass, stateName } from "../states.js";
+import { localised, zoneFor } from "../time.js";
 
 const SINGLE = { x: 2, y: 30, width: 176, height: 56 };
 const LINE_HEIGHT = 14;
@@ -125,7 +126,11 @@ function box(job) {
       role: absent && "img",
       "aria-label": `${keyOf(job)}: ${absent ?? state}`,
     },
-    svg("title", null, [keyOf(job), job.schedule, job.message].filter(Boolean).join("\n")),
+    svg(
+      "title",
+      null,
+      [keyOf(job), job.schedule, localised(job.message, zoneFor(job.zone), job.namespace)].filter(Boolean).join("\n"),
+    ),
     job.tasks && svg("rect", { class: "stack", x: x + 5, y: top + 5, width, height, rx: 9 }),
     svg("rect", { x, y: top, width, height, rx: 9 }),
     shape(job.shape, x + 20, top + 20, 15),

@@ -107,7 +107,11 @@ function row(job) {
       "td",
       null,
       jobBadge(job),
-      h("small", { class: "clamped", title: job.message }, localised(job.message, zone, job.namespace)),
+      h(
+        "small",
+        { class: "clamped", title: localised(job.message, zone, job.namespace) },
+        localised(job.message, zone, job.namespace),
+      ),
     ),
     h(
       "td",

@@ -1,14 +1,14 @@
 import { actionBar, chooser, chosenBar } from "../actions.js";
 import { h } from "../dom.js";
-import { button, callout, crumbs, heading, ticking } from "../parts.js";
+import { button, crumbs, heading, notHealthy, ticking } from "../parts.js";
 import { address, changed, instanceAddress, jobAddress, parameter } from "../route.js";
 import { icon, stateName } from "../states.js";
-import { clock, day, localised, moment, rfc3339, zoneFor } from "../time.js";
+import { clock, day, moment, rfc3339, zoneFor } from "../time.js";
 
 export const title = (pipeline) => pipeline.name;
 
 export function render(pipeline) {
-  const { namespace, name, tasks, runs, trouble, schedule, next } = pipeline;
+  const { namespace, name, tasks, runs, schedule, next } = pipeline;
   const zone = zoneFor(pipeline.zone);
   const words = (run) => `${moment(run.time, zone)}${run.manual ? " (manual)" : ""}`;
   const head = (run) =>
@@ -49,7 +49,7 @@ export function render(pipeline) {
       ],
       button("Graph", address("/graph", { namespace, q: `${name}-`, tasks: "shown" })),
     ),
-    h("div", null, trouble && callout({ title: "Not healthy", message: localised(trouble, zone, namespace) })),
+    h("div", null, notHealthy(pipeline, zone)),
     actionBar(pipeline, ["run-now", schedule && "backfill", pipeline.suspend ? "resume" : "suspend"]),
     h(
       "section",

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rondo.api.base import format_instant
+from rondo.api.conditions import Finding
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.client.catalog import load_catalog
@@ -136,7 +137,8 @@ NO_SIGNS = {
 def test_work_left_undone_for_more_than_30_seconds_is_trouble(build, words):
     body, *children = build()
     assert health(body, THEN + 30, *children).behind is None
-    reason, message = health(body, THEN + 31, *children).trouble
+    found = health(body, THEN + 31, *children).trouble
+    reason, message = found.reason, found.message
     assert reason == "OperatorBehind"
     assert words in message
 
@@ -176,7 +178,8 @@ def test_an_idle_job_is_in_trouble_once_every_lease_that_may_serve_it_has_expire
 def test_the_healthy_condition_decides_for_every_kind(build):
     assert not any(each.trouble for each in summaries(catalog_of(build()), THEN))
     catalog = catalog_of(with_conditions(build(), condition("Healthy", False, "Novel", "look")))
-    assert [(each.health.trouble, each.message) for each in summaries(catalog, THEN)] == [(("Novel", "look"), "look")]
+    expected = Finding("Novel", "look"), "look"
+    assert [(each.health.trouble, each.message) for each in summaries(catalog, THEN)] == [expected]
     assert overview(ViewInputs(catalog, THEN), Query({}))["groups"] == {"trouble": 1}
 
 
