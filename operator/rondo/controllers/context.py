@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import NamedTuple, Protocol
 
 from rondo.api.base import Json, ObjectMeta
-from rondo.api.conditions import Event
+from rondo.api.conditions import Event, Finding
 from rondo.api.names import (
     MANAGED_LABEL,
     Key,
@@ -19,7 +19,7 @@ from rondo.api.resources import (
 )
 from rondo.controllers.events import send_event
 from rondo.controllers.observer import Observer
-from rondo.controllers.refusals import Refusal, StatusRefused, refusal_of
+from rondo.controllers.refusals import StatusRefused, refusal_of
 from rondo.kube.api import Api, Listing
 from rondo.kube.errors import ApiError
 
@@ -107,12 +107,12 @@ class Context:
         self.cache.put(resource, created, own=True)
         return created
 
-    async def dry_run(self, resource: Resource, body: Json) -> Refusal | None:
+    async def dry_run(self, resource: Resource, body: Json) -> Finding | None:
         """Quota is checked last, so a template that gets that far is valid."""
         try:
             await self.api.create(resource, body, dry_run=True)
         except ApiError as error:
-            if (refusal := refusal_of(error)).finding.reason != Reason.QUOTA_EXCEEDED:
+            if (refusal := refusal_of(error)).reason != Reason.QUOTA_EXCEEDED:
                 return refusal
         return None
 

@@ -14,7 +14,7 @@ from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL, Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS, EVENTS, PODS
 from rondo.controllers.context import Context, Item
-from rondo.controllers.refusals import Refusal, refusal_of
+from rondo.controllers.refusals import refusal_of
 from rondo.controllers.unreadable import report_unreadable
 from rondo.kinds.continuousjob.decide import decide, needs_dry_run
 from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
@@ -187,10 +187,10 @@ class ContinuousJobReconciler:
         await self._context.api.delete(PODS, pod.metadata.key, pod.metadata.uid)
 
 
-def _refused(snapshot: PodSnapshot, refusal: Refusal) -> PodSnapshot:
-    if refusal.lasting:
-        return replace(snapshot, mistake=refusal.finding)
-    return replace(snapshot, refusal=refusal.finding)
+def _refused(snapshot: PodSnapshot, refusal: Finding) -> PodSnapshot:
+    if refusal.reason == Reason.INVALID_TEMPLATE:
+        return replace(snapshot, mistake=refusal)
+    return replace(snapshot, refusal=refusal)
 
 
 def _damage(error: ValidationError) -> Finding:

@@ -71,7 +71,7 @@ class NotifierReconciler:
             decision = self._decide(snapshot)
             if decision.needs_dry_run:
                 refused = await context.dry_run(JOBS, decision.needs_dry_run)
-                snapshot = snapshot._replace(dry_run=refused.finding if refused else Finding(Reason.VALID))
+                snapshot = snapshot._replace(dry_run=refused or Finding(Reason.VALID))
             elif decision.needs_live:
                 for resource in (JOBS, PODS):
                     await context.refresh_children(resource, owner)
@@ -123,5 +123,5 @@ class NotifierReconciler:
                 if error.uncertain or isinstance(error, AlreadyExists):
                     await self._context.refresh_children(JOBS, owner)
                 if not self._context.cache.version(JOBS, key_of(job)):
-                    return refusal_of(error).finding
+                    return refusal_of(error)
         return None

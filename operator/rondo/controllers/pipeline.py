@@ -61,7 +61,7 @@ class _KnownPipeline:
 class _TaskRefused(Exception):
     def __init__(self, task: str, error: ApiError) -> None:
         self.error = error
-        reason = Reason.INVALID_SPEC if isinstance(error, Invalid) else refusal_of(error).finding.reason
+        reason = Reason.INVALID_SPEC if isinstance(error, Invalid) else refusal_of(error).reason
         self.finding = Finding(
             reason, f"{path_of(task)}: its ScheduledJob cannot be written: {clip(error.message, 500)}"
         )
@@ -198,7 +198,7 @@ class PipelineReconciler:
             await self._context.api.create(SCHEDULED_JOBS, body, dry_run=True)
         except ApiError as error:
             # Both are found only after the object has been judged, and neither stands in the way of an update.
-            if not isinstance(error, AlreadyExists) and refusal_of(error).finding.reason != Reason.QUOTA_EXCEEDED:
+            if not isinstance(error, AlreadyExists) and refusal_of(error).reason != Reason.QUOTA_EXCEEDED:
                 raise _TaskRefused(task, error) from None
         job = ScheduledJob.model_validate(body | {"metadata": body["metadata"] | {"uid": pipeline.uid}})
         if job.spec.external:
@@ -211,8 +211,8 @@ class PipelineReconciler:
             error.field = f"{path_of(task)}: {error.field.removeprefix('spec.')}"
             raise
         # A refusal that may pass is for the task's own job to report.
-        if (refusal := await self._context.dry_run(JOBS, sample)) and refusal.lasting:
-            raise TemplateError(f"{path_of(task)}: jobTemplate", refusal.finding.cause, joint=": ")
+        if (refusal := await self._context.dry_run(JOBS, sample)) and refusal.reason == Reason.INVALID_TEMPLATE:
+            raise TemplateError(f"{path_of(task)}: jobTemplate", refusal.cause, joint=": ")
 
     async def _write(self, pipeline: Pipeline, known: _KnownPipeline, decision: PipelineDecision) -> None:
         try:

@@ -280,7 +280,7 @@ class ScheduledJobReconciler:
                 await context.refresh(SCHEDULED_JOBS, upstream)
             case Question(Topic.TEMPLATE) if decision.sample:
                 if refusal := await context.dry_run(JOBS, decision.sample):
-                    return _about_template(refusal.finding)
+                    return _about_template(refusal)
             case _:
                 return await answer_from_events(context.api, key.namespace, question)
         return None
@@ -323,7 +323,7 @@ def _remember(recent: OrderedDict[Key, _Value], key: Key, value: _Value, limit: 
 
 
 def _finding(error: ApiError) -> Finding:
-    return _about_template(refusal_of(error).finding)
+    return _about_template(refusal_of(error))
 
 
 def _about_template(finding: Finding) -> Finding:

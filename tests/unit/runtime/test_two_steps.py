@@ -60,7 +60,7 @@ async def test_a_refused_release_is_no_mistake_of_the_template_and_leaves_nothin
     server.patch_errors = [Invalid(422, "no edits")] * 2
     with pytest.raises(ApiError, match="cannot release Pod stream-1: no edits") as raised:
         await server.start()
-    assert not refusal_of(raised.value).lasting
+    assert refusal_of(raised.value).reason != "InvalidTemplate"
     assert await server.steps.get(PODS, POD) is None is not await server.get(PODS, POD)
     await server.steps.withdraw_leftovers(OWNER)
     assert await server.get(PODS, POD) is None
