@@ -21,6 +21,8 @@ from rondo.planning.timeline import timeline_for
 from tests.simulation.cluster import condition_of, deleting, uid_of
 
 STORED = ("None", "Succeeded", "Failed", "Cancelled", "Skipped", "Missing", "Unknown")
+# Code 8 is a skip for having no work, which the oracle tells from a gap by its causes.
+_CODES = dict(enumerate(STORED[1:], 1)) | {8: "Missing"}
 NEVER_RAN = {"None", "Outside", "Skipped", "Missing"}
 RERUN_BY = {"Missing": NEVER_RAN, "Failed": NEVER_RAN | {"Failed", "Cancelled"}, "All": {*STORED, "Outside"}}
 UNSUCCESSFUL = {"Failed", "Cancelled", "Skipped"}
@@ -32,10 +34,10 @@ def _page(monday, text):
     start = parse_instant(f"{monday}T00:00:00Z")
     slots = zlib.decompress(base64.b64decode(text))
     found = {}
-    for code in range(1, len(STORED)):
+    for code, outcome in _CODES.items():
         minute = -1
         while (minute := slots.find(code, minute + 1)) >= 0:
-            found[start + 60 * minute] = STORED[code]
+            found[start + 60 * minute] = outcome
     return found
 
 
