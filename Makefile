@@ -8,7 +8,7 @@ IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 # A virtual environment that works is used whatever python3 is.
 IS_USABLE := { $(RUN) $(IS_RECENT) && $(RUN) -c 'import pip' 2>/dev/null; }
 CHECK_MACHINE := python=$(PYTHON); $(IS_USABLE) && python=$(RUN); $$python tests/cluster/machine.py
-BROWSER_TOOLS := --constraint requirements/dev.txt axe-playwright-python==0.1.8 marionette-driver==3.7.1
+BROWSER_TOOLS := --constraint requirements/dev.txt marionette-driver==3.7.1
 NEWEST_PYTHON ?= 3.15
 OLDEST_KUBERNETES := $(shell sed -n 's/^kubeVersion: ">=\([0-9]*\.[0-9]*\).*/\1/p' charts/rondo/Chart.yaml)
 

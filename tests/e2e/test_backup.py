@@ -4,8 +4,6 @@ import os
 import time
 from pathlib import Path
 
-import pytest
-
 from tests.cluster.programs import ROOT, program, run
 from tests.e2e.support import backfill, continuous_job, eventually, scheduled_job
 
@@ -29,7 +27,6 @@ def lose_everything(kube):
         kube.delete(kind, grace_seconds=0)
 
 
-@pytest.mark.long
 def test_a_restore_with_status_goes_on_and_one_without_begins_again(kube, operator, volume, tmp_path):
     def logged(name, schedule, script=LOG, **spec):
         return scheduled_job(name, schedule, script, volume=volume, **spec)

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.e2e.support import consistently, container, continuous_job, eventually, pod_template, rfc3339
+from tests.e2e.support.manifests import own_labels
 
 SLOW_TO_STOP = """
 trap 'echo stopping $HOSTNAME >> /shared/log; sleep 10; echo end $HOSTNAME >> /shared/log; exit 0' TERM
@@ -82,7 +83,7 @@ def test_a_stray_pod_is_stopped_and_a_strangers_is_only_waited_for(kube):
     assert "deletionTimestamp" not in kube.get("pod", name)["metadata"]
 
     kube.patch("pod", name, {"metadata": {"labels": None}})
-    eventually(lambda: kube.get("pod", name)["metadata"]["labels"], equals=metadata["labels"])
+    eventually(lambda: kube.get("pod", name)["metadata"]["labels"], equals=own_labels(metadata))
     assert kube.status("conj", "stream")["podName"] == name
 
     kube.delete("pod", name)

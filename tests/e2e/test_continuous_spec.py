@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.support import ApiError, consistently, container, continuous_job, eventually, pod_template
+from tests.e2e.support.manifests import own_labels
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "stream-consumer.yaml"
 UNTIL_TOLD = "echo $RONDO_RUN $VERSION >> /shared/log; until rm /shared/finish 2>/dev/null; do sleep 0.2; done"
@@ -69,7 +70,11 @@ def test_the_pod_takes_the_templates_labels_but_not_its_namespace_or_owner(kube,
     uid = kube.apply(job)["metadata"]["uid"]
     eventually(lambda: kube.status("conj", name)["phase"], equals="Running")
     [pod] = kube.pods(name)
-    assert pod["metadata"]["labels"] == {"app": "stream", "rondo.dev/continuous-job": name, "rondo.dev/managed": "true"}
+    assert own_labels(pod["metadata"]) == {
+        "app": "stream",
+        "rondo.dev/continuous-job": name,
+        "rondo.dev/managed": "true",
+    }
     assert [each["uid"] for each in pod["metadata"]["ownerReferences"]] == [uid]
     assert (pod["spec"]["restartPolicy"], other.list("pods")) == ("Never", [])
 

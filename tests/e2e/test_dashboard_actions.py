@@ -68,7 +68,6 @@ def test_a_failure_is_rerun_with_its_downstream_once_and_on_record(page, kube, v
         assert (started(volume, "load"), len(kube.list("backfills"))) == (["01:00"] * 2, 2)
 
 
-@pytest.mark.long
 def test_every_action_on_a_job_and_on_a_selection(page, kube, volume):
     volume.write("hold-held")
     script = 'echo "$MODE" >> /shared/modes; [ $MODE = quick ]'
@@ -134,7 +133,6 @@ def test_every_action_on_a_job_and_on_a_selection(page, kube, volume):
         expect(page.locator("h1")).to_contain_text("Suspended")
 
 
-@pytest.mark.long
 def test_a_backfill_leads_to_what_failed_and_tells_it_from_what_was_cancelled(page, kube, volume):
     volume.write("hold-late")
     kube.apply(scheduled_job("late", "0 1,2 * * *", SCRIPT, volume=volume))
@@ -163,7 +161,6 @@ def test_a_backfill_leads_to_what_failed_and_tells_it_from_what_was_cancelled(pa
         expect(page.locator("h1")).to_contain_text(re.compile("late.*02:00.*Failed"))
 
 
-@pytest.mark.long
 def test_what_may_not_be_done_is_disabled_with_the_reason(page, new_namespace, tmp_path):
     mine = new_namespace()
     mine.apply(scheduled_job("report", NEVER_SOON))
@@ -195,7 +192,6 @@ def test_what_may_not_be_done_is_disabled_with_the_reason(page, new_namespace, t
         assert page.request.post(f"{address}/api/actions/preview").status == 403
 
 
-@pytest.mark.long
 def test_a_pipeline_with_its_pool_and_its_notices(page, kube, volume):
     volume.write("fail-etl-load")
     tasks = [
@@ -270,7 +266,6 @@ def test_a_pipeline_with_its_pool_and_its_notices(page, kube, volume):
         assert not kube.get("rp", "etl")["spec"].get("suspend")
 
 
-@pytest.mark.long
 def test_only_the_selected_instances_are_rerun(page, kube, volume):
     kube.apply(past_day("load", "0 1,2,3 * * *", volume))
     with rondo_ui("-n", kube.namespace, environment=kube.cluster.environment) as address:
@@ -284,7 +279,6 @@ def test_only_the_selected_instances_are_rerun(page, kube, volume):
         assert sorted(started(volume, "load")) == ["01:00", "01:00", "02:00", "03:00", "03:00"]
 
 
-@pytest.mark.long
 def test_a_whole_run_of_a_pipeline_is_marked_and_no_task_starts_meanwhile(page, kube, volume):
     tasks = [{"name": "approve", "external": True}, {"name": "publish", "after": ["approve"]}]
     kube.apply(past_day("etl", "0 1,2 * * *", volume, tasks=tasks) | {"kind": "Pipeline"})

@@ -6,6 +6,7 @@ import pytest
 
 from tests.e2e.support import ApiError, consistently, eventually, scheduled_job
 from tests.e2e.support.instances import NEVER_SOON, SCRIPT, time_of
+from tests.e2e.support.manifests import own_labels
 
 
 def pipeline(*tasks, schedule=NEVER_SOON, script=SCRIPT, volume=None, **spec):
@@ -42,7 +43,7 @@ def test_a_run_survives_a_failure_a_rename_an_insertion_and_a_new_schedule(kube,
     assert f"etl 0 12 * * * UTC false {time_of('12:00')} 1/3 succeeded, 1 failed, 1 waiting True False" in " ".join(
         row.split()
     )
-    assert kube.get("sj", "etl-load")["metadata"]["labels"] == {"team": "sales", "rondo.dev/pipeline": "etl"}
+    assert own_labels(kube.get("sj", "etl-load")["metadata"]) == {"team": "sales", "rondo.dev/pipeline": "etl"}
 
     tasks = (
         extract,

@@ -51,8 +51,8 @@ def test_rondo_takes_the_schedules_that_a_cronjob_takes(new_namespace):
     schedules += ["@annually", "@midnight", "@DAILY", "@reboot", " 0\t0 * * * ", "0 0 * *", "0 0 0 * * *", "0 0 1W * *"]
     schedules += ["59 23 31 12 *", "60 * * * *", "0 24 * * *", "0 0 0 * *", "0 0 32 * *", "0 0 * 13 *", "0 0 * 0 *"]
     by_kubernetes = {schedule: refusal(kube, cron_job(schedule)) is None for schedule in schedules}
-    sunday_as_7 = {"0 0 * * 7": True, "0 0 * * 0-7": True}
-    assert {schedule: is_taken(schedule) for schedule in schedules} == by_kubernetes | sunday_as_7
+    rondos_own = {f"0 0 * * {field}": True for field in ("7", "0-7", "5L", "1#2")}
+    assert {schedule: is_taken(schedule) for schedule in schedules} == by_kubernetes | rondos_own
 
 
 def test_a_cronjob_as_the_cluster_holds_it_migrates(new_namespace):

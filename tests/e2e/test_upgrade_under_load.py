@@ -143,6 +143,7 @@ def test_an_upgrade_loses_and_repeats_nothing(kube, volume, deployment, tmp_path
         upgrade(kube, volume, deployment, workload)
 
     days = WorkingDays(kube, volume)
+    volume.write("accept-notices")  # an earlier release would not send one again
     kube.apply(*pool_and_notifier(volume), audit(volume, hours=1))
     days.release(1)
     eventually(lambda: volume.lines("notices") and has_ended(volume, "sales-extract"))
@@ -151,6 +152,7 @@ def test_an_upgrade_loses_and_repeats_nothing(kube, volume, deployment, tmp_path
         if has_pipelines:
             upgrade(kube, volume, deployment, workload)
 
+    volume.remove("accept-notices")
     kube.apply(audit(volume, hours=2))
     workload.finish(time.time())
     hours = (START, START + HOUR)

@@ -101,7 +101,7 @@ def _without_nulls(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None} if None in fields.values() else fields
 
 
-class _Node(NamedTuple):
+class _YamlNode(NamedTuple):
     value: Any
     size: int
     """Roughly its bytes, with aliases written out."""
@@ -112,7 +112,7 @@ class _Builder:
     def __init__(self, data: bytes, source: str) -> None:
         self._events = yaml.parse(data, Loader=yaml.CSafeLoader)
         self._source = source
-        self._anchors: dict[str, _Node] = {}
+        self._anchors: dict[str, _YamlNode] = {}
         self._warnings: list[str] = []
         self._alias_bytes = 0
         self._line = 1
@@ -131,25 +131,25 @@ class _Builder:
                 return
             yield event
 
-    def _node(self, event: Any, depth: int, is_key: bool = False) -> _Node:
+    def _node(self, event: Any, depth: int, is_key: bool = False) -> _YamlNode:
         if isinstance(event, yaml.AliasEvent):
             return self._resolve(str(event.anchor), depth)
         if isinstance(event, yaml.ScalarEvent):
             value: Any = event.value
             if (event.tag is None and not event.style) or event.tag in _TYPED_TAGS:
                 value = _MERGE if value == "<<" and is_key else plain_value(value)
-            node = _Node(value, len(event.value) + _BYTES_PER_VALUE)
+            node = _YamlNode(value, len(event.value) + _BYTES_PER_VALUE)
         elif depth >= MAX_DEPTH:
             raise self._error(_TOO_DEEP)
         else:
             value, children = (self._mapping if isinstance(event, yaml.MappingStartEvent) else self._list)(depth + 1)
             size = sum(child.size for child in children) + _BYTES_PER_VALUE
-            node = _Node(value, size, max((child.height for child in children), default=0) + 1)
+            node = _YamlNode(value, size, max((child.height for child in children), default=0) + 1)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _resolve(self, anchor: str, depth: int) -> _Node:
+    def _resolve(self, anchor: str, depth: int) -> _YamlNode:
         node = self._anchors.get(anchor)
         if node is None:
             raise self._error(f"the alias *{anchor[:60]} has no complete anchor before it in the same document")
@@ -160,12 +160,12 @@ class _Builder:
             raise self._error(_TOO_DEEP)
         return node
 
-    def _list(self, depth: int) -> tuple[list[Any], list[_Node]]:
+    def _list(self, depth: int) -> tuple[list[Any], list[_YamlNode]]:
         items = [self._node(event, depth) for event in self._until(yaml.SequenceEndEvent)]
         return [item.value for item in items], items
 
-    def _mapping(self, depth: int) -> tuple[Json, list[_Node]]:
-        fields, children = Json(), list[_Node]()
+    def _mapping(self, depth: int) -> tuple[Json, list[_YamlNode]]:
+        fields, children = Json(), list[_YamlNode]()
         written: set[str] = set()  # the keys that it spells out, as opposed to merging them in
         for event in (events := self._until(yaml.MappingEndEvent)):
             key = self._node(event, depth, is_key=True)

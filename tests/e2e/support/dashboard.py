@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aiohttp import web
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from rondo.ui.lock import Lock
@@ -59,8 +60,6 @@ def lines_of(page, side):
 
 def serious_barriers(page):
     """What axe finds on the page as it stands, in the light theme and in the dark."""
-    from axe_playwright_python.sync_playwright import Axe  # only `make test-dashboard` installs it
-
     found = []
     for theme in ("light", "dark"):
         page.emulate_media(color_scheme=theme)

@@ -46,3 +46,8 @@ def backfill(name, job, start, end, **spec):
 
 def _manifest(kind, name, spec):
     return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def own_labels(metadata):
+    """Without the fence's, which only tells the admission policy whose create it was."""
+    return {name: value for name, value in metadata["labels"].items() if name != "rondo.dev/fence"}
