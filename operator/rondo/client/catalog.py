@@ -33,6 +33,7 @@ from rondo.kinds.scheduledjob.state import first_history
 from rondo.kube.api import EventType, WatchEvent
 from rondo.manifests.read import Manifest
 from rondo.manifests.validate import validate
+from rondo.planning.dependency_order import JobOrder, order_jobs
 from rondo.planning.zones import clock_for
 
 KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS)
@@ -117,7 +118,7 @@ class Catalog:
         self._parsed.pop((resource, key), None)
         if resource == SCHEDULED_JOBS:
             self._views.pop(key, None)
-            self._graph.update(key, _upstreams_in(body), body["spec"].get("allowDependentsFrom", ()))
+            self._graph.update(key, _upstreams_in(body), body["spec"])
 
     def remove(self, resource: Resource, key: Key) -> None:
         """Also for an object that was asked for by name and does not exist."""
@@ -219,6 +220,15 @@ class Catalog:
     def dependents(self, key: Key) -> list[Key]:
         return sorted(self._graph.dependents(key))
 
+    def cycle(self, key: Key) -> frozenset[Key]:
+        self._graph.refresh()
+        return self._graph.cycle(key)
+
+    def order(self, keys: Iterable[Key]) -> JobOrder:
+        return order_jobs(
+            {key: self.upstreams(key) for key in keys}, lambda key: self._bodies[SCHEDULED_JOBS][key]["spec"]
+        )
+
     def unread_upstreams(self) -> set[Key]:
         return {up for key in self._bodies[SCHEDULED_JOBS] for up in self.upstreams(key) if self.is_hidden(up)}
 
@@ -228,11 +238,10 @@ class Catalog:
         if view is None or view.job is None or view.record is None:
             return Links(hold=view.fault if view else None)
         upstreams = {up: theirs.upstream for up in self.upstreams(key) if (theirs := self.scheduled(up))}
-        self._graph.refresh()
         continuous = [up for up in self.upstreams(key) if up.namespace == key.namespace and self.is_continuous(up)]
         history = view.job.status.history or first_history(view.job, 0)
         hidden = list(filter(self.is_hidden, self.upstreams(key)))
-        return links_of(view.job, history, upstreams, self._graph.cycle(key), continuous, hidden)
+        return links_of(view.job, history, upstreams, self.cycle(key), continuous, hidden)
 
     def link(self, key: Key, dependency: Dependency) -> Link | None:
         """One dependency by itself, if its upstream has planned times that the job may depend on."""

@@ -108,7 +108,7 @@ class Wakeups:
             upstreams = [Key(one.get("namespace") or key.namespace, one["name"]) for one in spec.get("dependsOn", ())]
             if change.body and "historyFrom" in spec and "history" not in change.body["status"]:
                 upstreams.append(Key(key.namespace, spec["historyFrom"]))
-            self._all.graph.update(key, upstreams, spec.get("allowDependentsFrom", ()))
+            self._all.graph.update(key, upstreams, spec)
         self._wake_dependents(change)
         for pipeline in self._all.pipelines.concerned_with(key):
             self._wake_reader(pipeline, change)

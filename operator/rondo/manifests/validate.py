@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from rondo.api.backfill import BackfillSpec, Order
 from rondo.api.base import ObjectMeta
 from rondo.api.calendar import CalendarSpec
+from rondo.api.dependency import OnMissing
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import API_VERSION, Key
 from rondo.api.notifier import NotifierSpec, Occasion
@@ -28,7 +29,7 @@ from rondo.manifests.read import Manifest, Problem
 from rondo.manifests.run_checks import job_flaws, pool_flaws
 from rondo.manifests.templates import job_template_flaws, pod_template_flaws
 from rondo.planning.cron_parsing import either_day_warning
-from rondo.planning.dependency_order import describe_cycle, upstream_first
+from rondo.planning.dependency_order import BREAK_CYCLE, describe_cycle, order_jobs
 from rondo.planning.errors import ScheduleError
 from rondo.planning.replanning import KnownCalendar, known_calendar
 from rondo.planning.rules import check_dependency, check_pair
@@ -237,9 +238,18 @@ def _graph_problems(report: Report, pipelines: Collection[Key], partial: bool) -
                 check_pair(epoch_of(job.spec, None).period, epoch_of(theirs, None).period, dependency)
             except ScheduleError as error:
                 yield Problem(sources[key], Flaw(f"{here}.rule", str(error)))
-    for cycle in upstream_first(upstreams)[1]:
+    order = order_jobs(upstreams, lambda key: jobs[key].spec.to_json())
+    for key, upstream in sorted(order.looking_back):
+        for index, dependency in enumerate(jobs[key].spec.depends_on):
+            if upstreams[key][index] == upstream and dependency.on_missing == OnMissing.SKIP:
+                message = (
+                    f"the first instance finds no earlier one of {upstream.name} and is skipped, and then so is every "
+                    "later one: write Ignore, or Wait if you will mark or backfill that earlier instance"
+                )
+                yield Problem(sources[key], Flaw(f"spec.dependsOn[{index}].onMissing", message, warning=True))
+    for cycle in order.cycles:
         index = upstreams[cycle[0]].index(cycle[1 % len(cycle)])
-        cure = "remove one of its dependencies" if len(cycle) > 1 else "to wait for itself, use dependsOnPrevious"
+        cure = BREAK_CYCLE if len(cycle) > 1 else "to wait for itself, use dependsOnPrevious"
         message = f"the jobs form a cycle, {describe_cycle(cycle)}: {cure}"
         yield Problem(sources[cycle[0]], Flaw(f"spec.dependsOn[{index}].name", message))
 

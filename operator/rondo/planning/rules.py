@@ -54,6 +54,13 @@ def pick(downstream: Timeline, t: int, upstream: Timeline, dependency: Dependenc
     return Span(last if first is None else first, last + 1)
 
 
+def latest_within_reach(downstream: Timeline, t: int, upstream: Timeline, dependency: Dependency) -> int:
+    """The upstream's last planned time before the end of what the rule looks at, or BEGINNING if it has none."""
+    _, end, _ = _choose(downstream, t, upstream, dependency)
+    last = upstream.before(t if end == END else end)
+    return BEGINNING if last is None else last
+
+
 def is_pick_known(downstream: Timeline, t: int, upstream: Timeline, dependency: Dependency) -> bool:
     """False if the upstream's Calendar has yet to say what is planned at or before `t`, or where the rule looks."""
     if upstream.known_before == END:

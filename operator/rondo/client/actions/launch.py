@@ -184,6 +184,9 @@ class Launch:
             for part in parts:
                 await self._create(part, create)
                 await await_all(step)
+        for part, body in zip(self.parts, self.bodies, strict=True):
+            if self._starts_held(part):
+                await self._api.patch(BACKFILLS, key_of(body), {"spec": {"suspend": False}})
         if self._holder:
             done = {"labels": {UNFINISHED_LABEL: None}, "annotations": {PLAN_ANNOTATION: None}}
             # If the plan stays, the next launch finds that nothing is left of it.
@@ -206,7 +209,8 @@ class Launch:
                 self._reached[step.job] = times
             return [] if existing else [PlannedBackfill(step.job, step.spec, len(times))]
         newcomers = self._newcomers(step.job) if self._request.scope.downstream else ()
-        times = self._reached[step.job] = sorted({*times, *newcomers})
+        times = sorted({*times, *newcomers})
+        self._reached[step.job] = sorted({*self._reached.get(step.job, ()), *times})
         times = [time for time in times if not any(spec.from_ <= time < spec.to for spec in existing)]
         if not times or not await self._read(step.job):
             return []
@@ -282,6 +286,8 @@ class Launch:
             annotations = body["metadata"]["annotations"] | {PLAN_ANNOTATION: plan}
             sent = body | {"metadata": body["metadata"] | {"labels": labels, "annotations": annotations}}
             self._holder = key_of(body)
+        if self._starts_held(part):
+            sent = sent | {"spec": sent["spec"] | {"suspend": True}}
         self.in_doubt = body
         try:
             # The interrupted launch's last creation may have landed only now.
@@ -296,6 +302,12 @@ class Launch:
         self.in_doubt = None
         self.parts.append(part)
         self.bodies.append(body)
+
+    def _starts_held(self, part: PlannedBackfill) -> bool:
+        """In a loop a job's turn may come before its upstream's, and it must not start on old outcomes meanwhile."""
+        jobs = [step.job for step in self._plan.steps]
+        later = jobs[jobs.index(part.key) + 1 :]
+        return not self._request.spec.suspend and not set(later).isdisjoint(self._catalog.upstreams(part.key))
 
     def _only_checks(self, part: PlannedBackfill) -> bool:
         instances = Instances(self._catalog, part.key, 0)

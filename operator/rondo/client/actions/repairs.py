@@ -1,6 +1,7 @@
 """The Backfills that a rerun or a backfill needs, over exactly the instances that the rules connect."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from rondo.history.outcomes import Outcome
 from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.ledger import REPROCESSED, backfill_times
 from rondo.kinds.scheduledjob.spec_checks import backfill_problem
-from rondo.planning.dependency_order import describe_cycle, upstream_first
+from rondo.planning.dependency_order import describe_cycle
 from rondo.planning.zones import MINUTE
 
 REPAIR_LABEL = f"{GROUP}/repair"
@@ -83,8 +84,8 @@ def plan_repair(catalog: Catalog, key: Key, spec: BackfillSpec, scope: Scope, no
     if not times:
         return Repair([], 0, {})
     planner = _Planner(catalog, spec, scope, now)
-    above = planner.spread({key: times}, upstream=True) if scope.upstream else []
-    below = planner.spread({key: times}, upstream=False) if scope.downstream else []
+    above = planner.spread({key: times}, upstream=True, joins_roots=False) if scope.upstream else []
+    below = planner.spread({key: times}, upstream=False, joins_roots=False) if scope.downstream else []
     parts = [*above, PlannedBackfill(key, own, len(times)), *below]
     _refuse_too_many(parts)
     if spec.parameters:
@@ -238,37 +239,47 @@ class _Planner:
         self.unstarted = 0
         self.followers: dict[Key, list[int]] = {}
 
-    def spread(self, roots: dict[Key, list[int]], upstream: bool) -> list[PlannedBackfill]:
-        """Each job is visited once, after all that lead to it. What is found of a root is added to its times."""
-        catalog = self._catalog
+    def spread(self, roots: dict[Key, list[int]], upstream: bool, joins_roots: bool = True) -> list[PlannedBackfill]:
+        """What is found of a root is added to its times if it `joins_roots`, and else gets Backfills of its own."""
+        catalog, found = self._catalog, dict[Key, list[int]]()
         neighbours: Callable[[Key], list[Key]] = catalog.upstreams if upstream else catalog.dependents
-        keys = sorted(reachable(list(roots), neighbours))
-        order, cycles = upstream_first({key: catalog.upstreams(key) for key in keys})
-        if cycles:
-            raise InputError(f"the jobs form a cycle, which must be fixed first: {describe_cycle(cycles[0])}")
-        reached: dict[Key, set[int]] = {key: set(times) for key, times in roots.items()}
-        parts: dict[Key, list[PlannedBackfill]] = {}
+        order = catalog.order(sorted(reachable(list(roots), neighbours)))
+        if order.cycles:
+            raise InputError(f"the jobs form a cycle, which must be fixed first: {describe_cycle(order.cycles[0])}")
+        jobs = cache(lambda key: Instances(catalog, key, self._now))
+        reached, fresh = ({key: set(times) for key, times in roots.items()} for _ in range(2))
+        # Only a loop takes more than one sweep. It ends at the present, or where the jobs began.
+        while fresh:
+            for key in order.keys[::-1] if upstream else order.keys:
+                if not (times := fresh.pop(key, None)):
+                    continue
+                named = times.intersection(roots.get(key, ()))
+                connected = self._connected(jobs(key), sorted(times - named), upstream)
+                if key in roots and joins_roots:
+                    connected = [time for time in connected if not jobs(key).ledger_of(time)]
+                found.setdefault(key, []).extend(connected)
+                onward = sorted([*named, *connected])
+                for other, picks in self._read(jobs(key), onward) if upstream else self._readers(key, onward):
+                    if upstream and (key, other) in order.looking_back:
+                        picks = [time for time in picks if time >= jobs(other).record.earliest]
+                    seen = reached.setdefault(other, set())
+                    fresh.setdefault(other, set()).update(time for time in picks if time not in seen)
+                    seen.update(picks)
+                    if len(seen) > MAX_INSTANCES:
+                        raise InputError(
+                            f"this reaches more than {MAX_INSTANCES:,} instances of {other}: choose a shorter range"
+                        )
         if not upstream:
-            self.followers = {key: [] for key in order if key not in roots}
-        for key in order[::-1] if upstream else order:
-            if not reached.get(key):
-                continue
-            instances, onward = Instances(catalog, key, self._now), sorted(reached[key])
-            if key in roots:
-                found = self._connected(instances, sorted(reached[key].difference(roots[key])), upstream)
-                found = [time for time in found if not instances.ledger_of(time)]
-                onward = roots[key] = sorted([*roots[key], *found])
+            self.followers = {key: [] for key in order.keys if key not in roots or (found.get(key) and not joins_roots)}
+        parts: list[PlannedBackfill] = []
+        for key in filter(found.get, order.keys):
+            if key in roots and joins_roots:
+                roots[key] = sorted([*roots[key], *found[key]])
             else:
-                onward = self._connected(instances, onward, upstream)
-                parts[key] = self._above(instances, onward) if upstream else self._below(instances, onward)
-                self.unstarted += len(onward) - sum(part.size for part in parts[key])
-            for other, found in self._read(instances, onward) if upstream else self._readers(key, onward):
-                reached.setdefault(other, set()).update(found)
-                if len(reached[other]) > MAX_INSTANCES:
-                    raise InputError(
-                        f"this reaches more than {MAX_INSTANCES:,} instances of {other}: choose a shorter range"
-                    )
-        return [part for key in order for part in parts.get(key, ())]
+                own = (self._above if upstream else self._below)(jobs(key), sorted(found[key]))
+                self.unstarted += len(found[key]) - sum(part.size for part in own)
+                parts += own
+        return parts
 
     def _read(self, instances: Instances, times: list[int]) -> Iterator[tuple[Key, list[int]]]:
         for dependency in instances.job.spec.depends_on:

@@ -9,7 +9,6 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
 from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key
-from rondo.planning.dependency_order import upstream_first
 from rondo.planning.rules import describe_window
 
 
@@ -42,7 +41,7 @@ def job_graph(catalog: Catalog, around: Key | list[Key] | None = None) -> JobGra
         keys = reachable(around, catalog.upstreams) | reachable(around, catalog.dependents)
     else:
         keys = {each for key in catalog.keys(SCHEDULED_JOBS) for each in (key, *catalog.upstreams(key))}
-    order, _ = upstream_first({key: catalog.upstreams(key) for key in sorted(keys)})
+    order = catalog.order(sorted(keys)).keys
     nodes: dict[Key, JobNode] = {}
     edges = []
     for key in order:
@@ -58,7 +57,7 @@ def job_graph(catalog: Catalog, around: Key | list[Key] | None = None) -> JobGra
 
 def in_dependency_order(catalog: Catalog, keys: Collection[Key]) -> list[Key]:
     """Upstream first, also where other jobs of the catalog lie between two of these."""
-    order, _ = upstream_first({key: catalog.upstreams(key) for key in sorted(reachable([*keys], catalog.upstreams))})
+    order = catalog.order(sorted(reachable([*keys], catalog.upstreams))).keys
     return list(filter(set(keys).__contains__, order))
 
 

@@ -26,10 +26,12 @@ def token(uid: str, generation: int) -> str:
 
 def with_upstreams_in_step(order: TaskOrder, in_step: Collection[str]) -> set[str]:
     """A task that read a job with an older spec could skip a time that the job has yet to plan, or find a cycle."""
-    cleared = set[str]()
-    for name in order.tasks:
-        if name in in_step and cleared.issuperset(order.upstreams[name]):
-            cleared.add(name)
+    cleared, count = {name for name in order.tasks if name in in_step}, None
+    while count != len(cleared):
+        count = len(cleared)
+        for name in order.tasks:
+            if not cleared.issuperset([*order.upstreams[name], *order.earlier.get(name, ())]):
+                cleared.discard(name)
     return cleared
 
 

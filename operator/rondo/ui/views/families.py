@@ -21,19 +21,20 @@ def families(inputs: ViewInputs, query: Query, folding: Folding | None = None) -
     links, found, seen = folding or inputs.catalog, [], set[Key]()
     if focus := query.key("focus"):
         inputs.job(focus)
-        return [_ordered(links, reachable(focus, links.upstreams) | reachable(focus, links.dependents))]
+        return [_ordered(inputs.catalog, links, reachable(focus, links.upstreams) | reachable(focus, links.dependents))]
     keys = inputs.catalog.keys(SCHEDULED_JOBS, inputs.namespace)
     for key in map(folding.node_of, keys) if folding else keys:
         if key not in seen:
             members = reachable(key, lambda each: neighbours(links, each))
             seen |= members
-            found.append(_ordered(links, members))
+            found.append(_ordered(inputs.catalog, links, members))
     return sorted(found, key=lambda members: len(members) == 1)
 
 
-def _ordered(links: Catalog | Folding, members: set[Key]) -> list[Key]:
+def _ordered(catalog: Catalog, links: Catalog | Folding, members: set[Key]) -> list[Key]:
     if len(members) == 1:
         return list(members)
     # Starting from the last jobs puts each upstream just before the first job that needs it.
     keys = sorted(members, key=lambda key: (bool(links.dependents(key)), key))
-    return upstream_first({key: links.upstreams(key) for key in keys})[0]
+    back = catalog.order(keys).looking_back
+    return upstream_first({key: [up for up in links.upstreams(key) if (key, up) not in back] for key in keys})[0]

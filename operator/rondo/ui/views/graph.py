@@ -9,7 +9,7 @@ from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
-from rondo.client.explain.graph import Edge, JobNode, job_graph, reachable
+from rondo.client.explain.graph import Edge, JobNode, job_graph
 from rondo.client.explain.health.summaries import summaries
 from rondo.kinds.scheduledjob.dependencies.graph import permits
 from rondo.ui.views.families import families, neighbours
@@ -104,11 +104,10 @@ def _draw(keys: list[Key], edges: dict[Edge, Edge], nodes: dict[Key, Json], cata
     for (upstream, downstream, rule), real in edges.items():
         start, end = boxes[upstream].column, boxes[downstream].column
         problem = nodes[upstream].get("absent") or _refusal(catalog, real.upstream, real.downstream)
-        # A job between two tasks of a folded Pipeline leads back to it too.
-        if start >= end and real.downstream in reachable(real.upstream, catalog.upstreams):
+        if start >= end and real.upstream in catalog.cycle(real.downstream):
             problem = "closes a cycle"
         lines = [*_lines(rule), *wrap(problem or "", _LINE_LENGTH)]
-        # The arrow that closes a cycle runs from right to left, in a lane of its own.
+        # The arrow that closes a loop runs from right to left, in a lane of its own.
         step = -1 if start > end else 1
         label = Box(end - step, _width(lines), len(lines) * _LINE_HEIGHT + 8)
         between = range(start + step, label.column, step)
@@ -141,7 +140,7 @@ def _refusal(catalog: Catalog, upstream: Key, downstream: Key) -> str | None:
 
 
 def _levels(keys: list[Key], edges: list[Edge]) -> dict[Key, int]:
-    """Each job just left of the first that needs it. `keys` are upstream first, but for the edges of cycles."""
+    """Each job just left of the first that needs it. `keys` are upstream first, but for the edges of loops."""
     place = {key: index for index, key in enumerate(keys)}
     forward = sorted((place[up], place[down]) for up, down, _ in edges if place[up] < place[down])
     levels = [0] * len(keys)

@@ -3,7 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from rondo.api.base import Json
 from rondo.api.names import Key
+from rondo.planning.dependency_order import groups_of, loop_among
+
+_DECIDE_PICKS = ("schedule", "timeZone", "period", "calendar", "dependsOn")
 
 
 def permits(upstream: Key, allowed: Collection[str], dependent: Key) -> bool:
@@ -13,6 +17,7 @@ def permits(upstream: Key, allowed: Collection[str], dependent: Key) -> bool:
 class _Node(NamedTuple):
     upstreams: tuple[Key, ...]
     allowed: tuple[str, ...]
+    spec: Json
 
 
 class DependencyGraph:
@@ -22,9 +27,12 @@ class DependencyGraph:
         self._cycles: dict[Key, frozenset[Key]] = {}
         self._suspects: set[Key] = set()  # jobs whose edits since the last `refresh` may have changed a cycle
 
-    def update(self, key: Key, upstreams: Iterable[Key], allowed: Iterable[str] = ()) -> None:
+    def update(self, key: Key, upstreams: Iterable[Key], spec: Json | None = None) -> None:
         """Set a job's edges. A job that has gone has none."""
-        old, new = self._nodes.get(key), _Node(tuple(dict.fromkeys(upstreams)), tuple(allowed))
+        spec = spec or {}
+        picking = {name: spec[name] for name in _DECIDE_PICKS if name in spec}
+        new = _Node(tuple(dict.fromkeys(upstreams)), tuple(spec.get("allowDependentsFrom", ())), picking)
+        old = self._nodes.get(key)
         if new == old or not (old or new.upstreams):
             return
         for upstream in self._nodes.pop(key).upstreams if old else ():
@@ -42,7 +50,10 @@ class DependencyGraph:
         return self._dependents.get(key, ())
 
     def cycle(self, key: Key) -> frozenset[Key]:
-        """The jobs that lead back to this one, itself included, as of the last `refresh`."""
+        """The jobs that lead back to this one, itself included, as of the last `refresh`.
+
+        Empty if they only ever lead back to earlier instances.
+        """
         return self._cycles.get(key, frozenset())
 
     def refresh(self) -> set[Key]:
@@ -52,13 +63,10 @@ class DependencyGraph:
         if len(suspects) <= 1 and not any(key in self._cycles or self._leads_back(key) for key in suspects):
             return set()
         old, self._cycles = self._cycles, {}
-        # Kosaraju's algorithm: searching backwards in reverse finishing order yields one component at a time.
-        order = list(_finishing_order(self._nodes, self._upstreams_of, set()))
-        seen: set[Key] = set()
-        for root in reversed(order):
-            component = frozenset(_finishing_order([root], self._dependents_of, seen))
-            if len(component) > 1 or (component and root in self._upstreams_of(root)):
-                self._cycles |= dict.fromkeys(component, component)
+        upstreams = {key: list(self._upstreams_of(key)) for key in self._nodes}
+        for members in groups_of(upstreams):
+            if (loop := loop_among(members, upstreams, lambda key: self._nodes[key].spec)) and loop.cycle:
+                self._cycles |= dict.fromkeys(members, frozenset(members))
         changed = set(old.values()) ^ set(self._cycles.values())
         return {key for component in changed for key in component}
 
@@ -87,19 +95,3 @@ def _reachable(start: Key, edges: Callable[[Key], Iterator[Key]]) -> Iterator[Ke
                 seen.add(key)
                 unexplored.append(key)
                 yield key
-
-
-def _finishing_order(roots: Iterable[Key], edges: Callable[[Key], Iterator[Key]], seen: set[Key]) -> Iterator[Key]:
-    """Depth first, without recursion: a chain may be thousands of jobs deep."""
-    for root in roots:
-        if root in seen:
-            continue
-        seen.add(root)
-        path = [(root, edges(root))]
-        while path:
-            following = next((key for key in path[-1][1] if key not in seen), None)
-            if following is None:
-                yield path.pop()[0]
-            else:
-                seen.add(following)
-                path.append((following, edges(following)))

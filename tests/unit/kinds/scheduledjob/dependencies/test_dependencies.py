@@ -206,7 +206,9 @@ def test_remembered_verdicts_never_differ_from_fresh_ones(seed):
 def graph_of(edges, allowed=()):
     graph = DependencyGraph()
     for name, upstreams in edges.items():
-        graph.update(Key(*name.split("/")), [Key(*one.split("/")) for one in upstreams], allowed)
+        graph.update(
+            Key(*name.split("/")), [Key(*one.split("/")) for one in upstreams], {"allowDependentsFrom": allowed}
+        )
     return graph
 
 
@@ -246,7 +248,7 @@ def test_cycles_kept_up_through_edits_are_those_of_the_final_edges(seed):
     for _ in range(200):
         edited = rng.choice(keys)
         edges[edited], allowed[edited] = rng.sample(keys, rng.randrange(3)), rng.choice([(), ("*",), ("m",)])
-        graph.update(edited, edges[edited], allowed[edited])
+        graph.update(edited, edges[edited], {"allowDependentsFrom": allowed[edited]})
         if rng.random() < 0.7:
             graph.refresh()
             for key in keys:
