@@ -1,6 +1,6 @@
 """What `cancel`, `mark-succeeded` and `mark-failed` share: all but the outcome."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -8,7 +8,7 @@ import typer
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import Action
-from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, cluster_command, job_and_time
+from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, job_and_time
 from rondo.cli.output import Format, instance_data, show, show_data, show_result, tell, utc
 from rondo.client.actions.endings import EndPlan, EndRequest, carry_out, plan_at, plan_between
 from rondo.client.actions.open_repairs import REPAIR_PREFIX, find_repair, stop_backfill
@@ -25,7 +25,7 @@ Since = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
 
 
-def ending_command(action: Action, description: str) -> Callable[..., None]:
+def ending_command(action: Action, description: str) -> Callable[..., Awaitable[None]]:
     forcing = typer.Option(
         "--force",
         hidden=action != Action.MARK_SUCCEEDED,
@@ -70,7 +70,7 @@ def ending_command(action: Action, description: str) -> Callable[..., None]:
             _conclude(chosen, await _end_many(session, await plan, how, output), action, dry_run)
 
     command.__doc__ = description
-    return cluster_command(command)
+    return command
 
 
 async def _end_many(session: Session, plan: EndPlan, how: EndOptions, output: Format) -> list[EndRequest]:

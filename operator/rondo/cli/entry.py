@@ -19,6 +19,6 @@ def main() -> None:
         cast(io.TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     # At Python's 700, the collector would walk a listing of many jobs again and again as it is read.
     gc.set_threshold(100_000)
-    from rondo.cli.main import main as run_command
+    from rondo.cli.main import app
 
-    run_command()
+    app()

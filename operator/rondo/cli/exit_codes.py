@@ -20,7 +20,6 @@ class ExitCode(IntEnum):
     FORBIDDEN = 4
     NO_OPERATOR = 5
     TIMED_OUT = 6
-    INTERRUPTED = 130
 
 
 _CODES = {
@@ -33,28 +32,22 @@ _CODES = {
 
 @contextmanager
 def reporting_failures() -> Iterator[None]:
+    """Ctrl-C is left to typer, which exits with 130."""
     try:
         yield
-    except (Failure, InputError, ConfigError) as error:
-        for line in str(error).splitlines() if isinstance(error, InputError) else [str(error)]:
-            tell(line, "error")
-        code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), ExitCode.FAILED)
-        raise typer.Exit(code) from None
-    except ApiError as error:
+    except (Failure, InputError, ConfigError, ApiError, orjson.JSONDecodeError) as error:
         message, code = _explained(error)
-        tell(message, "error")
+        for line in message.splitlines() if isinstance(error, InputError) else [message]:
+            tell(line, "error")
         raise typer.Exit(code) from None
-    except orjson.JSONDecodeError:
-        tell(
-            "the server at the cluster's address is not a Kubernetes API server: check the kubeconfig and any proxy",
-            "error",
-        )
-        raise typer.Exit(ExitCode.NO_CLUSTER) from None
-    except KeyboardInterrupt:
-        raise typer.Exit(ExitCode.INTERRUPTED) from None
 
 
-def _explained(error: ApiError) -> tuple[str, ExitCode]:
+def _explained(error: Exception) -> tuple[str, ExitCode]:
+    if isinstance(error, orjson.JSONDecodeError):
+        cause = "the server at the cluster's address is not a Kubernetes API server"
+        return f"{cause}: check the kubeconfig and any proxy", ExitCode.NO_CLUSTER
+    if not isinstance(error, ApiError):
+        return str(error), next((code for kind, code in _CODES.items() if isinstance(error, kind)), ExitCode.FAILED)
     if isinstance(error, LoginFailed) or error.status == HTTPStatus.FORBIDDEN:
         return error.message, ExitCode.FORBIDDEN
     if error.status == HTTPStatus.UNAUTHORIZED:

@@ -49,8 +49,11 @@ COMMANDS = {
 
 def load_command(name: str) -> Any:
     module = name.replace("-", "_")
+    body = resolve_name(f"{__package__}.commands.{module}:{module}_command")
+    if name not in ("operator", "completion"):  # the frame imports the client, which these two have no use for
+        body = resolve_name(f"{__package__}.frame:framed")(body)
     alone = typer.Typer(add_completion=False)
-    alone.command(name)(resolve_name(f"{__package__}.commands.{module}:{module}_command"))
+    alone.command(name)(body)
     return typer.main.get_command(alone)
 
 
@@ -91,10 +94,6 @@ def _rondo(
 for _panel, _commands in COMMANDS.items():
     for _name, _summary in _commands.items():
         app.command(_name, help=_summary, rich_help_panel=_panel)(lambda: None)
-
-
-def main() -> None:
-    app()
 
 
 def complete_for_kubectl() -> None:

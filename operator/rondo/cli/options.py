@@ -1,19 +1,17 @@
-"""The options that commands share, spelled as kubectl spells them, and the frame of a command that needs a cluster."""
+"""The options that commands share, spelled as kubectl spells them."""
 
 import asyncio
-import inspect
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
 from rondo.api.limits import MAX_NOTE_LENGTH
 from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS, Resource
-from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.namespaces import namespace_option
 from rondo.cli.output import Format, tell
 from rondo.client.actions.details import checked_note
@@ -196,28 +194,3 @@ Parameters = Annotated[
     typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="Set the value of a parameter; repeatable."),
 ]
 Timeout = Annotated[int | None, duration_option("--timeout", "Give up --wait after this long.", "never")]
-
-
-def cluster_command(body: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
-    """Makes a command of a coroutine. An argument that is a dataclass, such as the Target, stands for its options.
-
-    To describe one of those otherwise, the coroutine declares it too. The value still comes only in the dataclass.
-    """
-    own = dict(inspect.signature(body).parameters)
-    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
-
-    def command(**arguments: Any) -> None:
-        for name, group in groups.items():
-            arguments[name] = cast(type, group)(*(arguments.pop(field.name) for field in fields(group)))
-        with reporting_failures():
-            asyncio.run(body(**arguments))
-
-    parameters = {name: each for name, each in own.items() if name not in groups}
-    for group in reversed(groups.values()):
-        for name, member in inspect.signature(cast(type, group)).parameters.items():
-            parameters[name] = parameters.pop(name, member)
-    listed = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters.values()]
-    command.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in listed}
-    command.__doc__ = body.__doc__
-    return command

@@ -1,15 +1,15 @@
 """What `suspend` and `resume` share: all but the direction."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from rondo.api.base import Json
-from rondo.cli.options import Names, Note, Output, Selector, Target, cluster_command, one_of
+from rondo.cli.options import Names, Note, Output, Selector, Target, one_of
 from rondo.cli.output import Format, show, show_data
 from rondo.client.actions.suspension import Suspension, plan_suspension, set_suspension
 from rondo.client.cluster.finding import PREFIXES
 
 
-def suspension_command(suspend: bool, description: str) -> Callable[..., None]:
+def suspension_command(suspend: bool, description: str) -> Callable[..., Awaitable[None]]:
     async def command(
         target: Target, jobs: Names = None, selector: Selector = None, note: Note = None, output: Output = Format.TEXT
     ) -> None:
@@ -25,7 +25,7 @@ def suspension_command(suspend: bool, description: str) -> Callable[..., None]:
             await set_suspension(session, chosen, suspend, note, report)
 
     command.__doc__ = description
-    return cluster_command(command)
+    return command
 
 
 def _data(change: Suspension, suspend: bool) -> Json:

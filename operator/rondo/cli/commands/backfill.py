@@ -5,13 +5,12 @@ from typing import Annotated
 import typer
 
 from rondo.api.backfill import Order, Reprocess
-from rondo.cli.options import Jobs, Selector, Target, Until, cluster_command, one_of
+from rondo.cli.options import Jobs, Selector, Target, Until, one_of
 from rondo.cli.repairs import RepairFlags, run_repair
 from rondo.client.actions.pipelines import select_for_change
 from rondo.client.actions.repair_requests import backfill_request
 
 
-@cluster_command
 async def backfill_command(
     target: Target,
     flags: RepairFlags,

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.output import tell
 from rondo.manifests.public_holidays import Place, holiday_calendar, parse_years
 from rondo.manifests.write import write_documents
@@ -33,9 +32,8 @@ def calendar_command(
     ] = None,
 ) -> None:
     """Print a Calendar of public or market holidays. Needs no cluster."""
-    with reporting_failures():
-        place, today = Place(country, subdivision, market, nationwide), datetime.now(UTC).date()
-        manifest, doubt = holiday_calendar(name, parse_years(years), place, category or (), today)
-        sys.stdout.write(write_documents([manifest]))
-        if doubt:
-            tell(doubt, "warning")
+    place, today = Place(country, subdivision, market, nationwide), datetime.now(UTC).date()
+    manifest, doubt = holiday_calendar(name, parse_years(years), place, category or (), today)
+    sys.stdout.write(write_documents([manifest]))
+    if doubt:
+        tell(doubt, "warning")

@@ -14,7 +14,7 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.cli.files import Recursive, file_option
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
-from rondo.cli.options import AllNamespaces, Selector, Target, cluster_command, job_argument
+from rondo.cli.options import AllNamespaces, Selector, Target, job_argument
 from rondo.cli.output import Format, paint, show, show_data, tell, tree
 from rondo.client.catalog import load_catalog
 from rondo.client.cluster.fetch import fetch_continuous_upstreams, fetch_signs_of_life, fetch_upstreams
@@ -36,7 +36,6 @@ class GraphFormat(StrEnum):
     YAML = "yaml"
 
 
-@cluster_command
 async def graph_command(
     target: Target,
     names: Annotated[

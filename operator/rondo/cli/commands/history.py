@@ -14,7 +14,7 @@ from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.cli.health_notes import checked_health
-from rondo.cli.options import Jobs, Output, Selector, Target, cluster_command, job_and_time
+from rondo.cli.options import Jobs, Output, Selector, Target, job_and_time
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
@@ -31,7 +31,6 @@ _ACTION_COLUMNS = "ACTION", "BY", "PLANNED", "NOTE"
 _SHOWN_RUNS = 100
 
 
-@cluster_command
 async def history_command(
     target: Target,
     job: Jobs = None,

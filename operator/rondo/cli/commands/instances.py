@@ -14,7 +14,7 @@ from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.cli.health_notes import checked_health, not_healthy
-from rondo.cli.options import Jobs, Output, Selector, Target, Until, cluster_command, duration_option, one_of
+from rondo.cli.options import Jobs, Output, Selector, Target, Until, duration_option, one_of
 from rondo.cli.output import Cell, Format, instance_data, show, show_data, table, tell
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.selecting import select
@@ -81,7 +81,6 @@ class _Filter:
         return max(first, now if ahead else BEGINNING), beyond, wanted, ahead, most
 
 
-@cluster_command
 async def instances_command(
     target: Target, asked: _Filter, job: Jobs = None, selector: Selector = None, output: Output = Format.TEXT
 ) -> None:

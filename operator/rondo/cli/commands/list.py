@@ -10,7 +10,7 @@ from rondo.api.base import Json
 from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, Resource
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
-from rondo.cli.options import AllNamespaces, Output, Selector, Target, cluster_command, job_argument
+from rondo.cli.options import AllNamespaces, Output, Selector, Target, job_argument
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.finding import BOTH_KINDS, find
@@ -36,7 +36,6 @@ _HEADER = (
 )
 
 
-@cluster_command
 async def list_command(
     target: Target,
     job: Annotated[

@@ -9,7 +9,7 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS
 from rondo.cli.log_printer import LogPrinter
-from rondo.cli.options import TIME_HELP, Job, Target, cluster_command
+from rondo.cli.options import TIME_HELP, Job, Target
 from rondo.cli.output import tell
 from rondo.client.cluster.fetch import choose_pods, pods_of
 from rondo.client.cluster.finding import BOTH_KINDS, find
@@ -29,7 +29,6 @@ from rondo.workloads.pod_logs import of_last_owner
 _Tries = dict[int, list[Json]]
 
 
-@cluster_command
 async def logs_command(
     target: Target,
     job: Job,

@@ -7,7 +7,7 @@ import typer
 
 from rondo.api.resources import CRON_JOBS, key_of
 from rondo.cli.files import Recursive, file_option, print_problems
-from rondo.cli.options import AllNamespaces, Target, cluster_command
+from rondo.cli.options import AllNamespaces, Target
 from rondo.cli.output import tell
 from rondo.errors import Flaw, InputError, did_you_mean, shown
 from rondo.manifests.migrate import migrate
@@ -17,7 +17,6 @@ from rondo.manifests.write import write_documents
 _SHOWN_NAMES = 5
 
 
-@cluster_command
 async def migrate_command(
     target: Target,
     names: Annotated[

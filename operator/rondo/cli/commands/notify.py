@@ -6,13 +6,12 @@ import typer
 
 from rondo.api.scheduledjob_status import State
 from rondo.cli.exit_codes import ExitCode
-from rondo.cli.options import Output, Target, cluster_command, duration_option
+from rondo.cli.options import Output, Target, duration_option
 from rondo.cli.output import Format, paint, show_result, tell
 from rondo.client.actions.notify import find_notifier, send_test
 from rondo.errors import InputError
 
 
-@cluster_command
 async def notify_command(
     target: Target,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The name of the Notifier.", show_default=False)],

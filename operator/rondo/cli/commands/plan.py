@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.files import DefaultNamespace, Filenames, MoreFilenames, Recursive, print_problems
 from rondo.cli.output import tell
 from rondo.cli.plan_output import plan_json, plan_table, plan_yaml
@@ -56,22 +55,21 @@ def plan_command(
     recursive: Recursive = False,
 ) -> None:
     """List the instances that manifests plan, and what each waits for. Needs no cluster."""
-    with reporting_failures():
-        report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, schedules_only=True)
-        print_problems(report.problems)
-        if report.errors:
-            raise typer.Exit(1)
-        if not report.jobs:
-            raise InputError("the input has no ScheduledJob. To convert CronJobs, use rondo migrate")
-        zones = {job.spec.time_zone for job in report.jobs.values()}
-        clock = _clock(time_zone or (zones.pop() if len(zones) == 1 else "UTC"))
-        first = int(time.time()) if start is None else parse_time("--from", start, clock)
-        beyond = first + DAY if end is None else parse_time("--to", end, clock)
-        instances = plan(map(PlanJob.from_manifest, report.jobs.values()), first, beyond)
-        writers = {PlanFormat.JSON: plan_json, PlanFormat.YAML: plan_yaml}
-        lines = writers[output](instances) if output in writers else plan_table(instances, clock.zone)
-        sys.stdout.writelines(f"{line}\n" for line in lines)
-        sys.stdout.flush()
+    report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, schedules_only=True)
+    print_problems(report.problems)
+    if report.errors:
+        raise typer.Exit(1)
+    if not report.jobs:
+        raise InputError("the input has no ScheduledJob. To convert CronJobs, use rondo migrate")
+    zones = {job.spec.time_zone for job in report.jobs.values()}
+    clock = _clock(time_zone or (zones.pop() if len(zones) == 1 else "UTC"))
+    first = int(time.time()) if start is None else parse_time("--from", start, clock)
+    beyond = first + DAY if end is None else parse_time("--to", end, clock)
+    instances = plan(map(PlanJob.from_manifest, report.jobs.values()), first, beyond)
+    writers = {PlanFormat.JSON: plan_json, PlanFormat.YAML: plan_yaml}
+    lines = writers[output](instances) if output in writers else plan_table(instances, clock.zone)
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+    sys.stdout.flush()
     if unplanned := [key.name for key, job in report.jobs.items() if job.spec.schedule is None]:
         tell(f"these jobs are not in the plan, because they have no schedule: {', '.join(unplanned)}", "note")
     jobs = list(map(PlanJob.from_manifest, report.jobs.values()))

@@ -2,7 +2,6 @@
 
 import typer
 
-from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.files import DefaultNamespace, Filenames, MoreFilenames, Recursive, print_problems
 from rondo.errors import InputError
 from rondo.manifests.read import read_manifests
@@ -17,11 +16,10 @@ def render_command(
     recursive: Recursive = False,
 ) -> None:
     """Print the ScheduledJobs that the Pipelines in some manifests become, upstream first. Needs no cluster."""
-    with reporting_failures():
-        report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, partial=True)
-        print_problems(report.problems)
-        if report.errors:
-            raise typer.Exit(1)
-        if not (jobs := [source.body for source in report.sources.values() if source.as_written]):
-            raise InputError("the input has no Pipeline")
+    report = validate(read_manifests([*filenames, *(more or ())], recursive), namespace, partial=True)
+    print_problems(report.problems)
+    if report.errors:
+        raise typer.Exit(1)
+    if not (jobs := [source.body for source in report.sources.values() if source.as_written]):
+        raise InputError("the input has no Pipeline")
     typer.echo(write_documents(jobs), nl=False)

@@ -5,13 +5,12 @@ from typing import Annotated
 import typer
 
 from rondo.api.backfill import Reprocess
-from rondo.cli.options import Jobs, Selector, Target, Time, cluster_command, job_and_time
+from rondo.cli.options import Jobs, Selector, Target, Time, job_and_time
 from rondo.cli.repairs import RepairFlags, run_repair
 from rondo.client.actions.pipelines import select_for_change
 from rondo.client.actions.repair_requests import rerun_request
 
 
-@cluster_command
 async def rerun_command(
     target: Target,
     flags: RepairFlags,

@@ -9,7 +9,7 @@ from rondo.api.continuousjob import EndedRun, RunOutcome
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES
 from rondo.cli.exit_codes import ExitCode
-from rondo.cli.options import Job, Note, Output, Parameters, Target, Timeout, cluster_command, overrides_in
+from rondo.cli.options import Job, Note, Output, Parameters, Target, Timeout, overrides_in
 from rondo.cli.output import Format, instance_data, paint, show_result, tell, utc
 from rondo.client.actions.run_now import ContinuousRun, run_now
 from rondo.client.actions.run_pipeline import run_pipeline
@@ -21,7 +21,6 @@ from rondo.client.explain.times import span
 from rondo.client.explain.why.advice import rfc3339
 
 
-@cluster_command
 async def run_now_command(
     target: Target,
     job: Job,

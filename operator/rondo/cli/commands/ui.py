@@ -8,13 +8,12 @@ import typer
 
 from rondo.cli.files import MoreFilenames, Recursive, file_option
 from rondo.cli.namespaces import namespace_option
-from rondo.cli.options import AllNamespaces, Target, cluster_command
+from rondo.cli.options import AllNamespaces, Target
 from rondo.client.catalog import load_catalog
 from rondo.errors import shown
 from rondo.manifests.read import read_manifests
 
 
-@cluster_command
 async def ui_command(
     target: Target,
     more: MoreFilenames = None,

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from rondo.cli.exit_codes import reporting_failures
 from rondo.cli.files import DefaultNamespace, Filenames, MoreFilenames, Recursive, print_problems
 from rondo.errors import InputError, count
 from rondo.manifests.read import read_manifests
@@ -23,12 +22,11 @@ def validate_command(
     recursive: Recursive = False,
 ) -> None:
     """Check manifests, and the dependencies between them. Needs no cluster; exits 1 on a mistake."""
-    with reporting_failures():
-        manifests = read_manifests([*filenames, *(more or ())], recursive)
-        report = validate(manifests, namespace, partial=partial)
-        if not report.checked and not report.errors:
-            print_problems(report.problems)
-            raise InputError("the input has no ScheduledJob, no Pipeline and none of Rondo's other kinds")
+    manifests = read_manifests([*filenames, *(more or ())], recursive)
+    report = validate(manifests, namespace, partial=partial)
+    if not report.checked and not report.errors:
+        print_problems(report.problems)
+        raise InputError("the input has no ScheduledJob, no Pipeline and none of Rondo's other kinds")
     report.problems += creation_problems(report, int(time.time()))
     print_problems(report.problems)
     errors, warnings = len(report.errors), len(report.problems) - len(report.errors)

@@ -12,7 +12,7 @@ from rondo.api.base import Json
 from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES
 from rondo.api.scheduledjob_status import Trigger
 from rondo.cli.health_notes import checked_health, health_data, not_healthy
-from rondo.cli.options import TIME_HELP, Job, Output, Target, cluster_command
+from rondo.cli.options import TIME_HELP, Job, Output, Target
 from rondo.cli.output import Format, paint, show, show_data, tree, utc
 from rondo.cli.why_notifier import show_notifier
 from rondo.client.catalog import Catalog
@@ -33,7 +33,6 @@ _SHOWN_COMMANDS = 12
 _LISTED_TIMES = 3
 
 
-@cluster_command
 async def why_command(
     target: Target,
     job: Job,
