@@ -229,9 +229,6 @@ class Catalog:
             {key: self.upstreams(key) for key in keys}, lambda key: self._bodies[SCHEDULED_JOBS][key]["spec"]
         )
 
-    def unread_upstreams(self) -> set[Key]:
-        return {up for key in self._bodies[SCHEDULED_JOBS] for up in self.upstreams(key) if self.is_hidden(up)}
-
     def links(self, key: Key) -> Links:
         """As the operator links a job, but for the upstreams that are hidden."""
         view = self.scheduled(key)

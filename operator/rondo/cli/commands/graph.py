@@ -17,9 +17,9 @@ from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Selector, Target, job_argument
 from rondo.cli.output import Format, paint, show, show_data, tell, tree
 from rondo.client.catalog import load_catalog
-from rondo.client.cluster.fetch import fetch_continuous_upstreams, fetch_signs_of_life, fetch_upstreams
+from rondo.client.cluster.fetch import fetch_signs_of_life, fetch_upstreams
 from rondo.client.cluster.selecting import select
-from rondo.client.cluster.surroundings import load_dependents
+from rondo.client.cluster.surroundings import load_continuous_upstreams, load_dependents
 from rondo.client.explain.graph import Edge, JobGraph, JobNode, job_graph
 from rondo.client.explain.health.summaries import ON_REQUEST
 from rondo.client.explain.health.verdict import Health, health_of
@@ -73,7 +73,7 @@ async def graph_command(
             else:
                 await session.load(SCHEDULED_JOBS, None if all_namespaces else session.namespace)
             await fetch_upstreams(session.kube, catalog)
-            await fetch_continuous_upstreams(session.kube, catalog)
+            await load_continuous_upstreams(session)
             await fetch_signs_of_life(session.kube, catalog, all_namespaces)
         now, patience = time.time(), patience_of(session)
         health = {key: health_of(catalog, SCHEDULED_JOBS, key, now, patience) for key in catalog.keys(SCHEDULED_JOBS)}

@@ -14,10 +14,8 @@ from rondo.cli.options import AllNamespaces, Output, Selector, Target, job_argum
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.finding import BOTH_KINDS, find
-from rondo.client.cluster.listing import load_listing
-from rondo.client.cluster.selecting import load_tasks
-from rondo.client.explain.health.listing import listing
-from rondo.client.explain.health.summaries import Summary
+from rondo.client.cluster.selecting import load_listing, load_tasks
+from rondo.client.explain.health.summaries import Summary, listing
 from rondo.client.explain.times import span
 
 _HEADER = (

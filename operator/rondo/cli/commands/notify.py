@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
+from rondo.api.resources import NOTIFIERS
 from rondo.api.scheduledjob_status import State
 from rondo.cli.exit_codes import ExitCode
 from rondo.cli.options import Output, Target, duration_option
 from rondo.cli.output import Format, paint, show_result, tell
-from rondo.client.actions.notify import find_notifier, send_test
+from rondo.client.actions.notify import send_test
+from rondo.client.cluster.finding import find
 from rondo.errors import InputError
 
 
@@ -23,7 +25,7 @@ async def notify_command(
     if not test:
         raise InputError("a Notifier sends its notices by itself: to send a sample, add --test")
     async with target.connect() as session:
-        key = await find_notifier(session, name)
+        _, key = await find(session, name if "/" in name else f"notifier/{name}", NOTIFIERS)
         delivery = await send_test(session, key, give_up)
     failed = delivery.state == State.FAILED
     line = f"did not deliver the sample: {delivery.message}" if failed else "delivered the sample"

@@ -10,25 +10,14 @@ from rondo.api.conditions import READY, find_condition
 from rondo.api.names import SEND_TEST_ANNOTATION, Key
 from rondo.api.notifier import TEST, Delivery, Notifier
 from rondo.api.reasons import Reason
-from rondo.api.resources import NOTIFIERS, key_of
+from rondo.api.resources import NOTIFIERS
 from rondo.client.actions.requests import Watched, watching
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
-from rondo.errors import Failure, InputError, did_you_mean, shown
+from rondo.errors import Failure
 from rondo.kinds.notifier.wording import sample_prefix
 from rondo.kinds.scheduledjob.reading import first_error
-
-
-async def find_notifier(session: Session, text: str) -> Key:
-    await session.load(NOTIFIERS, session.namespace)
-    key = Key(session.namespace, text.removeprefix("notifier/"))
-    if body := session.catalog.body(NOTIFIERS, key):
-        return key_of(body)
-    hint = did_you_mean(key.name, (each.name for each in session.catalog.keys(NOTIFIERS)))
-    raise InputError(
-        f"namespace {key.namespace} has no Notifier {shown(key.name)}: {hint or 'see kubectl get notifiers -A'}"
-    )
 
 
 async def send_test(session: Session, key: Key, give_up: int | None) -> Delivery:

@@ -35,8 +35,7 @@ async def find_repair(session: Session, text: str) -> list[Backfill]:
     if not unended:
         raise InputError(f"every Backfill of {text} has already ended")
     for namespace in {each.metadata.namespace for each in unended}:
-        with suppress(Forbidden):
-            await session.load(SCHEDULED_JOBS, namespace)
+        await session.try_load(SCHEDULED_JOBS, namespace)
     await fetch_upstreams(session.kube, catalog)
     order = in_dependency_order(catalog, set(map(_job_of, unended)))
     return sorted(unended, key=lambda each: -order.index(_job_of(each)))

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import AsyncIterator, Container, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from rondo.api.names import Key
@@ -19,7 +18,6 @@ from rondo.client.explain.times import find_instance
 from rondo.errors import Failure, InputError
 from rondo.kinds.scheduledjob.admission.approval import Objection, manual_objection, tasks_before
 from rondo.kinds.scheduledjob.dependencies.upstreams import manual_runs_of
-from rondo.kube.errors import Forbidden
 
 
 class Effect(NamedTuple):
@@ -61,8 +59,7 @@ async def end_instances(
     is_external = session.instances(key).job.spec.external
     if how.dry_run and is_external:
         if tasks_before(session.instances(key).job):
-            with suppress(Forbidden):
-                await session.load(SCHEDULED_JOBS, key.namespace)
+            await session.try_load(SCHEDULED_JOBS, key.namespace)
         await load_context(session)
     instances = session.instances(key)
     refuse_without_history(instances)

@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -20,11 +19,10 @@ from rondo.client.actions.repairs import REPAIR_LABEL
 from rondo.client.actions.requests import RUN_NOW, Watched, watching
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.finding import BOTH_KINDS, find
-from rondo.client.cluster.selecting import load_matching
 from rondo.client.cluster.session import Session
 from rondo.errors import Failure, InputError, NoOperator, shown
 from rondo.kinds.pipeline.expansion import own_fields
-from rondo.kube.errors import Conflict, Forbidden
+from rondo.kube.errors import Conflict
 
 _KEEP_A_RECORD = (SCHEDULED_JOBS, PIPELINES)
 _WITHDRAWN = {
@@ -74,7 +72,7 @@ async def plan_suspension(
             found.append(await find(session, name, *BOTH_KINDS, BACKFILLS, PIPELINES))
     if selector is not None:
         for kind in (*BOTH_KINDS, PIPELINES):
-            found += ((kind, key) for key in await load_matching(session, kind, selector))
+            found += ((kind, key) for key in await session.load(kind, session.namespace, selector))
         if not found:
             raise InputError(f"no job or Pipeline in namespace {session.namespace} matches {shown(selector)}")
     chosen = []
@@ -168,8 +166,7 @@ async def _await_tasks(watched: Watched) -> None:
     ):
         session.tell(f"these tasks have suspend: true of their own, and stay suspended: {', '.join(own)}", "note")
     if pipeline.spec.suspend:
-        with suppress(Forbidden):
-            await session.load(BACKFILLS, key.namespace)
+        await session.try_load(BACKFILLS, key.namespace)
         at_work = (each for each in session.catalog.backfills() if each.spec.scheduled_job in wanted)
         at_work = (each for each in at_work if not each.spec.suspend and each.status.phase not in ENDED)
         for name in sorted({_pausable(each.metadata.labels, each.metadata.name) for each in at_work}):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from rondo.api.base import Json
@@ -43,18 +43,16 @@ async def fetch_upstreams(api: Api, catalog: Catalog) -> None:
     asked: set[Key] = set()
     gets: Counter[str] = Counter()
     listings: dict[str, dict[Key, Json] | None] = {}
-    wanted = catalog.unread_upstreams()
-    while wanted:
+    read: Collection[Key] = catalog.keys(SCHEDULED_JOBS)
+    while wanted := {up for key in read for up in catalog.upstreams(key) if catalog.is_hidden(up)} - asked:
         asked |= wanted
         gets.update(key.namespace for key in wanted)
-        for namespace in [
-            each for each, number in gets.items() if number > _GETS_BEFORE_LISTING and each not in listings
-        ]:
+        for namespace in {each for each, number in gets.items() if number > _GETS_BEFORE_LISTING} - listings.keys():
             listings[namespace] = None
             with suppress(Forbidden):
                 listings[namespace] = {key_of(body): body for body in (await api.list(SCHEDULED_JOBS, namespace)).items}
         await asyncio.gather(*map(fetch, wanted))
-        wanted = {up for key in wanted for up in catalog.upstreams(key) if catalog.is_hidden(up)} - asked
+        read = wanted
 
 
 async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = False) -> list[Resource]:
@@ -91,14 +89,6 @@ async def _by_name(api: Api, resource: Resource, keys: list[Key]) -> list[Json]:
         calls = (api.list(resource, key.namespace, fields=f"metadata.name={key.name}") for key in batch)
         found += (body for listing in await asyncio.gather(*calls) for body in listing.items)
     return found
-
-
-async def fetch_continuous_upstreams(api: Api, catalog: Catalog) -> None:
-    """Add the ContinuousJobs of each namespace in which a dependsOn finds no ScheduledJob."""
-    absent = {up for key in catalog.keys(SCHEDULED_JOBS) for up in catalog.upstreams(key) if not catalog.scheduled(up)}
-    for namespace in {key.namespace for key in absent if not catalog.is_hidden(key)}:
-        with suppress(Forbidden):
-            catalog.replace(CONTINUOUS_JOBS, namespace, (await api.list(CONTINUOUS_JOBS, namespace)).items)
 
 
 def pod_selector(resource: Resource, key: Key) -> str:

@@ -50,18 +50,19 @@ async def find(session: Session, text: str, *kinds: Resource) -> tuple[Resource,
         raise InputError(f"{shown(name)} is not a valid name")
     key = Key(session.namespace, name)
     searched = [_SPELLINGS[prefix.lower()]] if prefix else [kind for kind in kinds if kind in BOTH_KINDS]
-    found = await load_named(session, key, searched)
+    found = await _load_named(session, key, searched)
     if not found and not prefix:
         with suppress(Forbidden):
-            found = await load_named(session, key, [kind for kind in BOTH_KINDS if kind not in searched])
+            found = await _load_named(session, key, [kind for kind in BOTH_KINDS if kind not in searched])
     if not found and not prefix and PIPELINES in kinds:
         with suppress(Forbidden):
-            if await load_named(session, key, [PIPELINES]):
+            if await _load_named(session, key, [PIPELINES]):
                 raise InputError(f"{name} is a Pipeline: write pipeline/{name} for all its tasks, or {name}-TASK")
     if not found:
         hint = did_you_mean(name, [each for kind in searched for each in await names_of(session, kind)])
         what = " or ".join(kind.kind for kind in searched)
-        raise InputError(f"namespace {key.namespace} has no {what} {name}: {hint or 'see rondo list -A'}")
+        look = "kubectl get notifiers -A" if searched == [NOTIFIERS] else "rondo list -A"
+        raise InputError(f"namespace {key.namespace} has no {what} {name}: {hint or f'see {look}'}")
     if found[0] not in kinds:
         fitting = " or a ".join(kind.kind for kind in kinds)
         raise InputError(f"{name} is a {found[0].kind}, and this command is for a {fitting}")
@@ -70,17 +71,15 @@ async def find(session: Session, text: str, *kinds: Resource) -> tuple[Resource,
     return found[0], key
 
 
-async def load_named(session: Session, key: Key, kinds: Iterable[Resource]) -> list[Resource]:
+async def _load_named(session: Session, key: Key, kinds: Iterable[Resource]) -> list[Resource]:
     """A listing by name, unlike a get, tells a missing object from a missing CRD."""
     found, refusal = [], None
     for kind in kinds:
         try:
-            items = await session.read(kind, key.namespace, fields=f"metadata.name={key.name}")
+            if await session.load(kind, key.namespace, name=key.name):
+                found.append(kind)
         except Forbidden as error:
-            items, refusal = [], refusal or error
-        for body in items:
-            session.catalog.put(kind, body)
-            found.append(kind)
+            refusal = refusal or error
     if refusal and not found:
         raise refusal
     return found

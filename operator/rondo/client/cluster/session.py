@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rondo.api.base import Json
 from rondo.api.limits import MAX_USER_LENGTH
 from rondo.api.names import Key
-from rondo.api.resources import JOBS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import JOBS, SCHEDULED_JOBS, Resource, key_of
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import pod_selector
 from rondo.client.cluster.operator_release import require_current_operator
@@ -20,7 +20,7 @@ from rondo.client.cluster.watcher import Watcher
 from rondo.client.explain.health.liveness import neglect
 from rondo.client.explain.instances import Instances
 from rondo.client.explain.times import local
-from rondo.errors import Failure, NoOperator
+from rondo.errors import Failure, InputError, NoOperator
 from rondo.kube.errors import ApiError, Forbidden
 
 if TYPE_CHECKING:
@@ -71,14 +71,31 @@ class Session:
             too_long = f"your user name has over {MAX_USER_LENGTH} characters"
             self.tell(f"{too_long}, so rondo history will not show it", "warning")
 
-    async def read(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> list[Json]:
-        bodies = (await self.kube.list(resource, namespace, labels, fields)).items
+    async def load(
+        self, resource: Resource, namespace: str | None, labels: str | None = None, name: str = ""
+    ) -> list[Key]:
+        """Reads into the catalog all that a namespace has, or only what has these labels or this name."""
+        # As from an unset variable. It must not stand for everything.
+        if labels is not None and not labels.strip():
+            raise InputError("the selector is empty: write it like -l team=sales")
+        bodies = (await self.kube.list(resource, namespace, labels or "", name and f"metadata.name={name}")).items
         if resource == SCHEDULED_JOBS:
             require_current_operator(bodies)
-        return bodies
+        if labels or name:
+            for body in bodies:
+                self.catalog.put(resource, body)
+        else:
+            self.catalog.replace(resource, namespace, bodies)
+        return list(map(key_of, bodies))
 
-    async def load(self, resource: Resource, namespace: str | None) -> None:
-        self.catalog.replace(resource, namespace, await self.read(resource, namespace))
+    async def try_load(
+        self, resource: Resource, namespace: str | None, labels: str | None = None, name: str = ""
+    ) -> bool:
+        """False if the user may not list them."""
+        with suppress(Forbidden):
+            await self.load(resource, namespace, labels, name)
+            return True
+        return False
 
     async def check_operator(self, resource: Resource, key: Key) -> None:
         """For a wait that has gone quiet: fails if that is because the job or the operator has gone."""

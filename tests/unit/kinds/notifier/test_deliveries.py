@@ -13,7 +13,7 @@ from rondo.api.notifier import MAX_DELIVERIES, MAX_TRACKED_JOBS
 from rondo.api.resources import JOBS, NOTIFIERS
 from rondo.api.scheduledjob_status import StoredRecord
 from rondo.client.catalog import Catalog
-from rondo.client.explain.health.listing import listing
+from rondo.client.explain.health.summaries import listing
 from rondo.kinds.notifier import intake
 from rondo.kinds.notifier.cursors import Cursor, pack_cursors, unpack_cursors
 from rondo.kube.errors import ApiError, Forbidden, Invalid

@@ -11,10 +11,10 @@ from rondo.api.notifier import Notifier
 from rondo.api.pipeline import Pipeline
 from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, Resource
+from rondo.api.resources import BACKFILLS, PIPELINES, Resource
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, ScheduledJobStatus, State, Trigger
-from rondo.client.catalog import KINDS, Catalog
+from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS
 from rondo.client.explain.health.verdict import Health, health_of
 from rondo.client.explain.retries import awaits_retry, coming_retry
@@ -63,6 +63,14 @@ def summaries(
     """For each job of either kind, and each Backfill that needs a person."""
     found = (summary(catalog, kind, key, now, patience) for kind in KINDS for key in catalog.keys(kind, namespace))
     return sorted((each for each in found if each.trouble or each.kind != BACKFILLS.kind), key=lambda each: each.key)
+
+
+def listing(catalog: Catalog, now: float, patience: float, is_named: bool = False) -> list[Summary]:
+    """Every job and Pipeline by name, so that a Pipeline comes before its tasks. Other kinds in trouble come last."""
+    others = [summary(catalog, kind, key, now, patience) for kind in OTHER_KINDS for key in catalog.keys(kind)]
+    pipelines = (each for each in others if each.kind == PIPELINES.kind)
+    lines = sorted((*pipelines, *summaries(catalog, now, patience=patience)), key=lambda each: each.key)
+    return [*lines, *(each for each in others if (each.trouble or is_named) and each.kind != PIPELINES.kind)]
 
 
 def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: float = PATIENCE_SECONDS) -> Summary:
