@@ -6,6 +6,7 @@ from rondo.api.base import Json
 from rondo.api.names import CONTINUOUS_JOB_LABEL, SCHEDULED_JOB_LABEL, Key
 from rondo.api.resources import CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS, key_of
 from rondo.kube.api import EventType, WatchEvent
+from rondo.workloads.read_fields import only
 
 # For each kind of job: the kind of its children, and the label that they all carry.
 CHILDREN = {SCHEDULED_JOBS: (JOBS, SCHEDULED_JOB_LABEL), CONTINUOUS_JOBS: (PODS, CONTINUOUS_JOB_LABEL)}
@@ -51,5 +52,4 @@ class SeenChildren:
 
 
 def trimmed(body: Json) -> Json:
-    metadata = {field: body["metadata"].get(field) for field in _METADATA}
-    return {"metadata": metadata, "status": body.get("status") or {}}
+    return {"metadata": only(body["metadata"], _METADATA), "status": body.get("status") or {}}

@@ -1,12 +1,12 @@
 """Remembers the pods of Jobs that are taken away. One can come and go between two passes of the Job's owner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, JOBS, controller_of
 from rondo.controllers.context import Change, Store
-from rondo.workloads.instances.removals import Removal, may_be_removed
+from rondo.workloads.instances.removals import Removal, Removals, may_be_removed
 from rondo.workloads.pods import Pod
 
 _MOST_FOR_A_JOB = 1000  # the rest are looked up in Events, as after a restart
@@ -17,9 +17,9 @@ class RemovedPods:
         self._cache = cache
         self._removals: dict[Key, dict[str, Removal]] = {}  # by Job, for as long as it exists, and by pod
 
-    def of(self, namespace: str, jobs: Sequence[Json]) -> Mapping[str, Sequence[Removal]]:
+    def of(self, namespace: str, jobs: Sequence[Json]) -> Removals:
         keys = (Key(namespace, job["metadata"]["name"]) for job in jobs) if self._removals else ()
-        return {key.name: list(self._removals[key].values()) for key in keys if key in self._removals}
+        return {key.name: dict(self._removals[key]) for key in keys if key in self._removals}
 
     def child_changed(self, change: Change) -> None:
         body = change.body

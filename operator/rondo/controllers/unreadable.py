@@ -19,15 +19,21 @@ _Kind = TypeVar("_Kind", bound=BaseModel)
 
 
 async def read_cached(
-    context: Context, resource: Resource, key: Key, model: type[_Kind], cure: str = ""
+    context: Context, resource: Resource, key: Key, model: type[_Kind], cure: str = "", damage: Finding | None = None
 ) -> _Kind | None:
-    """None if the object has gone, or if it cannot be read, which its status then says."""
+    """None if the object has gone, or if it cannot be read, which its status then says.
+
+    `damage` has the reason and the cure for a status that cannot be read, where those differ.
+    """
     if (body := context.existing(resource, key)) is None:
         return None
     try:
         return model.model_validate(body)
     except ValidationError as error:
-        await report_unreadable(context, resource, body, Finding(Reason.INVALID_SPEC, first_error(error) + cure))
+        finding = Finding(Reason.INVALID_SPEC, first_error(error) + cure)
+        if damage and error.errors()[0]["loc"][0] == "status":
+            finding = Finding(damage.reason, f"{first_error(error)}. {damage.cause}")
+        await report_unreadable(context, resource, body, finding)
         return None
 
 

@@ -1,6 +1,6 @@
 """The Kubernetes Jobs that deliver notices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import orjson
 
@@ -10,16 +10,10 @@ from rondo.api.names import NOTICE_ANNOTATION, NOTIFIER_LABEL, child_name
 from rondo.api.notifier import Notifier, OutgoingNotice
 from rondo.api.resources import NOTIFIERS, controller_of
 from rondo.workloads.instances.evictions import evicted
-from rondo.workloads.instances.removals import Removal
+from rondo.workloads.instances.removals import Removals
 from rondo.workloads.jobs import JOB_NAME_LENGTH, Job
 from rondo.workloads.pods import Pod
-from rondo.workloads.templates import (
-    JOB_TEMPLATE_PATH,
-    as_text,
-    child_metadata,
-    job_spec_with,
-    stamped_metadata,
-)
+from rondo.workloads.templates import as_text, child_metadata, job_from
 
 # Without one, a pod that hangs or never starts would hold its place for ever.
 DEFAULT_DEADLINE_SECONDS = 900
@@ -35,12 +29,12 @@ def job_name(owner: ObjectMeta, notice: OutgoingNotice) -> str:
 
 def build_job(owner: Notifier, notice: OutgoingNotice) -> Json:
     """Raises TemplateError."""
-    template, metadata = owner.spec.job_template, owner.metadata
+    metadata = owner.metadata
     labels, annotations = {NOTIFIER_LABEL: metadata.name}, {NOTICE_ANNOTATION: notice.id}
-    spec = job_spec_with(template, labels, annotations, as_text(_variables(metadata, notice)))
-    spec.setdefault("activeDeadlineSeconds", DEFAULT_DEADLINE_SECONDS)
-    stamped = stamped_metadata(template, JOB_TEMPLATE_PATH, labels, annotations)
-    return {"metadata": child_metadata(job_name(metadata, notice), NOTIFIERS, metadata, stamped), "spec": spec}
+    ours = child_metadata(job_name(metadata, notice), NOTIFIERS, metadata, labels, annotations)
+    job = job_from(owner.spec.job_template, ours, as_text(_variables(metadata, notice)))
+    job["spec"].setdefault("activeDeadlineSeconds", DEFAULT_DEADLINE_SECONDS)
+    return job
 
 
 def cloud_event(owner: ObjectMeta, notice: OutgoingNotice) -> Json:
@@ -70,9 +64,7 @@ def _variables(owner: ObjectMeta, notice: OutgoingNotice) -> dict[str, str]:
 class DeliveryJobs:
     """A child is a Job that the Notifier controls. Labels prove nothing."""
 
-    def __init__(
-        self, owner: ObjectMeta, jobs: Sequence[Json], pods: Sequence[Json], removals: Mapping[str, Sequence[Removal]]
-    ) -> None:
+    def __init__(self, owner: ObjectMeta, jobs: Sequence[Json], pods: Sequence[Json], removals: Removals) -> None:
         self.jobs = {job["metadata"]["name"]: Job(job) for job in jobs if _controller(job) == owner.uid}
         self._pods, self._removals = pods, removals
 
@@ -83,8 +75,8 @@ class DeliveryJobs:
 
     def false_success(self, job: Job) -> Finding | None:
         """Kubernetes counts a pod that was stopped half way as a success, if it exits with 0."""
-        taken = {each.pod.metadata.name: each for each in self._removals.get(job.name, ())}
-        taken = {name: each for name, each in taken.items() if each.came_first and not each.is_harmless}
+        removals = self._removals.get(job.name, {})
+        taken = {name: each for name, each in removals.items() if each.came_first and not each.is_harmless}
         if not job.succeeded or any(
             pod.ended and not pod.failed and pod.metadata.name not in taken for pod in self.pods_of(job)
         ):

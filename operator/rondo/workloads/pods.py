@@ -84,6 +84,8 @@ class ContainerStatus(Model):
 class Container(Model):
     name: str
     restart_policy: str | None = None
+    liveness_probe: Json | None = None
+    startup_probe: Json | None = None
 
 
 class PodCondition(Model):
@@ -160,6 +162,16 @@ class Pod(Model):
         return tuple(status for status in self.status.init_container_statuses if status.name not in sidecars)
 
     @property
+    def statuses(self) -> tuple[ContainerStatus, ...]:
+        """Those of all containers, in the order in which they start."""
+        return *self.status.init_container_statuses, *self.status.container_statuses
+
+    @property
+    def ends(self) -> dict[str, Terminated]:
+        """Those of the main containers that have exited, by name."""
+        return {status.name: end for status in self.status.container_statuses if (end := status.state.terminated)}
+
+    @property
     def _sidecar_names(self) -> set[str]:
         return {container.name for container in self.spec.init_containers if container.restart_policy == "Always"}
 
@@ -180,7 +192,7 @@ class Pod(Model):
     def failure(self, but: int | None = None) -> Finding | None:
         if failed := self.fatal_exit(but):
             return failed.finding
-        if self.status.phase == "Failed":
+        if self.failed:
             return Finding(self.status.reason or Reason.POD_FAILED, clip(self.status.message, 300) or "the pod failed")
         return None
 
@@ -190,9 +202,6 @@ class Pod(Model):
         ends = [Exit(status.name, end) for status in statuses if (end := status.last_state.terminated)]
         real = [each for each in ends if each.end.exit_code and each.end.reason != _MADE_UP]
         return max(real, key=lambda each: each.end.finished_at or 0, default=None)
-
-    def last_crash(self) -> Finding | None:
-        return crashed.finding if (crashed := self.last_crashed()) else None
 
     def work_ended_at(self) -> int | None:
         """When the last task exited, if none will run any more. Sidecars may still be stopping."""
@@ -211,18 +220,17 @@ class Pod(Model):
 
     def removal(self) -> Finding | None:
         """Why someone else is taking the pod away, if they are."""
-        deleted = self.metadata.deletion_timestamp is not None
         # A node under pressure says Evicted of the pods that it never let in, too. Those must back off, not spin.
-        if self.status.message.startswith("Pod was rejected") and not deleted:
+        if self.status.message.startswith("Pod was rejected") and not self.deleting:
             return None
         if self.ended and self.status.reason in _KUBELET_DISRUPTIONS:
             return Finding(_KUBELET_DISRUPTIONS[self.status.reason], self.status.message)
         target = self.condition("DisruptionTarget")
         # The condition alone is only an intention, which its author may drop.
-        is_carried_out = deleted or self.failure() or (self.ended and self.is_stopped_by_kubelet)
+        is_carried_out = self.deleting or self.failure() or (self.ended and self.is_stopped_by_kubelet)
         if target and target.status == "True" and is_carried_out:
             return Finding(_DISRUPTIONS.get(target.reason, Reason.EVICTED), target.message)
-        return Finding(Reason.POD_DELETED, f"pod {self.metadata.name} was deleted") if deleted else None
+        return Finding(Reason.POD_DELETED, f"pod {self.metadata.name} was deleted") if self.deleting else None
 
     def disruption(self) -> str | None:
         """Kubernetes' own reason and message for a removal. A plain deletion has none."""
@@ -232,7 +240,7 @@ class Pod(Model):
 
     def stuck_since(self) -> int | None:
         """Since when the pod has been waiting to start a container; None if it works, has ended or is held back."""
-        if self.status.phase != "Pending" or self.spec.scheduling_gates:
+        if not self.pending or self.gated:
             return None
         containers = self.status.container_statuses
         if containers and all(status.has_run for status in containers):
@@ -247,7 +255,7 @@ class Pod(Model):
         scheduled = self.condition("PodScheduled")
         if scheduled and scheduled.status == "False":
             return Finding(scheduled.reason or Reason.UNSCHEDULABLE, clip(scheduled.message, 300))
-        for status in (*self.status.init_container_statuses, *self.status.container_statuses):
+        for status in self.statuses:
             waiting = status.state.waiting
             if waiting is None or waiting.reason in ORDINARY_WAITS:
                 continue
@@ -281,7 +289,7 @@ class Pod(Model):
 
     def crashing_sidecar(self) -> Finding | None:
         """A native sidecar that is down while the work runs. The kubelet restarts it, and fails nothing for it."""
-        if self.metadata.deletion_timestamp is None and any(c.state.running for c in self.status.container_statuses):
+        if not self.deleting and any(c.state.running for c in self.status.container_statuses):
             for status in self.status.init_container_statuses:
                 if status.name in self._sidecar_names and not status.state.running and (end := status.last_exit):
                     return _sidecar_crash(status.name, end)
@@ -289,9 +297,8 @@ class Pod(Model):
 
     def partly_finished(self) -> tuple[int, Finding] | None:
         """Since when some containers have ended while others run, as a plain sidecar does once the work is done."""
-        statuses = self.status.container_statuses
-        running = [status.name for status in statuses if status.state.running]
-        ends = [(status.name, end) for status in statuses if (end := status.state.terminated)]
+        running = [status.name for status in self.status.container_statuses if status.state.running]
+        ends = list(self.ends.items())
         if not running or not ends:
             return None
         name, end = self.failed_container() or ends[0]
@@ -305,7 +312,7 @@ class Pod(Model):
     def _awaited_sidecar(self) -> ContainerStatus | None:
         """The native sidecar at which the start of the pod has come to a halt."""
         initialized = self.condition("Initialized")
-        if self.status.phase != "Pending" or self.metadata.deletion_timestamp is not None:
+        if not self.pending or self.deleting:
             return None
         if (initialized and initialized.status == "True") or any(c.has_run for c in self.status.container_statuses):
             return None

@@ -74,7 +74,18 @@ def _stray_field_cure(name: str, known: Json) -> str:
     return did_you_mean(name, known) or "remove it, or check its indentation"
 
 
-def stamped_metadata(template: Json, path: str, labels: Mapping[str, str], annotations: Mapping[str, str]) -> Json:
+def child_metadata(name: str, resource: Resource, owner: ObjectMeta, labels: Json, annotations: Json) -> Json:
+    """Rondo's part of the metadata of a child, whose owner is of that resource."""
+    return {
+        "name": name,
+        "namespace": owner.namespace,
+        "ownerReferences": [owner_reference(resource, owner)],
+        "labels": {**labels, MANAGED_LABEL: "true"},
+        "annotations": annotations,
+    }
+
+
+def _stamped(template: Json, path: str, ours: Json) -> Json:
     """The template's labels and annotations beside Rondo's, and nothing else of its metadata.
 
     A template can thus neither place a child in another namespace, nor give it an owner or a finalizer, nor dress it as
@@ -86,19 +97,13 @@ def stamped_metadata(template: Json, path: str, labels: Mapping[str, str], annot
         given = mapping_at(metadata, field, f"{path}.metadata")
         return {name: value for name, value in given.items() if not name.startswith(f"{GROUP}/")}
 
-    return {
-        "labels": {**users("labels"), **labels, MANAGED_LABEL: "true"},
-        "annotations": {**users("annotations"), **annotations},
-    }
+    return {field: users(field) | ours[field] for field in ("labels", "annotations")}
 
 
-def child_metadata(name: str, owner_resource: Resource, owner: ObjectMeta, stamped: Json) -> Json:
-    return {
-        "name": name,
-        "namespace": owner.namespace,
-        "ownerReferences": [owner_reference(owner_resource, owner)],
-        **stamped,
-    }
+def pod_from(template: Json, path: str, ours: Json, variables: Mapping[str, str]) -> Json:
+    """`ours` is from `child_metadata`."""
+    spec = pod_spec_with(template, path, variables)
+    return {"metadata": ours | _stamped(template, path, ours), "spec": spec}
 
 
 def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Json:
@@ -120,7 +125,7 @@ def pod_spec_with(template: Json, path: str, variables: Mapping[str, str]) -> Js
             containers.append({**container, "env": ours + theirs})
         if containers:
             spec[field] = containers
-    if "containers" not in spec or not spec["containers"]:
+    if not spec.get("containers"):
         raise TemplateError(f"{path}.spec.containers", "needs at least one container")
     return spec
 
@@ -133,17 +138,15 @@ def time_to_live(template: Json) -> int | None:
     return ttl
 
 
-def job_spec_with(
-    template: Json, labels: Mapping[str, str], annotations: Mapping[str, str], variables: Mapping[str, str]
-) -> Json:
-    """A Job template's spec, whose pods get these. Unknown fields are passed on, for the API server to name."""
+def job_from(template: Json, ours: Json, variables: Mapping[str, str]) -> Json:
+    """Its pods get our labels and annotations too. Unknown fields are passed on, for the API server to name."""
     time_to_live(template)
     # Left on the Job, a time to live could erase it before its end is recorded. The operator applies it instead.
     given = mapping_at(template, "spec", JOB_TEMPLATE_PATH)
     spec = {name: value for name, value in given.items() if name != _TTL and value is not None}
     pod, path = mapping_at(spec, "template", f"{JOB_TEMPLATE_PATH}.spec"), f"{JOB_TEMPLATE_PATH}.spec.template"
-    metadata = stamped_metadata(pod, path, labels, annotations)
-    return spec | {"template": pod | {"metadata": metadata, "spec": pod_spec_with(pod, path, variables)}}
+    spec["template"] = pod | {"metadata": _stamped(pod, path, ours), "spec": pod_spec_with(pod, path, variables)}
+    return {"metadata": ours | _stamped(template, JOB_TEMPLATE_PATH, ours), "spec": spec}
 
 
 def as_text(values: Mapping[str, str]) -> dict[str, str]:

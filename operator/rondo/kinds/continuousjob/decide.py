@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 
 from rondo.api.base import ObjectMeta
 from rondo.api.conditions import Event, Finding, find_condition
-from rondo.api.continuousjob import BLOCKED, ContinuousJob
+from rondo.api.continuousjob import BLOCKED, ContinuousJob, Ending
 from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL
 from rondo.api.reasons import Reason
 from rondo.kinds.continuousjob import edits, status_report
 from rondo.kinds.continuousjob.health import assess_continuous_job
-from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot, PodWrite, Verb
+from rondo.kinds.continuousjob.snapshot import PodDecision, PodSnapshot
 from rondo.kinds.continuousjob.transitions import Machine
 from rondo.kinds.healthy import with_health
 from rondo.kinds.readiness import known_invalid_template
@@ -29,31 +29,30 @@ _UNWATCHED_POLL_SECONDS = 5
 
 def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
     job, owner = snapshot.job, snapshot.job.metadata
-    if owner.deletion_timestamp is not None:
-        return PodDecision(job.status)
     own = {pod.metadata.name: pod for pod in snapshot.pods if child.is_owned(pod, owner)}
     if job.status.pod_name and job.status.pod_name not in own and not snapshot.live:
         return PodDecision(job.status, needs_live=True)
 
-    machine = Machine(job.spec, job.status, now)
+    machine = Machine(job, now)
     for name, events in snapshot.pod_events.items():
         if name in own and (until := probes.in_doubt_until(own[name], events, now)):
             if own[name].ended:
                 return PodDecision(job.status, wake_at=until)
             machine.wake_at(until)
-    template = child.template_digest(job)
-    mistake = snapshot.mistake or known_invalid_template(job)
-    if mistake or snapshot.template_passed:
-        machine.update(checked_template=None if mistake else template)
-    usable = machine.status.checked_template == template
+    answer, mistake = snapshot.answer, known_invalid_template(job)
+    if answer and answer.reason == Reason.INVALID_TEMPLATE:
+        mistake = answer
+    if mistake or (answer and answer.reason == Reason.VALID):
+        machine.update(checked_template=None if mistake else machine.template)
+    usable = machine.status.checked_template == machine.template
 
     _follow_pod(machine, own, snapshot)
     _adopt(machine, own, snapshot)
     pod = own.get(machine.status.pod_name or "")
-    edits.obey_run_now(machine, owner, usable=usable, mistake=mistake)
-    edits.obey_withdrawal(machine, owner)
+    edits.obey_run_now(machine, usable=usable, mistake=mistake)
+    edits.obey_withdrawal(machine)
     edits.obey_suspension(machine)
-    if usable and machine.status.pod_template != template:
+    if usable and machine.status.pod_template != machine.template:
         edits.obey_new_template(machine, pod)
 
     rivals = [other for other in snapshot.pods if other is not pod and _competes(other, owner)]
@@ -63,25 +62,24 @@ def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
         return PodDecision(job.status, needs_live=True)
     for stray in strays:
         machine.events.append(Event(Reason.STRAY_POD, f"Deleting {stray.metadata.name}, a second pod", warning=True))
-    create = _next_pod(machine, snapshot, template) if due and not rivals else None
+    create = _next_pod(machine, snapshot) if due and not rivals else None
 
-    situation = status_report.Circumstances(
-        pod,
-        same_pod=machine.status.pod_name == job.status.pod_name,
-        up_to_date=pod is None or machine.status.pod_template == template,
-        mistake=mistake,
-        unchecked=None if usable else snapshot.refusal,
-        blocked=_obstacle(machine, snapshot, [pod] if pod else [], rivals if due else [], creating=create is not None),
-    )
-    status_report.report(machine, situation, owner.generation)
+    blocked = _obstacle(machine, snapshot, [pod] if pod else [], rivals if due else [], creating=create is not None)
+    status_report.report(machine, pod, None if usable else mistake or snapshot.refusal, blocked)
     if snapshot.refusal:
         _retry_later(machine)
     status, health_changes_at = with_health(assess_continuous_job, job, machine.status, now)
     if health_changes_at is not None:
         machine.wake_at(health_changes_at)
+    doomed = pod if pod and status.stopping and not pod.deleting else None
+    keeps_logs = doomed and _has_logs_of_failure(doomed, status.last_failure)
     return PodDecision(
         status,
-        writes=(*(PodWrite(Verb.DELETE, stray) for stray in strays), *_writes_to(pod, machine, owner)),
+        strays=tuple(strays),
+        # Without its labels no watch shows the pod, and no successor of this job would wait for it.
+        relabel=pod if pod and not child.pod_labels(owner).items() <= pod.metadata.labels.items() else None,
+        delete=None if keeps_logs else doomed,
+        expire=doomed if doomed and keeps_logs and not doomed.expired else None,
         create=create,
         events=tuple(machine.events),
         ended_attempts=tuple(machine.ended_attempts),
@@ -91,8 +89,7 @@ def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
 
 
 def needs_dry_run(job: ContinuousJob) -> bool:
-    unchecked = job.status.checked_template != child.template_digest(job)
-    return unchecked and not known_invalid_template(job) and job.metadata.deletion_timestamp is None
+    return job.status.checked_template != child.template_digest(job) and not known_invalid_template(job)
 
 
 def _follow_pod(machine: Machine, own: Mapping[str, Pod], snapshot: PodSnapshot) -> None:
@@ -138,8 +135,7 @@ def _pending_deadline(machine: Machine, pod: Pod) -> int | None:
 
 def _adopt(machine: Machine, own: Mapping[str, Pod], snapshot: PodSnapshot) -> None:
     """Record a pod that is newer than the counter: just created, or created before a crash or a loss of status."""
-    owner = snapshot.job.metadata
-    numbers = {name: child.number_of(pod, owner) for name, pod in own.items()}
+    numbers = {name: child.number_of(pod, machine.owner) for name, pod in own.items()}
     newer = [name for name, number in numbers.items() if number > machine.status.pod_counter]
     if not newer:
         return
@@ -147,7 +143,7 @@ def _adopt(machine: Machine, own: Mapping[str, Pod], snapshot: PodSnapshot) -> N
     if not machine.status.pod_name:
         name = max(newer, key=lambda name: (not own[name].ended, numbers[name]))
         created_at = own[name].metadata.creation_timestamp or int(machine.now)
-        machine.begin_attempt(name, child.identity_of(own[name], owner, machine.status.run), created_at)
+        machine.begin_attempt(name, child.identity_of(own[name], machine.owner, machine.status.run), created_at)
         _follow_pod(machine, own, snapshot)
 
 
@@ -156,12 +152,12 @@ def _competes(pod: Pod, owner: ObjectMeta) -> bool:
     return not pod.ended and (pod.metadata.labels.get(CONTINUOUS_JOB_LABEL) == owner.name or child.is_owned(pod, owner))
 
 
-def _next_pod(machine: Machine, snapshot: PodSnapshot, template: str) -> child.Identity:
+def _next_pod(machine: Machine, snapshot: PodSnapshot) -> child.Identity:
     taken = {pod.metadata.name for pod in snapshot.pods}
     # A name that a stranger holds is passed over in status first, so that every operator passes over it.
-    while child.pod_name(snapshot.job.metadata, machine.status.pod_counter + 1) in taken:
+    while child.pod_name(machine.owner, machine.status.pod_counter + 1) in taken:
         machine.update(pod_counter=machine.status.pod_counter + 1)
-    status = machine.status
+    status, template = machine.status, machine.template
     if machine.in_run:
         return child.Identity(status.pod_counter + 1, status.run, status.attempt + 1, template, status.one_off)
     return child.Identity(status.pod_counter + 1, status.run + 1, 1, template, status.one_off_requested)
@@ -191,27 +187,15 @@ def _retry_later(machine: Machine) -> None:
     machine.wake_at(machine.now + min(max(lasted, 1), _LONGEST_REFUSAL_WAIT))
 
 
-def _writes_to(pod: Pod | None, machine: Machine, owner: ObjectMeta) -> list[PodWrite]:
-    if pod is None:
-        return []
-    writes = []
-    if not child.pod_labels(owner).items() <= pod.metadata.labels.items():
-        # Without its labels no watch shows the pod, and no successor of this job would wait for it.
-        writes.append(PodWrite(Verb.RELABEL, pod))
-    if machine.status.stopping and not pod.deleting:
-        failure = machine.status.last_failure
-        if not (failure and failure.pod_name == pod.metadata.name and pod_state.has_run(pod)):
-            writes.append(PodWrite(Verb.DELETE, pod))
-        elif not pod.expired:
-            writes.append(PodWrite(Verb.EXPIRE, pod))
-    return writes
+def _has_logs_of_failure(pod: Pod, failure: Ending | None) -> bool:
+    return bool(failure and failure.pod_name == pod.metadata.name and any(each.has_run for each in pod.statuses))
 
 
 def _surplus(machine: Machine, snapshot: PodSnapshot, own: list[Pod]) -> tuple[Pod, ...]:
     """The ended pods that need not be kept for their logs."""
     failed = machine.status.last_failure.pod_name if machine.status.last_failure else None
     ended = [pod for pod in own if pod.ended and not pod.deleting]
-    ended.sort(key=lambda pod: child.number_of(pod, snapshot.job.metadata))
+    ended.sort(key=lambda pod: child.number_of(pod, machine.owner))
     surplus = [pod for pod in ended[:-KEPT_PODS] if pod.metadata.name != failed]
     if not surplus and snapshot.refusal and counts_ended_pods(snapshot.refusal.cause):
         # The logs would keep the job from ever running again.

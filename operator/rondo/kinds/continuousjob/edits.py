@@ -1,6 +1,5 @@
 """What a user's edits do to the run: run-now, suspension and a new template."""
 
-from rondo.api.base import ObjectMeta
 from rondo.api.conditions import Event, Finding, clip
 from rondo.api.continuousjob import WITHDRAW_ANNOTATION, RunOutcome, SuspendPolicy, UpdatePolicy
 from rondo.api.names import RUN_NOW_ANNOTATION, echo
@@ -10,7 +9,8 @@ from rondo.kinds.requests import handled_details, run_now_details
 from rondo.workloads.pods import Pod
 
 
-def obey_run_now(machine: Machine, owner: ObjectMeta, *, usable: bool, mistake: Finding | None) -> None:
+def obey_run_now(machine: Machine, *, usable: bool, mistake: Finding | None) -> None:
+    owner = machine.owner
     value = owner.annotations.get(RUN_NOW_ANNOTATION)
     if value is None or echo(value) == machine.status.last_handled_run_now:
         return
@@ -38,11 +38,11 @@ def obey_run_now(machine: Machine, owner: ObjectMeta, *, usable: bool, mistake: 
         machine.cancel(Reason.RUN_NOW, "run-now asked for a new run")
 
 
-def obey_withdrawal(machine: Machine, owner: ObjectMeta) -> None:
+def obey_withdrawal(machine: Machine) -> None:
     """A later `rondo suspend` takes away the exemption of a run that was asked for during suspension."""
     status = machine.status
     # A run has no id if an earlier release began it, or if the status was lost.
-    is_named = owner.annotations.get(WITHDRAW_ANNOTATION) == (status.one_off_id or "")
+    is_named = machine.owner.annotations.get(WITHDRAW_ANNOTATION) == (status.one_off_id or "")
     if is_named and (status.one_off or status.one_off_requested):
         machine.update(one_off=False, one_off_requested=False)
         message = "The job was suspended after run-now, so suspendPolicy applies"

@@ -1,7 +1,6 @@
 """The part of status that is for people: phase, message and conditions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rondo.api.base import format_instant
 from rondo.api.conditions import READY, STALLED, Event, Finding, clip, condition, find_condition
@@ -11,15 +10,6 @@ from rondo.kinds.continuousjob.transitions import Machine
 from rondo.workloads.continuous.pod_state import finished_tasks, silence
 from rondo.workloads.continuous.readiness import pod_ready
 from rondo.workloads.pods import Pod
-
-
-class Circumstances(NamedTuple):
-    pod: Pod | None
-    same_pod: bool  # as in the stored status
-    up_to_date: bool
-    mistake: Finding | None
-    unchecked: Finding | None  # why the template could not be tried
-    blocked: Finding | None
 
 
 def silent_node(machine: Machine, pods: Sequence[Pod]) -> Finding | None:
@@ -45,31 +35,34 @@ def waiting_for(pod: Pod) -> Finding:
     return Finding(Reason.WAITING_FOR_POD, f"{message}: wait for it, delete it, or remove the label if it is unrelated")
 
 
-def report(machine: Machine, situation: Circumstances, generation: int) -> None:
-    pod, previous = situation.pod, machine.status.conditions
-    fault = situation.mistake or situation.unchecked
+def report(machine: Machine, pod: Pod | None, fault: Finding | None, blocked: Finding | None) -> None:
+    """`fault` is the mistake in the template, or why it could not be tried."""
+    previous, generation = machine.status.conditions, machine.owner.generation
+    mistake = fault if fault and fault.reason == Reason.INVALID_TEMPLATE else None
+    up_to_date = pod is None or machine.status.pod_template == machine.template
     outdated = "The pod comes from an earlier template. The next one takes the current one"
-    template = Finding(Reason.TEMPLATE_CURRENT) if situation.up_to_date else Finding(Reason.TEMPLATE_CHANGED, outdated)
+    template = Finding(Reason.TEMPLATE_CURRENT) if up_to_date else Finding(Reason.TEMPLATE_CHANGED, outdated)
     finished = finished_tasks(pod) if pod and not machine.status.stopping else []
     partly = f"Exited 0, while other tasks still run: {', '.join(finished)}"
     findings = [
         (READY, not fault, fault or Finding(Reason.VALID)),
-        (UP_TO_DATE, situation.up_to_date, template),
-        *([(STALLED, True, situation.mistake)] if situation.mistake else []),
-        *([(BLOCKED, True, situation.blocked)] if situation.blocked else []),
+        (UP_TO_DATE, up_to_date, template),
+        *([(STALLED, True, mistake)] if mistake else []),
+        *([(BLOCKED, True, blocked)] if blocked else []),
         *([(PARTLY_FINISHED, True, Finding(Reason.TASKS_FINISHED, partly))] if finished else []),
     ]
-    for type_, finding in ((STALLED, situation.mistake), (BLOCKED, situation.blocked)):
+    for type_, finding in ((STALLED, mistake), (BLOCKED, blocked)):
         old = find_condition(previous, type_)
         if finding and (old is None or old.reason != finding.reason or old.observed_generation != generation):
             is_warning = finding.reason != Reason.WAITING_FOR_POD
             machine.events.append(Event(finding.reason, finding.message, is_warning))
     phase, message = _phase(machine, pod)
-    trouble = situation.mistake or situation.blocked
+    trouble = mistake or blocked
     conditions = [condition(previous, *finding, generation, machine.now) for finding in findings]
     if pod:
         # The time that the last pod spent unready is not this one's.
-        conditions.append(pod_ready(previous if situation.same_pod else (), pod, generation, machine.now))
+        is_same = machine.status.pod_name == machine.stored.pod_name
+        conditions.append(pod_ready(previous if is_same else (), pod, generation, machine.now))
     machine.update(
         observed_generation=generation,
         phase=phase,

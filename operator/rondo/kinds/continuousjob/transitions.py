@@ -1,20 +1,12 @@
 """The steps of the state machine: each takes a status to the next, and notes the Events that the step deserves."""
 
 import math
-from dataclasses import dataclass, field
 
 from rondo.api.conditions import Event
-from rondo.api.continuousjob import (
-    CRASH_LOOP_FAILURES,
-    ContinuousJobSpec,
-    ContinuousJobStatus,
-    EndedRun,
-    Ending,
-    RunOutcome,
-)
+from rondo.api.continuousjob import CRASH_LOOP_FAILURES, ContinuousJob, EndedRun, Ending, RunOutcome
 from rondo.api.reasons import Reason
 from rondo.kinds.continuousjob.backoff import retry_delay, run_delay
-from rondo.workloads.continuous.child import Identity
+from rondo.workloads.continuous.child import Identity, template_digest
 
 RECENT_RUNS = 10
 
@@ -22,16 +14,16 @@ RECENT_RUNS = 10
 _RUN_SPACING = 2
 
 
-@dataclass
 class Machine:
     """A status in the making. It lives for one decision."""
 
-    spec: ContinuousJobSpec
-    status: ContinuousJobStatus
-    now: float
-    events: list[Event] = field(default_factory=list)
-    ended_attempts: list[RunOutcome] = field(default_factory=list)
-    alarms: list[float] = field(default_factory=list)
+    def __init__(self, job: ContinuousJob, now: float) -> None:
+        self.owner, self.spec, self.now = job.metadata, job.spec, now
+        self.template = template_digest(job)
+        self.stored = self.status = job.status
+        self.events: list[Event] = []
+        self.ended_attempts: list[RunOutcome] = []
+        self.alarms: list[float] = []
 
     def update(self, **changes: object) -> None:
         self.status = self.status.model_copy(update=changes)

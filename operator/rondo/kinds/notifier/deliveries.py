@@ -83,8 +83,8 @@ def _failure(job: Job | None, notice: OutgoingNotice) -> str:
 
 
 def _cause(pods: Sequence[Pod]) -> str | None:
-    live = (pod for pod in pods if not pod.deleting)
-    findings = (pod.failure() or pod.last_crash() or pod.pending_cause() for pod in live)
+    live = ((pod, pod.last_crashed()) for pod in pods if not pod.deleting)
+    findings = (pod.failure() or (crash.finding if crash else pod.pending_cause()) for pod, crash in live)
     return next((each.message for each in findings if each), None)
 
 

@@ -9,7 +9,7 @@ from rondo.api.continuousjob import ContinuousJob
 from rondo.api.names import ATTEMPT_ANNOTATION, CONTINUOUS_JOB_LABEL, GROUP, MANAGED_LABEL, child_name, digest
 from rondo.api.resources import CONTINUOUS_JOBS
 from rondo.workloads.pods import Pod
-from rondo.workloads.templates import child_metadata, pod_spec_with, stamped_metadata
+from rondo.workloads.templates import child_metadata, pod_from
 
 RUN_ANNOTATION = f"{GROUP}/run"
 TEMPLATE_ANNOTATION = f"{GROUP}/template"
@@ -44,7 +44,7 @@ def pod_labels(owner: ObjectMeta) -> dict[str, str]:
 
 def build_pod(job: ContinuousJob, identity: Identity) -> Json:
     """Raises TemplateError if the template is misshapen."""
-    owner, template = job.metadata, job.spec.template
+    owner = job.metadata
     annotations = {
         RUN_ANNOTATION: str(identity.run),
         ATTEMPT_ANNOTATION: str(identity.attempt),
@@ -52,12 +52,13 @@ def build_pod(job: ContinuousJob, identity: Identity) -> Json:
         **({ONE_OFF_ANNOTATION: "true"} if identity.one_off else {}),
     }
     variables = {"RONDO_JOB": owner.name, "RONDO_RUN": str(identity.run), "RONDO_ATTEMPT": str(identity.attempt)}
-    spec = pod_spec_with(template, TEMPLATE_PATH, variables) | {"restartPolicy": "Never"}
+    ours = child_metadata(pod_name(owner, identity.number), CONTINUOUS_JOBS, owner, pod_labels(owner), annotations)
+    pod = pod_from(job.spec.template, TEMPLATE_PATH, ours, variables)
+    spec = pod["spec"] | {"restartPolicy": "Never"}
     # With 0, the API server forgets a deleted pod at once, while its containers are still running.
     if spec.get("terminationGracePeriodSeconds") == 0:
         spec["terminationGracePeriodSeconds"] = 1
-    stamped = stamped_metadata(template, TEMPLATE_PATH, pod_labels(owner), annotations)
-    return {"metadata": child_metadata(pod_name(owner, identity.number), CONTINUOUS_JOBS, owner, stamped), "spec": spec}
+    return pod | {"spec": spec}
 
 
 def is_owned(pod: Pod, owner: ObjectMeta) -> bool:

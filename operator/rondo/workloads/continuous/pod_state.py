@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from rondo.api.base import Json
 from rondo.api.conditions import Finding, clip
 from rondo.api.continuousjob import Ending, RunOutcome
 from rondo.api.reasons import Reason
-from rondo.workloads.continuous.probes import PodEvent, first_kill
+from rondo.workloads.continuous.probes import first_kill
 from rondo.workloads.pods import Pod
 
 # How long a kubelet may take to pick up a pod, and to report one stopped after its grace period.
@@ -13,7 +14,7 @@ ACKNOWLEDGE_SECONDS = 60
 STOP_MARGIN_SECONDS = 30
 
 
-def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[PodEvent] = ()) -> Ending | None:
+def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[Json] = ()) -> Ending | None:
     """How the attempt ends, or None if that is still open."""
 
     def verdict(outcome: RunOutcome, finding: Finding, container: str | None = None, code: int | None = None) -> Ending:
@@ -36,23 +37,19 @@ def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[P
     if pod.status.reason == Reason.DEADLINE_EXCEEDED and pod.ended:
         return verdict(RunOutcome.FAILED, Finding(pod.status.reason, pod.status.message))
     kill, failed = first_kill(pod, events), pod.failed_container()
-    if kill and not (failed and (failed[1].finished_at or 0) < (kill.end.finished_at or 0)):
+    if kill and not (failed and (failed.end.finished_at or 0) < (kill.end.finished_at or 0)):
         return verdict(RunOutcome.FAILED, kill.cause, kill.container, kill.end.exit_code)
     if pod.status.phase == "Succeeded":
         return verdict(RunOutcome.SUCCEEDED, Finding(Reason.COMPLETED), code=0)
     if failure := pod.failure():
         if failed:
-            return verdict(RunOutcome.FAILED, failure, failed[0], failed[1].exit_code)
+            return verdict(RunOutcome.FAILED, failure, failed.container, failed.end.exit_code)
         return verdict(RunOutcome.FAILED, failure)
     if pending_deadline is not None and now >= pending_deadline:
         cause = pod.timeout_cause()
         message = f"the pod did not start within pendingTimeoutSeconds: {cause.message}"
         return verdict(RunOutcome.FAILED, Finding(cause.reason, message))
     return None
-
-
-def has_run(pod: Pod) -> bool:
-    return any(status.has_run for status in (*pod.status.init_container_statuses, *pod.status.container_statuses))
 
 
 def running_since(pod: Pod) -> int | None:
@@ -69,19 +66,29 @@ def seconds_in_health(pod: Pod, now: float) -> float:
     if since is None:
         return 0
     if failed := pod.failed_container():
-        return (failed[1].finished_at or since) - since
+        return (failed.end.finished_at or since) - since
     if pod.ended or _all_stopped(pod):
-        ends = (status.state.terminated for status in pod.status.container_statuses)
-        return max((end.finished_at or since for end in ends if end), default=since) - since
+        return max((end.finished_at or since for end in pod.ends.values()), default=since) - since
     return now - since
 
 
 def finished_tasks(pod: Pod) -> list[str]:
     """The tasks that have exited 0 while others still run."""
-    statuses = pod.status.container_statuses
-    if not any(status.state.running for status in statuses):
-        return []
-    return [status.name for status in statuses if (end := status.state.terminated) and not end.exit_code]
+    return [name for name, end in pod.ends.items() if not end.exit_code] if pod.partly_finished() else []
+
+
+def noticeable_since(pod: Pod, is_stopping: bool) -> int | None:
+    """When it ended. For a pod that the operator is not yet stopping, a failed task or a deletion counts too."""
+    metadata = pod.metadata
+    if pod.ended:
+        times = [end.finished_at for status in pod.statuses if (end := status.state.terminated)]
+        times += (each.last_transition_time for each in pod.status.conditions)
+        return max(filter(None, [metadata.creation_timestamp, *times]), default=None)
+    if is_stopping:
+        return None
+    if metadata.deletion_timestamp:
+        return metadata.deletion_timestamp - metadata.deletion_grace_period_seconds
+    return max((end.finished_at for end in pod.ends.values() if end.exit_code and end.finished_at), default=None)
 
 
 def silence(pod: Pod, stopping: Ending | None) -> tuple[int, str] | None:

@@ -8,14 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import Field
-
-from rondo.api.base import Json, Model
+from rondo.api.base import Json
 from rondo.api.conditions import Finding, clip
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.reasons import Reason
 from rondo.workloads.continuous import child
-from rondo.workloads.pods import Container, Pod, PodSpec, Terminated
+from rondo.workloads.pods import Pod, Terminated
 
 EVENT_DELAY_SECONDS = 5
 """How long after a task's end its Events may still arrive. The kubelet sends them apart from the pod's status."""
@@ -25,68 +23,43 @@ _PROBE_FAILED = re.compile(r"(Liveness|Startup) probe failed:?(.*)", re.DOTALL)
 _KILLED_FOR = re.compile(r"failed (liveness|startup) probe")
 
 
-class _ProbedContainer(Container):
-    liveness_probe: Json | None = None
-    startup_probe: Json | None = None
-
-
-class _ProbedSpec(PodSpec):
-    containers: tuple[_ProbedContainer, ...] = ()
-
-
-class ProbedPod(Pod):
-    """A pod, with the probes for which the kubelet kills a task."""
-
-    spec: _ProbedSpec = Field(default_factory=_ProbedSpec)
-
-
-class _Subject(Model):
-    field_path: str = ""
-
-
-class PodEvent(Model):
-    reason: str = ""
-    message: str = ""
-    involved_object: _Subject = Field(default_factory=_Subject)
-
-
 class Kill(NamedTuple):
     container: str
     end: Terminated
     cause: Finding
 
 
-def needs_events(job: ContinuousJob, pod: ProbedPod) -> bool:
+def needs_events(job: ContinuousJob, pod: Pod) -> bool:
     """Whether a task with a probe has ended, in a pod of this job that has no verdict yet."""
     owner, status = job.metadata, job.status
     is_current = pod.metadata.name == status.pod_name and not status.stopping
     if not child.is_owned(pod, owner) or not (is_current or child.number_of(pod, owner) > status.pod_counter):
         return False
     probed = (each for each in pod.spec.containers if (each.liveness_probe, each.startup_probe) != (None, None))
-    return pod.metadata.deletion_timestamp is None and any(each.name in _ends(pod) for each in probed)
+    return not pod.deleting and any(each.name in pod.ends for each in probed)
 
 
-def first_kill(pod: Pod, events: Sequence[PodEvent]) -> Kill | None:
+def first_kill(pod: Pod, events: Sequence[Json]) -> Kill | None:
     """Call once a deletion, an eviction and a deadline are ruled out: the kubelet kills for those too."""
-    kills = [Kill(name, end, cause) for name, end in _ends(pod).items() if (cause := _cause(pod, name, end, events))]
+    kills = [Kill(name, end, cause) for name, end in pod.ends.items() if (cause := _cause(pod, name, end, events))]
     return min(kills, key=lambda kill: kill.end.finished_at or 0, default=None)
 
 
-def in_doubt_until(pod: Pod, events: Sequence[PodEvent], now: float) -> int | None:
+def in_doubt_until(pod: Pod, events: Sequence[Json], now: float) -> int | None:
     """Until when a `Killing` may be on its way for a task that has exited 0."""
     if pod.failure() or first_kill(pod, events):
         return None
-    ends = (end.finished_at or 0 for name, end in _ends(pod).items() if _is_suspect(name, events))
+    ends = (end.finished_at or 0 for name, end in pod.ends.items() if _is_suspect(name, events))
     # The bound on the other side keeps a node whose clock is ahead from holding the job up.
     return max((end + EVENT_DELAY_SECONDS for end in ends if abs(now - end) < EVENT_DELAY_SECONDS), default=None)
 
 
-def _is_suspect(task: str, events: Sequence[PodEvent]) -> bool:
+def _is_suspect(task: str, events: Sequence[Json]) -> bool:
     """Its probe has failed before, or the kubelet is so far behind that even its start is not recorded."""
     return bool(_probe_failures(task, events)) or not _messages(task, "Started", events)
 
 
-def _cause(pod: Pod, task: str, end: Terminated, events: Sequence[PodEvent]) -> Finding | None:
+def _cause(pod: Pod, task: str, end: Terminated, events: Sequence[Json]) -> Finding | None:
     killings = _messages(task, "Killing", events)
     named = _KILLED_FOR.search(" ".join(killings))
     # With no other task left running, the kubelet stops the whole pod and says only "Stopping container". An eviction
@@ -104,16 +77,13 @@ def _cause(pod: Pod, task: str, end: Terminated, events: Sequence[PodEvent]) -> 
     return Finding(Reason.LIVENESS_PROBE_FAILED if probe == "liveness" else Reason.STARTUP_PROBE_FAILED, message)
 
 
-def _probe_failures(task: str, events: Sequence[PodEvent]) -> dict[str, str]:
+def _probe_failures(task: str, events: Sequence[Json]) -> dict[str, str]:
     """The last output of each probe that has failed."""
     matches = map(_PROBE_FAILED.search, _messages(task, "Unhealthy", events))
     return {match[1].lower(): match[2].strip() for match in matches if match}
 
 
-def _messages(task: str, reason: str, events: Sequence[PodEvent]) -> list[str]:
+def _messages(task: str, reason: str, events: Sequence[Json]) -> list[str]:
     path = f"spec.containers{{{task}}}"
-    return [event.message for event in events if (event.reason, event.involved_object.field_path) == (reason, path)]
-
-
-def _ends(pod: Pod) -> dict[str, Terminated]:
-    return {status.name: end for status in pod.status.container_statuses if (end := status.state.terminated)}
+    its_own = (event for event in events if event["involvedObject"].get("fieldPath") == path)
+    return [event.get("message", "") for event in its_own if event.get("reason") == reason]

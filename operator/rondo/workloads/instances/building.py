@@ -22,14 +22,7 @@ from rondo.api.scheduledjob_status import Trigger
 from rondo.planning.timeline import Timeline
 from rondo.workloads.instances.children import Try, job_name
 from rondo.workloads.instances.skipping import with_skip_rules
-from rondo.workloads.templates import (
-    JOB_TEMPLATE_PATH,
-    TemplateError,
-    as_text,
-    child_metadata,
-    job_spec_with,
-    stamped_metadata,
-)
+from rondo.workloads.templates import JOB_TEMPLATE_PATH, TemplateError, as_text, child_metadata, job_from
 
 
 def build_job(
@@ -57,7 +50,9 @@ def build_job(
             f"{JOB_TEMPLATE_PATH}.{strange[0]}", "is not a field: a jobTemplate has only metadata and spec"
         )
 
-    spec = job_spec_with(template, labels, annotations, variables)
+    ours = child_metadata(job_name(owner.metadata, run), SCHEDULED_JOBS, owner.metadata, labels, annotations)
+    job = job_from(template, ours, variables)
+    spec = job["spec"]
     if owner.spec.retry and spec.keys().isdisjoint({"backoffLimit", "backoffLimitPerIndex"}):
         spec["backoffLimit"] = 0
     if owner.spec.skip_exit_code:
@@ -67,10 +62,8 @@ def build_job(
     if spec.get("podReplacementPolicy") is None and spec.get("backoffLimit") != 0:
         spec["podReplacementPolicy"] = "Failed"
     if overrides:
-        annotations[PARAMETERS_ANNOTATION] = orjson.dumps(overrides).decode()
-    stamped = stamped_metadata(template, JOB_TEMPLATE_PATH, labels, annotations)
-    metadata = child_metadata(job_name(owner.metadata, run), SCHEDULED_JOBS, owner.metadata, stamped)
-    return {"metadata": metadata, "spec": spec}
+        job["metadata"]["annotations"][PARAMETERS_ANNOTATION] = orjson.dumps(overrides).decode()
+    return job | {"spec": spec}
 
 
 def _variables(name: str, timeline: Timeline, planned: int, trigger: Trigger) -> dict[str, str]:

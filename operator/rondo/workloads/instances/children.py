@@ -1,7 +1,6 @@
 """A ScheduledJob's Kubernetes Jobs and their pods, as a pass sees them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from rondo.api.base import Json, ObjectMeta, parse_instant
@@ -18,7 +17,7 @@ from rondo.api.names import (
 from rondo.api.parameters import Details
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob_status import Instance, Trigger
-from rondo.workloads.instances.removals import Removal
+from rondo.workloads.instances.removals import Removals
 from rondo.workloads.jobs import JOB_NAME_LENGTH, Job
 from rondo.workloads.pods import Pod
 
@@ -54,14 +53,17 @@ def job_name(owner: ObjectMeta, run: Try) -> str:
     return child_name(owner.name, suffix, JOB_NAME_LENGTH)
 
 
-@dataclass(frozen=True)
-class Child(Job):
-    run: Try
-    trigger: Trigger
+def trigger_of(body: Json) -> Trigger | None:
+    """That of a Job or its pod."""
+    trigger = body["metadata"].get("annotations", {}).get(TRIGGER_ANNOTATION)
+    return Trigger(trigger) if trigger in tuple(Trigger) else None
 
-    @property
-    def pod_prefix(self) -> str:
-        return self.name[:_POD_PREFIX_LENGTH]
+
+class Child(Job):
+    def __init__(self, body: Json, run: Try, trigger: Trigger) -> None:
+        super().__init__(body)
+        self.run, self.trigger = run, trigger
+        self.pod_prefix = self.name[:_POD_PREFIX_LENGTH]
 
     @property
     def overrides(self) -> dict[str, str] | None:
@@ -73,14 +75,10 @@ class Children:
     """A child is a Job that the owner controls and whose name follows from its instance. Labels prove nothing."""
 
     def __init__(
-        self,
-        owner: ObjectMeta,
-        jobs: Sequence[Json],
-        pods: Sequence[Json],
-        removals: Mapping[str, Sequence[Removal]] | None = None,
+        self, owner: ObjectMeta, jobs: Sequence[Json], pods: Sequence[Json], removals: Removals | None = None
     ) -> None:
         self.labelled = jobs, pods
-        self.removals = removals or {}  # by the name of the Job
+        self.removals = removals or {}
         self.jobs = {child.run: child for body in jobs if (child := _as_child(owner, body))}
         self._pods: dict[str, list[Json]] = {}
         for pod in pods:
@@ -110,11 +108,9 @@ def is_pod_of(pod: Json, job: str, run: Try) -> bool:
 
 
 def _as_child(owner: ObjectMeta, body: Json) -> Child | None:
-    controller = controller_of(body)
-    if controller is None or controller["uid"] != owner.uid:
+    metadata, run, trigger = body["metadata"], Try.stamped_on(body), trigger_of(body)
+    if not (run and trigger and (controller_of(body) or {}).get("uid") == owner.uid):
         return None
-    run, trigger = Try.stamped_on(body), body["metadata"].get("annotations", {}).get(TRIGGER_ANNOTATION)
     # One that was taken over in a rename keeps its name. A copy of it has another UID.
-    is_inherited = body["metadata"].get("annotations", {}).get(INHERITED_ANNOTATION) == body["metadata"]["uid"]
-    is_ours = run and trigger in tuple(Trigger) and (is_inherited or body["metadata"]["name"] == job_name(owner, run))
-    return Child(body, run, Trigger(trigger)) if run and is_ours else None
+    is_inherited = metadata["annotations"].get(INHERITED_ANNOTATION) == metadata["uid"]
+    return Child(body, run, trigger) if is_inherited or metadata["name"] == job_name(owner, run) else None

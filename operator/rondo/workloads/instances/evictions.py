@@ -27,7 +27,7 @@ class JobPods(NamedTuple):
     @classmethod
     def of(cls, child: Child, children: Children, inquiry: Inquiry) -> Self:
         present = children.pods_of(child.name)
-        seen = {each.pod.metadata.name: each for each in children.removals.get(child.name, ())}
+        seen = dict(children.removals.get(child.name, {}))
         for pod in present:
             if pod.metadata.name not in seen and (removal := Removal.of(pod)):
                 seen[pod.metadata.name] = removal
@@ -68,7 +68,7 @@ def false_success(child: Child, pods: JobPods, cleared: int, inquiry: Inquiry) -
 
 def false_failure(child: Child, pods: JobPods, skip_code: int | None, inquiry: Inquiry) -> Finding | None:
     """Whether an eviction, and not the work, is what the Job has failed of or is about to replace its only pod for."""
-    ended = [pod for pod in pods.intact if pod.status.phase == "Failed"]
+    ended = [pod for pod in pods.intact if pod.failed]
     if child.verdict in _ENDED_BY_ITS_SPEC or child.count("failed") <= len(ended):
         return None
     if child.runs_one_pod and pods.known and (last := pods.known[-1]).metadata.name in pods.causes:

@@ -87,7 +87,7 @@ def _at_pods(instance: Instance, pods: Sequence[Pod], live: Sequence[Pod], now: 
     if not live or len(stuck) < len(live):
         return _at_working_pods(live, now)._replace(was_held=was_gated)
     # The pods of a parallel Job may take turns on a small cluster; waiting for a sibling is not being stuck.
-    ends = [end.finished_at or 0 for pod in pods for c in pod.status.container_statuses if (end := c.state.terminated)]
+    ends = [end.finished_at or 0 for pod in pods for end in pod.ends.values()]
     causes = (cause for pod in live if (cause := pod.pending_cause()) and cause.reason != Reason.SCHEDULING_GATED)
     cause = next(causes, None)
     if cause and (instance.reason, cause.reason) == ("ErrImagePull", "ImagePullBackOff"):

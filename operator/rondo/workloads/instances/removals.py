@@ -1,5 +1,6 @@
 """Whether a pod was taken away before or after its work had ended, as far as the pod itself tells."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from rondo.api.base import Json
@@ -28,6 +29,10 @@ class Removal(NamedTuple):
         """False is no proof of the opposite, since the two times come from the clocks of different machines."""
         ended_at = self.pod.work_ended_at()
         return ended_at is None or (self.asked_at is not None and self.asked_at <= ended_at)
+
+
+Removals = Mapping[str, Mapping[str, Removal]]
+"""By the names of the Job and of the pod."""
 
 
 def may_be_removed(pod: Json) -> bool:

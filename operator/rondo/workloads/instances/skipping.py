@@ -7,7 +7,7 @@ from rondo.api.base import Json
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
 from rondo.workloads.instances.children import Child
-from rondo.workloads.jobs import DEFAULT_BACKOFF_LIMIT
+from rondo.workloads.jobs import backoff_limit
 from rondo.workloads.pods import ContainerStatus, Pod
 
 _MOST_RULES = 20  # Kubernetes' limit
@@ -20,7 +20,7 @@ def with_skip_rules(spec: Json, code: int) -> Json:
     count = spec.get("completions") or spec.get("parallelism")
     if has_indexes := type(count) is int and count > 1:
         # Only an index can end without success and leave the rest alone.
-        limit = spec.get("backoffLimitPerIndex", spec.get("backoffLimit", DEFAULT_BACKOFF_LIMIT))
+        limit = backoff_limit(spec)
         spec = {name: value for name, value in spec.items() if name not in ("backoffLimit", "maxFailedIndexes")}
         spec |= {"completionMode": "Indexed", "completions": count, "backoffLimitPerIndex": limit}
     if (has_indexes or len(mains) > 1) and pod.get("restartPolicy") == "OnFailure":
@@ -70,7 +70,7 @@ def _result(pod: Pod, code: int | None) -> State | None:
 
 
 def has_failed(pod: Pod, code: int | None) -> bool:
-    return pod.status.phase == "Failed" and _result(pod, code) is None
+    return pod.failed and _result(pod, code) is None
 
 
 def result_of_work(code: int | None, child: Child, pods: Sequence[Pod]) -> State | None:

@@ -219,7 +219,7 @@ def test_a_pod_that_comes_and_goes_between_two_passes_is_remembered(had_ended):
     for version, (kind, each) in enumerate([(JOBS, body), (PODS, pod), (PODS, stopped), (PODS, last)], 1):
         cache.put(kind, each | {"metadata": each["metadata"] | {"resourceVersion": str(version)}})
     cache.remove(PODS, Key("default", pod["metadata"]["name"]), 5)
-    ((removal,),) = removed.of("default", [body]).values()
+    (removal,) = removed.of("default", [body])[body["metadata"]["name"]].values()
     assert (removal.is_harmless, removal.asked_at, removal.pod.ended) == (had_ended, job.now, True)
     cache.remove(JOBS, Key("default", body["metadata"]["name"]), 6)
     assert not removed.of("default", [body])

@@ -5,7 +5,6 @@ since which the work is due. Where that is not known exactly, the latest possibl
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import NamedTuple, cast
 
 from pydantic import ValidationError
@@ -27,7 +26,10 @@ from rondo.client.explain.times import span
 from rondo.kinds.healthy import Subject
 from rondo.kinds.notifier.deliveries import START_SECONDS
 from rondo.kinds.scheduledjob.reading import Unreadable, read_job
+from rondo.workloads.continuous.pod_state import noticeable_since
 from rondo.workloads.instances.children import Try, job_name
+from rondo.workloads.jobs import Job
+from rondo.workloads.pods import Pod
 
 PATIENCE_SECONDS = 30
 
@@ -89,11 +91,15 @@ def _duties(subject: Subject, body: Json, children: dict[str, Json | None]) -> I
     noun = "Job" if isinstance(subject, ScheduledJob) else "pod"
     for name in awaited_children(subject):
         if child := children.get(name):
-            is_stopping = isinstance(subject, ContinuousJob) and subject.status.stopping is not None
-            ended = _job_end(child) if noun == "Job" else _pod_end(child, is_stopping)
-            yield _Duty(ended, f"recorded the end of its {noun}")
+            yield _Duty(_end_of(child, subject), f"recorded the end of its {noun}")
         elif name in children:
             yield _Duty(_last_write(body), f"written its status, although its {noun} {name} is gone,")
+
+
+def _end_of(child: Json, subject: Subject) -> int | None:
+    if isinstance(subject, ContinuousJob):
+        return noticeable_since(Pod.model_validate(child), is_stopping=subject.status.stopping is not None)
+    return job.finished_at if (job := Job(child)).finished else None
 
 
 def _scheduled_duties(job: ScheduledJob, body: Json) -> Iterator[_Duty]:
@@ -166,36 +172,5 @@ def _last_write(body: Json, *path: str) -> int | None:
 
     metadata = body["metadata"]
     writers = (each for each in metadata.get("managedFields") or () if each.get("subresource") or owns(each))
-    return _latest([metadata.get("creationTimestamp"), *(each.get("time") for each in writers)])
-
-
-def _job_end(job: Json) -> int | None:
-    conditions = job.get("status", {}).get("conditions") or ()
-    ends = (each for each in conditions if each["type"] in ("Complete", "Failed") and each["status"] == "True")
-    return _latest(each.get("lastTransitionTime") for each in ends)
-
-
-def _pod_end(pod: Json, is_stopping: bool) -> int | None:
-    """When it ended. For a pod that the operator is not yet stopping, a failed task or a deletion counts too."""
-    metadata, status = pod["metadata"], pod.get("status", {})
-
-    def ends(field: str) -> list[Json]:
-        return [end for each in status.get(field) or () if (end := each.get("state", {}).get("terminated"))]
-
-    if status.get("phase") in ("Succeeded", "Failed"):
-        times = [each.get("finishedAt") for each in (*ends("containerStatuses"), *ends("initContainerStatuses"))]
-        times += (each.get("lastTransitionTime") for each in status.get("conditions") or ())
-        return _latest([metadata.get("creationTimestamp"), *times])
-    if is_stopping:
-        return None
-    if deadline := _latest([metadata.get("deletionTimestamp")]):
-        return deadline - int(metadata.get("deletionGracePeriodSeconds") or 0)
-    return _latest(each.get("finishedAt") for each in ends("containerStatuses") if each.get("exitCode"))
-
-
-def _latest(times: Iterable[str | None]) -> int | None:
-    instants = []
-    for text in filter(None, times):
-        with suppress(ValueError):
-            instants.append(parse_instant(text))
-    return max(instants, default=None)
+    times = [metadata.get("creationTimestamp"), *(each.get("time") for each in writers)]
+    return max(map(parse_instant, filter(None, times)), default=None)

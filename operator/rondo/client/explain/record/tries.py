@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from rondo.api.base import Json, parse_instant
-from rondo.api.names import TRIGGER_ANNOTATION
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.client.explain.record.history import overall_tries, run_of
-from rondo.workloads.instances.children import Try, is_pod_of, job_name
+from rondo.workloads.instances.children import Try, is_pod_of, job_name, trigger_of
+from rondo.workloads.pod_logs import created_at, oldest_first
 
 
 def is_try_of(instance: InstanceView, run: Try, trigger: Trigger) -> bool:
@@ -25,12 +25,11 @@ def pods_by_try(instances: Instances, instance: InstanceView, pods: Iterable[Jso
         if each.started_at is not None:
             starts.setdefault((Try.of(each), each.trigger), each.started_at)
     kept: dict[Try, list[Json]] = {}
-    for pod in sorted(pods, key=lambda pod: (pod["metadata"]["creationTimestamp"], pod["metadata"]["name"])):
-        metadata, run = pod["metadata"], Try.stamped_on(pod)
-        trigger = metadata.get("annotations", {}).get(TRIGGER_ANNOTATION)
+    for pod in oldest_first(pods):
+        run, trigger = Try.stamped_on(pod), trigger_of(pod)
         # The name rules out the pods of a deleted job that was called the same.
-        if run and trigger in tuple(Trigger) and is_pod_of(pod, job_name(job.metadata, run), run):
+        if run and trigger and is_pod_of(pod, job_name(job.metadata, run), run):
             kept.setdefault(run, []).append(pod)
-            starts.setdefault((run, Trigger(trigger)), parse_instant(metadata["creationTimestamp"]))
+            starts.setdefault((run, trigger), parse_instant(created_at(pod)))
     its_own = [each for each in sorted(starts, key=starts.__getitem__) if is_try_of(instance, *each)]
     return {number: kept.get(run, []) for run, number in overall_tries(its_own).items()}

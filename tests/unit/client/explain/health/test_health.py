@@ -92,7 +92,7 @@ def with_a_job(**status):
 
 def with_a_pod(phase, code=None, stopping=None, **metadata):
     state = {} if code is None else {"terminated": {"exitCode": code, "finishedAt": STAMP}}
-    status = {"phase": phase, "containerStatuses": [{"state": state}]}
+    status = {"phase": phase, "containerStatuses": [{"name": "main", "state": state}]}
     pod = {"metadata": {"namespace": "default", "name": "a-1", **metadata}, "status": status}
     return stored(stream(), phase="Running", podName="a-1", stopping=stopping), [pod]
 
