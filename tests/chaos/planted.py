@@ -5,12 +5,11 @@ from importlib.metadata import entry_points
 
 from rondo.api.scheduledjob import Retry
 from rondo.controllers import clearances
-from rondo.controllers.slots import Book
 from rondo.history.record import runs_in
 from rondo.kinds.notifier import facts
 from rondo.kinds.pipeline.clearance import hold_on
+from rondo.kinds.pool.book import Book
 from rondo.kube.fence import Fence
-from rondo.kube.relay import Relay
 
 PROMISES = {"try", "notice", "pool", "late", "edit"}
 
@@ -28,7 +27,8 @@ def main():
     Retry.delay = lambda *_: 0
     facts.runs_in = _as_outcomes
     Book.free = property(lambda book: book.slots or 0)  # it forgets who holds a slot
-    Fence.create, Fence.holds = Relay.create, True  # it relies on a fence that it never uses
+    Fence.holds = True  # it relies on a fence that it never uses
+    del Fence.create
     (rondo,) = entry_points(group="console_scripts", name="rondo")
     return rondo.load()()
 

@@ -14,7 +14,6 @@ async def reconcile_pool(context: Context, slots: Slots, key: Key) -> None:
     await context.defer()
     if (pool := await read_cached(context, POOLS, key, Pool)) is None:
         return
-    book = slots.book(key)
-    status = decide_pool(pool, book.occupancy.holders.values(), book.line.claims, context.now())
+    status = decide_pool(pool, slots.book(key), context.now())
     if status != pool.status:
         await context.save_status(POOLS, pool.metadata, status.to_json())

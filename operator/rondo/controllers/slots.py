@@ -6,15 +6,13 @@ the same free slot. After a restart the holders come from the listing, and the q
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 
 from rondo.api.base import Json
 from rondo.api.names import POOL_LABEL, Key
 from rondo.api.pool import Claim, Holder, Offer
 from rondo.api.resources import JOBS, PODS, POOLS, SCHEDULED_JOBS, controller_of
 from rondo.controllers.context import Change, Context, Item
-from rondo.kinds.pool.line import Line
-from rondo.kinds.pool.occupancy import Occupancy
+from rondo.kinds.pool.book import Book
 from rondo.workloads.instances.children import Try
 from rondo.workloads.jobs import Job
 from rondo.workloads.pods import has_ended
@@ -22,17 +20,7 @@ from rondo.workloads.pods import has_ended
 _CREATING = "its create has not been answered"
 _UNSEEN = "it may have pods that the watch has not delivered"
 
-
-@dataclass
-class Book:
-    slots: int | None = None  # None while there is no such Pool
-    occupancy: Occupancy = field(default_factory=Occupancy)
-    line: Line = field(default_factory=Line)
-    members: set[str] = field(default_factory=set)
-
-    @property
-    def free(self) -> int:
-        return max((self.slots or 0) - len(self.occupancy.holders), 0)
+_Slot = tuple[Key, Holder]  # with its pool
 
 
 class Slots:
@@ -40,8 +28,8 @@ class Slots:
         self._context, self._wake = context, wake
         self._books: defaultdict[Key, Book] = defaultdict(Book)
         self._pools: dict[Key, Key] = {}  # of each job that has one
-        self._objects: dict[Item, tuple[Key, Holder]] = {}  # the Jobs and pods that hold a slot
-        self._presumed: dict[tuple[str, Key], list[tuple[Key, str]]] = {}  # by the ground and the ScheduledJob
+        # By the ground for which they are held: a Job or pod, or one of the two presumptions about a ScheduledJob.
+        self._held: dict[Hashable, list[_Slot]] = {}
 
     def book(self, pool: Key) -> Book:
         return self._books.get(pool) or Book()
@@ -49,29 +37,24 @@ class Slots:
     def offer(self, job: Key, pool: str | None) -> Offer | None:
         """The job's own unanswered creates are settled by now, since a pass that dies is followed by a live read."""
         # The job is about to decide. Woken for the slot that its refused create gives back, it would try without pause.
-        self._stop_presuming(_CREATING, job, but=job.name)
-        if pool is None:
-            return None
-        book = self.book(Key(job.namespace, pool))
-        return Offer(exists=False) if book.slots is None else book.line.offer(job.name, book.free)
+        self._hold((_CREATING, job), [], but=job.name)
+        return None if pool is None else self.book(Key(job.namespace, pool)).offer(job.name)
 
     def decided(self, job: Key, pool: str | None, claims: Sequence[Claim] = (), starts: Sequence[Json] = ()) -> None:
         new, old = Key(job.namespace, pool) if pool else None, self._pools.pop(job, None)
         if old and old != new:
-            self._books[old].members.remove(job.name)
-            self._books[old].line.set(job.name, ())
+            self._books[old].line_up(job.name, ())
+            del self._books[old].members[job.name]
             self._tell(old)
         if new:
-            book, self._pools[job] = self._books[new], new
-            book.members.add(job.name)
-            for body in starts:
-                self._presume(_CREATING, job, new, _holder(job, body["metadata"]["name"], body))
-            if book.line.set(job.name, claims) or starts:
+            self._pools[job] = new
+            self._presume((_CREATING, job), [(new, _holder(job, body["metadata"]["name"], body)) for body in starts])
+            if self._books[new].line_up(job.name, claims) or starts:
                 self._tell(new, but=job.name)
 
     def created(self, job: Key) -> None:
         """Every Job that the pass has created is in the cache."""
-        self._stop_presuming(_CREATING, job)
+        self._hold((_CREATING, job), [])
 
     def leave(self, job: Key) -> None:
         self.created(job)
@@ -79,13 +62,13 @@ class Slots:
 
     def step_aside(self, job: Key) -> None:
         """A job whose pass has failed must not hold up the queue."""
-        if (pool := self._pools.get(job)) and self._books[pool].line.set(job.name, ()):
+        if (pool := self._pools.get(job)) and self._books[pool].line_up(job.name, ()):
             self._tell(pool)
 
     async def look_for_pods(self, job: Key) -> None:
-        if unseen := list(self._presumed.get((_UNSEEN, job), ())):
+        if unseen := self._held.get((_UNSEEN, job)):
             await self._context.refresh_children(PODS, Item(SCHEDULED_JOBS, job))
-            self._stop_presuming(_UNSEEN, job, len(unseen))
+            self._hold((_UNSEEN, job), self._held.get((_UNSEEN, job), [])[len(unseen) :])
 
     def pool_changed(self, change: Change) -> None:
         book, slots = self._books[change.key], change.body["spec"].get("slots", 0) if change.body else None
@@ -98,65 +81,56 @@ class Slots:
 
     def child_changed(self, change: Change) -> None:
         item, body, owner = Item(change.resource, change.key), change.body, change.owner
-        old, new = self._objects.get(item), _held_by(change)
+        old, new = self._held.get(item, []), _held_by(change)
         if old == new or owner is None:
             return
-        if new:
-            self._books[new[0]].occupancy.hold(new[1], item)
-            self._objects[item] = new
-        if old:
-            if change.resource == JOBS and not (body and Job(body).succeeded):
-                self._presume(_UNSEEN, owner.key, *old)
-                self._wake(owner)
-            if not new:
-                del self._objects[item]
-            if not new or (new[0], new[1].job) != (old[0], old[1].job):
-                self._release(old[0], old[1].job, item)
-        if new:
-            self._tell(new[0], only_status=True)
+        if old and change.resource == JOBS and not (body and Job(body).succeeded):
+            self._presume((_UNSEEN, owner.key), old)
+            self._wake(owner)
+        self._hold(item, new)
+        for pool, _ in new:
+            self._report(pool)
 
-    def _presume(self, ground: str, job: Key, pool: Key, holder: Holder) -> None:
-        held = self._presumed.setdefault((ground, job), [])
-        if (pool, holder.job) not in held:
-            held.append((pool, holder.job))
-            self._books[pool].occupancy.hold(holder, ground)
+    def _presume(self, ground: Hashable, more: list[_Slot]) -> None:
+        self._hold(ground, self._held.get(ground, []) + more)
 
-    def _stop_presuming(self, ground: str, job: Key, first: int | None = None, but: str | None = None) -> None:
-        held = self._presumed.pop((ground, job), [])
-        if first is not None and held[first:]:
-            self._presumed[ground, job] = held[first:]
-        for pool, name in held[:first]:
-            self._release(pool, name, ground, but)
+    def _hold(self, ground: Hashable, slots: list[_Slot], but: str | None = None) -> None:
+        """Makes these the slots that are held on a ground, in place of those before."""
+        old = self._held.pop(ground, [])
+        if slots:
+            self._held[ground] = slots
+        for pool, holder in slots:
+            self._books[pool].hold(holder)
+        for pool, holder in old:
+            if self._books[pool].release(holder):
+                self._tell(pool, but)
 
-    def _release(self, pool: Key, name: str, ground: Hashable, but: str | None = None) -> None:
-        occupancy = self._books[pool].occupancy
-        occupancy.release(name, ground)
-        if name not in occupancy.holders:
-            self._tell(pool, but)
-
-    def _tell(self, pool: Key, but: str | None = None, only_status: bool = False) -> None:
+    def _tell(self, pool: Key, but: str | None = None) -> None:
+        """Wakes the jobs whose turn it is."""
         book = self._books[pool]
-        for name in () if only_status else book.line.heads(book.free):
-            if name != but:
-                self._wake(Item(SCHEDULED_JOBS, Key(pool.namespace, name)))
+        for name in dict.fromkeys(claim.job for claim in book.claims[: book.free] if claim.job != but):
+            self._wake(Item(SCHEDULED_JOBS, Key(pool.namespace, name)))
+        self._report(pool)
+
+    def _report(self, pool: Key) -> None:
+        book = self._books[pool]
         if book.slots is not None:
             self._wake(Item(POOLS, pool))
-        elif not (book.members or book.occupancy.holders):
+        elif not (book.members or book.holders):
             del self._books[pool]
 
 
-def _held_by(change: Change) -> tuple[Key, Holder] | None:
+def _held_by(change: Change) -> list[_Slot]:
     """The label says which pool, and not the spec, so a Job keeps its slot when its job moves to another."""
     body, owner = change.body, change.owner
     if body is None or owner is None or not (pool := body["metadata"]["labels"].get(POOL_LABEL)):
-        return None
+        return []
     is_job = change.resource == JOBS
     if Job(body).finished if is_job else has_ended(body):
-        return None
+        return []
     controller = None if is_job else controller_of(body)
-    return Key(change.key.namespace, pool), _holder(
-        owner.key, controller["name"] if controller else change.key.name, body
-    )
+    name = controller["name"] if controller else change.key.name
+    return [(Key(change.key.namespace, pool), _holder(owner.key, name, body))]
 
 
 def _holder(job: Key, name: str, body: Json) -> Holder:

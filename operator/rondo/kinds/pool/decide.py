@@ -1,11 +1,12 @@
 """A Pool's status. It only tells: slots are given out in the passes of the jobs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from heapq import nsmallest
 
 from rondo.api.conditions import clip
 from rondo.api.pool import Candidate, Claim, Holder, Pool, PoolStatus
 from rondo.kinds.healthy import with_health
+from rondo.kinds.pool.book import Book
 from rondo.kinds.pool.health import assess_pool
 from rondo.kinds.readiness import readiness
 
@@ -14,7 +15,8 @@ _SHOWN_CANDIDATES = 10
 _NAMED = 4
 
 
-def decide_pool(pool: Pool, holders: Collection[Holder], claims: Sequence[Claim], now: float) -> PoolStatus:
+def decide_pool(pool: Pool, book: Book, now: float) -> PoolStatus:
+    holders, claims = book.holders.values(), book.claims
     shown = nsmallest(_SHOWN_HOLDERS, holders, key=lambda holder: holder.job)
     status = PoolStatus(
         observed_generation=pool.metadata.generation,

@@ -93,7 +93,7 @@ class Site:
     def status(self):
         book = self.slots.book(DB)
         pool = Pool.model_validate(self.cache.get(POOLS, DB))
-        return decide_pool(pool, book.occupancy.holders.values(), book.line.claims, 0)
+        return decide_pool(pool, book, 0)
 
 
 def site_of(slots, *names):
