@@ -1,5 +1,7 @@
 """The Backfill reconciler. It reports, and deletes what has expired: the ScheduledJob's reconciler does the work."""
 
+from functools import lru_cache
+
 from rondo.api.backfill import COMPLETE, FAILED, Backfill, Phase
 from rondo.api.base import Json
 from rondo.api.conditions import Finding
@@ -31,7 +33,7 @@ class BackfillReconciler:
     def __init__(self, context: Context) -> None:
         self._context = context
         # Each change of a job wakes all its Backfills, one after another.
-        self._last_read: tuple[Key, int | None, ScheduledJob | Finding] | None = None
+        self._job_at = lru_cache(maxsize=1)(lambda key, _version: self._read(key))
 
     async def reconcile(self, key: Key) -> float | None:
         """Returns when the next pass is due."""
@@ -41,7 +43,8 @@ class BackfillReconciler:
         cure = ": delete this Backfill and create a new one"
         if (backfill := await read_cached(context, BACKFILLS, key, Backfill, cure)) is None:
             return None
-        job = self._job(Key(key.namespace, backfill.spec.scheduled_job))
+        job_key = Key(key.namespace, backfill.spec.scheduled_job)
+        job = self._job_at(job_key, context.cache.version(SCHEDULED_JOBS, job_key))
         status, events, wake_at = decide_backfill(backfill, job, context.now())
         if status != backfill.status:
             await context.save_status(BACKFILLS, backfill.metadata, status.to_json())
@@ -62,12 +65,6 @@ class BackfillReconciler:
             return context.now()
         await context.api.delete(BACKFILLS, metadata.key, metadata.uid)
         return None
-
-    def _job(self, key: Key) -> ScheduledJob | Finding:
-        version = self._context.cache.version(SCHEDULED_JOBS, key)
-        if self._last_read is None or self._last_read[:2] != (key, version):
-            self._last_read = key, version, self._read(key)
-        return self._last_read[2]
 
     def _read(self, key: Key) -> ScheduledJob | Finding:
         body = self._context.cache.get(SCHEDULED_JOBS, key)

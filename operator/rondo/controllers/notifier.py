@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from pydantic import ValidationError
-
 from rondo.api.base import Json
 from rondo.api.conditions import Finding
 from rondo.api.names import Key
@@ -14,21 +12,22 @@ from rondo.controllers.context import Context, Item
 from rondo.controllers.job_facts import JobFacts
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.removed_pods import RemovedPods
-from rondo.controllers.unreadable import report_unreadable
+from rondo.controllers.unreadable import read_cached, report_unreadable
 from rondo.history.packing import DamagedHistory
-from rondo.kinds.notifier.decide import NotifierDecision, NotifierSnapshot, decide
+from rondo.kinds.notifier.decide import NotifierDecision, NotifierSnapshot, decide, in_template, sample_job
+from rondo.kinds.notifier.facts import Facts
 from rondo.kinds.notifier.roots import Suspects
-from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kube.errors import AlreadyExists, ApiError
 from rondo.workloads.notices import DeliveryJobs
+from rondo.workloads.templates import TemplateError
 
-# Enough for a dry run, a live read, the notices, and the record of their Jobs.
-_DECISIONS_PER_PASS = 5
+# Enough for a live read, the notices, and the record of their Jobs.
+_DECISIONS_PER_PASS = 4
 # A decision weighs every job of the namespace. One that takes long is followed by a rest, in which changes add up.
 _FREE_SECONDS = 0.005
 _REST_FACTOR = 10
 _LONGEST_REST_SECONDS = 5
-_DAMAGE_CURE = "No notice is sent: delete the Notifier and create it again"
+_DAMAGE = Finding(Reason.STATUS_DAMAGED, "No notice is sent: delete the Notifier and create it again")
 
 
 class NotifierReconciler:
@@ -47,52 +46,48 @@ class NotifierReconciler:
         self._rests_until.pop(key, None)
         await context.defer()
         objects = await self._facts.of(key.namespace)
-        body = context.existing(NOTIFIERS, key)
-        if body is None:
+        if (notifier := await read_cached(context, NOTIFIERS, key, Notifier, damage=_DAMAGE)) is None:
             self._suspects.pop(key, None)
             return None
         try:
-            notifier = Notifier.model_validate(body)
-        except ValidationError as error:
-            finding = Finding(Reason.INVALID_SPEC, first_error(error))
-            if error.errors()[0]["loc"][0] == "status":
-                finding = Finding(Reason.STATUS_DAMAGED, f"{finding.message}. {_DAMAGE_CURE}")
-        else:
-            try:
-                return await self._pass(NotifierSnapshot(notifier, objects, self._children(notifier)))
-            except DamagedHistory as error:
-                finding = Finding(Reason.STATUS_DAMAGED, f"status.cursors {error}. {_DAMAGE_CURE}")
-        await report_unreadable(context, NOTIFIERS, body, finding)
+            return await self._pass(notifier, objects)
+        except DamagedHistory as error:
+            finding = Finding(_DAMAGE.reason, f"status.cursors {error}. {_DAMAGE.cause}")
+        if body := context.existing(NOTIFIERS, key):
+            await report_unreadable(context, NOTIFIERS, body, finding)
         return None
 
-    async def _pass(self, snapshot: NotifierSnapshot) -> float | None:
-        context, owner = self._context, Item(NOTIFIERS, snapshot.notifier.metadata.key)
+    async def _pass(self, notifier: Notifier, objects: Sequence[Facts]) -> float | None:
+        context, owner = self._context, Item(NOTIFIERS, notifier.metadata.key)
+        dry_run, live, refusal = await self._dry_run(notifier), False, None
         for _ in range(_DECISIONS_PER_PASS):
-            decision = self._decide(snapshot)
-            if decision.needs_dry_run:
-                refused = await context.dry_run(JOBS, decision.needs_dry_run)
-                snapshot = snapshot._replace(dry_run=refused or Finding(Reason.VALID))
-            elif decision.needs_live:
+            suspects, children = self._suspects.get(owner.key, {}), self._children(notifier)
+            decision = self._decide(NotifierSnapshot(notifier, objects, children, suspects, live, dry_run, refusal))
+            if decision.needs_live:
                 for resource in (JOBS, PODS):
                     await context.refresh_children(resource, owner)
-                snapshot = snapshot._replace(live=True)
-            else:
-                notifier = await self._record(snapshot.notifier, decision)
-                refusal = await self._create(owner, decision.creates)
-                for job in decision.deletes:
-                    await context.api.delete(JOBS, job.key, job.uid)
-                    context.cache.remove(JOBS, job.key, job.version, own=True)
-                if not decision.creates:
-                    return decision.wake_at
-                snapshot = snapshot._replace(notifier=notifier, refusal=refusal)
-            snapshot = snapshot._replace(children=self._children(snapshot.notifier))
+                live = True
+                continue
+            notifier = await self._record(notifier, decision)
+            refusal = await self._create(owner, decision.creates)
+            for job in decision.deletes:
+                await context.api.delete(JOBS, job.key, job.uid)
+                context.cache.remove(JOBS, job.key, job.version, own=True)
+            if not decision.creates:
+                return decision.wake_at
         return context.now()
+
+    async def _dry_run(self, notifier: Notifier) -> Finding | None:
+        try:
+            sample = sample_job(notifier)
+        except TemplateError as error:
+            return Finding(Reason.INVALID_TEMPLATE, str(error))
+        return in_template(await self._context.dry_run(JOBS, sample)) if sample else None
 
     def _decide(self, snapshot: NotifierSnapshot) -> NotifierDecision:
         began, key = self._context.now(), snapshot.notifier.metadata.key
-        decision = decide(snapshot._replace(suspects=self._suspects.get(key, {})), began)
-        if decision.suspects is not None:
-            self._suspects[key] = decision.suspects
+        decision = decide(snapshot, began)
+        self._suspects[key] = decision.suspects
         if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
             rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)
             self._rests_until[key] = self._context.now() + rest

@@ -15,7 +15,7 @@ from rondo.api.backfill import (
     Progress,
 )
 from rondo.api.base import Condition
-from rondo.api.conditions import READY, STALLED, Event, Finding, condition, find_condition, holds
+from rondo.api.conditions import READY, STALLED, Event, Finding, condition, finding_in, holds
 from rondo.api.limits import MAX_INSTANCES, MAX_OPEN_BACKFILLS
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
@@ -82,7 +82,7 @@ def decide_backfill(backfill: Backfill, job: ScheduledJob | Finding, now: float)
 def _standing(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing:
     if isinstance(job, Finding):
         return _Standing(Phase.PENDING, job, ready=False)
-    name, stalled = backfill.spec.scheduled_job, find_condition(job.status.conditions, STALLED)
+    name, stalled = backfill.spec.scheduled_job, finding_in(job.status.conditions, STALLED, "True")
     invalid = Finding(Reason.JOB_INVALID, f"ScheduledJob {name} is not valid: {stalled.message}") if stalled else None
     if ledger := next((one for one in job.status.backfills if one.uid == backfill.metadata.uid), None):
         return _accepted(backfill, ledger, invalid)
@@ -128,7 +128,7 @@ def _accepted(backfill: Backfill, ledger: BackfillLedger, invalid: Finding | Non
 def _as_it_ended(old: BackfillStatus) -> _Standing:
     """Ready is worked out afresh, since a pass that failed may have left it False."""
     phase = Phase.COMPLETE if old.phase == Phase.COMPLETE else Phase.FAILED
-    finding = _finding_of(old, _ENDINGS[phase]) or Finding(Reason(phase), old.message or "")
+    finding = finding_in(old.conditions, _ENDINGS[phase], "True") or Finding(Reason(phase), old.message or "")
     if phase == Phase.FAILED and old.progress is None:
         return _Standing(phase, finding, ready=False)
     return _Standing(phase, finding, _progress_of(old), ready=finding.reason != Reason.JOB_DELETED)
@@ -189,8 +189,3 @@ def _conditions(backfill: Backfill, standing: _Standing, now: float) -> tuple[Co
         states.append((STALLED, True, finding))
     old, generation = backfill.status.conditions, backfill.metadata.generation
     return tuple(condition(old, type_, status, why, generation, now) for type_, status, why in states)
-
-
-def _finding_of(status: BackfillStatus, type_: str) -> Finding | None:
-    found = find_condition(status.conditions, type_)
-    return Finding(found.reason, found.message) if found else None

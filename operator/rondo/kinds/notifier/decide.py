@@ -33,7 +33,7 @@ from rondo.kinds.notifier.wording import sample_notice
 from rondo.kinds.readiness import known_invalid_template, readiness
 from rondo.workloads.jobs import Job
 from rondo.workloads.notices import DeliveryJobs, build_job, job_name
-from rondo.workloads.templates import JOB_TEMPLATE_PATH, TemplateError, refuse_stray_fields, time_to_live
+from rondo.workloads.templates import JOB_TEMPLATE_PATH, refuse_stray_fields, time_to_live
 
 _LONGEST_RETRY_SECONDS = 60
 # For the conditions, the names of what waits, the list of results, a test, and one more notice with what holds it up.
@@ -50,13 +50,13 @@ class NotifierSnapshot(NamedTuple):
     live: bool = False
     """Whether the children have been read live in this pass."""
     dry_run: Finding | None = None
-    """The answer to a dry run in this pass: Valid, or the refusal."""
+    """The refusal of the `sample_job`, if there was one to try."""
     refusal: Finding | None = None
     """Why a Job could not be created in this pass."""
 
 
 class NotifierDecision(NamedTuple):
-    """The writes are in this order. If it asks for a dry run or a live read, it holds nothing else."""
+    """The writes are in this order. If it asks for a live read, it holds nothing else."""
 
     status: NotifierStatus
     events: Sequence[Event] = ()
@@ -64,25 +64,22 @@ class NotifierDecision(NamedTuple):
     deletes: Sequence[Job] = ()
     ended: Sequence[Delivery] = ()
     wake_at: float | None = None
-    needs_dry_run: Json | None = None
     needs_live: bool = False
-    suspects: Suspects | None = None
+    suspects: Suspects = MappingProxyType({})
 
 
 def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     """Raises DamagedHistory if the cursors cannot be read."""
     notifier, old, metadata = snapshot.notifier, snapshot.notifier.status, snapshot.notifier.metadata
     cursors = unpack_cursors(old.cursors)
-    template = digest(orjson.dumps(notifier.spec.job_template, option=orjson.OPT_SORT_KEYS))
-    problem = _mistake(snapshot, template != old.checked_template)
-    if problem is None and template != old.checked_template:
-        if snapshot.dry_run is None:
-            return NotifierDecision(old, needs_dry_run=_sample_job(notifier))
-        problem = None if snapshot.dry_run.reason == Reason.VALID else snapshot.dry_run
+    template = _template_digest(notifier)
+    problem = _known_mistake(notifier) or snapshot.dry_run
+    if problem is None and snapshot.refusal and snapshot.refusal.reason == Reason.INVALID_TEMPLATE:
+        problem = in_template(snapshot.refusal)
 
     followed = follow(metadata, old.outbox, snapshot.children, now)
     if followed.needs_live and not snapshot.live:
-        return NotifierDecision(old, needs_live=True)
+        return NotifierDecision(old, needs_live=True, suspects=snapshot.suspects)
     status, outbox, events = old, [_refused(each, snapshot.refusal) for each in followed.outbox], []
     for notice, delivery in followed.ended:
         again = another_try(notice, delivery, int(now))
@@ -145,29 +142,29 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     )
 
 
-def _mistake(snapshot: NotifierSnapshot, is_new_template: bool) -> Finding | None:
+def sample_job(notifier: Notifier) -> Json | None:
+    """What to try in a dry run before deciding, if the template is new. Raises TemplateError."""
+    if _template_digest(notifier) == notifier.status.checked_template or _known_mistake(notifier):
+        return None
+    refuse_stray_fields(notifier.spec.job_template, JOB_TEMPLATE, JOB_TEMPLATE_PATH)
+    return build_job(notifier, sample_notice(notifier.metadata, -1, "", 0))
+
+
+def in_template(refusal: Finding | None) -> Finding | None:
+    """An invalid Job is named as the template, which is what the user has written."""
+    is_invalid = refusal and refusal.reason == Reason.INVALID_TEMPLATE
+    return refusal._replace(field=JOB_TEMPLATE_PATH) if refusal and is_invalid else refusal
+
+
+def _template_digest(notifier: Notifier) -> str:
+    return digest(orjson.dumps(notifier.spec.job_template, option=orjson.OPT_SORT_KEYS))
+
+
+def _known_mistake(notifier: Notifier) -> Finding | None:
     """What only an edit of the spec can mend."""
-    notifier = snapshot.notifier
     if flaw := next(notifier.spec.selector.flaws("spec.selector"), None):
         return Finding(Reason.INVALID_SPEC, f"{flaw.field}: {flaw.message}")
-    if known := known_invalid_template(notifier):
-        return known
-    invalid = Reason.INVALID_TEMPLATE
-    if is_new_template:
-        try:
-            refuse_stray_fields(notifier.spec.job_template, JOB_TEMPLATE, JOB_TEMPLATE_PATH)
-            _sample_job(notifier)
-        except TemplateError as error:
-            return Finding(invalid, str(error))
-    if refusal := next(
-        (each for each in (snapshot.dry_run, snapshot.refusal) if each and each.reason == invalid), None
-    ):
-        return refusal._replace(field=JOB_TEMPLATE_PATH)
-    return None
-
-
-def _sample_job(notifier: Notifier) -> Json:
-    return build_job(notifier, sample_notice(notifier.metadata, -1, "", 0))
+    return known_invalid_template(notifier)
 
 
 def _overflow(untracked: int) -> Finding | None:

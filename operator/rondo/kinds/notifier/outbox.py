@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rondo.api.base import Model
 from rondo.api.notifier import MAX_DELIVERIES, TEST, Notifier, Occasion, OutgoingNotice
 from rondo.kinds.notifier.cursors import Cursor
 from rondo.kinds.notifier.intake import TakenNews
@@ -20,10 +19,6 @@ class Dispatch(NamedTuple):
     waiting: int
     names: dict[str, str]
     wake_at: float | None
-
-
-def size_of(parts: Iterable[Model]) -> int:
-    return sum(len(each.model_dump_json(by_alias=True, exclude_none=True).encode()) + 1 for each in parts)
 
 
 def dispatch(
@@ -52,7 +47,7 @@ def dispatch(
 
     cursors, written = dict(intake.cursors), set[str]()
     for _, job in sorted(due, key=lambda each: each[0]):
-        if not _places(outbox) or size_of(outbox) >= room:
+        if not _places(outbox) or _size_of(outbox) >= room:
             break
         if job.name and (job.kind, job.name) in busy:
             continue  # a namesake of one that was deleted
@@ -65,6 +60,10 @@ def dispatch(
     left = [job for job in waiting if job.id not in written or cursors[job.id].untold]
     names = {job.id: f"{job.kind}/{job.name}" for job in sorted(left, key=lambda job: job.name)[:_NAMED]}
     return Dispatch(cursors, outbox, len(left) + intake.untracked, names, min(wakes, default=None))
+
+
+def _size_of(outbox: Iterable[OutgoingNotice]) -> int:
+    return sum(len(each.model_dump_json(by_alias=True, exclude_none=True).encode()) + 1 for each in outbox)
 
 
 def _places(outbox: Iterable[OutgoingNotice]) -> int:
@@ -80,11 +79,7 @@ def _with_retries(outbox: Sequence[OutgoingNotice], now: float) -> list[Outgoing
 
 def _up_to_date(notifier: Notifier, outbox: Sequence[OutgoingNotice], intake: TakenNews) -> list[OutgoingNotice]:
     """A Recovered that has no Job yet must not announce the end of trouble that has come back."""
-    if all(each.event != Occasion.RECOVERED or each.started for each in outbox):
-        return list(outbox)
     troubled = {(job.kind, job.name) for job in intake.tracked if intake.cursors[job.id].untold_trouble}
-    outdated = [each for each in outbox if each.event == Occasion.RECOVERED and (each.kind, each.job) in troubled]
-    return [
-        relapsed(notifier.metadata.namespace, each) if each in outdated and not each.started else each
-        for each in outbox
-    ]
+    unsent = (each for each in outbox if each.event == Occasion.RECOVERED and not each.started)
+    outdated = {each.id for each in unsent if (each.kind, each.job) in troubled}
+    return [relapsed(notifier.metadata.namespace, each) if each.id in outdated else each for each in outbox]
