@@ -8,3 +8,8 @@ def grown(initial: int, factor: float, steps: int, cap: int) -> int:
     if steps * math.log(factor) >= math.log(cap / initial):
         return cap
     return round(initial * factor**steps)
+
+
+def retry_at(refused_since: float, now: float, cap: int) -> float:
+    """Wait as long again as the refusal has lasted: a backoff that needs no counter."""
+    return now + min(max(now - refused_since, 1), cap)

@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from rondo.api.base import Json, ObjectMeta
+from rondo.api.base import Json, ObjectMeta, parse_instant
 from rondo.api.names import API_VERSION, CONTINUOUS_JOB_LABEL, NOTIFIER_LABEL, SCHEDULED_JOB_LABEL, Key
 
 
@@ -48,6 +48,10 @@ OWNER_LABELS = {SCHEDULED_JOBS: SCHEDULED_JOB_LABEL, CONTINUOUS_JOBS: CONTINUOUS
 def key_of(body: Json) -> Key:
     # Thousands of keys name one namespace.
     return Key(sys.intern(body["metadata"]["namespace"]), body["metadata"]["name"])
+
+
+def created_at(body: Json) -> int:
+    return parse_instant(body["metadata"]["creationTimestamp"])
 
 
 def controller_of(body: Json) -> Json | None:

@@ -9,7 +9,7 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.resources import PODS, SCHEDULED_JOBS, Resource, key_of
+from rondo.api.resources import PODS, SCHEDULED_JOBS, Resource, created_at, key_of
 from rondo.cli.output import tell
 from rondo.client.actions.requests import watching
 from rondo.client.cluster.fetch import choose_pods, pod_selector
@@ -18,7 +18,7 @@ from rondo.client.explain.instances import UNFINISHED, InstanceView
 from rondo.client.explain.record.lost_output import unreadable
 from rondo.errors import Failure, InputError, shown
 from rondo.kube.errors import ApiError, Forbidden
-from rondo.workloads.pod_logs import container_names, created_at, started_containers
+from rondo.workloads.pod_logs import container_names, started_containers
 
 _LONGEST_LINE = 1 << 20
 
@@ -128,6 +128,6 @@ def _earlier(present: dict[Key, Json], instance: InstanceView | None, shown_firs
     """The pods of runs before the one that is followed."""
     if instance:
         return set(present) - set(map(key_of, choose_pods(present.values(), instance)))
-    created = max(map(created_at, shown_first), default="")
+    created = max(map(created_at, shown_first), default=0)
     older = {key for key, pod in present.items() if created_at(pod) <= created}
     return older - set(map(key_of, shown_first))

@@ -7,7 +7,7 @@ from rondo.api.base import Json, parse_instant
 from rondo.api.conditions import Finding, clip
 from rondo.api.names import HELD_ANNOTATION, Key
 from rondo.api.reasons import Reason
-from rondo.api.resources import key_of
+from rondo.api.resources import created_at, key_of
 
 # Leaves room for the index that an indexed Job adds to its pods' host names.
 JOB_NAME_LENGTH = 56
@@ -59,7 +59,7 @@ class Job:
 
     @property
     def created_at(self) -> int:
-        return parse_instant(self.body["metadata"]["creationTimestamp"])
+        return created_at(self.body)
 
     def count(self, phase: Literal["succeeded", "failed"]) -> int:
         return int(self.body["status"].get(phase, 0))

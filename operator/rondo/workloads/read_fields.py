@@ -6,6 +6,7 @@ from rondo.api.base import Json
 
 _JOB_SPEC = ("suspend", "activeDeadlineSeconds", "completions", "parallelism", "podFailurePolicy")
 _JOB_LIMITS = ("backoffLimit", "backoffLimitPerIndex")
+_JOB_STATUS = ("conditions", "startTime", "active", "succeeded", "failed")
 _POD_SPEC = ("nodeName", "restartPolicy", "activeDeadlineSeconds", "terminationGracePeriodSeconds", "schedulingGates")
 _PROBES = ("livenessProbe", "startupProbe")
 _CONTAINER = ("name", "restartPolicy", *_PROBES)
@@ -13,9 +14,7 @@ _POD_STATUS = ("phase", "reason", "message", "startTime", "conditions")
 
 
 def of_job(spec: Json, status: Json) -> tuple[Json, Json]:
-    return only(spec, _JOB_SPEC + _JOB_LIMITS), only(
-        status, ("conditions", "startTime", "active", "succeeded", "failed")
-    )
+    return only(spec, _JOB_SPEC + _JOB_LIMITS), only(status, _JOB_STATUS)
 
 
 def of_pod(spec: Json, status: Json) -> tuple[Json, Json]:

@@ -14,11 +14,12 @@ from rondo.client.catalog import Catalog
 from rondo.client.children import CHILDREN
 from rondo.client.explain.health.liveness import awaited_children
 from rondo.client.explain.instances import InstanceView
+from rondo.client.explain.record.tries import is_try_of
 from rondo.client.leaders import fetch_leaders
 from rondo.kube.api import Api
 from rondo.kube.errors import Forbidden
-from rondo.workloads.instances.children import Try, is_pod_of
-from rondo.workloads.pod_logs import is_for_instance, of_last_owner, oldest_first
+from rondo.workloads.instances.children import Try, is_pod_of, trigger_of
+from rondo.workloads.pod_logs import of_last_owner, oldest_first
 
 # A long chain would cost a round trip for each level.
 _GETS_BEFORE_LISTING = 20
@@ -110,6 +111,5 @@ def choose_pods(pods: Iterable[Json], instance: InstanceView | None) -> list[Jso
     if instance.job:
         run = Try(instance.planned, instance.origin, instance.try_number or 1)
         return [pod for pod in pods if is_pod_of(pod, instance.job, run)]
-    return of_last_owner(
-        [pod for pod in pods if is_for_instance(pod, instance.planned, instance.trigger, instance.origin)]
-    )
+    stamped = ((pod, Try.stamped_on(pod)) for pod in pods)
+    return of_last_owner([pod for pod, run in stamped if run and is_try_of(instance, run, trigger_of(pod))])

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from rondo.api.base import ObjectMeta
 from rondo.api.conditions import Event, Finding, find_condition
 from rondo.api.continuousjob import BLOCKED, ContinuousJob, Ending
+from rondo.api.delays import retry_at
 from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL
 from rondo.api.reasons import Reason
 from rondo.kinds.continuousjob import edits, status_report
@@ -67,10 +68,10 @@ def decide(snapshot: PodSnapshot, now: float) -> PodDecision:
     blocked = _obstacle(machine, snapshot, [pod] if pod else [], rivals if due else [], creating=create is not None)
     status_report.report(machine, pod, None if usable else mistake or snapshot.refusal, blocked)
     if snapshot.refusal:
-        _retry_later(machine)
+        refused = find_condition(machine.status.conditions, BLOCKED)
+        machine.wake_at(retry_at(refused.last_transition_time if refused else now, now, _LONGEST_REFUSAL_WAIT))
     status, health_changes_at = with_health(assess_continuous_job, job, machine.status, now)
-    if health_changes_at is not None:
-        machine.wake_at(health_changes_at)
+    machine.wake_at(health_changes_at)
     doomed = pod if pod and status.stopping and not pod.deleting else None
     keeps_logs = doomed and _has_logs_of_failure(doomed, status.last_failure)
     return PodDecision(
@@ -178,13 +179,6 @@ def _obstacle(
     # The last refusal stands until a pod gets through, or every new try would write status twice.
     old = find_condition(machine.status.conditions, BLOCKED)
     return Finding(old.reason, old.message) if creating and old and old.reason == Reason.POD_REFUSED else None
-
-
-def _retry_later(machine: Machine) -> None:
-    """Wait as long again as the refusal has lasted: a backoff that needs no counter."""
-    blocked = find_condition(machine.status.conditions, BLOCKED)
-    lasted = machine.now - blocked.last_transition_time if blocked else 0
-    machine.wake_at(machine.now + min(max(lasted, 1), _LONGEST_REFUSAL_WAIT))
 
 
 def _has_logs_of_failure(pod: Pod, failure: Ending | None) -> bool:

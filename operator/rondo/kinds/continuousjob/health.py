@@ -1,5 +1,6 @@
 """When a ContinuousJob needs a person."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,11 +29,8 @@ class _Symptom(NamedTuple):
 
     reason: Reason
     cause: str
-    begins: int | None = None
-    ends: int | None = None
-
-    def holds_at(self, now: float) -> bool:
-        return (self.begins is None or self.begins <= now) and (self.ends is None or now < self.ends)
+    begins: float = -math.inf
+    ends: float = math.inf
 
 
 def assess_continuous_job(job: ContinuousJob, now: float) -> Assessment:
@@ -41,8 +39,8 @@ def assess_continuous_job(job: ContinuousJob, now: float) -> Assessment:
         # Nothing runs, and that is what somebody asked for.
         return Assessment()
     symptoms = [*_refused(status), *_crashing(status), *_pod_not_ready(status)]
-    edges = (edge for each in symptoms for edge in (each.begins, each.ends) if edge is not None and edge > now)
-    first = next((each for each in symptoms if each.holds_at(now)), None)
+    edges = (edge for each in symptoms for edge in (each.begins, each.ends) if now < edge < math.inf)
+    first = next((each for each in symptoms if each.begins <= now < each.ends), None)
     found = trouble(first.reason, first.cause, ask_why(job.metadata.key, "conj/")) if first else None
     return Assessment(found, min(edges, default=None))
 
@@ -52,9 +50,8 @@ def _refused(status: ContinuousJobStatus) -> Iterator[_Symptom]:
     # While the job keeps its pod, no next one is wanted.
     if blocked and blocked.status == "True" and (status.pod_name is None or status.stopping):
         patience = blocked.last_transition_time + WAITING_FOR_POD_SECONDS
-        yield _Symptom(
-            Reason.REFUSED, blocked.message, begins=patience if blocked.reason == Reason.WAITING_FOR_POD else None
-        )
+        begins = patience if blocked.reason == Reason.WAITING_FOR_POD else -math.inf
+        yield _Symptom(Reason.REFUSED, blocked.message, begins)
 
 
 def _crashing(status: ContinuousJobStatus) -> Iterator[_Symptom]:

@@ -28,8 +28,8 @@ class Machine:
     def update(self, **changes: object) -> None:
         self.status = self.status.model_copy(update=changes)
 
-    def wake_at(self, when: float) -> None:
-        if when > self.now:
+    def wake_at(self, when: float | None) -> None:
+        if when is not None and when > self.now:
             self.alarms.append(when)
 
     @property
@@ -111,8 +111,7 @@ class Machine:
         if start is None or start <= self.now or not seconds:
             start, seconds = self._spaced_start(), 0
         self.update(next_start_time=start, backoff_seconds=seconds)
-        if start is not None:
-            self.wake_at(start)
+        self.wake_at(start)
         return start is not None
 
     def _spaced_start(self) -> int | None:

@@ -13,6 +13,7 @@ import orjson
 
 from rondo.api.base import Json, format_instant
 from rondo.api.conditions import Event, Finding, clip
+from rondo.api.delays import retry_at
 from rondo.api.limits import MAX_STATUS_BYTES
 from rondo.api.markers import JOB_TEMPLATE
 from rondo.api.names import SEND_TEST_ANNOTATION, digest, echo
@@ -124,19 +125,17 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     unstarted = [] if problem else [each for each in outbox if not (each.started or each.next_try_time)]
     ttl = None if problem else time_to_live(notifier.spec.job_template)
     deletes, expires_at = clean_up(snapshot.children, {job_name(metadata, each) for each in outbox}, ttl, now)
-    retry_at = None
+    wakes = [followed.wake_at, intake.speakers.wake_at, sent.wake_at, reassess_at, expires_at]
     if problem and not stall:
-        retry_at = _retry_at(conditions[0].last_transition_time, now)
+        wakes.append(retry_at(conditions[0].last_transition_time, now, _LONGEST_RETRY_SECONDS))
     elif snapshot.refusal and unstarted:
-        retry_at = _retry_at(unstarted[0].time, now)
-    wakes = (followed.wake_at, intake.speakers.wake_at, sent.wake_at, reassess_at, expires_at, retry_at)
-    ended = [delivery for _, delivery in followed.ended]
+        wakes.append(retry_at(unstarted[0].time, now, _LONGEST_RETRY_SECONDS))
     return NotifierDecision(
         status,
         events=[*events, *warnings],
         creates=[] if snapshot.refusal else [build_job(notifier, each) for each in unstarted],
         deletes=deletes,
-        ended=ended,
+        ended=[delivery for _, delivery in followed.ended],
         suspects=intake.speakers.suspects,
         wake_at=min((each for each in wakes if each is not None), default=None),
     )
@@ -192,7 +191,3 @@ def _event(delivery: Delivery, again: OutgoingNotice | None) -> Event:
             message += f". It is sent again at {format_instant(again.next_try_time)}"
         return Event(Reason.DELIVERY_FAILED, message, warning=True)
     return Event(Reason.DELIVERED, f'Job {delivery.job} delivered "{delivery.title}"')
-
-
-def _retry_at(refused_since: int, now: float) -> float:
-    return now + min(max(now - refused_since, 1), _LONGEST_RETRY_SECONDS)

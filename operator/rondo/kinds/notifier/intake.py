@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rondo.api.notifier import MAX_TRACKED_JOBS, Notifier
 from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, SCHEDULED_JOBS
+from rondo.api.scheduledjob_status import CopiedRecord
 from rondo.api.selectors import Selector
 from rondo.kinds.notifier.cursors import Cursor, pack_cursors
 from rondo.kinds.notifier.facts import Facts, id_of
@@ -33,13 +34,15 @@ def take_in(
     present = {each.id for each in objects}
     lost = [_unheard_of(notifier, id_) for id_ in known if id_ not in present]
     # An object that leaves the selection keeps its cursor, or on its return it would be told of again.
-    cursors, heirs = dict(known), [each for each in selected if each.copied_from and not each.is_gone]
-    for each in (each for each in selected if not (each.copied_from and not each.is_gone)):
-        if each.id in cursors or not is_quiet(each, since):
+    cursors, heirs = dict(known), []
+    for each in selected:
+        if each.copied_from and not each.is_gone:
+            heirs.append((each, each.copied_from))
+        elif each.id in cursors or not is_quiet(each, since):
             cursors[each.id] = taken_in(cursors.get(each.id, _BLANK), each, since, now)
     living = {each.id for each in objects if not each.is_gone} if heirs else set()
-    for heir in heirs:
-        cursors[heir.id] = taken_in(_inherited(heir, cursors, living), heir, since, now)
+    for heir, source in heirs:
+        cursors[heir.id] = taken_in(_inherited(heir, source, cursors, living), heir, since, now)
 
     found = speakers(objects, selected, cursors, since, was, now)
     for id_, root in found.news.items():
@@ -79,11 +82,9 @@ def _unheard_of(notifier: Notifier, id_: str) -> Facts:
     return Facts(kind or SCHEDULED_JOBS.kind, name, id_, is_gone=True)
 
 
-def _inherited(heir: Facts, cursors: dict[str, Cursor], living: Container[str]) -> Cursor:
+def _inherited(heir: Facts, source: CopiedRecord, cursors: dict[str, Cursor], living: Container[str]) -> Cursor:
     """While the job that was renamed exists, the runs that were copied from it are its own to tell."""
-    cursor, source = cursors.get(heir.id, _BLANK), heir.copied_from
-    if source is None:
-        return cursor
+    cursor = cursors.get(heir.id, _BLANK)
     if (old := id_of(source.uid)) in living:
         start = Cursor(run=source.run_count, failed_total=source.failed, succeeded_total=source.succeeded)
         return cursors.get(heir.id, start)
@@ -101,6 +102,7 @@ def _make_fit(cursors: dict[str, Cursor], newcomers: list[str]) -> int:
     """Takes out the newcomers for which status has no room, and returns how many."""
     before = len(cursors)
     while newcomers and (len(cursors) > MAX_TRACKED_JOBS or len(pack_cursors(cursors) or "") > _CURSOR_BYTES):
-        for _ in range(min(max(len(cursors) - MAX_TRACKED_JOBS, 0) or len(newcomers) // 2 + 1, len(newcomers))):
+        too_many = len(cursors) - MAX_TRACKED_JOBS
+        for _ in range(min(too_many, len(newcomers)) if too_many > 0 else len(newcomers) // 2 + 1):
             del cursors[newcomers.pop()]
     return before - len(cursors)

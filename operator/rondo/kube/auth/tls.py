@@ -13,15 +13,10 @@ class _NamingContext(ssl.SSLContext):
 
     server_name = ""
 
-    def wrap_bio(
-        self,
-        incoming: ssl.MemoryBIO,
-        outgoing: ssl.MemoryBIO,
-        server_side: bool = False,
-        server_hostname: Any = None,
-        session: ssl.SSLSession | None = None,
-    ) -> ssl.SSLObject:
-        return super().wrap_bio(incoming, outgoing, server_side, self.server_name or server_hostname, session)
+    def wrap_bio(self, *buffers: Any, **options: Any) -> ssl.SSLObject:
+        if self.server_name:
+            options["server_hostname"] = self.server_name
+        return super().wrap_bio(*buffers, **options)
 
 
 class _SystemContext(_NamingContext, truststore.SSLContext):  # type: ignore[misc]

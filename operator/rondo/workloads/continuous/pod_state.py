@@ -7,23 +7,23 @@ from rondo.api.conditions import Finding, clip
 from rondo.api.continuousjob import Ending, RunOutcome
 from rondo.api.reasons import Reason
 from rondo.workloads.continuous.probes import first_kill
-from rondo.workloads.pods import Pod
+from rondo.workloads.pods import Exit, Pod
 
 # How long a kubelet may take to pick up a pod, and to report one stopped after its grace period.
 ACKNOWLEDGE_SECONDS = 60
 STOP_MARGIN_SECONDS = 30
 
 
-def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[Json] = ()) -> Ending | None:
+def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[Json]) -> Ending | None:
     """How the attempt ends, or None if that is still open."""
 
-    def verdict(outcome: RunOutcome, finding: Finding, container: str | None = None, code: int | None = None) -> Ending:
+    def verdict(outcome: RunOutcome, finding: Finding, exit_: Exit | None = None) -> Ending:
         return Ending(
             outcome=outcome,
             reason=clip(finding.reason, 64),
             message=clip(finding.message),
-            container=container,
-            exit_code=code,
+            container=exit_.container if exit_ else None,
+            exit_code=exit_.end.exit_code if exit_ else 0 if outcome is RunOutcome.SUCCEEDED else None,
             pod_name=pod.metadata.name,
             time=int(now),
         )
@@ -36,15 +36,15 @@ def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[J
         return None
     if pod.status.reason == Reason.DEADLINE_EXCEEDED and pod.ended:
         return verdict(RunOutcome.FAILED, Finding(pod.status.reason, pod.status.message))
-    kill, failed = first_kill(pod, events), pod.failed_container()
-    if kill and not (failed and (failed.end.finished_at or 0) < (kill.end.finished_at or 0)):
-        return verdict(RunOutcome.FAILED, kill.cause, kill.container, kill.end.exit_code)
+    failed = pod.failed_container()
+    if kill := first_kill(pod, events):
+        killed, cause = kill
+        if not (failed and (failed.end.finished_at or 0) < (killed.end.finished_at or 0)):
+            return verdict(RunOutcome.FAILED, cause, killed)
     if pod.status.phase == "Succeeded":
-        return verdict(RunOutcome.SUCCEEDED, Finding(Reason.COMPLETED), code=0)
+        return verdict(RunOutcome.SUCCEEDED, Finding(Reason.COMPLETED))
     if failure := pod.failure():
-        if failed:
-            return verdict(RunOutcome.FAILED, failure, failed.container, failed.end.exit_code)
-        return verdict(RunOutcome.FAILED, failure)
+        return verdict(RunOutcome.FAILED, failure, failed)
     if pending_deadline is not None and now >= pending_deadline:
         cause = pod.timeout_cause()
         message = f"the pod did not start within pendingTimeoutSeconds: {cause.message}"

@@ -6,14 +6,13 @@ differ: it records `Killing` just before it signals a container, and never for o
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rondo.api.base import Json
 from rondo.api.conditions import Finding, clip
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.reasons import Reason
 from rondo.workloads.continuous import child
-from rondo.workloads.pods import Pod, Terminated
+from rondo.workloads.pods import Exit, Pod, Terminated
 
 EVENT_DELAY_SECONDS = 5
 """How long after a task's end its Events may still arrive. The kubelet sends them apart from the pod's status."""
@@ -21,12 +20,6 @@ EVENT_DELAY_SECONDS = 5
 # Not anchored, since the kubelet puts a prefix before the message of Events that it has combined.
 _PROBE_FAILED = re.compile(r"(Liveness|Startup) probe failed:?(.*)", re.DOTALL)
 _KILLED_FOR = re.compile(r"failed (liveness|startup) probe")
-
-
-class Kill(NamedTuple):
-    container: str
-    end: Terminated
-    cause: Finding
 
 
 def needs_events(job: ContinuousJob, pod: Pod) -> bool:
@@ -39,10 +32,12 @@ def needs_events(job: ContinuousJob, pod: Pod) -> bool:
     return not pod.deleting and any(each.name in pod.ends for each in probed)
 
 
-def first_kill(pod: Pod, events: Sequence[Json]) -> Kill | None:
+def first_kill(pod: Pod, events: Sequence[Json]) -> tuple[Exit, Finding] | None:
     """Call once a deletion, an eviction and a deadline are ruled out: the kubelet kills for those too."""
-    kills = [Kill(name, end, cause) for name, end in pod.ends.items() if (cause := _cause(pod, name, end, events))]
-    return min(kills, key=lambda kill: kill.end.finished_at or 0, default=None)
+    for name, end in sorted(pod.ends.items(), key=lambda each: each[1].finished_at or 0):
+        if cause := _cause(pod, name, end, events):
+            return Exit(name, end), cause
+    return None
 
 
 def in_doubt_until(pod: Pod, events: Sequence[Json], now: float) -> int | None:

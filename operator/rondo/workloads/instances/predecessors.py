@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from rondo.api.base import Json, ObjectMeta, parse_instant
+from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import Finding
 from rondo.api.names import INHERITED_ANNOTATION, SCHEDULED_JOB_LABEL, Key
 from rondo.api.reasons import Reason
-from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, key_of, owner_reference
+from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS, Resource, controller_of, created_at, key_of, owner_reference
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.workloads.instances.children import Children, Try, former_job, job_name
 from rondo.workloads.jobs import Job
@@ -29,7 +29,7 @@ def still_running(successor: ScheduledJob, children: Children) -> Finding | None
         if controller is None:
             if _is_unrecorded_orphan(successor, pod):
                 return Finding(Reason.PREDECESSOR_RUNNING, f"pod {pod['metadata']['name']} has outlived its Job")
-        elif controller["name"] in names or (_created(pod) < born + _OVERLAP_SECONDS and _is_foreign(owner, pod)):
+        elif controller["name"] in names or (created_at(pod) < born + _OVERLAP_SECONDS and _is_foreign(owner, pod)):
             return _finding("pod", pod)
     return next((_finding("Job", job) for job in old_jobs if not Job(job).finished), None)
 
@@ -58,7 +58,7 @@ def _is_unrecorded_orphan(job: ScheduledJob, pod: Json) -> bool:
         return False
     if former_job(job.metadata, pod):
         return not any(Try.of(each) == run and each.started_at is not None for each in job.status.active)
-    return _created(pod) < (job.metadata.creation_timestamp or 0) + _OVERLAP_SECONDS
+    return created_at(pod) < (job.metadata.creation_timestamp or 0) + _OVERLAP_SECONDS
 
 
 def _is_old_job(owner: ObjectMeta, job: Json, born: int) -> bool:
@@ -66,7 +66,7 @@ def _is_old_job(owner: ObjectMeta, job: Json, born: int) -> bool:
         return (controller["kind"], controller["name"]) == (SCHEDULED_JOBS.kind, owner.name) and (
             controller["uid"] != owner.uid
         )
-    return _created(job) <= born  # orphaned by the deletion
+    return created_at(job) <= born  # orphaned by the deletion
 
 
 def _is_foreign(owner: ObjectMeta, pod: Json) -> bool:
@@ -75,10 +75,6 @@ def _is_foreign(owner: ObjectMeta, pod: Json) -> bool:
     ours, theirs = job_name(owner, run), (controller_of(pod) or {})["name"]
     # The two names differ only in their last part, which follows from the owner's UID.
     return bool(theirs != ours and theirs.rpartition("-")[0] == ours.rpartition("-")[0])
-
-
-def _created(body: Json) -> int:
-    return parse_instant(body["metadata"]["creationTimestamp"])
 
 
 def _finding(kind: str, body: Json) -> Finding:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 
-from rondo.api.base import Json, parse_instant
+from rondo.api.base import Json
+from rondo.api.resources import created_at
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.client.explain.record.history import overall_tries, run_of
 from rondo.workloads.instances.children import Try, is_pod_of, job_name, trigger_of
-from rondo.workloads.pod_logs import created_at, oldest_first
+from rondo.workloads.pod_logs import oldest_first
 
 
-def is_try_of(instance: InstanceView, run: Try, trigger: Trigger) -> bool:
+def is_try_of(instance: InstanceView, run: Try, trigger: Trigger | None) -> bool:
     is_manual = instance.trigger == Trigger.MANUAL
     return run.planned == instance.planned and (
         run.origin == instance.origin if is_manual else trigger != Trigger.MANUAL
@@ -30,6 +31,6 @@ def pods_by_try(instances: Instances, instance: InstanceView, pods: Iterable[Jso
         # The name rules out the pods of a deleted job that was called the same.
         if run and trigger and is_pod_of(pod, job_name(job.metadata, run), run):
             kept.setdefault(run, []).append(pod)
-            starts.setdefault((run, trigger), parse_instant(created_at(pod)))
+            starts.setdefault((run, trigger), created_at(pod))
     its_own = [each for each in sorted(starts, key=starts.__getitem__) if is_try_of(instance, *each)]
     return {number: kept.get(run, []) for run, number in overall_tries(its_own).items()}
