@@ -29,7 +29,7 @@ from rondo.kinds.notifier.intake import take_in
 from rondo.kinds.notifier.outbox import dispatch
 from rondo.kinds.notifier.resending import another_try, with_result, without_delays
 from rondo.kinds.notifier.roots import Suspects
-from rondo.kinds.notifier.since import Since, reports_since
+from rondo.kinds.notifier.since import reports_since
 from rondo.kinds.notifier.wording import sample_notice
 from rondo.kinds.readiness import known_invalid_template, readiness
 from rondo.workloads.jobs import Job
@@ -94,7 +94,7 @@ def decide(snapshot: NotifierSnapshot, now: float) -> NotifierDecision:
     # What a selector with a mistake matches is not what was meant.
     is_blind = problem is not None and problem.reason == Reason.INVALID_SPEC
     objects = [each for each in snapshot.objects if each.id in cursors] if is_blind else snapshot.objects
-    intake = take_in(notifier, objects, cursors, Since.of(since), snapshot.suspects, now)
+    intake = take_in(notifier, objects, cursors, since, snapshot.suspects, now)
     packed = old.cursors if intake.cursors == cursors else pack_cursors(intake.cursors)
     # Each notice may yet have to say what holds it up, which takes a third as much again.
     room = 0 if problem else max((MAX_STATUS_BYTES - _RESERVED_BYTES - len(packed or "")) * 2 // 3, 1)

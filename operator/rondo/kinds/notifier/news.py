@@ -1,29 +1,41 @@
 """What is new about one object, and which notice comes next."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from typing import Any
 
 from rondo.api.notifier import Occasion
 from rondo.api.reasons import Reason
 from rondo.kinds.notifier.cursors import NEVER, Cursor
 from rondo.kinds.notifier.facts import Facts, Runs
-from rondo.kinds.notifier.since import NOT_REPORTED, Since, floor
+from rondo.kinds.notifier.since import Since, floor
 
 _TALLY_SECONDS = 7 * 86400
 """How long a run that has left its job's record is news. The job keeps its cursor for as long."""
+
+# The fields of a Cursor: the one that counts each event, the gravest first, and the one that says it has been told.
+_COUNTS = {
+    Occasion.FAILED: "failed",
+    Occasion.UNHEALTHY: "unhealthy",
+    Occasion.LATE: "late",
+    Occasion.AWAITING_MARK: "awaiting_mark",
+    Occasion.SUCCEEDED: "succeeded",
+}
+_TOLD = {Occasion.FAILED: "told_failed", Occasion.UNHEALTHY: "told_unhealthy", Occasion.LATE: "told_late"}
 
 
 def taken_in(cursor: Cursor, job: Facts, since: Since, now: float) -> Cursor:
     """The cursor with the job's new events counted. Which object tells of being unhealthy is for `roots` to say."""
     cursor = _with_lateness(_with_runs(cursor, job, since, now), job, since)
     awaited, was_renamed_at = job.awaited, job.copied_from.at if job.copied_from else NEVER
-    if since.awaiting_mark != NOT_REPORTED and (awaited.total != cursor.awaited_total or cursor.awaiting_mark):
-        is_news = awaited.last_at > max(floor(since.awaiting_mark, job), was_renamed_at)
+    if Occasion.AWAITING_MARK in since and (awaited.total != cursor.awaited_total or cursor.awaiting_mark):
+        is_news = awaited.last_at > max(floor(since, Occasion.AWAITING_MARK, job), was_renamed_at)
         count = cursor.awaiting_mark + is_news * max(awaited.total - cursor.awaited_total, 0)
         cursor = cursor._replace(awaiting_mark=min(count, awaited.waiting), awaited_total=awaited.total)
     if cursor.is_unhealthy and not job.is_unhealthy:
         cursor = cursor._replace(is_unhealthy=False, root=0)
-    return _without_unreported(cursor, since)
+    # What an edit has taken out of `events` is dropped.
+    cursor = _without(cursor, _COUNTS.keys() - since.keys()) if cursor.untold else cursor
+    return _closed(cursor) if cursor.awaits_recovery and Occasion.RECOVERED not in since else cursor
 
 
 def with_trouble(cursor: Cursor, root: int) -> Cursor:
@@ -33,7 +45,7 @@ def with_trouble(cursor: Cursor, root: int) -> Cursor:
 def handed_over(old: Cursor, new: Cursor, run_count: int) -> tuple[Cursor, Cursor]:
     """Once a renamed job has gone, its heir tells what it had yet to tell, and its recovery. Twice is as once."""
     counts = {name: getattr(new, name) + getattr(old, name) for name in ("failed", "unhealthy", "late", "succeeded")}
-    flags = {name: getattr(new, name) or getattr(old, name) for name in ("told_failed", "told_unhealthy", "told_late")}
+    flags = {name: getattr(new, name) or getattr(old, name) for name in _TOLD.values()}
     if (run := min(old.run, run_count)) > new.run:
         new = new._replace(run=run, failed_total=old.failed_total, succeeded_total=old.succeeded_total)
     new = new._replace(**counts, **flags, told_at=max(new.told_at, old.told_at))
@@ -43,20 +55,8 @@ def handed_over(old: Cursor, new: Cursor, run_count: int) -> tuple[Cursor, Curso
 def is_quiet(job: Facts, since: Since) -> bool:
     """A quick test that an object with no cursor has no news of its own, which is true of most."""
     has_failed, has_succeeded = (runs.numbers or runs.total for runs in (job.failures, job.successes))
-    has_runs = has_failed or (since.succeeded != NOT_REPORTED and has_succeeded)
+    has_runs = has_failed or (Occasion.SUCCEEDED in since and has_succeeded)
     return not (has_runs or job.late or job.late_through is not None or job.awaited.waiting)
-
-
-def untold(cursor: Cursor) -> dict[Occasion, int]:
-    """The events that are in no notice yet, the gravest first."""
-    counts = {
-        Occasion.FAILED: cursor.failed,
-        Occasion.UNHEALTHY: cursor.unhealthy,
-        Occasion.LATE: cursor.late,
-        Occasion.AWAITING_MARK: cursor.awaiting_mark,
-        Occasion.SUCCEEDED: cursor.succeeded,
-    }
-    return {occasion: count for occasion, count in counts.items() if count}
 
 
 def has_notice(cursor: Cursor, job: Facts) -> bool:
@@ -65,31 +65,24 @@ def has_notice(cursor: Cursor, job: Facts) -> bool:
 
 def next_notice(cursor: Cursor, job: Facts, grouped: bool) -> dict[Occasion, int]:
     """The events of the job's next notice, which is named for the first. Recovered never hides untold trouble."""
-    events = untold(cursor)
+    events = {occasion: count for occasion, name in _COUNTS.items() if (count := getattr(cursor, name))}
     if cursor.is_good_news and cursor.awaits_recovery and _has_recovered(cursor, job):
         events = {Occasion.RECOVERED: 1} | events
     return events if grouped else dict(list(events.items())[:1])
 
 
-def told(cursor: Cursor, events: Container[Occasion], now: int) -> Cursor:
-    if Occasion.RECOVERED in events:
-        cursor = _closed(cursor)
-    if Occasion.FAILED in events:
-        cursor = cursor._replace(failed=0, told_failed=True)
-    if Occasion.UNHEALTHY in events:
-        cursor = cursor._replace(unhealthy=0, told_unhealthy=True)
-    if Occasion.LATE in events:
-        cursor = cursor._replace(late=0, told_late=True)
-    if Occasion.AWAITING_MARK in events:
-        cursor = cursor._replace(awaiting_mark=0)
-    return cursor._replace(succeeded=0 if Occasion.SUCCEEDED in events else cursor.succeeded, told_at=now)
+def told(cursor: Cursor, events: Collection[Occasion], now: int) -> Cursor:
+    cursor = _closed(cursor) if Occasion.RECOVERED in events else cursor
+    flags: dict[str, Any] = {_TOLD[each]: True for each in events if each in _TOLD}
+    return _without(cursor, events)._replace(**flags, told_at=now)
 
 
 def _with_runs(cursor: Cursor, job: Facts, since: Since, now: float) -> Cursor:
     if job.run_count is None:
         return cursor
-    failed = _ended_since(cursor, cursor.failed_total, job, job.failures, floor(since.failed, job), now)
-    succeeded = _ended_since(cursor, cursor.succeeded_total, job, job.successes, floor(since.succeeded, job), now)
+    failed_after, succeeded_after = floor(since, Occasion.FAILED, job), floor(since, Occasion.SUCCEEDED, job)
+    failed = _ended_since(cursor, cursor.failed_total, job, job.failures, failed_after, now)
+    succeeded = _ended_since(cursor, cursor.succeeded_total, job, job.successes, succeeded_after, now)
     # Other runs leave the cursor where it is, so that they cost no write. A record that has begun again moves it back.
     if not (failed or succeeded or job.run_count < cursor.run or job.failures.total != cursor.failed_total):
         return cursor
@@ -98,7 +91,7 @@ def _with_runs(cursor: Cursor, job: Facts, since: Since, now: float) -> Cursor:
         failed=cursor.failed + failed,
         succeeded=cursor.succeeded + succeeded,
         failed_total=job.failures.total,
-        succeeded_total=0 if since.succeeded == NOT_REPORTED else job.successes.total,
+        succeeded_total=job.successes.total if Occasion.SUCCEEDED in since else 0,
     )
 
 
@@ -119,18 +112,14 @@ def _with_lateness(cursor: Cursor, job: Facts, since: Since) -> Cursor:
         return cursor
     another = late_through + job.due_after_seconds if late_through != cursor.late_through else NEVER
     turned = job.late.last_transition_time if job.late and not cursor.is_late else NEVER
-    after = max(floor(since.late, job), job.copied_from.at if job.copied_from else NEVER)
+    after = max(floor(since, Occasion.LATE, job), job.copied_from.at if job.copied_from else NEVER)
     late = cursor.late + (max(another, turned) > after)
     return cursor._replace(late=late, late_through=late_through, is_late=job.late is not None)
 
 
-def _without_unreported(cursor: Cursor, since: Since) -> Cursor:
-    """What an edit has taken out of `events` is dropped."""
-    if cursor.untold:
-        counted = ("failed", "unhealthy", "late", "succeeded", "awaiting_mark")
-        dropped: dict[str, Any] = {name: 0 for name in counted if getattr(since, name) == NOT_REPORTED}
-        cursor = cursor._replace(**dropped)
-    return _closed(cursor) if since.recovered == NOT_REPORTED and cursor.awaits_recovery else cursor
+def _without(cursor: Cursor, events: Collection[Occasion]) -> Cursor:
+    zeros: dict[str, Any] = {name: 0 for occasion, name in _COUNTS.items() if occasion in events}
+    return cursor._replace(**zeros)
 
 
 def _closed(cursor: Cursor) -> Cursor:

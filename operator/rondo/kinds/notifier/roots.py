@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
+from rondo.api.notifier import Occasion
 from rondo.kinds.notifier.cursors import Cursor
 from rondo.kinds.notifier.facts import Facts
-from rondo.kinds.notifier.since import Since, floor
+from rondo.kinds.notifier.since import NOT_REPORTED, Since, floor
 
 SETTLING_SECONDS = 10
 """When a cause ends, the objects that it held up turn healthy one by one, and the last must not pass for a new root."""
@@ -44,7 +45,8 @@ def speakers(
     suspects: Suspects,
     now: float,
 ) -> Speakers:
-    troubled = [each for each in selected if each.is_unhealthy and each.trouble_since > floor(since.unhealthy, each)]
+    unhealthy = (each for each in selected if each.is_unhealthy)
+    troubled = [each for each in unhealthy if each.trouble_since > floor(since, Occasion.UNHEALTHY, each)]
     named = {(each.kind, each.name): each for each in objects if not each.is_gone} if troubled else {}
     covered = {each.id for each in selected} if troubled else set()
     pieces = defaultdict[_Root, list[tuple[int, Facts]]](list)
@@ -84,8 +86,8 @@ def _root_of(
     while cause := here.cause:
         other = named.get(key := (cause.kind, cause.name))
         if other and other.id in covered:
-            has_failed = cause.failed_at is not None and cause.failed_at > min(floor(since.failed, other), since.failed)
-            if cause.is_echo or has_failed:
+            told_after = min(floor(since, Occasion.FAILED, other), since.get(Occasion.FAILED, NOT_REPORTED))
+            if cause.is_echo or (cause.failed_at is not None and cause.failed_at > told_after):
                 return None
         if not cause.is_inherited:
             return _Root(*key, cause.planned_time or 0), len(path)
