@@ -1,6 +1,6 @@
 """What a user can see of a cluster's Rondo objects. Bodies are parsed when first asked for, and again once changed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, cast
@@ -91,23 +91,15 @@ class Catalog:
         """There is no cluster, so nothing has happened: every instance is only planned."""
         self.children = {kind: SeenChildren() for kind in CHILDREN}
         self.leaders: list[Leader] = []
-        self.hidden_pools: set[str] = set()
-        """The namespaces whose Pools the user may not list."""
-        self._continuous_in_files: frozenset[Key] = frozenset()
+        self.refusals: set[tuple[Resource, str | None]] = set()
+        """The kinds that the user may not list, each with the namespace in which that was tried."""
+        self.continuous_in_files: Collection[Key] = ()
         self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS)}
         self._parsed: dict[tuple[Resource, Key], Subject] = {}
         self._views: dict[Key, JobView] = {}
         self._graph = DependencyGraph()
         self._listed: set[str | None] = set()
         self._absent: set[Key] = set()
-
-    @classmethod
-    def from_manifests(cls, jobs: Iterable[ScheduledJob], continuous: Iterable[Key] = ()) -> Self:
-        """For valid jobs. Lifetimes are [startAt, endAt), open where not given."""
-        catalog = cls()
-        catalog.from_files, catalog._continuous_in_files = True, frozenset(continuous)
-        catalog.replace(SCHEDULED_JOBS, None, [_begun(job, _LONG_AGO).to_json() for job in jobs])
-        return catalog
 
     def put(self, resource: Resource, body: Json) -> None:
         key = key_of(body)
@@ -155,6 +147,9 @@ class Catalog:
         elif change.type == EventType.CHANGED:
             self.put(resource, change.items[0])
 
+    def is_refused(self, resource: Resource, namespace: str | None) -> bool:
+        return (resource, None) in self.refusals or (resource, namespace) in self.refusals
+
     def keys(self, resource: Resource, namespace: str | None = None) -> list[Key]:
         return sorted(key for key in self._bodies[resource] if namespace in (None, key.namespace))
 
@@ -200,7 +195,7 @@ class Catalog:
 
     def is_continuous(self, key: Key) -> bool:
         """Whether a ContinuousJob bears this name, and no ScheduledJob does."""
-        is_known = key in self._bodies[CONTINUOUS_JOBS] or key in self._continuous_in_files
+        is_known = key in self._bodies[CONTINUOUS_JOBS] or key in self.continuous_in_files
         return is_known and key not in self._bodies[SCHEDULED_JOBS]
 
     def backfills(self, job: Key | None = None) -> list[Backfill]:
@@ -255,7 +250,11 @@ def load_catalog(manifests: Iterable[Manifest], namespace: str) -> Catalog:
         raise InputError("\n".join(map(str, report.errors)))
     if not report.jobs:
         raise InputError("the input has no ScheduledJob")
-    return Catalog.from_manifests(report.jobs.values(), report.continuous)
+    catalog = Catalog()
+    catalog.from_files, catalog.continuous_in_files = True, report.continuous
+    # Lifetimes are [startAt, endAt), open where not given.
+    catalog.replace(SCHEDULED_JOBS, None, [_begun(job, _LONG_AGO).to_json() for job in report.jobs.values()])
+    return catalog
 
 
 def _upstreams_in(body: Json) -> list[Key]:

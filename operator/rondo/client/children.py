@@ -42,12 +42,9 @@ class SeenChildren:
         else:
             self._bodies[key_of(change.items[0])] = trimmed(change.items[0])
 
-    def covers(self, namespace: str) -> bool:
-        return None in self._listed or namespace in self._listed
-
     def named(self, namespace: str, names: Iterable[str], before: float) -> dict[str, Json | None]:
         """None for one that is gone. Those that are out of sight, or were seen to go after `before`, are left out."""
-        keys = [Key(namespace, name) for name in names] if self.covers(namespace) else []
+        keys = [Key(namespace, name) for name in names] if self._listed & {None, namespace} else []
         return {key.name: self._bodies.get(key) for key in keys if self._deleted_at.get(key, before) <= before}
 
 

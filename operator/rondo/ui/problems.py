@@ -3,9 +3,8 @@
 from http import HTTPStatus
 from typing import NamedTuple
 
-from rondo.api.names import GROUP, Key
-from rondo.api.resources import PIPELINES, Resource
-from rondo.client.catalog import Catalog
+from rondo.api.names import GROUP
+from rondo.api.resources import Resource
 from rondo.kube.errors import ApiError, Unreachable
 
 
@@ -24,20 +23,6 @@ class PageError(Exception):
 
 
 FAULT = Notice("The dashboard has failed", "This is a bug in Rondo.", "The terminal in which rondo ui runs says more.")
-
-
-def out_of_sight(resource: Resource, key: Key) -> PageError:
-    message = f"The dashboard does not read namespace {key.namespace}, or you may not read its {resource.kind}s."
-    cure = f"Try rondo ui -n {key.namespace}, or ask the owners of that namespace."
-    return PageError(HTTPStatus.FORBIDDEN, Notice(f"{key.name} cannot be shown", message, cure))
-
-
-def no_such(catalog: Catalog, resource: Resource, key: Key) -> PageError:
-    cure = "Add its file to -f." if catalog.from_files else "If it is created, it appears here."
-    message = f"Namespace {key.namespace} has no {resource.kind} {key.name}."
-    return PageError(
-        HTTPStatus.NOT_FOUND, Notice("No such Pipeline" if resource == PIPELINES else "No such job", message, cure)
-    )
 
 
 def in_words(error: ApiError) -> str:

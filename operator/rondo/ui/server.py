@@ -79,7 +79,7 @@ def create_app(
     """Without `ticketed` it only reads. Only the page's own files, which hold no data, are served without the key."""
 
     def inputs() -> ViewInputs:
-        return ViewInputs(source.catalog, int(clock()), source.namespace, source.flags, source.refused)
+        return ViewInputs(source.catalog, int(clock()), source.namespace, source.flags)
 
     def data_of(view: Callable[[ViewInputs, Query], Json]) -> Handler:
         async def answer(request: web.Request) -> web.Response:

@@ -39,8 +39,6 @@ class Source:
         self.catalog, self.origin = catalog, origin
         self.next_change = asyncio.Event()
         self._unanswered: set[Resource] = set()
-        self.refused: set[Resource] = set()
-        """The kinds that the user may not read."""
         self._problems: dict[tuple[Resource, str | None], Notice] = {}
 
     async def run(self) -> None:
@@ -129,11 +127,12 @@ class ClusterSource(Source):
 
     def _report(self, resource: Resource, namespace: str | None, error: ApiError | None) -> None:
         is_own, is_refused = namespace == self.namespace, _is_refusal(error)
+        self.catalog.refusals.discard((resource, namespace))
         if is_refused:
+            self.catalog.refusals.add((resource, namespace))
             self.catalog.conceal(resource, namespace)
         if is_own:
             self._unanswered.discard(resource)
-            (self.refused.add if is_refused else self.refused.discard)(resource)
         self._problems.pop((resource, namespace), None)
         # Another team's namespace may well be closed: its jobs then show as hidden, which needs no notice. The pages
         # say for themselves which of the other kinds are refused.

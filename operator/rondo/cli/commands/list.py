@@ -8,10 +8,11 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.reasons import Reason
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, Resource
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Output, Selector, Target, job_argument
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
+from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.finding import BOTH_KINDS, find
 from rondo.client.cluster.selecting import load_listing, load_tasks
@@ -50,15 +51,16 @@ async def list_command(
         raise typer.BadParameter("JOB names one object of one namespace: leave out -l and -A")
     async with target.connect() as session:
         namespace = None if all_namespaces else session.namespace
-        refused = [] if job else await load_listing(session, namespace, selector)
-        if job and (found := await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS))[0] == PIPELINES:
+        if not job:
+            await load_listing(session, namespace, selector)
+        elif (found := await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS))[0] == PIPELINES:
             await load_tasks(session, found[1])
-        refused += await fetch_signs_of_life(session.kube, session.catalog, all_namespaces)
+        await fetch_signs_of_life(session.kube, session.catalog, all_namespaces)
     now = int(time.time())
     everything = listing(session.catalog, now, patience_of(session), is_named=bool(job))
     warn_if_behind((each.key, each.health) for each in everything)
     jobs = [each for each in everything if each.trouble or not trouble]
-    doubts = list(_doubts(everything, refused)) if trouble else []
+    doubts = list(_doubts(everything, session.catalog)) if trouble else []
     where = f"namespace {namespace}" if namespace else "any namespace"
     where = job or (where if selector is None else f"{where} with the labels {selector}")
     if output != Format.TEXT:
@@ -74,13 +76,13 @@ async def list_command(
         tell(doubt, "warning")
 
 
-def _doubts(jobs: list[Summary], refused: list[Resource]) -> Iterator[str]:
+def _doubts(jobs: list[Summary], catalog: Catalog) -> Iterator[str]:
     """Why there may be more trouble than the list shows."""
     if unsure := [each for each in jobs if each.health.healthy is None]:
         more = f" and {len(unsure) - 1:,} more" if unsure[1:] else ""
         yield f"the operator has not reported on the health of {unsure[0].key.name}{more} yet"
-    for kind in refused:
-        yield f"you may not list {kind.plural}, so their problems are not shown"
+    for plural in sorted({kind.plural for kind, _ in catalog.refusals}):
+        yield f"you may not list {plural}, so their problems are not shown"
 
 
 def _summary_row(job: Summary, now: int) -> list[str | Cell]:

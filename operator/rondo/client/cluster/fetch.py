@@ -56,12 +56,8 @@ async def fetch_upstreams(api: Api, catalog: Catalog) -> None:
         read = wanted
 
 
-async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = False) -> list[Resource]:
-    """Add what shows whether the operator is at work: the Jobs and pods that it follows, and its Lease.
-
-    Returns the kinds of children that the user may not list.
-    """
-    refused = []
+async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = False) -> None:
+    """Add what shows whether the operator is at work: the Jobs and pods that it follows, and its Lease."""
     for kind, (resource, label) in CHILDREN.items():
         subjects = ((key, catalog.subject(kind, key)) for key in catalog.keys(kind))
         busy = {key: awaited_children(each) for key, each in subjects if not isinstance(each, Finding)}
@@ -77,9 +73,8 @@ async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = Fal
                     found = (await api.list(resource, namespace, label)).items
                 catalog.children[kind].replace(namespace, found)
             except Forbidden:
-                refused.append(resource)
+                catalog.refusals.add((resource, namespace))
     catalog.leaders = await fetch_leaders(api, time.time())
-    return list(dict.fromkeys(refused))
 
 
 async def _by_name(api: Api, resource: Resource, keys: list[Key]) -> list[Json]:

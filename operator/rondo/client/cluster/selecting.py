@@ -1,8 +1,8 @@
 """Reads the jobs that a command is about: one, a Pipeline's tasks, or those that a label selector finds."""
 
 from rondo.api.names import PIPELINE_LABEL, Key
-from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS, Resource
-from rondo.client.catalog import OTHER_KINDS
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.client.catalog import KINDS, OTHER_KINDS
 from rondo.client.cluster.finding import BOTH_KINDS, find
 from rondo.client.cluster.session import Session
 from rondo.client.explain.graph import in_dependency_order
@@ -18,11 +18,10 @@ async def load_tasks(session: Session, key: Key) -> Selection:
     return tasks_of(session.catalog, key)
 
 
-async def load_listing(session: Session, namespace: str | None, selector: str | None) -> list[Resource]:
-    """Reads every kind, and returns those that the user may not list. Without the jobs there is no list."""
-    for kind in BOTH_KINDS:
-        await session.load(kind, namespace, selector)
-    return [kind for kind in (BACKFILLS, *OTHER_KINDS) if not await session.try_load(kind, namespace, selector)]
+async def load_listing(session: Session, namespace: str | None, selector: str | None) -> None:
+    """Reads every kind that the user may list. Without the jobs there is no list."""
+    for kind in (*KINDS, *OTHER_KINDS):
+        await (session.load if kind in BOTH_KINDS else session.try_load)(kind, namespace, selector)
 
 
 async def select(session: Session, job: str | None, selector: str | None) -> Key | Selection:

@@ -95,6 +95,7 @@ class Session:
         with suppress(Forbidden):
             await self.load(resource, namespace, labels, name)
             return True
+        self.catalog.refusals.add((resource, namespace))
         return False
 
     async def check_operator(self, resource: Resource, key: Key) -> None:

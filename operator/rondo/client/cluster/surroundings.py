@@ -27,8 +27,7 @@ async def load_pools(session: Session) -> None:
     """Adds the Pools of the jobs that have been read."""
     views = filter(None, map(session.catalog.scheduled, session.catalog.keys(SCHEDULED_JOBS)))
     for namespace in {view.key.namespace for view in views if view.job and view.job.spec.pool}:
-        if not await session.try_load(POOLS, namespace):
-            session.catalog.hidden_pools.add(namespace)
+        await session.try_load(POOLS, namespace)
 
 
 async def load_owners(session: Session) -> None:

@@ -1,8 +1,9 @@
 """What every view starts from: the objects at one moment, and the parameters of an address."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import TypeVar
 
 from rondo.api.base import Json, parse_instant
@@ -10,12 +11,12 @@ from rondo.api.commands import Command
 from rondo.api.conditions import Finding
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import Key
-from rondo.api.resources import SCHEDULED_JOBS, Resource
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, Resource
 from rondo.client.catalog import KINDS, Catalog, JobView
 from rondo.client.explain.health.summaries import Summary, summary
 from rondo.client.explain.instances import Instances
 from rondo.errors import InputError, shown
-from rondo.ui.problems import PageError, no_such, out_of_sight
+from rondo.ui.problems import Notice, PageError
 
 _Item = TypeVar("_Item")
 
@@ -27,18 +28,21 @@ class ViewInputs:
     namespace: str | None = None
     """The one that is listed. The Catalog may also hold upstreams from others."""
     flags: str = ""
-    refused: Collection[Resource] = ()
-    """The kinds that the user may not read."""
 
     def keys(self, kind: Resource) -> list[Key]:
         return self.catalog.keys(kind, self.namespace)
 
     def missing(self, kind: Resource, key: Key) -> PageError:
         """Only what has been looked for can be said not to exist."""
-        is_hidden = kind in self.refused or self.namespace not in (None, key.namespace)
-        if kind == SCHEDULED_JOBS:
-            is_hidden = self.catalog.is_hidden(key)
-        return out_of_sight(kind, key) if is_hidden else no_such(self.catalog, kind, key)
+        is_hidden = self.catalog.is_refused(kind, key.namespace) or self.namespace not in (None, key.namespace)
+        if self.catalog.is_hidden(key) if kind == SCHEDULED_JOBS else is_hidden:
+            message = f"The dashboard does not read namespace {key.namespace}, or you may not read its {kind.kind}s."
+            cure = f"Try rondo ui -n {key.namespace}, or ask the owners of that namespace."
+            return PageError(HTTPStatus.FORBIDDEN, Notice(f"{key.name} cannot be shown", message, cure))
+        title = "No such Pipeline" if kind == PIPELINES else "No such job"
+        message = f"Namespace {key.namespace} has no {kind.kind} {key.name}."
+        cure = "Add its file to -f." if self.catalog.from_files else "If it is created, it appears here."
+        return PageError(HTTPStatus.NOT_FOUND, Notice(title, message, cure))
 
     def summary(self, kind: Resource, key: Key) -> Summary:
         return summary(self.catalog, kind, key, self.now)

@@ -45,7 +45,9 @@ def overview(inputs: ViewInputs, query: Query) -> Json:
         "groups": Counter(map(_group, jobs)),
         "backfills": sum(job.kind == BACKFILLS.kind for job in jobs),
         "others": sum(job.kind not in (kind.kind for kind in KINDS) for job in jobs),
-        "unchecked": [kind.kind for kind in (*KINDS, *OTHER_KINDS) if kind in inputs.refused],
+        "unchecked": [
+            kind.kind for kind in (*KINDS, *OTHER_KINDS) if inputs.catalog.is_refused(kind, inputs.namespace)
+        ],
         "unreported": sum(job.health.healthy is None for job in jobs),
     }
     pipelines = (inputs.summary(PIPELINES, key) for key in inputs.keys(PIPELINES) if query.admits(key))

@@ -7,9 +7,10 @@ per-minute upstream reads as a line or two. It keeps its own stack, and explains
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rondo.api.commands import Command, rondo
+from rondo.api.commands import Command, kubectl, rondo
 from rondo.api.conditions import READY, finding_in
 from rondo.api.names import Key
+from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
 from rondo.api.resources import POOLS
 from rondo.api.scheduledjob_status import State, Trigger
@@ -19,25 +20,20 @@ from rondo.client.explain.picks import PREVIOUS_RULE
 from rondo.client.explain.queue_reasons import stall_of
 from rondo.client.explain.why.advice import mend_or_report, remedies
 from rondo.client.explain.why.holdups import holdups, with_alike_before
-from rondo.client.explain.why.pool_line import pool_line
-from rondo.errors import InputError
+from rondo.errors import InputError, count
 
 MAX_STEPS = 10_000
 
 _EFFORT_PER_STEP = 300_000  # in picks
 _EFFORT = 3_000_000
+_SHOWN_HOLDERS = 8
 _AHEAD = "it is ahead in the queue"
 _RETRIED = "the oldest instance that is being retried"
 _TURNS = (Reason.AWAITING_TURN, Reason.CONCURRENCY_LIMIT, Reason.CONCURRENCY_FORBIDDEN, Reason.REPLACING)
 _UPSTREAMS_FAULT = (Status.CANCELLED, Status.SKIPPED)
 _NEEDS_A_RERUN = (*_UPSTREAMS_FAULT, Status.FAILED, Status.UNKNOWN, Status.NOT_SCHEDULED)
 _PASSED_DOWN = ("", Reason.UPSTREAM_FAILED, Reason.UPSTREAM_NOT_SCHEDULED, Reason.UPSTREAM_SKIPPED)
-_ORDER = {
-    state: rank
-    for rank, state in enumerate(
-        (Status.FAILED, Status.CANCELLED, Status.SKIPPED, Status.UNKNOWN, Status.NOT_SCHEDULED, Status.WAITING)
-    )
-}
+_ORDER = (Status.FAILED, Status.CANCELLED, Status.SKIPPED, Status.UNKNOWN, Status.NOT_SCHEDULED, Status.WAITING)
 
 
 class Step(NamedTuple):
@@ -88,6 +84,14 @@ def idle(key: Key, on_request: bool) -> Step:
 
 def _waits_for_others(instance: InstanceView) -> bool:
     return instance.state == Status.WAITING and instance.reason != Reason.AWAITING_MARK
+
+
+def _crowding(pool: Pool, place: int | None) -> str:
+    slots, queued = pool.spec.slots, pool.status.queued
+    held = f"{pool.status.used:,} of {count(slots, 'slot')} held" if slots else "it is paused by slots: 0"
+    if place:
+        return f"{held}; this instance is {'next' if place == 1 else f'number {place}'} of {queued:,} in the queue"
+    return f"{held}; {count(queued, 'instance')} in the queue" if queued else held
 
 
 class Walk:
@@ -143,7 +147,7 @@ class Walk:
             kind = (each.reason, "") if each.state in _UPSTREAMS_FAULT and each.reason in _PASSED_DOWN else kind
             groups.setdefault((each.state, *kind), []).append(each)
         self._spent += instances.effort - before
-        for kind_ in sorted(groups, key=lambda kind: _ORDER.get(kind[0], len(_ORDER))):
+        for kind_ in sorted(groups, key=lambda kind: _ORDER.index(kind[0]) if kind[0] in _ORDER else len(_ORDER)):
             yield Group(depth, rule, groups[kind_])
         if unjudged:
             message = "also unfinished: to see the cause, run rondo why with this job and time"
@@ -228,18 +232,30 @@ class Walk:
                 yield Step(depth, upstream, blocker.planned_times, "Hidden", Reason.FORBIDDEN, message, root=True)
 
     def _pool(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[Step | Command]:
-        namespace = instances.key.namespace
+        """Who holds the slots of the Pool that an instance waits for, and who is next."""
+        catalog, namespace = self._catalog, instances.key.namespace
         key = Key(namespace, instances.job.spec.pool or "")
-        line = pool_line(self._catalog, key, waiter)
         is_told = any(step.kind == POOLS.kind and step.key == key for step in self._steps)
-        yield Step(depth, key, (), line.state, message=line.message, root=True, repeated=is_told, kind=POOLS.kind)
-        for holder in () if is_told else line.holders:
+        step = Step(depth, key, (), "Hidden", root=True, repeated=is_told, kind=POOLS.kind)
+        if not (catalog.body(POOLS, key) and isinstance(pool := catalog.subject(POOLS, key), Pool)):
+            why = "you may not list Pools" if catalog.is_refused(POOLS, namespace) else "the Pool could not be read"
+            yield step._replace(message=f"{why}, so the jobs that hold its slots or are queued cannot be shown")
+            return
+        status, queue = pool.status, [(each.scheduled_job, each.planned_time) for each in pool.status.next]
+        place = next((index for index, each in enumerate(queue, 1) if each == (waiter.key.name, waiter.planned)), None)
+        yield step._replace(state="Full" if pool.spec.slots else "Paused", message=_crowding(pool, place))
+        for holder in () if is_told else status.holders[:_SHOWN_HOLDERS]:
             times = [] if holder.planned_time is None else [holder.planned_time]
             yield Step(depth + 1, Key(namespace, holder.scheduled_job), times, Status.RUNNING, rule="it holds a slot")
-        if (first := line.next) and not is_told:
+        for first in () if is_told or place == 1 else status.next[:1]:
             rule = f"it is next, with priority {first.priority}" + (", for a Backfill" if first.backfill else "")
             yield Step(depth + 1, Key(namespace, first.scheduled_job), [first.planned_time], Status.QUEUED, rule=rule)
-        yield from filter(None, [line.command])
+        if not pool.spec.slots:
+            yield kubectl("When its jobs may run again, raise slots", namespace, "edit", f"pool/{key.name}")
+        elif status.used > _SHOWN_HOLDERS:
+            yield kubectl(
+                "See which jobs hold the slots, and which are queued", namespace, "describe", f"pool/{key.name}"
+            )
 
     def _runs_ahead(self, instances: Instances, queued: InstanceView, depth: int) -> Iterator[Group | Step]:
         for active in instances.job.status.active:
