@@ -1,6 +1,7 @@
 """Ending an instance by hand: as Cancelled, or as Succeeded or Failed without a run."""
 
 import secrets
+import time
 from collections.abc import AsyncIterator, Container, Iterable, Sequence
 from typing import NamedTuple
 
@@ -99,6 +100,7 @@ async def send_request(
         to=to,
         manual=manual,
         force=how.force,
+        issued_at=int(time.time()),  # so that the operator can tell an old one that a saved manifest has brought back
         by=details.by,
         note=details.note,
     )
@@ -135,7 +137,7 @@ def refuse_early_approval(
 
 
 def _objection(instances: Instances, times: Sequence[int], marked: Container[tuple[Key, int]]) -> Objection | None:
-    if found := instances.objection(times, lambda key, time: (key, time) in marked):
+    if found := instances.objection(times, lambda *instance: instance in marked):
         return found
     # Of upstreams that the user may not read, the job's status tells.
     hidden = set(map(str, instances.hidden)) if instances.job.spec.external else set()

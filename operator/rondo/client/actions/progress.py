@@ -1,7 +1,6 @@
 """Following the Backfills of one repair: to their acceptance, and to their end."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from rondo.api.backfill import BackfillSpec, BackfillStatus, Phase
 from rondo.api.base import Json
@@ -23,16 +22,6 @@ ENDED = (Phase.COMPLETE, Phase.FAILED)
 
 Draw = Callable[[Key, list[BackfillStatus]], None]
 """Is given a job, or several named as one, and the statuses of its Backfills, whenever they may have changed."""
-
-
-class _Launched(NamedTuple):
-    key: Key
-    job: Key
-    chained: bool
-    """Under dependsOnPrevious, one failure holds all the later instances, so the Backfill would never end."""
-
-    def has_failed(self, status: BackfillStatus) -> bool:
-        return status.phase == Phase.FAILED or (self.chained and status.failed > 0)
 
 
 def _status(watcher: Watcher, key: Key) -> BackfillStatus:
@@ -63,39 +52,31 @@ async def await_acceptance(session: Session, limit: TimeLimit, key: Key, job: Ke
 
 async def await_completion(session: Session, launch: Launch, limit: TimeLimit, draw: Draw) -> list[BackfillStatus]:
     """Raises at the first Backfill that fails, since those that read it may wait for ever."""
-    backfills = [
-        _Launched(key_of(body), part.key, _is_chained(session.catalog, part))
-        for body, part in zip(launch.bodies, launch.parts, strict=True)
-    ]
+    parts = dict(zip(map(key_of, launch.bodies), launch.parts, strict=True))
+    latest: dict[Key, BackfillStatus] = {}
 
-    def statuses() -> list[BackfillStatus]:
-        return [_status(watcher, each.key) for each in backfills]
+    def unended_jobs() -> list[Key]:
+        return [part.key for key, part in parts.items() if latest[key].phase not in ENDED]
+
+    def failed() -> Key | None:
+        return next((key for key, part in parts.items() if _has_failed(session.catalog, part, latest[key])), None)
 
     def is_over() -> bool:
         by_job: dict[Key, list[BackfillStatus]] = {}
-        for backfill, status in zip(backfills, latest := statuses(), strict=True):
-            by_job.setdefault(launch.whole or backfill.job, []).append(status)
-        for job, mine in by_job.items():
-            draw(job, mine)
-        return all(each.phase in ENDED for each in latest) or any(map(_Launched.has_failed, backfills, latest))
+        for key, part in parts.items():
+            latest[key] = _status(watcher, key)
+            by_job.setdefault(launch.whole or part.key, []).append(latest[key])
+        for job, statuses in by_job.items():
+            draw(job, statuses)
+        return failed() is not None or not unended_jobs()
 
-    async def check() -> None:
-        unended = (each for each, status in zip(backfills, statuses(), strict=True) if status.phase not in ENDED)
-        await session.check_operator(SCHEDULED_JOBS, next(unended).job)
-
-    namespaces = {each.key.namespace for each in backfills}
+    namespaces = {key.namespace for key in parts}
     async with session.watch(BACKFILLS, namespaces, f"{REPAIR_LABEL}={launch.repair_id}") as watcher, limit.enforced():
-        await watcher.until_checking(is_over, check)
-    final = statuses()
-    for backfill, status in zip(backfills, final, strict=True):
-        if backfill.has_failed(status):
-            rest = (
-                "; the rest of the repair continues, except for what depends on the failure"
-                if any(each.phase not in ENDED for each in final)
-                else ""
-            )
-            raise Failure(await _failure_of(session, watcher.bodies[backfill.key], backfill.job, rest))
-    return final
+        await watcher.until_checking(is_over, lambda: session.check_operator(SCHEDULED_JOBS, unended_jobs()[0]))
+    if key := failed():
+        rest = "; the rest of the repair continues, except for what depends on the failure" if unended_jobs() else ""
+        raise Failure(await _failure_of(session, watcher.bodies[key], parts[key].key, rest))
+    return list(latest.values())
 
 
 async def _failure_of(session: Session, backfill: Json, job: Key, rest: str) -> str:
@@ -121,6 +102,8 @@ async def _failure_of(session: Session, backfill: Json, job: Key, rest: str) -> 
     return f"{subject}{cause}{rest}. See {look}"
 
 
-def _is_chained(catalog: Catalog, part: PlannedBackfill) -> bool:
+def _has_failed(catalog: Catalog, part: PlannedBackfill, status: BackfillStatus) -> bool:
+    """Under dependsOnPrevious, one failure holds all the later instances, so the Backfill would never end."""
     view = catalog.scheduled(part.key)
-    return bool(view and view.job and view.job.spec.depends_on_previous) and not part.spec.ignore_dependencies
+    is_chained = bool(view and view.job and view.job.spec.depends_on_previous) and not part.spec.ignore_dependencies
+    return status.phase == Phase.FAILED or (is_chained and status.failed > 0)

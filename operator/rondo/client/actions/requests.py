@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from rondo.api.base import Json, format_instant
+from rondo.api.base import Json
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key, echo
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, Resource, key_of
 from rondo.client.actions.writes import saving
@@ -60,10 +60,6 @@ class Watched:
 
         The annotations `beside` it go into the same write.
         """
-        if channel == REQUEST:
-            # By this time the operator can tell an old request that a saved manifest has brought back.
-            stamped = json.loads(value) | {"issuedAt": format_instant(int(time.time()))}
-            value = json.dumps(stamped, separators=(",", ":"))
         written = await self._write(channel, {**(beside or {}), channel.annotation: value})
         sent = int(written["metadata"]["resourceVersion"])
 

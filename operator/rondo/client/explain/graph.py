@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from rondo.api.dependency import Dependency, OnFailure, OnMissing, Require, Rule
+from rondo.api.dependency import Dependency, OnFailure, Rule
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS
@@ -87,12 +87,8 @@ def _label(dependency: Dependency) -> str:
     """The rule, and whatever else is not the default."""
     if dependency.rule == Rule.SAME_TIME:
         return "after" + (f", onFailure {OnFailure.CONTINUE}" if dependency.on_failure == OnFailure.CONTINUE else "")
-    parts = [f"Window: {describe_window(dependency.window)}" if dependency.window else dependency.rule.value]
-    for name, value, default in (
-        ("require", dependency.require, Require.ALL),
-        ("onFailure", dependency.on_failure, OnFailure.WAIT),
-        ("onMissing", dependency.on_missing, OnMissing.SKIP),
-    ):
-        if value != default:
-            parts.append(f"{name} {value}")
-    return ", ".join(parts)
+    rule = f"Window: {describe_window(dependency.window)}" if dependency.window else dependency.rule.value
+    options = dependency.model_dump(
+        include={"require", "on_failure", "on_missing"}, by_alias=True, exclude_defaults=True
+    )
+    return ", ".join([rule, *(f"{name} {value}" for name, value in options.items())])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 from heapq import merge
+from operator import attrgetter
 from typing import NamedTuple
 
 from rondo.api.backfill import Backfill
@@ -31,6 +32,7 @@ from rondo.workloads.instances.children import Try, job_name
 # `states` judges no more than this much: an instance costs as much as `_COST` picks.
 _EFFORT = 400_000
 _COST = 200
+_planned = attrgetter("planned")
 
 
 class Status(StrEnum):
@@ -97,7 +99,8 @@ class Instances:
         self.catalog, self.key, self.now = catalog, key, int(now)
         self.job, self.record, self.zone = view.job, view.record, view.zone
         self._due_through = -(2**62) if catalog.from_files else self.now
-        self._spent = 0
+        self.effort = 0
+        """How much judging has been done, in picks."""
         status = self.job.status
         # A failure may stay in `unrepaired` after newer instances have pushed it out of `recent`.
         self._ended = (*filter(None, [status.unrepaired]), *reversed(status.recent))
@@ -121,9 +124,9 @@ class Instances:
         times = self.record.timeline.times(start, end)
         codes = self.record.standings(times)
         states = [_BY_OUTCOME[code][0] for code in codes]
-        index, spent = codes.find(Outcome.NONE), self._spent
+        index, spent = codes.find(Outcome.NONE), self.effort
         while index >= 0 and times[index] <= self._due_through:
-            exact = self._spent - spent < _EFFORT or times[index] in self._begun
+            exact = self.effort - spent < _EFFORT or times[index] in self._begun
             states[index] = self._unfinished(times[index]).state if exact else Status.WAITING
             index = codes.find(Outcome.NONE, index + 1)
         return times, states
@@ -203,7 +206,7 @@ class Instances:
     def waits(self, planned: int, rerun: bool = False) -> tuple[Wait, ...]:
         """What the upstreams that can be seen have against an instance, or against a rerun of it."""
         verdict = self._gate.backlog(self._lane(self.ledger_of(planned), rerun)).judge(planned)
-        self._spent += _COST + verdict.picks
+        self.effort += _COST + verdict.picks
         return verdict.waits
 
     def objection(self, times: Sequence[int], is_covered: Callable[[Key, int], bool]) -> Objection | None:
@@ -211,11 +214,6 @@ class Instances:
         if not self.job.spec.external or self.links.updating:
             return None
         return objection(self._gate, times, lambda planned: self._lane(self.ledger_of(planned)), is_covered)
-
-    @property
-    def effort(self) -> int:
-        """How much judging has been done, in picks."""
-        return self._spent
 
     def ledger_of(self, planned: int) -> BackfillLedger | None:
         return self._ledgers.get(planned)
@@ -333,10 +331,6 @@ class Instances:
 
 def _as_instance(run: RecordedTry) -> Instance:
     return Instance(**{name: value for name, value in run if name in Instance.model_fields})
-
-
-def _planned(instance: InstanceView) -> int:
-    return instance.planned
 
 
 def _ended_as(run: RecordedTry, code: int) -> bool:

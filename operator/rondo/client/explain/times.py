@@ -107,12 +107,8 @@ def find_instance(instances: Instances, text: str, manual: bool | None = None, n
 
 
 def times_meant(text: str, instances: Instances) -> tuple[int, int]:
-    """The range that a TIME other than `last` stands for."""
-    return _meant(text, clock_for(instances.zone.key), instances.now)
-
-
-def _meant(text: str, clock: Clock, now: int) -> tuple[int, int]:
-    """A date is a whole day, and a bare time of day is its latest occurrence."""
+    """The range that a TIME other than `last` stands for: a date's whole day, or a time of day's latest occurrence."""
+    clock, now = clock_for(instances.zone.key), instances.now
     if match := _CLOCK_TIME.fullmatch(text):
         wall = clock.day_of(now) * DAY + int(match[1]) * HOUR + int(match[2]) * MINUTE
         start = clock.instant_of(wall if clock.instant_of(wall) <= now else wall - DAY)

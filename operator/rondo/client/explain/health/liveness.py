@@ -5,27 +5,25 @@ since which the work is due. Where that is not known exactly, the latest possibl
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, cast
-
-from pydantic import ValidationError
+from typing import NamedTuple
 
 from rondo.api.base import Json, parse_instant
-from rondo.api.conditions import READY, find_condition, holds
+from rondo.api.conditions import READY, Finding, find_condition, holds
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.limits import MAX_QUEUED_MANUAL
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, SEND_TEST_ANNOTATION, echo
 from rondo.api.notifier import MAX_DELIVERIES, TEST, Notifier
 from rondo.api.pipeline import Pipeline
 from rondo.api.reasons import Reason
-from rondo.api.resources import SCHEDULED_JOBS
+from rondo.api.resources import SCHEDULED_JOBS, key_of
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, State, Trigger
 from rondo.api.schema.crds import KINDS
+from rondo.client.catalog import Catalog
 from rondo.client.explain.queue_reasons import is_abandoned
 from rondo.client.explain.times import span
 from rondo.kinds.healthy import Subject
 from rondo.kinds.notifier.deliveries import START_SECONDS
-from rondo.kinds.scheduledjob.reading import Unreadable, read_job
 from rondo.workloads.continuous.pod_state import noticeable_since
 from rondo.workloads.instances.children import Try, job_name
 from rondo.workloads.jobs import Job
@@ -41,12 +39,9 @@ class _Duty(NamedTuple):
 
 def neglect(body: Json, now: float, patience: float, children: Iterable[Json] = ()) -> str | None:
     """`lag` for an object as the API server returns it, with those of its Jobs or pods that are at hand."""
-    kind = body.get("kind", SCHEDULED_JOBS.kind)
-    try:
-        subject = (
-            read_job(body) if kind == SCHEDULED_JOBS.kind else cast(Subject, KINDS[kind].model.model_validate(body))
-        )
-    except (ValidationError, Unreadable):
+    kind, catalog = KINDS[body.get("kind", SCHEDULED_JOBS.kind)].resource, Catalog()
+    catalog.put(kind, body)
+    if isinstance(subject := catalog.subject(kind, key_of(body)), Finding):
         return None
     sign = lag(subject, body, now, patience, {each["metadata"]["name"]: each for each in children})
     return sign and f"{subject.metadata.name}: {sign}"
