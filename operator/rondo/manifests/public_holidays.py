@@ -35,12 +35,6 @@ class Place(NamedTuple):
     is_nationwide: bool = False
 
 
-class HolidayCalendar(NamedTuple):
-    manifest: Json
-    doubt: str | None
-    """Why it is not valid to the end of the last year, and what to do."""
-
-
 def parse_years(text: str) -> list[int]:
     words = [word.strip() for word in text.split(",")]
     if not all(word.isascii() and word.isdigit() and len(word) == 4 for word in words):
@@ -55,7 +49,8 @@ def parse_years(text: str) -> list[int]:
 
 def holiday_calendar(
     name: str, years: Sequence[int], place: Place, categories: Sequence[str], today: date
-) -> HolidayCalendar:
+) -> tuple[Json, str | None]:
+    """The manifest, and if it is not valid to the end of the last year, why and what to do."""
     # A job could not run before the Calendar's first year.
     years = range(min(years[0], today.year), years[-1] + 1)
     found, doubts = _populated(place, categories, years)
@@ -82,7 +77,7 @@ def holiday_calendar(
     body = {"apiVersion": API_VERSION, "kind": CALENDARS.kind, "metadata": {"name": name}, "spec": spec}
     for flaw in admission_flaws(KINDS[CALENDARS.kind], body):
         raise InputError(f"{flaw.field}: {flaw.message}{'' if 'metadata' in flaw.field else ': ask for fewer years'}")
-    return HolidayCalendar(body, doubt)
+    return body, doubt
 
 
 def _populated(place: Place, categories: Sequence[str], years: range) -> tuple["HolidayBase", list[tuple[date, str]]]:

@@ -31,29 +31,21 @@ _OPTIONAL = {
 }
 
 
-def job_template_flaws(template: Json, path: str) -> list[Flaw]:
-    flaws = _template_flaws(template, JOB_TEMPLATE, path)
-    return flaws if _has_error(flaws) else flaws + _limit_flaws(template["spec"]["template"], f"{path}.spec.template")
-
-
-def pod_template_flaws(template: Json, path: str) -> list[Flaw]:
-    flaws = _template_flaws(template, POD_TEMPLATE, path)
-    return flaws if _has_error(flaws) else flaws + _limit_flaws(template, path)
-
-
-def _template_flaws(template: Json, type_: str, path: str) -> list[Flaw]:
-    strays = [Flaw(*stray) for stray in stray_fields(template, type_, path)]
+def template_flaws(template: Json, type_: str, path: str) -> list[Flaw]:
+    """`type_` is JOB_TEMPLATE or POD_TEMPLATE."""
+    flaws = [Flaw(*stray) for stray in stray_fields(template, type_, path)]
     # The operator's words for those fields stand alone.
-    named = {flaw.field for flaw in strays}
-    return strays + [flaw for flaw in _flaws(template, reference(type_), path) if flaw.field not in named]
-
-
-def _limit_flaws(pod_template: Json, path: str) -> list[Flaw]:
+    named = {flaw.field for flaw in flaws}
+    flaws += (flaw for flaw in _flaws(template, reference(type_), path) if flaw.field not in named)
+    if _has_error(flaws):
+        return flaws
+    if type_ == JOB_TEMPLATE:
+        template, path = template["spec"]["template"], f"{path}.spec.template"
     try:
-        pod_spec_with(pod_template, path, {})
+        pod_spec_with(template, path, {})
     except TemplateError as error:
-        return [Flaw(error.field, error.complaint)]
-    return []
+        flaws.append(Flaw(error.field, error.complaint))
+    return flaws
 
 
 def _has_error(flaws: list[Flaw]) -> bool:

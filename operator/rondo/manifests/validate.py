@@ -10,6 +10,7 @@ from rondo.api.base import ObjectMeta
 from rondo.api.calendar import CalendarSpec
 from rondo.api.dependency import OnMissing
 from rondo.api.limits import MAX_INSTANCES
+from rondo.api.markers import JOB_TEMPLATE, POD_TEMPLATE
 from rondo.api.names import API_VERSION, Key
 from rondo.api.notifier import NotifierSpec, Occasion
 from rondo.api.parameters import override_problem
@@ -27,7 +28,7 @@ from rondo.manifests.admission import admission_flaws, name_of
 from rondo.manifests.pipelines import expand_manifest, with_task_name
 from rondo.manifests.read import Manifest, Problem
 from rondo.manifests.run_checks import job_flaws, pool_flaws
-from rondo.manifests.templates import job_template_flaws, pod_template_flaws
+from rondo.manifests.templates import template_flaws
 from rondo.planning.cron_parsing import either_day_warning
 from rondo.planning.dependency_order import BREAK_CYCLE, describe_cycle, order_jobs
 from rondo.planning.errors import ScheduleError
@@ -99,7 +100,7 @@ def validate(
         elif manifest.kind == NOTIFIERS.kind:
             flaws += _notifier_flaws(NotifierSpec.model_validate(manifest.body["spec"]))
         elif manifest.kind == CONTINUOUS_JOBS.kind:
-            flaws += pod_template_flaws(manifest.body["spec"]["template"], "spec.template")
+            flaws += template_flaws(manifest.body["spec"]["template"], POD_TEMPLATE, "spec.template")
         elif manifest.kind == SCHEDULED_JOBS.kind:
             key = key._replace(name=name_of(manifest.metadata))
             sources[manifest.kind][key] = manifest
@@ -108,7 +109,7 @@ def validate(
             if all(flaw.warning for flaw in flaws):
                 report.jobs[key] = ScheduledJob(metadata=ObjectMeta(name=key.name, namespace=key.namespace), spec=spec)
             if not schedules_only and not spec.external:
-                flaws += job_template_flaws(spec.job_template, "spec.jobTemplate")
+                flaws += template_flaws(spec.job_template, JOB_TEMPLATE, "spec.jobTemplate")
         report.problems += (Problem(manifest, flaw) for flaw in flaws)
 
     report.problems += _take_calendars(report, calendars, sources[CALENDARS.kind], partial)
@@ -208,7 +209,7 @@ def _notifier_flaws(spec: NotifierSpec) -> Iterator[Flaw]:
     ):
         message = "Recovered only follows a notice of trouble: add Failed, Late or Unhealthy"
         yield Flaw("spec.events", message, warning=True)
-    yield from job_template_flaws(spec.job_template, "spec.jobTemplate")
+    yield from template_flaws(spec.job_template, JOB_TEMPLATE, "spec.jobTemplate")
 
 
 def _graph_problems(report: Report, pipelines: Collection[Key], partial: bool) -> Iterator[Problem]:

@@ -4,8 +4,8 @@ import copy
 
 import pytest
 
-from rondo.api.markers import POD_TEMPLATE
-from rondo.manifests.templates import job_template_flaws
+from rondo.api.markers import JOB_TEMPLATE, POD_TEMPLATE
+from rondo.manifests.templates import template_flaws
 from rondo.manifests.validate import validate
 from rondo.workloads.templates import TemplateError, refuse_stray_fields
 from tests.unit.manifests.builders import job, parsed, pod, stream
@@ -43,5 +43,5 @@ def test_a_value_of_the_wrong_shape_is_a_mistake_wherever_it_stands():
             right = parent[key]
             for wrong in ([[1]], True):
                 parent[key] = wrong
-                assert not all(flaw.warning for flaw in job_template_flaws(template, "t")), template
+                assert not all(flaw.warning for flaw in template_flaws(template, JOB_TEMPLATE, "t")), template
             parent[key] = right
