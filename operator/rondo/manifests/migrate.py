@@ -15,12 +15,17 @@ from rondo.manifests.documents import read_documents
 from rondo.manifests.read import Manifest
 from rondo.manifests.validate import validate
 from rondo.planning.zoned_schedule import schedule_for
-from rondo.planning.zones import DAY
+from rondo.planning.zones import DAY, HOUR, MINUTE
 from rondo.workloads.tracking import LAST_APPLIED, tracking_marks
 
 _SCHEDULED_TIMESTAMP = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 _ZONE_PREFIX = re.compile(r"(?:CRON_)?TZ=(\S+)\s+(.*)", re.DOTALL)
 _EVERY = re.compile(r"@every (?:([0-9]{1,4})h)?(?:([0-9]{1,4})m)?(?:([0-9]{1,6})s)?")
+_ALIGNED = {
+    **{minutes * MINUTE: f"*/{minutes} * * * *" for minutes in range(1, 60) if 60 % minutes == 0},
+    **{hours * HOUR: f"0 */{hours} * * *" for hours in range(1, 24) if 24 % hours == 0},
+    DAY: "0 0 * * *",
+}
 _YEARS_AHEAD = 10
 
 
@@ -72,14 +77,7 @@ def _aligned(schedule: str) -> str | None:
     if not every:
         return None
     hours, minutes, seconds = (int(part or 0) for part in every.groups())
-    minutes, seconds = divmod(hours * 3600 + minutes * 60 + seconds, 60)
-    if seconds or not minutes:
-        return None
-    if minutes < 60 and 60 % minutes == 0:
-        return f"*/{minutes} * * * *"
-    if minutes % 60 == 0 and 1440 % minutes == 0:
-        return f"0 */{minutes // 60} * * *" if minutes < 1440 else "0 0 * * *"
-    return None
+    return _ALIGNED.get(hours * HOUR + minutes * MINUTE + seconds)
 
 
 def _portable(metadata: Json) -> Json:

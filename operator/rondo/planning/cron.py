@@ -34,19 +34,6 @@ def _bits(positions: Collection[int]) -> int:
 class Cron:
     """Ranges are [low, high) in wall time. The days of a month are a bit mask, so sparse schedules skip by months."""
 
-    __slots__ = (
-        "_days",
-        "_either",
-        "_every_day",
-        "_hours",
-        "_minutes",
-        "_months",
-        "_nths",
-        "_per_day",
-        "_step",
-        "_weekdays",
-    )
-
     def __init__(
         self,
         minutes: Collection[int],

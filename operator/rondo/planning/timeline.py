@@ -29,8 +29,6 @@ class Reign(NamedTuple):
 class Timeline:
     """Planned times whatever the job's lifetime is. Every range is [start, end)."""
 
-    __slots__ = ("epochs", "known_before", "reigns")
-
     def __init__(self, epochs: Epochs) -> None:
         starts = starts_of(epochs)
         self.epochs = epochs

@@ -32,8 +32,6 @@ def minutes_before(second: int) -> int:
 class WorkingSchedule:
     """Stands in for a Cron. Ranges are [low, high) in wall time."""
 
-    __slots__ = ("_odd_days", "_usual", "exceptions", "placement", "times", "week")
-
     def __init__(self, placement: Placement, week: frozenset[Weekday], exceptions: Mapping[int, int]) -> None:
         """`exceptions` gives, by day, the minutes that differ from those of an ordinary week."""
         self.placement, self.week, self.exceptions = placement, week, exceptions

@@ -21,8 +21,6 @@ END = day_number(date(9900, 1, 1)) * DAY
 class ZonedSchedule:
     """Every range is [start, end), and lies between BEGINNING and END."""
 
-    __slots__ = ("_cron", "clock", "expression", "follows_real_clock", "period", "time_zone", "zone")
-
     def __init__(
         self, schedule: str, time_zone: str, period: Period | None, on_working_days: WorkingSchedule | None = None
     ) -> None:
