@@ -148,20 +148,25 @@ def create_app(
     return app
 
 
-async def serve(
-    source: Source, lock: Lock, port: int, on_ready: Callable[[str], None], ticketed: TicketedActions | None = None
-) -> None:
+async def serve(source: Source, port: int, say: Callable[[str], None], ticketed: TicketedActions | None = None) -> None:
     """Until cancelled. Port 0 is any that is free."""
-    runner = web.AppRunner(
-        create_app(source, lock, ticketed=ticketed), access_log=None, handler_cancellation=True, shutdown_timeout=0.1
-    )
+
+    def announce(secret: str) -> None:
+        """In the fragment, which a browser sends to no server. A script may have read only the first line."""
+        with suppress(BrokenPipeError):
+            say(f"To unlock it, open {address}#secret={secret} (this link works for one browser)")
+
+    lock = Lock(announce)
+    app = create_app(source, lock, ticketed=ticketed)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
     try:
         try:
             await web.TCPSite(runner, "127.0.0.1", port).start()
         except OSError as error:
             raise InputError(f"cannot listen on port {port} ({error.strerror}): choose another with --port") from None
-        on_ready(f"http://127.0.0.1:{runner.addresses[0][1]}/")
+        address = f"http://127.0.0.1:{runner.addresses[0][1]}/"
+        say(f"The dashboard is at {address} (Ctrl-C ends it)")
         lock.announce()
         await source.run()
     finally:

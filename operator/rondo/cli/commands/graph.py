@@ -3,8 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -25,15 +24,8 @@ from rondo.client.explain.health.summaries import ON_REQUEST
 from rondo.client.explain.health.verdict import Health, health_of
 from rondo.manifests.read import read_manifests
 
+GraphFormat = Literal["tree", "mermaid", "dot", "json", "yaml"]
 _Namer = Callable[[Key], str]
-
-
-class GraphFormat(StrEnum):
-    TREE = "tree"
-    MERMAID = "mermaid"
-    DOT = "dot"
-    JSON = "json"
-    YAML = "yaml"
 
 
 async def graph_command(
@@ -51,7 +43,7 @@ async def graph_command(
     filenames: Annotated[list[str] | None, file_option("Draw these manifests, with no cluster.")] = None,
     recursive: Recursive = False,
     all_namespaces: AllNamespaces = False,
-    output: Annotated[GraphFormat, typer.Option("--output", "-o", help="How to draw it.")] = GraphFormat.TREE,
+    output: Annotated[GraphFormat, typer.Option("--output", "-o", help="How to draw it.")] = "tree",
 ) -> None:
     """Draw the dependencies between jobs, from the cluster or from files."""
     around, health = None, dict[Key, Health]()
@@ -79,9 +71,9 @@ async def graph_command(
         health = {key: health_of(catalog, SCHEDULED_JOBS, key, now, patience) for key in catalog.keys(SCHEDULED_JOBS)}
     graph = job_graph(catalog, around)
     warn_if_behind((node.key, health[node.key]) for node in graph.nodes if node.key in health)
-    if output in (GraphFormat.JSON, GraphFormat.YAML):
+    if output in ("json", "yaml"):
         show_data(_data(graph, health), Format(output))
-    elif output == GraphFormat.TREE and not graph.nodes:
+    elif output == "tree" and not graph.nodes:
         tell("No ScheduledJobs to draw.")
     else:
         show(draw(graph._replace(nodes=[_marked(node, health.get(node.key)) for node in graph.nodes]), output))
@@ -95,7 +87,7 @@ def _marked(node: JobNode, health: Health | None) -> JobNode:
 
 def draw(graph: JobGraph, output: GraphFormat) -> Iterator[str]:
     qualified = len({node.key.namespace for node in graph.nodes}) > 1
-    painters = {GraphFormat.TREE: _tree, GraphFormat.MERMAID: _mermaid, GraphFormat.DOT: _dot}
+    painters = {"tree": _tree, "mermaid": _mermaid, "dot": _dot}
     return painters[output](graph, lambda key: str(key) if qualified else key.name)
 
 

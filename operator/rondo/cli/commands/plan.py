@@ -2,8 +2,7 @@
 
 import sys
 import time
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,12 +22,6 @@ from rondo.planning.zones import DAY, Clock, clock_for
 _TIME_HELP = "RFC 3339, or a date or local time in --time-zone."
 
 
-class PlanFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    YAML = "yaml"
-
-
 def plan_command(
     filenames: Filenames,
     more: MoreFilenames = None,
@@ -43,8 +36,9 @@ def plan_command(
         ),
     ] = None,
     output: Annotated[
-        PlanFormat, typer.Option("--output", "-o", help="The output format. JSON and YAML give times in UTC.")
-    ] = PlanFormat.TABLE,
+        Literal["table", "json", "yaml"],
+        typer.Option("--output", "-o", help="The output format. JSON and YAML give times in UTC."),
+    ] = "table",
     time_zone: Annotated[
         str | None,
         typer.Option(
@@ -65,14 +59,14 @@ def plan_command(
     clock = _clock(time_zone or (zones.pop() if len(zones) == 1 else "UTC"))
     first = int(time.time()) if start is None else parse_time("--from", start, clock)
     beyond = first + DAY if end is None else parse_time("--to", end, clock)
-    instances = plan(map(PlanJob.from_manifest, report.jobs.values()), first, beyond)
-    writers = {PlanFormat.JSON: plan_json, PlanFormat.YAML: plan_yaml}
+    jobs = list(map(PlanJob.from_manifest, report.jobs.values()))
+    instances = plan(jobs, first, beyond)
+    writers = {"json": plan_json, "yaml": plan_yaml}
     lines = writers[output](instances) if output in writers else plan_table(instances, clock.zone)
     sys.stdout.writelines(f"{line}\n" for line in lines)
     sys.stdout.flush()
     if unplanned := [key.name for key, job in report.jobs.items() if job.spec.schedule is None]:
         tell(f"these jobs are not in the plan, because they have no schedule: {', '.join(unplanned)}", "note")
-    jobs = list(map(PlanJob.from_manifest, report.jobs.values()))
     for warning in (*unplanned_beginnings(jobs, first, beyond), *unplanned_ends(jobs, beyond), *surprises(instances)):
         tell(warning, "warning")
 

@@ -1,6 +1,5 @@
 """`rondo ui`."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -36,27 +35,14 @@ async def ui_command(
     from rondo.kube.auth.kubeconfig import find_access
     from rondo.kube.connection import Connection
     from rondo.ui.acting.tickets import TicketedActions
-    from rondo.ui.lock import Lock
     from rondo.ui.relogin import Relogin
     from rondo.ui.server import serve
     from rondo.ui.sources import ClusterSource, Source, widest_scope
 
-    addresses: list[str] = []
-
-    def ready(address: str) -> None:
-        addresses.append(address)
-        typer.echo(f"The dashboard is at {address} (Ctrl-C ends it)")
-
-    def announce(secret: str) -> None:
-        """In the fragment, which a browser sends to no server. A script may have read only the first line."""
-        with suppress(BrokenPipeError):
-            typer.echo(f"To unlock it, open {addresses[0]}#secret={secret} (this link works for one browser)")
-
-    lock = Lock(announce)
     if filenames:
         names = [*filenames, *(more or ())]
         catalog = load_catalog(read_manifests(names, recursive), target.namespace or "default")
-        await serve(Source(catalog, ", ".join(names)), lock, port, ready)
+        await serve(Source(catalog, ", ".join(names)), port, typer.echo)
     elif more:
         raise typer.BadParameter(f"to show the manifests in {shown(more[0])}, put -f before it")
     else:
@@ -70,4 +56,4 @@ async def ui_command(
             ticketed = None if read_only else TicketedActions(session.kube, target.patience, target.flags)
             async with Relogin(session.kube, partial(find_access, *place), connect) as relogin:
                 source = ClusterSource(session.kube, namespace, target.flags, relogin)
-                await serve(source, lock, port, ready, ticketed)
+                await serve(source, port, typer.echo, ticketed)

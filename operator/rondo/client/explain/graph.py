@@ -1,6 +1,7 @@
 """Who depends on whom, for drawing."""
 
 from collections.abc import Callable, Collection
+from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
 from rondo.api.dependency import Dependency, OnFailure, Rule
@@ -61,14 +62,15 @@ def in_dependency_order(catalog: Catalog, keys: Collection[Key]) -> list[Key]:
     return list(filter(set(keys).__contains__, order))
 
 
-def reachable(start: Key | list[Key], neighbours: Callable[[Key], list[Key]]) -> set[Key]:
-    frontier = [start] if isinstance(start, Key) else list(start)
-    found = set(frontier)
-    while frontier:
-        fresh = set(neighbours(frontier.pop())) - found
+def reachable(start: Key | list[Key], neighbours: Callable[[Key], list[Key]]) -> AbstractSet[Key]:
+    """The nearest come first."""
+    queue = [start] if isinstance(start, Key) else list(start)
+    found = dict.fromkeys(queue)
+    for key in queue:
+        fresh = dict.fromkeys(each for each in neighbours(key) if each not in found)
         found |= fresh
-        frontier += fresh
-    return found
+        queue += fresh
+    return found.keys()
 
 
 def _node(catalog: Catalog, key: Key) -> JobNode:

@@ -1,5 +1,7 @@
 """Jobs that are connected by dependencies belong side by side."""
 
+from collections.abc import Collection
+
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
@@ -31,7 +33,7 @@ def families(inputs: ViewInputs, query: Query, folding: Folding | None = None) -
     return sorted(found, key=lambda members: len(members) == 1)
 
 
-def _ordered(catalog: Catalog, links: Catalog | Folding, members: set[Key]) -> list[Key]:
+def _ordered(catalog: Catalog, links: Catalog | Folding, members: Collection[Key]) -> list[Key]:
     if len(members) == 1:
         return list(members)
     # Starting from the last jobs puts each upstream just before the first job that needs it.

@@ -1,7 +1,6 @@
 """The jobs as boxes, and their dependencies as arrows that bear the rules."""
 
-from collections import deque
-from itertools import pairwise
+from itertools import islice, pairwise
 from textwrap import wrap
 
 from rondo.api.base import Json
@@ -9,7 +8,7 @@ from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.client.catalog import Catalog
-from rondo.client.explain.graph import Edge, JobNode, job_graph
+from rondo.client.explain.graph import Edge, JobNode, job_graph, reachable
 from rondo.client.explain.health.summaries import summaries
 from rondo.kinds.scheduledjob.dependencies.graph import permits
 from rondo.ui.views.families import families, neighbours
@@ -79,13 +78,8 @@ def _pages(found: list[list[Key]]) -> list[list[list[Key]]]:
 
 
 def _nearest(folding: Folding, centre: Key, members: set[Key]) -> set[Key]:
-    kept, frontier = {centre}, deque([centre])
-    while frontier:
-        for key in neighbours(folding, frontier.popleft()):
-            if key in members and key not in kept and len(kept) < MAX_DRAWN:
-                kept.add(key)
-                frontier.append(key)
-    return kept
+    found = reachable(centre, lambda key: [each for each in neighbours(folding, key) if each in members])
+    return set(islice(found, MAX_DRAWN))
 
 
 def _node(node: JobNode, catalog: Catalog) -> Json:

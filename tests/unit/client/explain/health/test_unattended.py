@@ -8,7 +8,7 @@ from rondo.api.base import format_instant
 from rondo.api.names import RUN_NOW_DETAILS_ANNOTATION
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Trigger
-from rondo.cli.commands.graph import GraphFormat, draw
+from rondo.cli.commands.graph import draw
 from rondo.cli.commands.history import history_data, history_lines
 from rondo.cli.commands.logs import pods_of_try
 from rondo.client.explain.graph import job_graph
@@ -155,7 +155,7 @@ def test_a_job_without_a_schedule_says_so():
     line = summary(pipeline.catalog(), SCHEDULED_JOBS, key("tool"), at("00:00"))
     assert (line.state, line.schedule, line.timing, line.next) == ("Idle", "", "on request", None)
     assert commands(pipeline.why("tool")) == ["run-now tool"]
-    assert list(draw(job_graph(pipeline.catalog()), GraphFormat.MERMAID))[1] == '    job0["tool<br>on request"]'
+    assert list(draw(job_graph(pipeline.catalog()), "mermaid"))[1] == '    job0["tool<br>on request"]'
     with pytest.raises(InputError, match="has no schedule"):
         find_instance(pipeline.instances("tool"), "2026-03-03")
 
