@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from rondo.api.base import Json
 from rondo.api.limits import MAX_NOTE_LENGTH
 from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS, Resource
 from rondo.cli.namespaces import namespace_option
@@ -120,32 +121,29 @@ def one_of(job: object, selector: str | None) -> None:
         raise typer.BadParameter("give JOB or -l, not both" if job else "name a job, or give -l SELECTOR")
 
 
-def _completer(*kinds: Resource) -> Callable[[typer.Context, str], list[str]]:
-    def complete(ctx: typer.Context, incomplete: str) -> list[str]:
-        async def names() -> list[str]:
-            found: list[tuple[Resource, str]] = []
-            given = {name: ctx.params.get(name) for name in ("namespace", "context", "as_user", "as_groups")}
-            kubeconfig = Path(file) if (file := ctx.params.get("kubeconfig")) else None
-            async with Target(**given, kubeconfig=kubeconfig, patience=_COMPLETION_SECONDS).connect() as session:
-                for kind in kinds:
-                    with suppress(Forbidden):
-                        found += [(kind, name) for name in await names_of(session, kind)]
-            if "/" in incomplete:
-                return [f"{PREFIXES[kind]}/{name}" for kind, name in found]
-            return sorted(
-                {f"pipeline/{name}" if kind == PIPELINES else name for kind, name in found if kind != BACKFILLS}
-            )
-
-        try:
-            return [name for name in asyncio.run(names()) if name.startswith(incomplete)]
-        except (ApiError, ConfigError):
-            return []
-
-    return complete
+async def _candidates(given: Json, kinds: Sequence[Resource], with_prefix: bool) -> list[str]:
+    """The names that JOB could be, in the cluster of the options that have been typed so far."""
+    typed = {name: given.get(name) for name in ("namespace", "context", "as_user", "as_groups")}
+    kubeconfig = Path(file) if (file := given.get("kubeconfig")) else None
+    found: list[tuple[Resource, str]] = []
+    async with Target(**typed, kubeconfig=kubeconfig, patience=_COMPLETION_SECONDS).connect() as session:
+        for kind in kinds:
+            with suppress(Forbidden):
+                found += [(kind, name) for name in await names_of(session, kind)]
+    if with_prefix:
+        return [f"{PREFIXES[kind]}/{name}" for kind, name in found]
+    return sorted({f"pipeline/{name}" if kind == PIPELINES else name for kind, name in found if kind != BACKFILLS})
 
 
 def job_argument(text: str, *kinds: Resource, metavar: str = "JOB") -> Any:
-    return typer.Argument(metavar=metavar, help=text, autocompletion=_completer(*kinds), show_default=False)
+    def complete(ctx: typer.Context, incomplete: str) -> list[str]:
+        try:
+            names = asyncio.run(_candidates(ctx.params, kinds, "/" in incomplete))
+        except (ApiError, ConfigError):
+            return []
+        return [name for name in names if name.startswith(incomplete)]
+
+    return typer.Argument(metavar=metavar, help=text, autocompletion=complete, show_default=False)
 
 
 TIME_HELP = (

@@ -19,21 +19,6 @@ from rondo.client.cluster.selecting import load_listing, load_tasks
 from rondo.client.explain.health.summaries import Summary, listing
 from rondo.client.explain.times import span
 
-_HEADER = (
-    "NAMESPACE",
-    "NAME",
-    "SCHEDULE",
-    "STATE",
-    "LAST",
-    "WAITING",
-    "QUEUED",
-    "RUNNING",
-    "NEXT",
-    "HEALTH",
-    "POD",
-    "MESSAGE",
-)
-
 
 async def list_command(
     target: Target,
@@ -66,8 +51,8 @@ async def list_command(
     if output != Format.TEXT:
         show_data([_summary_data(each) for each in jobs], output)
     elif jobs:
-        first = int(not all_namespaces)
-        show(table(_HEADER[first:], (_summary_row(each, now)[first:] for each in jobs)))
+        rows = [_summary_row(each, now, all_namespaces) for each in jobs]
+        show(table(list(rows[0]), (list(row.values()) for row in rows)))
     elif doubts:
         tell(f"No trouble shows in {where}, but not everything could be checked.")
     else:
@@ -85,18 +70,25 @@ def _doubts(jobs: list[Summary], catalog: Catalog) -> Iterator[str]:
         yield f"you may not list {plural}, so their problems are not shown"
 
 
-def _summary_row(job: Summary, now: int) -> list[str | Cell]:
+def _summary_row(job: Summary, now: int, with_namespace: bool) -> dict[str, str | Cell]:
     zone = f" ({job.time_zone})" if job.time_zone not in ("", "UTC") else ""
-    schedule = "continuous" if job.kind == CONTINUOUS_JOBS.kind else job.timing + zone
     is_job = job.kind in (kind.kind for kind in BOTH_KINDS)
-    name = job.key.name if is_job else f"{job.kind.lower()}/{job.key.name}"
-    upcoming = "" if job.next is None else f"in {span(job.next - now)}" if job.next >= now else "overdue"
-    counts = (str(number or "") for number in (job.waiting, job.queued, job.running))
     health = job.health.trouble.reason if job.health.trouble else Reason.HEALTHY if job.health.healthy else "Unknown"
     readiness = "" if job.pod_ready is None else "Ready" if job.pod_ready else "NotReady"
-    pod = ",".join(filter(None, (readiness, "OldTemplate" if job.up_to_date is False else "")))
-    cells: list[str | Cell] = [Cell(job.state), Cell(job.last), *counts, upcoming, Cell(health), pod]
-    return [job.key.namespace, name, schedule, *cells, job.message]
+    return {
+        **({"NAMESPACE": job.key.namespace} if with_namespace else {}),
+        "NAME": job.key.name if is_job else f"{job.kind.lower()}/{job.key.name}",
+        "SCHEDULE": "continuous" if job.kind == CONTINUOUS_JOBS.kind else job.timing + zone,
+        "STATE": Cell(job.state),
+        "LAST": Cell(job.last),
+        "WAITING": str(job.waiting or ""),
+        "QUEUED": str(job.queued or ""),
+        "RUNNING": str(job.running or ""),
+        "NEXT": "" if job.next is None else f"in {span(job.next - now)}" if job.next >= now else "overdue",
+        "HEALTH": Cell(health),
+        "POD": ",".join(filter(None, (readiness, "OldTemplate" if job.up_to_date is False else ""))),
+        "MESSAGE": job.message,
+    }
 
 
 def _summary_data(job: Summary) -> Json:
