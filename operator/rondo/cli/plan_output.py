@@ -35,27 +35,19 @@ _REASONS = {
 _utc = lru_cache(maxsize=65536)(format_instant)
 
 
-def plan_json(instances: list[PlannedInstance]) -> Iterator[str]:
-    """The lines of one JSON array, an instance on each."""
-    entries = _entries(instances)
-    yield "["
-    for position, entry in enumerate(entries, 1):
-        yield json.dumps(entry) + ("," if position < len(instances) else "")
-    yield "]"
-
-
-def plan_yaml(instances: list[PlannedInstance]) -> Iterator[str]:
-    if not instances:
-        yield "[]"
-    for entry in _entries(instances):
-        yield to_yaml([entry], fast=True).rstrip("\n")
-
-
-def _entries(instances: list[PlannedInstance]) -> Iterator[Json]:
-    """Refuses at the call, before anything has been printed."""
+def plan_data(instances: list[PlannedInstance], output: str) -> Iterator[str]:
+    """One JSON or YAML list, an instance at a time."""
     if sum(wait.size for each in instances for wait in each.waits) > MAX_JSON_LINKS:
         raise InputError(f"the output would list more than {MAX_JSON_LINKS:,} upstream instances: plan a shorter range")
-    return map(_entry, instances)
+    if output == "json":
+        yield "["
+        for position, each in enumerate(instances, 1):
+            yield json.dumps(_entry(each)) + ("," if position < len(instances) else "")
+        yield "]"
+    elif instances:
+        yield from (to_yaml([_entry(each)], fast=True).rstrip("\n") for each in instances)
+    else:
+        yield "[]"
 
 
 def _entry(instance: PlannedInstance) -> Json:

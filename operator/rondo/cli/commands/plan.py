@@ -8,7 +8,7 @@ import typer
 
 from rondo.cli.files import DefaultNamespace, Filenames, MoreFilenames, Recursive, print_problems
 from rondo.cli.output import tell
-from rondo.cli.plan_output import plan_json, plan_table, plan_yaml
+from rondo.cli.plan_output import plan_data, plan_table
 from rondo.client.explain.times import parse_time
 from rondo.errors import InputError
 from rondo.manifests.plan.outlook import PlanJob
@@ -61,8 +61,7 @@ def plan_command(
     beyond = first + DAY if end is None else parse_time("--to", end, clock)
     jobs = list(map(PlanJob.from_manifest, report.jobs.values()))
     instances = plan(jobs, first, beyond)
-    writers = {"json": plan_json, "yaml": plan_yaml}
-    lines = writers[output](instances) if output in writers else plan_table(instances, clock.zone)
+    lines = plan_table(instances, clock.zone) if output == "table" else plan_data(instances, output)
     sys.stdout.writelines(f"{line}\n" for line in lines)
     sys.stdout.flush()
     if unplanned := [key.name for key, job in report.jobs.items() if job.spec.schedule is None]:

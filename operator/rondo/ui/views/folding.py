@@ -1,5 +1,7 @@
 """The graph of jobs, in which one node may stand for all the tasks of a Pipeline."""
 
+from collections.abc import Callable
+
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.ui.views.inputs import Query, ViewInputs
@@ -35,12 +37,11 @@ class Folding:
         }
 
     def upstreams(self, node: Key) -> list[Key]:
-        return self._beside(node, [up for job in self._tasks.get(node, [node]) for up in self._catalog.upstreams(job)])
+        return self._beside(node, self._catalog.upstreams)
 
     def dependents(self, node: Key) -> list[Key]:
-        return self._beside(
-            node, [one for job in self._tasks.get(node, [node]) for one in self._catalog.dependents(job)]
-        )
+        return self._beside(node, self._catalog.dependents)
 
-    def _beside(self, node: Key, jobs: list[Key]) -> list[Key]:
-        return [each for each in dict.fromkeys(map(self.node_of, jobs)) if each != node or node not in self._tasks]
+    def _beside(self, node: Key, side: Callable[[Key], list[Key]]) -> list[Key]:
+        found = (self.node_of(other) for job in self._tasks.get(node, [node]) for other in side(job))
+        return [each for each in dict.fromkeys(found) if each != node or node not in self._tasks]
