@@ -4,6 +4,7 @@ The fields that it shares with a ScheduledJob are derived from that model, so a 
 """
 
 import re
+from copy import copy
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, create_model
@@ -11,11 +12,12 @@ from pydantic import ConfigDict, Field, create_model
 from rondo.api.base import Json, Model, ObjectMeta, Template, cel
 from rondo.api.conditions import HEALTHY, READY
 from rondo.api.dependency import NAME_PATTERN, NAMESPACE_PATTERN, Dependency
-from rondo.api.limits import MAX_DEPENDENCIES, MAX_NAME_LENGTH, MAX_TASKS
+from rondo.api.limits import MAX_DEPENDENCIES, MAX_KEPT_RUNS, MAX_NAME_LENGTH, MAX_RUNNING, MAX_SECONDS, MAX_TASKS
 from rondo.api.markers import embeds, image, names
 from rondo.api.pipeline_status import PipelineStatus
 from rondo.api.resources import Column, condition_column
 from rondo.api.scheduledjob import ScheduledJobSpec
+from rondo.api.task_rules import OnSkip, TaskName
 
 _NOT_SHARED = ("depends_on", "history_from", "external", "concurrency_policy", "task")
 _DECIDE_PLANNED_TIMES = ("schedule", "time_zone", "period", "start_at", "end_at", "catch_up", "calendar")
@@ -23,19 +25,30 @@ _DECIDE_PLANNED_TIMES = ("schedule", "time_zone", "period", "start_at", "end_at"
 SHARED_FIELDS = tuple(name for name in ScheduledJobSpec.model_fields if name not in _NOT_SHARED)
 OVERRIDABLE_FIELDS = tuple(name for name in SHARED_FIELDS if name not in _DECIDE_PLANNED_TIMES)
 CONTAINER_FIELDS = ("image", "command", "args", "env", "resources")
+_ON_A_PIPELINE = {
+    "max_concurrent": "How many instances of each task may run at a time, and the default of `maxActiveRuns`.",
+    "starting_deadline_seconds": (
+        "Skip a scheduled run whose first task has not started this long after its planned time. Waiting counts."
+    ),
+}
+_ON_A_TASK = {
+    "suspend": "Suspends this task alone. A suspended Pipeline suspends every task, whatever this says.",
+    "starting_deadline_seconds": (
+        "Skip this task in a scheduled run if it has not started this long after the planned time. The run then fails."
+    ),
+}
 
 
 def _shared(name: str) -> Any:
-    field = ScheduledJobSpec.model_fields[name]
+    field = copy(ScheduledJobSpec.model_fields[name])
+    field.description = _ON_A_PIPELINE.get(name, field.description)
     return field.annotation, field
 
 
 def _override(name: str) -> Any:
     """Without a default, which would hide the Pipeline's value."""
     field: Any = ScheduledJobSpec.model_fields[name]
-    description = f"Replaces the Pipeline's `{field.alias}` for this task."
-    if name == "suspend":
-        description = "Suspends this task alone. A suspended Pipeline suspends every task, whatever this says."
+    description = _ON_A_TASK.get(name, f"Replaces the Pipeline's `{field.alias}` for this task.")
     optional = Field(None, description=description, json_schema_extra=field.json_schema_extra)
     return Annotated[(field.annotation | None, *field.metadata, optional)], None
 
@@ -56,6 +69,7 @@ if TYPE_CHECKING:
     class _Overrides(Model):
         job_template: Json | None = None
         suspend: bool | None = None
+        starting_deadline_seconds: int | None = None
 else:
     _Shared = create_model("_Shared", __base__=Model, **{name: _shared(name) for name in SHARED_FIELDS})
     _Overrides = create_model("_Overrides", __base__=Model, **{name: _override(name) for name in OVERRIDABLE_FIELDS})
@@ -64,13 +78,19 @@ else:
 class _TaskFields(Model):
     name: str = Field(max_length=MAX_NAME_LENGTH, pattern=NAMESPACE_PATTERN)
     """The task. Its ScheduledJob is named `<pipeline>-<task>`, in at most 63 characters."""
-    after: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = Field((), max_length=MAX_TASKS)
-    """The tasks whose instances of the same planned time must succeed first. If one is skipped, so is this task."""
+    after: tuple[TaskName, ...] = Field((), max_length=MAX_TASKS)
+    """The tasks whose instances of the same run must succeed first."""
     on_failure: Literal["Wait", "Continue"] | None = None
-    """`Wait`, the default, waits until a failed task in `after` is repaired. `Continue` runs this task once they have
-    all ended, whatever their outcomes."""
+    """`Wait`, the default, waits until a failed task in `after` is repaired. `Continue` runs this task once each of
+    them has ended, or cannot run because of a failure further up."""
+    on_skip: OnSkip | None = None
+    """`Skip` skips this task if any task in `after` was skipped, `Join` only if all were, and `Continue` never.
+    Defaults to `Skip`, or with `onFailure: Continue`, to `Continue`."""
+    teardown_of: TaskName | None = None
+    """The task that this one undoes. If that has started, this one runs once nothing before it can go on: after
+    success, failure, a cancel or a timeout. A rerun of a task between the two repeats both."""
     depends_on: tuple[Dependency, ...] = Field((), max_length=MAX_DEPENDENCIES)
-    """ScheduledJobs outside the Pipeline whose instances this task waits for."""
+    """ScheduledJobs whose instances this task waits for. A manual run heeds only those that are its own tasks."""
     external: bool | None = None
     """The task is an approval, or is done elsewhere: each instance waits until it is marked. It cannot change."""
     history_from: str | None = Field(
@@ -90,7 +110,12 @@ class _TaskFields(Model):
 
     @property
     def ignores_outcomes(self) -> bool:
-        return self.on_failure == "Continue"
+        return self.on_failure == "Continue" or self.teardown_of is not None
+
+    @property
+    def follows(self) -> tuple[str, ...]:
+        """A teardown comes after its setup, whether or not `after` says so."""
+        return tuple(dict.fromkeys([*self.after, *filter(None, [self.teardown_of])]))
 
 
 class Task(_Overrides, _TaskFields):
@@ -101,12 +126,27 @@ class Task(_Overrides, _TaskFields):
                 + " || ".join(f"has(self.{name})" for name in ("jobTemplate", *CONTAINER_FIELDS))
                 + ")",
                 "an external task runs no pod: remove its jobTemplate, image, command, args, env and resources",
-            )
+            ),
+            (
+                "!has(self.teardownOf) || !(has(self.onFailure) || has(self.onSkip))",
+                "a teardown runs whatever became of the tasks before it: remove its onFailure and onSkip",
+            ),
         )
     )
 
 
-class PipelineSpec(_Shared):
+class _RunFields(Model):
+    max_active_runs: int | None = Field(None, ge=1, le=MAX_RUNNING)
+    """How many runs of any trigger may be under way at a time. Defaults to `maxConcurrent`."""
+    concurrency_policy: Literal["Queue", "Forbid"] = "Queue"
+    """With `Forbid`, of the scheduled runs that wait for a turn only the newest runs, as for a CronJob."""
+    run_timeout_seconds: int | None = Field(None, ge=1, le=MAX_SECONDS)
+    """Fail a run, and stop its tasks, this long after it got its turn. Teardowns still run."""
+    runs_history_limit: int = Field(30, ge=0, le=MAX_KEPT_RUNS)
+    """How many of the ended Runs that Rondo made to keep, and how many failed ones besides. Outcomes outlive them."""
+
+
+class PipelineSpec(_RunFields, _Shared):  # type: ignore[misc]
     model_config = ConfigDict(json_schema_extra=_shared_rules())
 
     tasks: tuple[Task, ...] = Field(
@@ -115,6 +155,10 @@ class PipelineSpec(_Shared):
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
     )
     """The tasks, in any order. Each becomes a ScheduledJob."""
+
+    @property
+    def run_limit(self) -> int:
+        return self.max_active_runs or self.max_concurrent
 
 
 class Pipeline(Model):

@@ -1,20 +1,11 @@
 """The status of a Pipeline. The outcomes of planned times are not here, but in the status of each task's job."""
 
-from enum import StrEnum
-
 from rondo.api.base import Conditions, Model, StoredInstant
 from rondo.api.scheduledjob_status import ScheduleEpoch, State, Trigger
+from rondo.api.task_rules import Removal
 
 KEPT_RUNS = 5
 MAX_OPEN_MANUAL_RUNS = 10
-
-
-class Turn(StrEnum):
-    """Stored: the characters never change."""
-
-    GO = "G"
-    WAIT = "."
-    SKIP = "K"
 
 
 class TaskRecord(Model):
@@ -28,6 +19,8 @@ class TaskRecord(Model):
     """Its job was deleted and created again, so `historyFrom` no longer applies."""
     history_from: str | None = None
     """The job whose history it takes over."""
+    removal: Removal | None = None
+    """Set once it has been removed, for as long as a run that began with it needs its job."""
 
 
 class TaskCounts(Model):
@@ -50,6 +43,8 @@ class TaskCounts(Model):
 
 
 class PipelineRun(Model):
+    name: str | None = None
+    """Its Run, if it has begun and that is still kept."""
     planned_time: StoredInstant
     """The time that the run stands for."""
     trigger: Trigger
@@ -61,23 +56,35 @@ class PipelineRun(Model):
 
 
 class ManualRun(Model):
-    id: str
-    """The value of `rondo.dev/run-now` that its tasks' jobs get."""
-    run_now: str
-    """The value on the Pipeline that asked for it."""
+    name: str | None = None
+    """Its Run."""
+    attempt: str | None = None
+    """The `status.attempt` of that Run, once it exists."""
     planned_time: StoredInstant
     """The time that it stands for."""
+    run_now: str | None = None
+    """The value of `rondo.dev/run-now` that asked for it."""
     by: str | None = None
     """Who asked for it."""
     note: str | None = None
     """Why."""
     parameters: dict[str, str] | None = None
     """The parameters that it overrides."""
-    results: str = ""
-    """A character for each entry of `status.tasks`: `.` not started, `Q` queued, `R` running, `M` awaiting a mark, `S`
-    succeeded, `F` failed, `C` cancelled, `K` skipped, `-` added after the run began."""
-    turns: str = ""
-    """Likewise: `.` if the task must wait for those in its `after`, `K` if it is to be skipped, and otherwise `G`."""
+    id: str | None = None
+    """Only from release 0.2.0, until it has a Run: what its tasks' jobs were asked with."""
+    results: str | None = None
+    """Likewise: the state of each entry of `status.tasks`, as one character."""
+
+
+class FailedRun(Model):
+    name: str
+    """The Run."""
+    reason: str
+    """The reason of its Healthy condition."""
+    message: str
+    """The message of that condition."""
+    others: int = 0
+    """How many more Runs are not healthy."""
 
 
 class UnhealthyTask(Model):
@@ -102,9 +109,15 @@ class PipelineStatus(Model):
     last_run_tasks: str | None = None
     """The tasks of the latest run by state, in words."""
     runs: tuple[PipelineRun, ...] = ()
-    """The latest planned and manual runs, newest first."""
+    """The latest planned and manual runs, newest first. While one is under way, this can be a few seconds behind."""
     unhealthy: UnhealthyTask | None = None
     """Of the tasks that are not healthy, the one nearest the root cause."""
+    failed_run: FailedRun | None = None
+    """The newest Run that has failed or was cut short, and has not been repaired, marked or cancelled."""
+    missed_times: str | None = None
+    """The scheduled runs that the tasks are to skip because of `startingDeadlineSeconds`, compressed."""
+    superseded_times: str | None = None
+    """Those that they are to skip because of `concurrencyPolicy`."""
     last_handled_run_now: str | None = None
     """The last value of the `rondo.dev/run-now` annotation that was answered."""
     run_now_refusal: str | None = None
@@ -112,7 +125,7 @@ class PipelineStatus(Model):
     last_handled_details: str | None = None
     """The `id` of the last `rondo.dev/run-now-details` that came with their value. Later requests ignore them."""
     manual_runs: tuple[ManualRun, ...] = ()
-    """The unfinished manual runs and the last few others, newest first."""
+    """The manual runs that are under way, so that one whose Run is deleted still gets its teardowns."""
     created_at: StoredInstant | None = None
     """When the Pipeline was first valid, which a restore from backup does not change."""
     schedules: tuple[ScheduleEpoch, ...] = ()

@@ -32,6 +32,9 @@ class Reason(StrEnum):
     PREVIOUS_UNFINISHED = "PreviousUnfinished", "The job has `dependsOnPrevious`, and the instance before this one has not finished."
     PREVIOUS_FAILED = "PreviousFailed", "The job has `dependsOnPrevious`, and the instance before this one did not succeed.", "Rerun that instance, or mark it succeeded."
     TOO_MANY_PICKS = "TooManyPicks", "This instance would wait for more than 1,000,000 upstream instances.", "Choose a narrower window."
+    RUN_ENDING = "RunEnding", "The run has been cancelled or has timed out, and its tasks are being stopped."
+    TEARDOWN_RUNNING = "TeardownRunning", "The task is to run again, and the teardown of what it uses has not ended."
+    SETUP_REPEATS = "SetupRepeats", "What the task uses has been torn down, so Rondo runs the setup task again first, and the teardown again afterwards."
     AWAITING_MARK = "AwaitingMark", "The job is external, and the instance's dependencies are met. It waits for someone to set its outcome.", "Use `rondo mark-succeeded` or `rondo mark-failed`."
 
     # An instance is queued
@@ -41,6 +44,7 @@ class Reason(StrEnum):
     REPLACING = "Replacing", "`concurrencyPolicy` is `Replace`, and the pods of the instance before this one have not gone yet."
     RETRY_BACKOFF = "RetryBackoff", "A try has failed, and the next is due after the delay that `retry` gives.", "To try at once, use `rondo rerun`."
     TOO_MANY_RETRIES = "TooManyRetries", "Fifty instances are running or between two tries, so no further one gets its first try until one of them has ended.", "Fix what makes them fail, or cancel them."
+    EARLIER_RUN = "EarlierRun", "As many runs of the Pipeline are under way as its `maxActiveRuns` allows, or other runs come first.", "`kubectl get runs` shows which. If the runs may overlap, raise `maxActiveRuns`."
     POOL_FULL = "PoolFull", "The job's Pool has no free slot, or other instances come first.", "Run `rondo why` to see who holds the slots."
     PIPELINE_UPDATING = "PipelineUpdating", "The latest spec of the job's Pipeline has not reached this task yet, so it starts nothing.", "If this lasts, `kubectl describe` on the Pipeline says what holds the edit up."
     PREDECESSOR_RUNNING = "PredecessorRunning", "A Job or a pod of a deleted ScheduledJob of the same name has not ended, or a pod of a Job that was deleted with `--cascade=orphan`.", "Wait, or delete what the message names."
@@ -72,6 +76,8 @@ class Reason(StrEnum):
     REPLACED = "Replaced", "`concurrencyPolicy` is `Replace`, and a later instance took this one's place."
     MARKED_FAILED = "MarkedFailed", "Someone ran `rondo mark-failed`.", "Run it again with `rondo rerun`, or use `rondo mark-succeeded`."
     UPSTREAM_SKIPPED = "UpstreamSkipped", "A task in this task's `after` was skipped. Dependents count the instance as missing."
+    SETUP_NOT_STARTED = "SetupNotStarted", "The task is a teardown, and its setup task ended without having started. Dependents count the instance as missing."
+    RUN_TIMEOUT = "RunTimeout", "The run took longer than the Pipeline's `runTimeoutSeconds`. Its running tasks have failed, and those that had not started are cancelled.", "Finish the run with `rondo rerun --reprocess Failed`."
     SKIPPED_BY_JOB = "SkippedByJob", "A container exited with the job's `skipExitCode`. Dependents count the instance as missing."
     SUPERSEDED = "Superseded", "A later instance was ready too, and `concurrencyPolicy` is `Forbid` or `Replace`. With `Allow`, this happens only to times that were missed."
     UPSTREAM_NOT_SCHEDULED = "UpstreamNotScheduled", "An upstream instance was never scheduled, and the dependency has `onMissing: Skip`.", "If you need this instance, backfill the upstream and then this job."
@@ -178,6 +184,10 @@ class Reason(StrEnum):
     UPDATING = "Updating", "An edit has yet to reach every task's job. `Ready` is Unknown, and False after a minute.", "If it lasts, fix what the message names."
     HISTORY_LOST = "HistoryLost", "An edit removed one task and added another without `historyFrom`.", "If that was a rename, backfill the planned times that the new task should have."
     RUN_NOW_REFUSED = "RunNowRefused", "A run-now started nothing, because `rondo.dev/run-now-details` has a mistake, a parameter is wrong, or too many manual runs are unfinished.", "Follow the message, and ask again."
+
+    # A Run
+    PIPELINE_NOT_FOUND = "PipelineNotFound", "There is no Pipeline of the name in the Run's `pipeline`. The Run starts once there is.", "Create the Pipeline, or delete the Run."
+    TASK_FAILED = "TaskFailed", "A task has failed, or was skipped although it had work, and nothing more can go on.", "Finish the run with `rondo rerun --reprocess Failed`, mark the task, or cancel the run."
 
     # A Notifier
     DELIVERED = "Delivered", "The Job of a notice succeeded."

@@ -25,7 +25,8 @@ from rondo.api.limits import (
 from rondo.api.markers import names
 from rondo.api.parameters import Parameter
 from rondo.api.resources import Column, condition_column
-from rondo.api.scheduledjob_status import Period, ScheduledJobStatus, ScheduleEpoch
+from rondo.api.scheduledjob_status import Period, ScheduledJobStatus
+from rondo.api.task_rules import Membership
 
 
 class ConcurrencyPolicy(StrEnum):
@@ -51,19 +52,6 @@ class Retry(Model):
     def delay(self, failed_try: int) -> int:
         longest = max(self.max_seconds, self.initial_seconds)
         return grown(self.initial_seconds, self.factor, failed_try - 1, longest) if self.initial_seconds else 0
-
-
-class Membership(Model):
-    pipeline: str = Field(max_length=MAX_NAME_LENGTH)
-    """The Pipeline."""
-    name: str = Field(max_length=MAX_NAME_LENGTH)
-    """The task."""
-    schedules: tuple[ScheduleEpoch, ...] = Field((), max_length=MAX_SCHEDULE_EDITS + 1)
-    """The Pipeline's schedules so far, so that an edit holds for every task from the same instant."""
-    after: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = Field((), max_length=MAX_TASKS)
-    """For an external task without a schedule, and so without `dependsOn`: the jobs that it follows in a manual run."""
-    frozen: bool = False
-    """The Pipeline is about to change its schedule, and waits until the job has recorded what it has started."""
 
 
 class ScheduledJobSpec(Model):

@@ -53,6 +53,7 @@ class Request(Model):
     planned_time: Instant
     to: Instant | None = None  # makes it a request about every instance from `planned_time` up to this time
     manual: bool = False
+    run: str | None = Field(None, max_length=63)  # the manual Run that is meant, if several have that planned time
     force: bool = False  # marks an external instance succeeded although its dependencies are unmet
     issued_at: Instant | None = None
     by: User | None = None
@@ -350,6 +351,8 @@ class ScheduledJobStatus(Model):
     """The oldest few waiting and queued instances, and what holds them. The rest follow from the schedule."""
     recent: tuple[Instance, ...] = ()
     """The last few instances that ended, newest first."""
+    results: tuple[Instance, ...] = ()
+    """The instances of a task that have ended, until the status of their Runs shows that."""
     backfills: tuple[BackfillLedger, ...] = ()
     """The Backfills that this job has accepted."""
     last_handled_run_now: str | None = None

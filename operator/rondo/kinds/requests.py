@@ -9,11 +9,9 @@ from pydantic import ValidationError
 from rondo.api.base import Model
 from rondo.api.names import RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, echo
 from rondo.api.parameters import Details
+from rondo.api.run import RunRequest
 from rondo.api.scheduledjob_status import Request
 from rondo.errors import did_you_mean, shown
-
-RUN_PREFIX_LENGTH = 6
-"""How much of a manual instance's origin follows from the run-now value, and so is alike for a Pipeline's tasks."""
 
 _Read = TypeVar("_Read", bound=Model)
 
@@ -25,6 +23,10 @@ class Misread(NamedTuple):
 
 def read_request(text: str) -> Request | Misread:
     return _read(Request, text, _keys_of(Request))
+
+
+def read_run_request(text: str) -> RunRequest | Misread:
+    return _read(RunRequest, text, _keys_of(RunRequest))
 
 
 class RunNowStatus(Protocol):

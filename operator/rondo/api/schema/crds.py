@@ -4,7 +4,7 @@ import json
 from functools import cache
 from typing import NamedTuple
 
-from rondo.api import backfill, calendar, continuousjob, markers, notifier, pipeline, pool, scheduledjob
+from rondo.api import backfill, calendar, continuousjob, markers, notifier, pipeline, pool, run, scheduledjob
 from rondo.api.base import Json, Model, cel
 from rondo.api.limits import MAX_NAME_LENGTH
 from rondo.api.names import GROUP, VERSION
@@ -15,6 +15,7 @@ from rondo.api.resources import (
     NOTIFIERS,
     PIPELINES,
     POOLS,
+    RUNS,
     SCHEDULED_JOBS,
     Column,
     Resource,
@@ -44,6 +45,7 @@ KINDS = {
         Kind(POOLS, pool.Pool, pool.SHORT_NAMES, pool.COLUMNS),
         Kind(PIPELINES, pipeline.Pipeline, pipeline.SHORT_NAMES, pipeline.COLUMNS),
         Kind(CALENDARS, calendar.Calendar, calendar.SHORT_NAMES, calendar.COLUMNS),
+        Kind(RUNS, run.Run, run.SHORT_NAMES, run.COLUMNS),
     )
 }
 

@@ -112,6 +112,17 @@ class Claimed(NamedTuple):
     claim: Claim
 
 
+class TurnsWanted(NamedTuple):
+    """The planned times, ascending, at which a task could start if their runs have their turn."""
+
+    times: Sequence[int]
+    is_backfilled: bool = False
+    is_repair: bool = False
+    width: int = 1  # its Backfill's maxConcurrent
+    is_newest_first: bool = False
+    is_partial: bool = False  # later times have yet to be judged
+
+
 class LetRun(NamedTuple):
     child: Child
 
@@ -137,7 +148,7 @@ class Wake(NamedTuple):
 Ended = RunEnded | TimesEnded
 RunChange = RunBegan | Updated | Ended | TryFailed | Released
 StateChange = StatusChange | HistoryChange | RunChange | Acted | Forgotten | Ledgers | Unready
-Effect = RecordFirst | Start | Claimed | LetRun | Stop | Expire | Delete | Event | Wake
+Effect = RecordFirst | Start | Claimed | TurnsWanted | LetRun | Stop | Expire | Delete | Event | Wake
 
 
 def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instance:

@@ -17,6 +17,9 @@ from rondo.kinds.scheduledjob.health import assess_scheduled_job
 from rondo.kinds.scheduledjob.history import lifetime_of
 from rondo.kinds.scheduledjob.inheritance import inherit_runs, inherited_history, while_settling
 from rondo.kinds.scheduledjob.journal import Journal
+from rondo.kinds.scheduledjob.runs.results import without_shown
+from rondo.kinds.scheduledjob.steps.claim_turns import claim_turns
+from rondo.kinds.scheduledjob.steps.follow_runs import end_with_runs, join_manual_runs, skip_with_runs, withdraw_from_manual_runs
 from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
 from rondo.kinds.scheduledjob.spec_checks import lifetime_problem, spec_problem
 from rondo.kinds.scheduledjob.state import JobState, first_history
@@ -68,7 +71,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     start, end = lifetime_of(job.spec, history.created_at or 0)
     if too_long:
         mistake, start = mistake or too_long, history.settled_from or history.created_at or 0
-    journal = Journal(JobState.of(job, history, (start, end), now)._replace(stall=mistake), children, inquiry)
+    journal = Journal(JobState.of(job, history, (start, end), now)._replace(stall=mistake), children, inquiry, orders.runs)
     run = journal.run
 
     # What has happened comes first, so that every later step sees true outcomes and free slots.
@@ -94,9 +97,14 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         run(check_template, snapshot.refusal, inquiry)
     if is_current and not mistake:
         run(accept_backfills, snapshot.backfills)
+    if is_current and orders.siblings:
+        run(end_with_runs, orders.siblings)
+    if orders.siblings and not orders.hold:
+        run(withdraw_from_manual_runs, orders)
+        run(join_manual_runs, orders)
     run(hand_retries_to_reruns)
     run(review_retries)
-    links = links_of(job, journal.state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous)
+    links = links_of(job, journal.state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous, siblings=orders.siblings)
     links = Links(hold=orders.hold) if orders.hold else links
     run(check_pool, snapshot.offer)
     if job.spec.calendar:
@@ -106,8 +114,12 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
 
     # Then what may start: live work before Backfills.
     due = journal.state.record().unsettled(int(now), MAX_INSTANCES)
+    if job.spec.task and job.spec.task.removal:
+        due = list(filter(job.spec.task.belongs_to, due))
     run(announce_catch_up, due)
-    memory = _start_live(journal, _gate(journal, snapshot, links), due, inquiry)
+    run(skip_with_runs, orders, due)
+    unskipped = journal.state.outcomes.lacking(due) if journal.ended else due
+    memory = _start_live(journal, _gate(journal, snapshot, links), unskipped, inquiry)
     if journal.state.ledgers:
         backfills = {each.metadata.uid: each for each in snapshot.backfills}
         memory = {**memory, **_start_backfills(journal, _gate(journal, snapshot, links), backfills, inquiry)}
@@ -121,9 +133,11 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     # Last, what to tell about it all.
     run(report_readiness, snapshot.refusal)
     run(report_lateness, unfinished)
-    run(report_troubles, snapshot.refusal)
+    run(report_troubles, snapshot.refusal, orders)
     status, losses = compose(journal.state, unfinished[0] if unfinished else int(now))
     status, reassess_at = with_health(assess_scheduled_job, job, status, now)
+    if job.spec.task and orders.siblings:
+        status = without_shown(status, job.status, job.spec.task.name, orders.siblings, orders.runs)
     if losses:
         reassess_at = now  # the reports above still count the instances that a full history has just dropped
     return Decision(
@@ -141,6 +155,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         claims=journal.claims,
         resumes=journal.resumes,
         expiries=journal.expiries,
+        turns_wanted=journal.turns_wanted,
     )
 
 
@@ -169,6 +184,7 @@ def _start_live(journal: Journal, gate: Gate, due: list[int], inquiry: Inquiry) 
     unclaimed = [planned for planned in due if planned not in claimed] if claimed else due
     admission = gate.admit(LIVE, unclaimed, journal.state.active)
     journal.run(carry_out, gate, LIVE, admission, inquiry)
+    journal.run(claim_turns, gate, LIVE, admission)
     journal.run(report_retries, gate, LIVE, admission)
     journal.run(report_backlog, gate, admission)
     journal.run(report_awaited_marks, gate, LIVE, admission.backlog)
@@ -179,8 +195,11 @@ def _start_backfills(journal: Journal, gate: Gate, backfills: dict[str, Backfill
     lanes = [Lane.of(backfills[ledger.stored.uid]) for ledger in journal.state.ledgers]
     until = min(journal.state.second, journal.state.timeline.known_before - 1)
     for index, lane in enumerate(lanes):
-        admission = gate.admit(lane, journal.state.ledgers[index].due(until), journal.state.active)
+        due, task = journal.state.ledgers[index].due(until), journal.state.spec.task
+        due = list(filter(task.belongs_to, due)) if task and task.removal else due
+        admission = gate.admit(lane, due, journal.state.active)
         journal.run(carry_out, gate, lane, admission, inquiry)
+        journal.run(claim_turns, gate, lane, admission)
         journal.run(report_retries, gate, lane, admission)
         journal.run(report_backfill, gate, lane, admission, index)
         journal.run(report_awaited_marks, gate, lane, admission.backlog)

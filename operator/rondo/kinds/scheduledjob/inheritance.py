@@ -72,4 +72,4 @@ def inherit_runs(state: JobState, source: ScheduledJob | None) -> Iterator[Updat
         uid=source.metadata.uid, at=state.second, run_count=record.run_count, failed=failed, succeeded=succeeded
     )
     runs = {name: getattr(record, name) for name in ("runs", "run_count", "failed", "succeeded")}
-    yield StatusChange(record=StoredRecord(**runs, copied_from=copied))
+    yield StatusChange(record=StoredRecord(**runs, copied_from=copied), results=source.status.results)

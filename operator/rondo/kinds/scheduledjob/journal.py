@@ -1,13 +1,14 @@
 """Runs the steps of a pass, and applies their changes: the only place where a job's state moves on."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Concatenate, ParamSpec
 
 from rondo.api.base import format_instant
 from rondo.api.conditions import Event, clip
 from rondo.api.pool import Claim
 from rondo.api.reasons import Reason
+from rondo.api.run import RunId
 from rondo.api.scheduledjob_status import FailureRange, Instance, State, StoredRecord, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.history.record import RecordedTry, with_action, with_run
@@ -15,6 +16,7 @@ from rondo.kinds.scheduledjob import changes
 from rondo.kinds.scheduledjob.changes import Effect, StateChange, with_finding
 from rondo.kinds.scheduledjob.history import outcome_of
 from rondo.kinds.scheduledjob.retention import MAX_RECENT, repaired_weeks, worth_keeping
+from rondo.kinds.scheduledjob.runs.results import with_results
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.planning.timeline import timeline_for
 from rondo.workloads.instances.children import Child, Children, Try, job_name
@@ -24,7 +26,10 @@ _Inputs = ParamSpec("_Inputs")
 
 
 class Journal:
-    def __init__(self, state: JobState, children: Children, inquiry: Inquiry) -> None:
+    def __init__(self, state: JobState, children: Children, inquiry: Inquiry, runs: Collection[RunId] = ()) -> None:
+        """`runs` are those of the job's Pipeline that have a Run."""
+        self._runs = runs
+        self.turns_wanted: list[changes.TurnsWanted] = []
         self.state = state
         self.starts: list[changes.Start] = []
         self.claims: list[Claim] = []
@@ -64,6 +69,8 @@ class Journal:
                 self.starts.append(change)
             case changes.Claimed(claim):
                 self.claims.append(claim)
+            case changes.TurnsWanted():
+                self.turns_wanted.append(change)
             case changes.LetRun(child):
                 self.resumes.append(child)
             case changes.Stop(child):
@@ -117,7 +124,7 @@ class Journal:
         if instance.trigger != Trigger.MANUAL:
             state = _settled(state, [run.planned], outcome_of(instance.state, instance.reason), run.origin, by_hand)
             state = _with_failure(state, instance, run.planned)
-        return self._announce(state, [shown], 1)
+        return self._announce(self._with_results(state, [shown]), [shown], 1)
 
     def _fail_try(self, state: JobState, instance: Instance) -> JobState:
         run, due = Try.of(instance), format_instant(instance.next_try_time or 0)
@@ -157,7 +164,13 @@ class Journal:
         state = _settled(state, times, outcome_of(end, shown[0].reason, no_work), origin, by_hand)
         if end == State.FAILED:
             state = _with_failure(self._recorded(state, shown[-1], had_job=False), shown[-1], times[0])
-        return self._announce(state, shown, len(times))
+        of_runs = (with_finding(blank, why(planned), planned_time=planned) for planned in times if planned in self._runs)
+        return self._announce(self._with_results(state, of_runs), shown, len(times))
+
+    def _with_results(self, state: JobState, ended: Iterable[Instance]) -> JobState:
+        if not self._runs:
+            return state
+        return self._after(state, changes.StatusChange(results=with_results(state.status.results, ended, self._runs)))
 
     def _announce(self, state: JobState, instances: Sequence[Instance], count: int) -> JobState:
         last = instances[-1]

@@ -12,7 +12,7 @@ from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus, State
 from rondo.history.record import RecordedTry
 from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
-from rondo.kinds.scheduledjob.changes import Start
+from rondo.kinds.scheduledjob.changes import Start, TurnsWanted
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
 from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream
 from rondo.planning.replanning import KnownCalendar
@@ -67,3 +67,4 @@ class Decision:
     """Held Jobs that the stored status names. They are resumed before the starts."""
     expiries: Sequence[Child] = ()
     """Jobs to stop and keep. They go with the stops."""
+    turns_wanted: Sequence[TurnsWanted] = ()

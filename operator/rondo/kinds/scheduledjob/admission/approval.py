@@ -9,7 +9,9 @@ from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Instance, State
-from rondo.kinds.requests import RUN_PREFIX_LENGTH
+from rondo.api.run import Run
+from rondo.kinds.scheduledjob.dependencies.place import WORDS
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import Lane
 
@@ -31,7 +33,7 @@ def objection(
 ) -> Objection | None:
     """The first of these instances whose dependencies are unmet. What is marked along with it counts as met."""
     job, own, picks = gate.situation.job, set(times), 0
-    for planned in times if job.spec.depends_on or job.spec.depends_on_previous else ():
+    for planned in times if job.spec.depends_on or job.spec.depends_on_previous or job.spec.task else ():
         lane = lane_of(planned)
         if unusable := gate.unusable(lane):
             return Objection(planned, unusable.message)
@@ -46,20 +48,10 @@ def objection(
     return None
 
 
-def tasks_before(job: ScheduledJob) -> list[Key]:
-    """The jobs that an approval follows in a manual run of its Pipeline."""
-    if not (job.spec.task and job.spec.external):
-        return []
-    edges = (each for each in job.spec.depends_on if each.rule == Rule.SAME_TIME and each.only_before is None)
-    names = [each.name for each in edges if each.on_failure != OnFailure.CONTINUE]
-    return [Key(job.metadata.namespace, name) for name in (*names, *job.spec.task.after)]
-
-
-def manual_objection(approval: Instance, upstream: Key, theirs: Iterable[Instance]) -> Objection | None:
-    """A manual run reaches an approval only after a success, but that can be marked failed afterwards."""
-    run = (approval.origin or "")[:RUN_PREFIX_LENGTH]
-    last = next((each for each in theirs if (each.origin or "").startswith(run)), None)
-    if last is None or last.state == State.SUCCEEDED:
-        return None
-    cause = f"{upstream} at {format_instant(last.planned_time)}: did not succeed in this manual run"
-    return Objection(approval.planned_time, cause)
+def manual_objection(
+    siblings: Siblings, task: str, run: Run, is_covered: Callable[[str], bool] = lambda _task: False
+) -> Objection | None:
+    """For an approval in a manual run. The tasks that are marked along with it count as succeeded."""
+    causes = siblings.order(run.id).verdict(task).causes
+    cause = next((each for each in causes if not is_covered(each.task)), None)
+    return cause and Objection(run.planned, f"task {cause.task} of this run: {WORDS[cause.reason]}")

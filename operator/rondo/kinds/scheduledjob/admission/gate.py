@@ -1,6 +1,6 @@
-"""The one answer to "may this start": the starting deadline, dependencies, holds, the policy, and the pool."""
+"""The one answer to "may this start": the starting deadline, dependencies, holds, the run's turn, the policy, and the pool."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from typing import NamedTuple
 from rondo.api.backfill import DOWNSTREAM_ANNOTATION, BackfillSpec, Order
 from rondo.api.conditions import Finding
 from rondo.api.limits import MAX_RUNNING
-from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ConcurrencyPolicy
 from rondo.api.scheduledjob_status import Instance, State, Trigger
@@ -17,6 +16,8 @@ from rondo.kinds.scheduledjob.admission.holds import HOLDS
 from rondo.kinds.scheduledjob.admission.pooling import Pooling, pool_full, pooling
 from rondo.kinds.scheduledjob.admission.situation import MANUAL, Lane, Situation
 from rondo.kinds.scheduledjob.dependencies.backlog import Backlog, Memory, Sorted, stretches
+from rondo.kinds.scheduledjob.dependencies.place import Place
+from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.kinds.scheduledjob.dependencies.verdicts import Terms
 from rondo.kinds.scheduledjob.retries import is_queued_retry
 from rondo.workloads.instances.children import Try
@@ -31,6 +32,7 @@ class Admission(NamedTuple):
     crowded: bool = False  # no first try may start, because too many instances are between two tries
     retries: Sequence[Try] = ()  # those whose delay is over
     pooling: Pooling = Pooling()
+    turnless: Sequence[int] = ()  # ready, in a run of the Pipeline that does not have its turn
 
 
 class Gate:
@@ -61,9 +63,10 @@ class Gate:
         overdue, overdue_manual, next_deadline = [], [], None
         if (seconds := spec.starting_deadline_seconds) is not None and not orders.hold:
             overdue = due[: bisect_left(due, now - seconds)]
-            overdue_manual = [run for run in manual if run.planned < now - seconds]
-            due, manual = due[len(overdue) :], manual[len(overdue_manual) :]
-            oldest = [*due[:1], *(run.planned for run in manual[:1])]
+            alone = [run for run in manual if not orders.is_of_manual_run(live[run])]
+            overdue_manual = [run for run in alone if run.planned < now - seconds]
+            due, manual = due[len(overdue) :], [run for run in manual if run not in overdue_manual]
+            oldest = [*due[:1], *(run.planned for run in alone[len(overdue_manual) :][:1])]
             next_deadline = min(oldest) + seconds + 1 if oldest else None
 
         retries = self._due_retries(lane, live)
@@ -73,8 +76,9 @@ class Gate:
         ready, room = backlog.ready, MAX_RUNNING - (len(live) - len(manual) - len(overdue_manual))
         if crowded := room <= 0 and any(each.next_try_time is not None for each in live.values()):
             ready, manual = [planned for planned in ready if planned in scheduled], []
-        manual = [run for run in manual if orders.turn_of(run) == Turn.GO]
         manual = _oldest_first([*manual, *(run for run in retries if live[run].trigger == Trigger.MANUAL)])
+        manual = [run for run in manual if not spec.task or orders.lets_start(spec.task.name, live[run])]
+        ready, turnless = self._by_turn(ready)
         # Nothing is replaced or superseded in favour of an instance that cannot start.
         contenders = Contenders(
             scheduled=ready if ready and not self.hold(lane) else (),
@@ -90,7 +94,7 @@ class Gate:
         if backlog.unjudged and spec.concurrency_policy != ConcurrencyPolicy.QUEUE:
             # The newest ready instance may be among those not judged yet.
             ruling = Ruling((), ruling.superseded, starting() if ruling.start else ruling.queued)
-        return Admission(backlog, ruling, overdue, overdue_manual, next_deadline, crowded, retries)
+        return Admission(backlog, ruling, overdue, overdue_manual, next_deadline, crowded, retries, turnless=turnless)
 
     def _admit_backfill(
         self, lane: Lane, spec: BackfillSpec, due: Sequence[int], active: Mapping[Try, Instance]
@@ -106,15 +110,28 @@ class Gate:
         hold = self.hold(lane) if room > 0 else None
         if room > 0 and (hold is None or hold.reason == Reason.AWAITING_MARK) and not self.unusable(lane):
             occupied = {run.planned for run, each in active.items() if each.trigger != Trigger.MANUAL}
-            free = stretches(due, leaving_out=occupied) if first_tries > 0 else []
+            turns = sorted(each for each in self.situation.orders.turns or () if isinstance(each, int))
+            begun = [time for time in turns if bisect_left(due, time) < bisect_right(due, time)]
+            free = stretches(due, leaving_out={*occupied, *begun}) if first_tries > 0 else []
             if spec.order == Order.NEWEST_FIRST:
                 free = [stretch[::-1] for stretch in reversed(free)]
-            backlog = self.backlog(lane).sort([*([planned] for planned in retries), *free], enough=room)
-        starts = (retries.get(planned) or Try(planned, lane.origin) for planned in backlog.ready if not hold)
+            # However far down the list they are, the runs that have their turn must be able to end.
+            first = [*retries, *(time for time in begun if time not in occupied and first_tries > 0)]
+            in_turn, later = self._by_turn(first)
+            backlog = self.backlog(lane).sort([*([time] for time in (*in_turn, *later)), *free], enough=room)
+        ready, turnless = self._by_turn(backlog.ready)
+        starts = (retries.get(planned) or Try(planned, lane.origin) for planned in ready if not hold)
         full = Finding(
             Reason.CONCURRENCY_LIMIT, f"waits its turn: its Backfill's maxConcurrent is {spec.max_concurrent}"
         )
-        return Admission(backlog, Ruling(_with_first_tries(starts, first_tries), (), full), retries=[*retries.values()])
+        ruling = Ruling(_with_first_tries(starts, first_tries), (), full)
+        return Admission(backlog, ruling, retries=[*retries.values()], turnless=turnless)
+
+    def _by_turn(self, times: list[int]) -> tuple[list[int], list[int]]:
+        """Those whose runs have their turn, and the others."""
+        if (turns := self.situation.orders.turns) is None:
+            return times, []
+        return [time for time in times if time in turns], [time for time in times if time not in turns]
 
     def _due_retries(self, lane: Lane, active: Mapping[Try, Instance]) -> list[Try]:
         return _oldest_first(
@@ -133,8 +150,9 @@ class Gate:
             return pool_full(self.situation.job.spec.pool)
         if hold := self.hold(lane):
             return hold
-        if lane == MANUAL and self.situation.orders.turn_of(run) != Turn.GO:
-            return Finding(Reason.UPSTREAM_UNFINISHED, "waits for a task that an edit has added to its after")
+        orders, id_ = self.situation.orders, run_id_of(run.planned, lane.trigger, run.origin)
+        if not orders.has_turn(id_) and (lane != MANUAL or id_ in orders.runs):
+            return earlier_run()
         if admission.crowded and run.try_number == 1:
             return Finding(
                 Reason.TOO_MANY_RETRIES,
@@ -168,7 +186,9 @@ class Gate:
         terms, (job, record, links, *_) = self.terms(lane), self.situation
         if terms not in self._backlogs:
             heeded, memo = links.links if terms.heeds else (), self._memory.get(terms)
-            self._backlogs[terms] = Backlog(job.metadata.key, record, heeded, terms, memo, self._hurried)
+            key, task = job.metadata.key, job.spec.task
+            place = Place(links.siblings, key, task) if terms.heeds and task and links.siblings else None
+            self._backlogs[terms] = Backlog(key, record, heeded, terms, memo, self._hurried, place)
         return self._backlogs[terms]
 
     def memory(self, *lanes: Lane) -> Memory:
@@ -185,6 +205,11 @@ def _with_first_tries(runs: Iterable[Try], most: int) -> list[Try]:
     """A retry has its place in status already, and a first try needs a new one."""
     places = count()
     return [run for run in runs if run.try_number > 1 or next(places) < most]
+
+
+def earlier_run() -> Finding:
+    """It names no run, or every task that waits would have to be written whenever a turn changes hands."""
+    return Finding(Reason.EARLIER_RUN, "its run waits for a turn, which the Pipeline's maxActiveRuns limits")
 
 
 def starting() -> Finding:

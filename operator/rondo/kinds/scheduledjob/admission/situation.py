@@ -1,17 +1,20 @@
 """What the Gate knows of a job, and the lanes in which instances come to it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
 from rondo.api.backfill import Backfill
 from rondo.api.conditions import Finding
-from rondo.api.pipeline_status import Turn
+from rondo.api.run import RunId
 from rondo.api.pool import Offer
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import Trigger
+from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
 from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.ledger import origin_of
+from rondo.kinds.scheduledjob.runs.parts import run_of
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
+from rondo.planning.run_order import Step
 from rondo.workloads.instances.children import Children, Try
 
 
@@ -20,11 +23,32 @@ class PipelineOrders(NamedTuple):
 
     hold: Finding | None = None
     held_since: float = 0
-    out_of_turn: Mapping[str, str] = {}  # by the beginning of a manual instance's attempt
+    turns: Collection[RunId] | None = None
+    """The runs in which it may start a Job. None if there is no limit."""
+    siblings: Siblings | None = None
+    runs: Collection[RunId] = ()
+    """Those that have a Run."""
+    cancelled: Collection[RunId] = ()
+    missed: Sequence[int] = ()
+    superseded: Sequence[int] = ()
 
-    def turn_of(self, run: Try) -> str:
-        turns = (turn for prefix, turn in self.out_of_turn.items() if (run.origin or "").startswith(prefix))
-        return next(turns, Turn.GO) if run.try_number == 1 else Turn.GO
+    def has_turn(self, id_: RunId) -> bool:
+        return self.turns is None or id_ in self.turns
+
+    def is_of_manual_run(self, instance: Instance) -> bool:
+        """And not of a run-now on this job alone."""
+        return instance.trigger == Trigger.MANUAL and ("-" in (instance.origin or "") or run_of(instance) in self.runs)
+
+    def lets_start(self, task: str, instance: Instance) -> bool:
+        """For a manual instance. An approval needs no turn, and a try that has failed is followed by the next."""
+        id_ = run_of(instance)
+        if not (self.siblings and self.is_of_manual_run(instance)):
+            return True
+        if not (self.has_turn(id_) or instance.state == State.WAITING):
+            return False
+        if self.siblings.entry(task, id_) is None:
+            return instance.try_number is not None  # it has been renamed, and this is its old job
+        return self.siblings.order(id_).verdict(task).step == Step.GO
 
 
 class Situation(NamedTuple):

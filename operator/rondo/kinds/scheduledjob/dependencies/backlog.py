@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import State
+from rondo.kinds.scheduledjob.dependencies.place import Place
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.dependencies.verdicts import Terms, Verdict, judge
 from rondo.kinds.scheduledjob.history import History
@@ -20,6 +21,7 @@ from rondo.kinds.scheduledjob.history import History
 # In picks: reading one takes about a five-hundredth of the time that applying a rule does.
 BUDGET = 100_000
 _COST_OF_A_RULE = 500
+_COST_OF_A_TASK = 50
 _MOST_RANGES = 8
 _STRETCH_SECONDS = 6 * 3600
 
@@ -44,6 +46,7 @@ class Memo(NamedTuple):
     basis: object
     records: tuple[History, ...]
     stretches: Mapping[int, _Judged]
+    open_runs: Collection[int] = ()
 
 
 Memory = Mapping[Terms, Memo]
@@ -68,11 +71,18 @@ def stretches(times: Sequence[int], leaving_out: Collection[int] = ()) -> list[S
 
 class Backlog:
     def __init__(
-        self, key: Key, record: History, links: tuple[Link, ...], terms: Terms, memo: Memo | None, hurried: bool
+        self, key: Key, record: History, links: tuple[Link, ...], terms: Terms, memo: Memo | None, hurried: bool, place: Place | None = None
     ) -> None:
         self._key, self._record, self.links, self._terms = key, record, links, terms
-        self._basis = (record.timeline, tuple(link.dependency for link in links))
-        self._records = tuple(link.record for link in links) + ((record,) if terms.previous else ())
+        self._place, tasks = place, place.siblings.deciding(place.task) if place else []
+        rules = [(task.rules, task.record is None) for task in tasks], place and place.task
+        self._basis = (record.timeline, tuple(link.dependency for link in links), rules)
+        own = tuple(link.record for link in links) + ((record,) if terms.previous else ())
+        self._records = own + tuple(task.record for task in tasks if task.record)
+        self._cost = _COST_OF_A_RULE * len(own) + _COST_OF_A_TASK * len(tasks)
+        self._is_free = not (own or tasks)
+        # Their verdicts rest on more than outcomes, so each pass judges them afresh.
+        self._open_runs = {run.planned for run in place.siblings.open_runs if not run.is_manual} if place else set()
         self._inherited = self._still_true(memo) if memo and memo.basis == self._basis else {}
         self._kept: dict[int, _Judged] = {}
         self._blocked: set[int] = set()
@@ -81,7 +91,7 @@ class Backlog:
 
     @property
     def memo(self) -> Memo | None:
-        return Memo(self._basis, self._records, self._kept) if self._kept else None
+        return Memo(self._basis, self._records, self._kept, self._open_runs) if self._kept else None
 
     def verdict(self, planned: int) -> Verdict:
         if planned not in self._fresh:
@@ -89,7 +99,7 @@ class Backlog:
         return self._fresh[planned]
 
     def judge(self, planned: int) -> Verdict:
-        return judge(self._key, self._record, self.links, planned, self._terms)
+        return judge(self._key, self._record, self.links, planned, self._terms, self._place)
 
     def blocked(self, waiting: list[int]) -> list[int]:
         """Those of the instances that `sort` found waiting which only a person can release."""
@@ -110,7 +120,7 @@ class Backlog:
 
         With `enough`, the result may list only the first of several in a row that merely wait.
         """
-        if not self._records:
+        if self._is_free:
             return Sorted(list(islice(chain.from_iterable(pieces), enough)), [], {}, 0)
         found, unjudged = Sorted([], [], {}, 0), 0
         for piece in pieces:
@@ -141,7 +151,7 @@ class Backlog:
                     break
                 verdict = self.verdict(planned)
                 # Only what gets the backlog further is charged, or a pass could spend all and never get further.
-                self._budget -= verdict.picks + _COST_OF_A_RULE * len(self._records)
+                self._budget -= 0 if planned in self._open_runs else verdict.picks + self._cost
                 if verdict.state not in (State.QUEUED, State.WAITING) and not self._terms.patient:
                     found.ended[planned] = verdict
                     continue
@@ -166,6 +176,10 @@ class Backlog:
         if len(changes) > _MOST_RANGES:
             changes = [(changes[0][0], max(end for _, end in changes))]
         kept = dict(memo.stretches)
+        for planned in {*memo.open_runs, *self._open_runs}:
+            if stretch := kept.get(number := planned // _STRETCH_SECONDS):
+                known = {time: was for time, was in stretch.known.items() if time != planned}
+                kept[number] = stretch._replace(known=known, quiet=())
         for start, end in changes:
             for number, stretch in kept.items():
                 if stretch.end > start and end > stretch.start:

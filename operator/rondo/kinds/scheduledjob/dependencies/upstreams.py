@@ -20,6 +20,8 @@ from rondo.kinds.scheduledjob.dependencies.upstream_lives import as_remembered
 from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.ledger import origin_of
 from rondo.kinds.scheduledjob.reading import Unreadable, read_job
+from rondo.kinds.scheduledjob.runs.parts import TaskFacts
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
 from rondo.kinds.scheduledjob.spec_checks import dependency_problem
 from rondo.planning.errors import ScheduleError
 from rondo.planning.rules import check_pair
@@ -37,7 +39,7 @@ class Upstream:
     period: Period | None = None
     is_scheduled: bool = True
     is_behind: bool = False  # the operator has yet to process its latest spec
-    manual: tuple[Instance, ...] = ()
+    task: TaskFacts | None = None
 
     @classmethod
     def of(cls, body: Json | None) -> Self | None:
@@ -48,7 +50,8 @@ class Upstream:
             job = read_job(body)
         except Unreadable as error:
             return cls(allowed, fault=error.finding.reason)
-        return replace(cls._readable(job, allowed), manual=manual_runs_of(job))
+        known = cls._readable(job, allowed)
+        return replace(known, task=TaskFacts.of(job, known.record)) if job.spec.task else known
 
     @classmethod
     def _readable(cls, job: ScheduledJob, allowed: tuple[str, ...]) -> Self:
@@ -62,11 +65,6 @@ class Upstream:
         if job.status.history is None and job.spec.history_from and not job.spec.task:
             return cls(allowed, fault=Reason.HISTORY_NOT_COPIED)
         return cls(allowed, None, History.of(job), job.status.period, is_scheduled=job.spec.schedule is not None)
-
-
-def manual_runs_of(job: ScheduledJob) -> tuple[Instance, ...]:
-    """Newest first."""
-    return tuple(each for each in (*job.status.active, *job.status.recent) if each.trigger == Trigger.MANUAL)
 
 
 def mark_for_dependents(body: Json) -> int:
@@ -93,6 +91,13 @@ def mark_for_dependents(body: Json) -> int:
     return hash(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS))
 
 
+def mark_for_siblings(body: Json) -> int:
+    """The other tasks of a Pipeline also read how its manual instances end, and when its pods have gone."""
+    status = body["status"]
+    stopping = [each.get("job") for each in status.get("active", ()) if "finishedAt" in each]
+    return hash((mark_for_dependents(body), orjson.dumps([status.get("recent", ())[:1], stopping])))
+
+
 class Link(NamedTuple):
     dependency: Dependency
     key: Key
@@ -104,6 +109,8 @@ class Links(NamedTuple):
     hold: Finding | None = None
     """Why no instance can be judged for now."""
     culprit: Key | None = None
+    siblings: Siblings | None = None
+    """Of a task. Without them, its `after` is judged by the edges that the Pipeline wrote for it."""
 
     @property
     def updating(self) -> bool:
@@ -121,6 +128,7 @@ def links_of(
     cycle: frozenset[Key],
     continuous: Collection[Key] = (),
     unseen: Collection[Key] = (),
+    siblings: Siblings | None = None,
 ) -> Links:
     """`continuous` are the ContinuousJobs of its namespace that bear an upstream's name. `unseen` ones are left out."""
     key, links, updating = job.metadata.key, [], None
@@ -160,7 +168,7 @@ def links_of(
                 hold = Finding(error.reason, f"{field}: {error}")
         if hold:
             return Links((), hold, theirs)
-    return Links(hold=updating) if updating else Links(tuple(links))
+    return Links(hold=updating) if updating else Links(tuple(links), siblings=siblings)
 
 
 def _not_found(key: Key, upstream: Key, field: str, is_continuous: bool) -> Finding:

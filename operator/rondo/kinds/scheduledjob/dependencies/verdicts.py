@@ -13,6 +13,8 @@ from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
 from rondo.history.outcomes import ABSENT, Outcome
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link
+from rondo.kinds.scheduledjob.dependencies.place import Place
+from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.history import FOREVER, History
 from rondo.planning.errors import ScheduleError
 from rondo.planning.rules import Span, is_pick_known, pick
@@ -44,25 +46,6 @@ class Terms(NamedTuple):
     patient: bool = False  # counts as waiting if its upstreams would cancel or skip it
 
 
-class Wait(NamedTuple):
-    """What one dependency has against starting."""
-
-    state: State  # Waiting, or what the instance becomes: Cancelled or Skipped
-    reason: str
-    upstream: Key
-    times: Sequence[int]  # the upstream instances at fault
-    what: str  # what is the matter with them
-    link: Link | None = None  # None for dependsOnPrevious
-    no_work: bool = False  # a skip, for upstream instances that all had no work
-
-    @property
-    def finding(self) -> Finding:
-        if not self.times:
-            return Finding(self.reason, f"{self.upstream}: {self.what}")
-        more = f" and {len(self.times) - 1} more" if len(self.times) > 1 else ""
-        return Finding(self.reason, f"{self.upstream} at {format_instant(self.times[0])}{more}: {self.what}")
-
-
 class Verdict(NamedTuple):
     waits: tuple[Wait, ...]  # the most decisive first; none if the instance may start
     start: int
@@ -87,9 +70,10 @@ class Verdict(NamedTuple):
 _PRECEDENCE = {State.SKIPPED: 0, State.CANCELLED: 1, State.WAITING: 2}
 
 
-def judge(key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms) -> Verdict:
-    waits: list[Wait | None] = []
-    ends: list[int] = []
+def judge(key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms, place: Place | None = None) -> Verdict:
+    edges = place.edges(links) if place else {}
+    waits: list[Wait | None] = [*place.waits(planned, edges)] if place else []
+    ends = [planned] if place else []
     picks = 0
     for link in links:
         try:
@@ -111,7 +95,9 @@ def judge(key: Key, record: History, links: Sequence[Link], planned: int, terms:
             break
         ends += times[:1] + times[-1:]
         if link.dependency.rule == Rule.SAME_TIME:
-            waits.append(_weigh_task(link, planned, codes, terms.backfill))
+            # The order of the run has weighed a task's outcome. It cannot tell that there should be one, and is none.
+            if edges.get(link.key) is not link or not codes or codes[0] in (Outcome.OUTSIDE, Outcome.UNKNOWN):
+                waits.append(_weigh_same_time(link, planned, codes, terms.backfill))
             continue
         waits.append(_weigh(link, times, codes, terms.backfill) or _repair_ahead(link, times, terms))
     if terms.previous and not any(wait and wait.state == State.SKIPPED and not terms.patient for wait in waits):
@@ -202,8 +188,7 @@ def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -
     return unfinished
 
 
-def _weigh_task(link: Link, planned: int, codes: bytearray, backfill: bool) -> Wait | None:
-    """A Pipeline's `after`."""
+def _weigh_same_time(link: Link, planned: int, codes: bytearray, backfill: bool) -> Wait | None:
     dependency, standing = link.dependency, codes[0] if codes else None
     if dependency.only_before is not None and planned >= dependency.only_before:
         return None
@@ -212,7 +197,8 @@ def _weigh_task(link: Link, planned: int, codes: bytearray, backfill: bool) -> W
     if standing is None:
         what = "has no instance at this time until its Pipeline has updated its schedule"
         return Wait(State.WAITING, Reason.UPSTREAM_UPDATING, link.key, (), what, link)
-    if standing in (Outcome.SKIPPED, *ABSENT) and dependency.on_failure != OnFailure.CONTINUE:
+    is_passed_on = standing == Outcome.SKIPPED or (standing in ABSENT and dependency.on_missing == OnMissing.SKIP)
+    if is_passed_on and dependency.on_failure != OnFailure.CONTINUE:
         no_work = standing == Outcome.NO_WORK
         return Wait(State.SKIPPED, Reason.UPSTREAM_SKIPPED, link.key, [planned], "was skipped", link, no_work)
     return _weigh(link, [planned], codes, backfill)

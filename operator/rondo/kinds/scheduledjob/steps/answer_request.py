@@ -7,7 +7,7 @@ from rondo.api.base import format_instant
 from rondo.api.conditions import Event, Finding, clip
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import REQUEST_ANNOTATION, digest, echo
-from rondo.api.pipeline_status import Turn
+from rondo.api.run import Run
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, State, Trigger
 from rondo.history.outcomes import ABSENT, Outcome
@@ -19,10 +19,9 @@ from rondo.kinds.scheduledjob.admission.approval import (
     Objection,
     manual_objection,
     objection,
-    tasks_before,
 )
 from rondo.kinds.scheduledjob.admission.gate import Gate
-from rondo.kinds.scheduledjob.admission.situation import LIVE, Lane, Situation
+from rondo.kinds.scheduledjob.admission.situation import LIVE, Lane, PipelineOrders, Situation
 from rondo.kinds.scheduledjob.changes import (
     Acted,
     Ended,
@@ -36,6 +35,10 @@ from rondo.kinds.scheduledjob.changes import (
 from rondo.kinds.scheduledjob.dependencies.upstreams import links_of
 from rondo.kinds.scheduledjob.history import History, outcome_of
 from rondo.kinds.scheduledjob.retention import repaired_weeks, retained
+from rondo.kinds.scheduledjob.reruns import unstarted_reruns, withdrawn
+from rondo.kinds.scheduledjob.runs.parts import run_of
+from rondo.kinds.scheduledjob.runs.results import own_part
+from rondo.kinds.scheduledjob.steps.follow_runs import blank_instance
 from rondo.kinds.scheduledjob.snapshot import Snapshot
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.kinds.scheduledjob.steps.follow_pipeline import awaits_its_spec
@@ -46,7 +49,6 @@ _KEPT_ANSWERS = 5
 _KEPT_DIGESTS = 100
 # How far behind the operator's clock a client's may be.
 _SKEW_SECONDS = 600
-_NO_OUTCOME = (Outcome.NONE, Outcome.OUTSIDE)
 _EFFECTS = {
     Action.CANCEL: (State.CANCELLED, Finding(Reason.CANCELLED_BY_USER, "on request"), "cancelled"),
     Action.MARK_SUCCEEDED: (State.SUCCEEDED, Finding(Reason.MARKED_SUCCEEDED, "on request"), "marked succeeded"),
@@ -73,6 +75,7 @@ def answer_request(
     else:
         is_replayed = mark in answered or _answer(request, _done(request)) in status.requests
         reply = _stale(state, request, is_replayed) or _over_range(state, request)
+        reply = reply or _in_manual_run(state, snapshot.orders, request)
         reply = reply or _withdraw_rerun(state, request) or _carry_out(state, request)
         if reply.times and state.spec.external and request.action == Action.MARK_SUCCEEDED and not request.force:
             for upstream in snapshot.upstreams:
@@ -129,15 +132,13 @@ def _out_of_turn(state: JobState, snapshot: Snapshot, request: Request, approval
     if hold := snapshot.orders.hold:
         return _Reply(f"is not marked, because {hold.message}, so its dependencies are not known. {FORCE_HINT}")
     if request.manual:
-        instances = [each.instance for each in approval.changes or () if isinstance(each, RunEnded)]
-        before = {key: upstream.manual for key in tasks_before(job) if (upstream := snapshot.upstreams.get(key))}
-        found = next(filter(None, (manual_objection(one, *pair) for one in instances for pair in before.items())), None)
-        if any(snapshot.orders.turn_of(Try.of(one)) != Turn.GO for one in instances):
-            found = Objection(request.planned_time, "it waits for a task that an edit has added to its after")
+        runs = _manual_runs(state, snapshot.orders, request)
+        task, siblings = job.spec.task, snapshot.orders.siblings
+        found = manual_objection(siblings, task.name, runs[0]) if runs and task and siblings else None
     elif approval.times[MAX_APPROVALS:] and (job.spec.depends_on or job.spec.depends_on_previous):
         return _Reply(f"begins a range of more than {MAX_APPROVALS:,} instances, too many to check at once: split it")
     else:
-        links = links_of(job, state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous)
+        links = links_of(job, state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous, siblings=snapshot.orders.siblings)
         lanes = {each.metadata.uid: Lane.of(each) for each in snapshot.backfills}
 
         def lane_of(planned: int) -> Lane:
@@ -153,26 +154,42 @@ def _out_of_turn(state: JobState, snapshot: Snapshot, request: Request, approval
     return _Reply(f"{subject} are not met: {clip(found.cause, 250)}. {FORCE_HINT}")
 
 
+def _manual_runs(state: JobState, orders: PipelineOrders, request: Request) -> list[Run]:
+    """Those that a request may mean."""
+    if not (request.manual and orders.siblings):
+        return []
+    runs = filter(None, (orders.siblings.run(id_) for id_ in orders.runs if isinstance(id_, str)))
+    alike = [run for run in runs if run.planned == request.planned_time and request.run in (None, run.metadata.name)]
+    return [run for run in alike if own_part(state, orders.siblings, run.id)]
+
+
+def _in_manual_run(state: JobState, orders: PipelineOrders, request: Request) -> _Reply | None:
+    runs = _manual_runs(state, orders, request)
+    if runs[1:]:
+        return _Reply(f"is the time of several Runs, such as {runs[0].metadata.name}: name one with the key run")
+    if not (runs and orders.siblings and (part := own_part(state, orders.siblings, runs[0].id))):
+        return _Reply(f"is not the time of a Run {request.run} that has this task") if request.run else None
+    end, finding, _ = _EFFECTS[request.action]
+    if part.outcome != Outcome.NONE and request.action == Action.CANCEL:
+        return _Reply("has already ended")
+    if part.outcome == outcome_of(end, finding.reason):
+        return _done(request)
+    begun = [each for each in _ends_of_begun(state, request, [runs[0].planned]) if run_of(each.instance) == runs[0].id]
+    if part.detail and part.outcome == Outcome.NONE:
+        return _done(request, *begun)
+    return _done(request, *begun, ended(blank_instance(runs[0], part.round), end, finding, state.second, by_hand=True))
+
+
 def _withdraw_rerun(state: JobState, request: Request) -> _Reply | None:
     """Cancelling a rerun that has not started takes it off its Backfills, and the earlier outcome stays."""
     planned = request.planned_time
-    if request.action != Action.CANCEL or request.manual or not _unstarted_reruns(state, [planned]):
+    if request.action != Action.CANCEL or request.manual or not unstarted_reruns(state, [planned]):
         return None
     earlier = Outcome(state.record().stored([planned])[0])
     event = Event(Reason.RERUN_CANCELLED, f"{format_instant(planned)} is not run again: its rerun was cancelled")
     kept = Outcome.SKIPPED if earlier in ABSENT else earlier
     words = f"is not run again, and keeps its earlier outcome ({kept.name.title()})"
-    return _Reply(words, (_withdrawn(state, [planned]), event), [planned])
-
-
-def _unstarted_reruns(state: JobState, times: Sequence[int]) -> list[int]:
-    record, begun = state.record(), state.running_times()
-    owed = [planned for planned in times if planned in record.claimed and planned not in begun]
-    return [time for time, code in zip(owed, record.stored(owed), strict=True) if code not in _NO_OUTCOME]
-
-
-def _withdrawn(state: JobState, times: Sequence[int]) -> Ledgers:
-    return Ledgers([ledger.after(times, Outcome.CANCELLED, None, by_hand=True) for ledger in state.ledgers])
+    return _Reply(words, (withdrawn(state, [planned]), event), [planned])
 
 
 def _ends_of_begun(state: JobState, request: Request, times: Container[int]) -> list[RunEnded]:
@@ -227,11 +244,11 @@ def _over_range(state: JobState, request: Request) -> _Reply | None:
             f"{span} cannot be marked: the history is full, and some of these outcomes would be dropped at once"
         )
     endings = _ends_of_begun(state, request, set(times))
-    reruns = _unstarted_reruns(state, times) if request.action == Action.CANCEL else []
+    reruns = unstarted_reruns(state, times) if request.action == Action.CANCEL else []
     settled = {*reruns, *(each.instance.planned_time for each in endings)}
     rest = TimesEnded([planned for planned in times if planned not in settled], end, lambda _: finding, by_hand=True)
     words = f"{span}: {len(times):,} instance{' is' if len(times) == 1 else 's are'} {verb}"
-    return _Reply(words, (_withdrawn(state, reruns), *endings, rest), times)
+    return _Reply(words, (withdrawn(state, reruns), *endings, rest), times)
 
 
 def times_in_range(record: History, action: Action, start: int, end: int) -> list[int]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from rondo.api.conditions import READY, SETTLING_SECONDS, Finding, find_condition
-from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State, Trigger
@@ -20,13 +19,8 @@ def awaits_its_spec(job: ScheduledJob, orders: PipelineOrders, now: float) -> bo
     return ready is None or ready.reason != Reason.PIPELINE_UPDATING  # or it has waited under an earlier leader
 
 
-def follow_pipeline(state: JobState, orders: PipelineOrders) -> Iterator[RunEnded | Unready | Wake]:
+def follow_pipeline(state: JobState, orders: PipelineOrders) -> Iterator[Unready | Wake]:
     if awaits_its_spec(state.job, orders, state.now):
         yield Wake(orders.held_since + SETTLING_SECONDS)
     elif orders.hold:
         yield Unready(orders.hold)
-    else:
-        skipped = Finding(Reason.UPSTREAM_SKIPPED, "a task that it now runs after was skipped in this manual run")
-        for run in state.runs(State.QUEUED, Trigger.MANUAL):
-            if orders.turn_of(run) == Turn.SKIP:
-                yield ended(state.active[run], State.SKIPPED, skipped, state.second)

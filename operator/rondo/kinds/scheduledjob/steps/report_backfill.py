@@ -7,7 +7,7 @@ from rondo.api.base import format_instant
 from rondo.api.conditions import Finding
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Blocker, State
-from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
+from rondo.kinds.scheduledjob.admission.gate import Admission, Gate, earlier_run
 from rondo.kinds.scheduledjob.admission.situation import Lane
 from rondo.kinds.scheduledjob.changes import Ledgers, Wake
 from rondo.kinds.scheduledjob.state import JobState
@@ -33,6 +33,8 @@ def report_backfill(
         wait = hold
     elif unplaced := [run for run in admission.pooling.claims if run not in admission.ruling.start]:
         wait = gate.turn(lane, unplaced[0], admission)
+    elif admission.turnless and not mine:
+        wait = Finding(Reason.EARLIER_RUN, f"{format_instant(admission.turnless[0])}: {earlier_run().message}")
     elif ready or (mine and not (waiting and all(one.state == State.QUEUED for one in mine))):
         pass
     elif waiting:

@@ -1,10 +1,13 @@
 """Works out the facts in status from which Healthy is decided: failures nobody has repaired, and refusals."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rondo.api.conditions import Finding, clip
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import FailureRange, Instance, RecordedRefusal, State, Trigger
+from rondo.api.run import RunId
+from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
+from rondo.kinds.scheduledjob.runs.parts import run_of
 from rondo.history.outcomes import Outcome, Outcomes
 from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Wake
 from rondo.kinds.scheduledjob.health import FAILURE_SECONDS
@@ -17,14 +20,14 @@ _MOST_RANGES = 12
 _PREDECESSOR_SECONDS = 15 * 60
 
 
-def report_troubles(state: JobState, refusal: Finding | None) -> Iterator[StatusChange | HistoryChange | Wake]:
+def report_troubles(state: JobState, refusal: Finding | None, orders: PipelineOrders) -> Iterator[StatusChange | HistoryChange | Wake]:
     ranges = _recent_failures(state)
     if ranges or state.history.recent_failures:
         yield HistoryChange(recent_failures=ranges or None)
         yield from (Wake(each.at + FAILURE_SECONDS) for each in ranges)
 
     newest = state.outcomes.newest(state.second)
-    unrepaired = _unrepaired(state, ranges, newest) or _failed_manual_run(state)
+    unrepaired = _unrepaired(state, ranges, newest, orders.cancelled) or _failed_manual_run(state, orders)
     if unrepaired and unrepaired.trigger == Trigger.MANUAL and state.spec.schedule:
         yield Wake((unrepaired.finished_at or 0) + FAILURE_SECONDS)
     elif unrepaired:
@@ -49,11 +52,11 @@ def report_troubles(state: JobState, refusal: Finding | None) -> Iterator[Status
     )
 
 
-def _unrepaired(state: JobState, ranges: Sequence[FailureRange], newest: int | None) -> Instance | None:
+def _unrepaired(state: JobState, ranges: Sequence[FailureRange], newest: int | None, cancelled: Collection[RunId]) -> Instance | None:
     latest = [newest] if newest is not None and state.outcomes.at(newest) == Outcome.FAILED else []
     rerun = state.record().claimed if ranges or latest else ()
     candidates = (latest, *(_failures_in(state.outcomes, each) for each in reversed(ranges)))
-    planned = next((time for times in candidates for time in times if time not in rerun), None)
+    planned = next((time for times in candidates for time in times if time not in rerun and time not in cancelled), None)
     if planned is None:
         return None
     known = (*state.status.recent, *filter(None, [state.status.unrepaired]))
@@ -62,11 +65,13 @@ def _unrepaired(state: JobState, ranges: Sequence[FailureRange], newest: int | N
     return next((one for one in alike if one.state == State.FAILED), bare)
 
 
-def _failed_manual_run(state: JobState) -> Instance | None:
+def _failed_manual_run(state: JobState, orders: PipelineOrders) -> Instance | None:
     """A manual instance cannot be rerun as such: the next manual run stands for its rerun."""
     manual = [one for one in (*state.active.values(), *state.status.recent) if one.trigger == Trigger.MANUAL]
     last = next((one for one in manual if one.state not in (State.CANCELLED, State.SKIPPED)), None)
     if last is None or last.state != State.FAILED or last.next_try_time is not None:
+        return None
+    if orders.is_of_manual_run(last) and (run_of(last) in orders.cancelled or run_of(last) not in orders.runs):
         return None
     return last if not state.spec.schedule or (last.finished_at or 0) + FAILURE_SECONDS > state.now else None
 

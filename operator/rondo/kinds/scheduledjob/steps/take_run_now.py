@@ -9,16 +9,17 @@ from rondo.api.limits import MAX_OVERRIDE_BYTES, MAX_QUEUED_MANUAL
 from rondo.api.names import RUN_NOW_ANNOTATION, digest, echo
 from rondo.api.parameters import Deed, Details, override_problem
 from rondo.api.reasons import Reason
+from rondo.api.run import ATTEMPT_LENGTH
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.record import ActionEntry
-from rondo.kinds.requests import RUN_PREFIX_LENGTH, handled_details, run_now_details
+from rondo.kinds.requests import handled_details, run_now_details
 from rondo.kinds.scheduledjob.changes import Acted, RecordFirst, RunEnded, StatusChange, Updated, ended
 from rondo.kinds.scheduledjob.state import JobState
 
 
 def run_now_prefix(value: str) -> str:
     """How the attempt of the manual instance that a run-now value asks for begins."""
-    return digest(value, length=RUN_PREFIX_LENGTH)
+    return digest(value, length=ATTEMPT_LENGTH)
 
 
 def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event | StatusChange | RecordFirst]:
@@ -28,7 +29,7 @@ def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event
     details, problem = _details(state)
     manual = [each for each in state.active.values() if each.trigger == Trigger.MANUAL]
     is_full = sum(each.state in (State.QUEUED, State.WAITING) for each in manual) >= MAX_QUEUED_MANUAL
-    size = _size([details.parameters, *(each.parameters for each in manual)])
+    size = overrides_size([details.parameters, *(each.parameters for each in manual)])
     if not problem and (is_full or size > MAX_OVERRIDE_BYTES):
         return  # left unhandled, it is taken up when one of those has made room
     now = state.second
@@ -61,10 +62,10 @@ def _details(state: JobState) -> tuple[Details, Finding | None]:
     if isinstance(details, str):
         return Details(), Finding(Reason.RUN_NOW_REFUSED, details)
     problem = override_problem(state.spec.parameters, details.parameters or {})
-    if (size := _size([details.parameters])) > MAX_OVERRIDE_BYTES:
+    if (size := overrides_size([details.parameters])) > MAX_OVERRIDE_BYTES:
         problem = f"its parameters take {size:,} bytes together: keep them to {MAX_OVERRIDE_BYTES:,}"
     return details, Finding(Reason.INVALID_PARAMETERS, problem) if problem else None
 
 
-def _size(overrides: Iterable[Mapping[str, str] | None]) -> int:
+def overrides_size(overrides: Iterable[Mapping[str, str] | None]) -> int:
     return sum(len(orjson.dumps(each)) for each in overrides if each)

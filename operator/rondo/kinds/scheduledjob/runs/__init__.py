@@ -1,0 +1,1 @@
+"""A task's part in the runs of its Pipeline."""

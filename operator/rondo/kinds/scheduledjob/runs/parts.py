@@ -1,0 +1,169 @@
+"""Where one task stands in one run. Its job knows best, and the Run remembers what the job has let go of."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.run import ATTEMPT_LENGTH, ENDED, Run, RunId, RunTask, round_of
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.api.scheduledjob_status import Instance, State, Trigger
+from rondo.api.task_rules import Membership
+from rondo.history.outcomes import Outcome
+from rondo.kinds.scheduledjob.history import FOREVER, STATES, History
+from rondo.planning.run_order import Stage, Standing
+
+_BY_HAND = (Reason.MARKED_SUCCEEDED, Reason.MARKED_FAILED, Reason.CANCELLED_BY_USER)
+_MAY_HAVE_RUN = (Outcome.SUCCEEDED, Outcome.FAILED, Outcome.UNKNOWN)
+_STAGES = {
+    Outcome.SUCCEEDED: Stage.SUCCEEDED,
+    Outcome.FAILED: Stage.FAILED,
+    Outcome.CANCELLED: Stage.CANCELLED,
+    Outcome.SKIPPED: Stage.MISSED,
+    Outcome.MISSING: Stage.NO_WORK,
+    Outcome.NO_WORK: Stage.NO_WORK,
+    Outcome.UNKNOWN: Stage.UNKNOWN,
+}
+
+
+class TaskFacts(NamedTuple):
+    """What the other tasks of a Pipeline, and its Runs, read of a task's job."""
+
+    key: Key
+    rules: Membership
+    record: History | None  # None until it has begun its history, or taken one over
+    active: Sequence[Instance] = ()
+    results: Sequence[Instance] = ()
+    recent: Sequence[Instance] = ()
+    start: int | None = None
+    is_external: bool = False
+    due_after: int | None = None
+
+    @classmethod
+    def of(cls, job: ScheduledJob, record: History | None = None) -> Self | None:
+        spec, status = job.spec, job.status
+        if spec.task is None:
+            return None
+        return cls(
+            job.metadata.key,
+            spec.task,
+            record or History.of(job),
+            status.active,
+            status.results,
+            status.recent,
+            spec.start_at,
+            bool(spec.external),
+            spec.due_after_seconds,
+        )
+
+
+class Part(NamedTuple):
+    standing: Standing
+    outcome: Outcome  # NONE while it is unfinished
+    detail: Instance | RunTask | None  # its unfinished instance, or how it ended, if that is known
+    started_at: int | None  # unlike the standing's, never presumed
+    round: int | None = None
+
+
+def run_id_of(planned: int, trigger: str, origin: str | None) -> RunId:
+    """For the instance of a run-now on a single job, this is the id of no Run."""
+    return (origin or "")[:ATTEMPT_LENGTH] if trigger == Trigger.MANUAL else planned
+
+
+def run_of(instance: Instance) -> RunId:
+    return run_id_of(instance.planned_time, instance.trigger, instance.origin)
+
+
+def part_in(task: TaskFacts, id_: RunId, run: Run | None, entry: RunTask | None) -> Part | None:
+    """None if the task is no part of that run. `entry` is what the Run last recorded of it."""
+    if isinstance(id_, str):
+        return entry and _manual(task, id_, entry)
+    return _planned(task, id_, run, entry) if task.rules.belongs_to(id_) else None
+
+
+def shows(entry: RunTask | None, result: Instance) -> bool:
+    """Whether a Run has taken in how an instance ended."""
+    if entry and result.trigger == Trigger.MANUAL and (entry.round or 1) != round_of(result.origin or ""):
+        return True
+    if entry and entry.state not in ENDED:
+        return result.trigger != Trigger.MANUAL and entry.last_started_at == result.started_at is not None
+    return entry is not None and (entry.state, entry.finished_at) == (result.state, result.finished_at)
+
+
+def _planned(task: TaskFacts, planned: int, run: Run | None, entry: RunTask | None) -> Part | None:
+    if (record := task.record) is None:
+        return None if planned < (task.start or planned) else Part(Standing(), Outcome.NONE, None, None)
+    stored = Outcome(record.stored([planned])[0])
+    outcome = Outcome.NONE if planned in record.claimed else stored
+    if outcome == Outcome.OUTSIDE or (outcome == Outcome.NONE and not record.timeline.contains(planned)):
+        return None
+    active, ended = _of(task.active, planned), _of((*task.results, *task.recent), planned)
+    endings = [*ended, *([entry] if entry and entry.reason and entry.state in ENDED else [])]
+    if outcome == Outcome.NONE:
+        detail: Instance | RunTask | None = next(filter(_is_unfinished, active), None)
+    else:
+        detail = next((each for each in endings if each.state == STATES.get(outcome)), None)
+    part = _part(task, outcome, detail, active, ended, entry)
+    if part.started_at is None and stored in _MAY_HAVE_RUN and not endings:
+        # It ran too long ago for anyone to know when. A teardown then counts as later than its setup.
+        before_run = (run.metadata.creation_timestamp or 0) - 1 if run else FOREVER
+        return part._replace(standing=part.standing._replace(started_at=before_run if task.rules.teardown_of else 0))
+    return part
+
+
+def _manual(task: TaskFacts, attempt: str, entry: RunTask) -> Part:
+    active, results, recent = (_of(each, attempt) for each in (task.active, task.results, task.recent))
+    candidates = (*filter(_is_unfinished, active), *results, *([] if entry.state in ENDED else recent))
+    current = (each for each in candidates if round_of(each.origin or "") == (entry.round or 1))
+    detail: Instance | RunTask | None = next(current, entry if entry.state in ENDED else None)
+    if detail is None and entry.state == State.RUNNING and task.record:
+        lost = {"state": State.FAILED, "reason": Reason.JOB_LOST, "message": "its ScheduledJob was deleted while it ran"}
+        detail = entry.model_copy(update=lost)
+    outcome = Outcome.NONE
+    if detail and detail.state in ENDED and not (isinstance(detail, Instance) and _is_unfinished(detail)):
+        outcome = Outcome.NO_WORK if detail.state == State.SKIPPED else Outcome[detail.state.name]
+    return _part(task, outcome, detail, active, [*results, *recent], entry)._replace(round=entry.round)
+
+
+def _part(
+    task: TaskFacts,
+    outcome: Outcome,
+    detail: Instance | RunTask | None,
+    active: Sequence[Instance],
+    ended: Sequence[Instance],
+    entry: RunTask | None,
+) -> Part:
+    starts = [*map(_start_of, (*active, *ended)), *((entry.started_at, entry.last_started_at) if entry else ())]
+    marked_at = detail.finished_at if detail and detail.reason in _BY_HAND else None
+    starts += [marked_at] if task.is_external and outcome != Outcome.CANCELLED else []
+    started_at = max((each for each in starts if each is not None), default=None)
+    is_stopping = any(each.started_at is not None and (each is not detail or each.finished_at) for each in active)
+    is_blocked = outcome == Outcome.NONE and bool(entry and entry.blocked)
+    standing = Standing(_stage(outcome, detail), started_at, marked_at, is_stopping, is_blocked)
+    return Part(standing, outcome, detail, started_at)
+
+
+def _stage(outcome: Outcome, detail: Instance | RunTask | None) -> Stage:
+    reason = detail.reason if detail else None
+    if outcome == Outcome.NONE:
+        if isinstance(detail, Instance) and detail.next_try_time is not None:
+            return Stage.RETRYING
+        return Stage.RUNNING if detail and detail.state == State.RUNNING else Stage.PENDING
+    if reason == Reason.RUN_TIMEOUT:
+        return Stage.FAILED
+    return Stage.GAP if (outcome, reason) == (Outcome.MISSING, Reason.UPSTREAM_NOT_SCHEDULED) else _STAGES[outcome]
+
+
+def _of(instances: Iterable[Instance], id_: RunId) -> list[Instance]:
+    return [each for each in instances if run_of(each) == id_]
+
+
+def _is_unfinished(instance: Instance) -> bool:
+    return instance.finished_at is None or instance.next_try_time is not None
+
+
+def _start_of(instance: Instance) -> int | None:
+    """One that waits for a retry, or has ended while it did, has only the end of the try before."""
+    if instance.started_at is not None or instance.try_number is None:
+        return instance.started_at
+    return instance.failed_try.at if instance.failed_try else instance.finished_at

@@ -1,0 +1,68 @@
+"""A Pipeline's tasks and Runs as they stand at one moment. Each is read only when a verdict rests on it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rondo.api.run import Run, RunId, RunTask
+from rondo.api.task_rules import Membership, TaskRules
+from rondo.kinds.scheduledjob.runs.parts import Part, TaskFacts, part_in
+from rondo.planning.run_order import RunOrder, Stage, Standing, upstream_of
+
+
+class Siblings:
+    def __init__(
+        self,
+        task: Callable[[str], TaskFacts | None],
+        run: Callable[[RunId], Run | None] = lambda _id: None,
+        open_runs: Sequence[Run] = (),
+        is_starting: Callable[[str, RunId], bool] = lambda _task, _id: False,
+    ) -> None:
+        """`is_starting` tells of a Job that the status of its task may not show yet."""
+        self._task, self._run, self.open_runs, self._is_starting = task, run, open_runs, is_starting
+        self.read: dict[str, TaskFacts | None] = {}
+        self._runs: dict[RunId, tuple[Run | None, dict[str, RunTask]]] = {}
+
+    def task(self, name: str) -> TaskFacts | None:
+        if name not in self.read:
+            self.read[name] = self._task(name)
+        return self.read[name]
+
+    def run(self, id_: RunId) -> Run | None:
+        return self._with_entries(id_)[0]
+
+    def entry(self, name: str, id_: RunId) -> RunTask | None:
+        return self._with_entries(id_)[1].get(name)
+
+    def part(self, name: str, id_: RunId) -> Part | None:
+        task = self.task(name)
+        return task and part_in(task, id_, self.run(id_), self.entry(name, id_))
+
+    def rules(self, name: str, id_: RunId | None = None) -> TaskRules | None:
+        """A removed task has no say in the runs that it is no part of."""
+        task = self.task(name)
+        return None if task is None or (task.rules.removal and id_ and not self.part(name, id_)) else task.rules
+
+    def order(self, id_: RunId) -> RunOrder:
+        run = self.run(id_)
+        return RunOrder(partial(self.rules, id_=id_), partial(self._standing, id_=id_), bool(run and run.ending))
+
+    def deciding(self, own: Membership) -> list[TaskFacts]:
+        """The other tasks whose outcomes can change the verdict on a task."""
+        near = [*own.before, *own.teardowns]
+        setups = [rules.teardown_of for rules in map(self.rules, own.teardowns) if rules and rules.teardown_of]
+        follows_teardown = any(rules.teardown_of for rules in map(self.rules, own.before) if rules)
+        far = upstream_of(self.rules, own.before) if own.continues_on_failure or follows_teardown else []
+        names = dict.fromkeys([*near, *setups, *far]).keys() - {own.name}
+        return [task for task in map(self.task, sorted(names)) if task]
+
+    def _standing(self, name: str, id_: RunId) -> Standing | None:
+        if (part := self.part(name, id_)) is None:
+            return None
+        is_starting = part.standing.stage == Stage.PENDING and self._is_starting(name, id_)
+        return part.standing._replace(stage=Stage.RUNNING) if is_starting else part.standing
+
+    def _with_entries(self, id_: RunId) -> tuple[Run | None, dict[str, RunTask]]:
+        if id_ not in self._runs:
+            run = self._run(id_)
+            self._runs[id_] = run, {each.name: each for each in run.status.tasks} if run else {}
+        return self._runs[id_]
