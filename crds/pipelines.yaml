@@ -149,14 +149,15 @@ spec:
                 type: boolean
                 default: false
               maxConcurrent:
-                description: How many instances may run at a time under Queue.
+                description: How many instances of each task may run at a time, and the default of `maxActiveRuns`.
                 type: integer
                 format: int64
                 default: 1
                 maximum: 50
                 minimum: 1
               startingDeadlineSeconds:
-                description: Skip an instance that has not started this long after its planned time. Waiting counts.
+                description: Skip a scheduled run whose first task has not started this long after its planned time.
+                  Waiting counts.
                 type: integer
                 format: int64
                 minimum: 0
@@ -291,6 +292,34 @@ spec:
                 description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              maxActiveRuns:
+                description: How many runs of any trigger may be under way at a time. Defaults to `maxConcurrent`.
+                type: integer
+                format: int64
+                maximum: 50
+                minimum: 1
+              concurrencyPolicy:
+                description: With `Forbid`, of the scheduled runs that wait for a turn only the newest runs, as
+                  for a CronJob.
+                type: string
+                enum:
+                - Queue
+                - Forbid
+                default: Queue
+              runTimeoutSeconds:
+                description: Fail a run, and stop its tasks, this long after it got its turn. Teardowns still run.
+                type: integer
+                format: int64
+                maximum: 316224000
+                minimum: 1
+              runsHistoryLimit:
+                description: How many of the ended Runs that Rondo made to keep, and how many failed ones besides.
+                  Outcomes outlive them.
+                type: integer
+                format: int64
+                default: 30
+                maximum: 1000
+                minimum: 0
               tasks:
                 description: The tasks, in any order. Each becomes a ScheduledJob.
                 type: array
@@ -305,8 +334,7 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     after:
-                      description: The tasks whose instances of the same planned time must succeed first. If one
-                        is skipped, so is this task.
+                      description: The tasks whose instances of the same run must succeed first.
                       type: array
                       items:
                         type: string
@@ -314,13 +342,28 @@ spec:
                       maxItems: 200
                     onFailure:
                       description: '`Wait`, the default, waits until a failed task in `after` is repaired. `Continue`
-                        runs this task once they have all ended, whatever their outcomes.'
+                        runs this task once each of them has ended, or cannot run because of a failure further up.'
                       type: string
                       enum:
                       - Wait
                       - Continue
+                    onSkip:
+                      description: '`Skip` skips this task if any task in `after` was skipped, `Join` only if all
+                        were, and `Continue` never. Defaults to `Skip`, or with `onFailure: Continue`, to `Continue`.'
+                      type: string
+                      enum:
+                      - Skip
+                      - Join
+                      - Continue
+                    teardownOf:
+                      description: 'The task that this one undoes. If that has started, this one runs once nothing
+                        before it can go on: after success, failure, a cancel or a timeout. A rerun of a task between
+                        the two repeats both.'
+                      type: string
+                      maxLength: 63
                     dependsOn:
-                      description: ScheduledJobs outside the Pipeline whose instances this task waits for.
+                      description: ScheduledJobs whose instances this task waits for. A manual run heeds only those
+                        that are its own tasks.
                       type: array
                       items:
                         type: object
@@ -475,7 +518,8 @@ spec:
                       maximum: 50
                       minimum: 1
                     startingDeadlineSeconds:
-                      description: Replaces the Pipeline's `startingDeadlineSeconds` for this task.
+                      description: Skip this task in a scheduled run if it has not started this long after the planned
+                        time. The run then fails.
                       type: integer
                       format: int64
                       minimum: 0
@@ -604,6 +648,8 @@ spec:
                       resources'
                     rule: '!has(self.external) || !self.external || !(has(self.jobTemplate) || has(self.image) ||
                       has(self.command) || has(self.args) || has(self.env) || has(self.resources))'
+                  - message: 'a teardown runs whatever became of the tasks before it: remove its onFailure and onSkip'
+                    rule: '!has(self.teardownOf) || !(has(self.onFailure) || has(self.onSkip))'
                 maxItems: 200
                 minItems: 1
                 x-kubernetes-list-map-keys:
@@ -669,11 +715,15 @@ spec:
                 description: The tasks of the latest run by state, in words.
                 type: string
               runs:
-                description: The latest planned and manual runs, newest first.
+                description: The latest planned and manual runs, newest first. While one is under way, this can
+                  be a few seconds behind.
                 type: array
                 items:
                   type: object
                   properties:
+                    name:
+                      description: Its Run, if it has begun and that is still kept.
+                      type: string
                     plannedTime:
                       description: The time that the run stands for.
                       type: string
@@ -723,6 +773,10 @@ spec:
                           format: int64
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
+              queuedRuns:
+                description: How many runs could start, and wait for their turn.
+                type: integer
+                format: int64
               unhealthy:
                 description: Of the tasks that are not healthy, the one nearest the root cause.
                 type: object
@@ -741,6 +795,32 @@ spec:
                     type: integer
                     format: int64
                 x-kubernetes-preserve-unknown-fields: true
+              failedRun:
+                description: The newest Run that has failed or was cut short, and has not been repaired, marked
+                  or cancelled.
+                type: object
+                properties:
+                  name:
+                    description: The Run.
+                    type: string
+                  reason:
+                    description: The reason of its Healthy condition.
+                    type: string
+                  message:
+                    description: The message of that condition.
+                    type: string
+                  others:
+                    description: How many more Runs are not healthy.
+                    type: integer
+                    format: int64
+                x-kubernetes-preserve-unknown-fields: true
+              missedTimes:
+                description: The scheduled runs that the tasks are to skip because of `startingDeadlineSeconds`,
+                  compressed.
+                type: string
+              supersededTimes:
+                description: Those that they are to skip because of `concurrencyPolicy`.
+                type: string
               lastHandledRunNow:
                 description: The last value of the `rondo.dev/run-now` annotation that was answered.
                 type: string
@@ -752,21 +832,25 @@ spec:
                   requests ignore them.
                 type: string
               manualRuns:
-                description: The unfinished manual runs and the last few others, newest first.
+                description: The manual runs that are under way, so that one whose Run is deleted still gets its
+                  teardowns.
                 type: array
                 items:
                   type: object
                   properties:
-                    id:
-                      description: The value of `rondo.dev/run-now` that its tasks' jobs get.
+                    name:
+                      description: Its Run.
                       type: string
-                    runNow:
-                      description: The value on the Pipeline that asked for it.
+                    attempt:
+                      description: The `status.attempt` of that Run, once it exists.
                       type: string
                     plannedTime:
                       description: The time that it stands for.
                       type: string
                       format: date-time
+                    runNow:
+                      description: The value of `rondo.dev/run-now` that asked for it.
+                      type: string
                     by:
                       description: Who asked for it.
                       type: string
@@ -778,14 +862,12 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
-                    results:
-                      description: 'A character for each entry of `status.tasks`: `.` not started, `Q` queued, `R`
-                        running, `M` awaiting a mark, `S` succeeded, `F` failed, `C` cancelled, `K` skipped, `-`
-                        added after the run began.'
+                    id:
+                      description: 'Only from release 0.2.0, until it has a Run: what its tasks'' jobs were asked
+                        with.'
                       type: string
-                    turns:
-                      description: 'Likewise: `.` if the task must wait for those in its `after`, `K` if it is to
-                        be skipped, and otherwise `G`.'
+                    results:
+                      description: 'Likewise: the state of each entry of `status.tasks`, as one character.'
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
               createdAt:
@@ -873,6 +955,31 @@ spec:
                     historyFrom:
                       description: The job whose history it takes over.
                       type: string
+                    removal:
+                      description: Set once it has been removed, for as long as a run that began with it needs its
+                        job.
+                      type: object
+                      properties:
+                        isNeeded:
+                          description: A run that began with it has not ended, or may be repaired.
+                          type: boolean
+                        plannedTimes:
+                          description: The scheduled and backfilled runs that had begun when the task was removed.
+                          type: array
+                          items:
+                            type: string
+                            format: date-time
+                        after:
+                          description: The tasks that it came after.
+                          type: array
+                          items:
+                            type: string
+                        followers:
+                          description: The tasks that came after it.
+                          type: array
+                          items:
+                            type: string
+                      x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
               clearedJobs:
                 description: The jobs that have this generation's spec, each as a digest of its UID and generation.

@@ -428,6 +428,70 @@ spec:
                 - pipeline
                 - name
                 properties:
+                  after:
+                    description: The tasks that it follows.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
+                  afterRemoved:
+                    description: The removed tasks that it still follows, in the runs that began with them.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
+                  needs:
+                    description: The entries of its `dependsOn` that pick another task of the same run.
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - task
+                      properties:
+                        task:
+                          description: The task whose instance of the same run it picks.
+                          type: string
+                          maxLength: 63
+                        onFailure:
+                          description: As in that entry of `dependsOn`. Defaults to Wait.
+                          type: string
+                          enum:
+                          - Wait
+                          - Continue
+                          - Cancel
+                        onMissing:
+                          description: As in that entry of `dependsOn`. Defaults to Skip.
+                          type: string
+                          enum:
+                          - Skip
+                          - Wait
+                          - Ignore
+                    maxItems: 100
+                  continuesOnFailure:
+                    description: 'The task has `onFailure: Continue`.'
+                    type: boolean
+                    default: false
+                  onSkip:
+                    description: What a skipped task in `after` means for it.
+                    type: string
+                    enum:
+                    - Skip
+                    - Join
+                    - Continue
+                    default: Skip
+                  teardownOf:
+                    description: The setup task that it undoes.
+                    type: string
+                    maxLength: 63
+                  teardowns:
+                    description: The teardown tasks whose setup it is or relies on.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
                   pipeline:
                     description: The Pipeline.
                     type: string
@@ -519,19 +583,37 @@ spec:
                               type: string
                               maxLength: 64
                     maxItems: 33
-                  after:
-                    description: 'For an external task without a schedule, and so without `dependsOn`: the jobs
-                      that it follows in a manual run.'
-                    type: array
-                    items:
-                      type: string
-                      maxLength: 63
-                    maxItems: 200
                   frozen:
                     description: The Pipeline is about to change its schedule, and waits until the job has recorded
                       what it has started.
                     type: boolean
                     default: false
+                  removal:
+                    description: The task has been removed, and runs only in the runs that had begun.
+                    type: object
+                    properties:
+                      isNeeded:
+                        description: A run that began with it has not ended, or may be repaired.
+                        type: boolean
+                        default: false
+                      plannedTimes:
+                        description: The scheduled and backfilled runs that had begun when the task was removed.
+                        type: array
+                        items:
+                          type: string
+                          format: date-time
+                      after:
+                        description: The tasks that it came after.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
+                      followers:
+                        description: The tasks that came after it.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
               jobTemplate:
                 description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
                 type: object
@@ -1164,6 +1246,125 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
               recent:
                 description: The last few instances that ended, newest first.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    plannedTime:
+                      description: The time that the instance stands for.
+                      type: string
+                      format: date-time
+                    state:
+                      description: Where it stands. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    trigger:
+                      description: What asked for it. One of schedule, manual, backfill.
+                      type: string
+                    attempt:
+                      description: Tells a manual run or a Backfill's run from others of the same planned time.
+                      type: string
+                    job:
+                      description: The name of its Kubernetes Job.
+                      type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
+                      type: string
+                    startedAt:
+                      description: When its Job was created.
+                      type: string
+                      format: date-time
+                    pendingSince:
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
+                      type: string
+                      format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
+                      type: string
+                      format: date-time
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: The upstream instances that it waits for.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          job:
+                            description: The upstream job, as namespace/name.
+                            type: string
+                          plannedTimes:
+                            description: The first few of its instances that are waited for.
+                            type: array
+                            items:
+                              type: string
+                              format: date-time
+                          count:
+                            description: How many of its instances are waited for.
+                            type: integer
+                            format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                    try:
+                      description: Which try this is, from the second on.
+                      type: integer
+                      format: int64
+                    evictions:
+                      description: How many of its tries were cut short because a pod was taken away. The first
+                        ten use up no `retry.limit`.
+                      type: integer
+                      format: int64
+                    clearedPods:
+                      description: How many succeeded pods of its running Job have gone, with no sign that they
+                        were stopped half way.
+                      type: integer
+                      format: int64
+                    exitCode:
+                      description: The exit code of the container that ended it. While it runs, that of the last
+                        one to be restarted in place.
+                      type: integer
+                      format: int64
+                    failedTry:
+                      description: 'While it waits for a retry: how the try before failed.'
+                      type: object
+                      properties:
+                        at:
+                          description: When it failed.
+                          type: string
+                          format: date-time
+                        reason:
+                          description: Why, as one CamelCase word.
+                          type: string
+                        message:
+                          description: Why, for people.
+                          type: string
+                        exitCode:
+                          description: The exit code of the container that failed.
+                          type: integer
+                          format: int64
+                      x-kubernetes-preserve-unknown-fields: true
+                    nextTryTime:
+                      description: When the retry is due. On a failed try whose pods have yet to go, it says that
+                        a retry follows.
+                      type: string
+                      format: date-time
+                    parameters:
+                      description: The parameters that an unfinished manual run overrides.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  x-kubernetes-preserve-unknown-fields: true
+              results:
+                description: The instances of a task that have ended, until the status of their Runs shows that.
                 type: array
                 items:
                   type: object

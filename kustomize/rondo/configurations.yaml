@@ -75,6 +75,10 @@ nameReference:
   kind: PersistentVolumeClaim
   version: v1
 - fieldSpecs:
+  - {group: rondo.dev, kind: Run, path: spec/pipeline}
+  group: rondo.dev
+  kind: Pipeline
+- fieldSpecs:
   - {group: rondo.dev, kind: ScheduledJob, path: spec/pool}
   - {group: rondo.dev, kind: Pipeline, path: spec/pool}
   - {group: rondo.dev, kind: Pipeline, path: spec/tasks/pool}

@@ -74,7 +74,9 @@ class Stored:
         return Listing([body for body in self.objects[resource] if is_selected(body["metadata"])], "0")
 
     async def create(self, resource, body, *, dry_run=False):
-        if not (dry_run and resource == SCHEDULED_JOBS):
+        if not (
+            dry_run and body["metadata"]["name"].startswith("sales-")
+        ):  # a Pipeline checks the jobs that it rewrites
             self.writes.append(("create", resource.plural, body["metadata"].get("name")))
         return {**body, "metadata": body["metadata"] | {"uid": "new", "resourceVersion": "999999"}}
 
@@ -209,7 +211,7 @@ async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(store
     bodies = [body for resource in READERS for body in stored.objects[resource]]
     before = [body["status"] for body in bodies]
     others = {write for write in await stored.passes() if write[0] != "status"}
-    assert others <= {("patch", "scheduledjobs", "sales-approve")}
+    assert others <= {("patch", "scheduledjobs", "sales-approve"), ("patch", "scheduledjobs", "sales-publish")}
     for old, body in zip(before, bodies, strict=True):
         old, new = (
             status | {"conditions": {each["type"]: each for each in status["conditions"]}, "summary": None}

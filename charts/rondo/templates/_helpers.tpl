@@ -58,18 +58,18 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{/* All that the operator may do where it watches. */}}
 {{- define "rondo.rules" -}}
 - apiGroups: [rondo.dev]
-  resources: [scheduledjobs, continuousjobs, backfills, notifiers, pools, pipelines, calendars]
+  resources: [scheduledjobs, continuousjobs, backfills, notifiers, pools, pipelines, calendars, runs]
   verbs: [get, list, watch]
-# For a Pipeline's tasks.
+# For a Pipeline's tasks and runs.
 - apiGroups: [rondo.dev]
-  resources: [scheduledjobs]
+  resources: [scheduledjobs, runs]
   verbs: [create, patch, delete]
-# For a Backfill's ttlSecondsAfterFinished.
+# For a Backfill's ttlSecondsAfterFinished, and to repeat a setup task and its teardown.
 - apiGroups: [rondo.dev]
   resources: [backfills]
-  verbs: [delete]
+  verbs: [create, delete]
 - apiGroups: [rondo.dev]
-  resources: [scheduledjobs/status, continuousjobs/status, backfills/status, notifiers/status, pools/status, pipelines/status, calendars/status]
+  resources: [scheduledjobs/status, continuousjobs/status, backfills/status, notifiers/status, pools/status, pipelines/status, calendars/status, runs/status]
   verbs: [update]
 # Rondo sets no finalizer. Some clusters ask for this before they accept blockOwnerDeletion on a child.
 - apiGroups: [rondo.dev]

@@ -12,10 +12,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [rondo.dev]
-    resources: [scheduledjobs, continuousjobs, backfills, notifiers, pools, pipelines, calendars]
+    resources: [scheduledjobs, continuousjobs, backfills, notifiers, pools, pipelines, calendars, runs]
     verbs: [get, list, watch]
   - apiGroups: [rondo.dev]
-    resources: [scheduledjobs/status, continuousjobs/status, backfills/status, notifiers/status, pools/status, pipelines/status, calendars/status]
+    resources: [scheduledjobs/status, continuousjobs/status, backfills/status, notifiers/status, pools/status, pipelines/status, calendars/status, runs/status]
     verbs: [get]
 ---
 # Status is left out: it is the record of what has run, and only the operator writes it.
@@ -29,6 +29,6 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [rondo.dev]
-    resources: [scheduledjobs, continuousjobs, backfills, notifiers, pools, pipelines, calendars]
+    resources: [scheduledjobs, continuousjobs, backfills, notifiers, pools, pipelines, calendars, runs]
     verbs: [create, update, patch, delete, deletecollection]
 {{- end }}

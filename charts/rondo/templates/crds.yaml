@@ -432,6 +432,70 @@ spec:
                 - pipeline
                 - name
                 properties:
+                  after:
+                    description: The tasks that it follows.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
+                  afterRemoved:
+                    description: The removed tasks that it still follows, in the runs that began with them.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
+                  needs:
+                    description: The entries of its `dependsOn` that pick another task of the same run.
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - task
+                      properties:
+                        task:
+                          description: The task whose instance of the same run it picks.
+                          type: string
+                          maxLength: 63
+                        onFailure:
+                          description: As in that entry of `dependsOn`. Defaults to Wait.
+                          type: string
+                          enum:
+                          - Wait
+                          - Continue
+                          - Cancel
+                        onMissing:
+                          description: As in that entry of `dependsOn`. Defaults to Skip.
+                          type: string
+                          enum:
+                          - Skip
+                          - Wait
+                          - Ignore
+                    maxItems: 100
+                  continuesOnFailure:
+                    description: 'The task has `onFailure: Continue`.'
+                    type: boolean
+                    default: false
+                  onSkip:
+                    description: What a skipped task in `after` means for it.
+                    type: string
+                    enum:
+                    - Skip
+                    - Join
+                    - Continue
+                    default: Skip
+                  teardownOf:
+                    description: The setup task that it undoes.
+                    type: string
+                    maxLength: 63
+                  teardowns:
+                    description: The teardown tasks whose setup it is or relies on.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                    maxItems: 200
                   pipeline:
                     description: The Pipeline.
                     type: string
@@ -523,19 +587,37 @@ spec:
                               type: string
                               maxLength: 64
                     maxItems: 33
-                  after:
-                    description: 'For an external task without a schedule, and so without `dependsOn`: the jobs
-                      that it follows in a manual run.'
-                    type: array
-                    items:
-                      type: string
-                      maxLength: 63
-                    maxItems: 200
                   frozen:
                     description: The Pipeline is about to change its schedule, and waits until the job has recorded
                       what it has started.
                     type: boolean
                     default: false
+                  removal:
+                    description: The task has been removed, and runs only in the runs that had begun.
+                    type: object
+                    properties:
+                      isNeeded:
+                        description: A run that began with it has not ended, or may be repaired.
+                        type: boolean
+                        default: false
+                      plannedTimes:
+                        description: The scheduled and backfilled runs that had begun when the task was removed.
+                        type: array
+                        items:
+                          type: string
+                          format: date-time
+                      after:
+                        description: The tasks that it came after.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
+                      followers:
+                        description: The tasks that came after it.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
               jobTemplate:
                 description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
                 type: object
@@ -1168,6 +1250,125 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
               recent:
                 description: The last few instances that ended, newest first.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    plannedTime:
+                      description: The time that the instance stands for.
+                      type: string
+                      format: date-time
+                    state:
+                      description: Where it stands. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    trigger:
+                      description: What asked for it. One of schedule, manual, backfill.
+                      type: string
+                    attempt:
+                      description: Tells a manual run or a Backfill's run from others of the same planned time.
+                      type: string
+                    job:
+                      description: The name of its Kubernetes Job.
+                      type: string
+                    ticket:
+                      description: In a start in two steps, tells that Job from one of the same name that was created
+                        late.
+                      type: string
+                    startedAt:
+                      description: When its Job was created.
+                      type: string
+                      format: date-time
+                    pendingSince:
+                      description: When its pod was last held by a queueing system, a quota or a webhook that was
+                        down.
+                      type: string
+                      format: date-time
+                    partlyFinishedAt:
+                      description: When a container of its pod exited, while another still runs.
+                      type: string
+                      format: date-time
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    waitingFor:
+                      description: The upstream instances that it waits for.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          job:
+                            description: The upstream job, as namespace/name.
+                            type: string
+                          plannedTimes:
+                            description: The first few of its instances that are waited for.
+                            type: array
+                            items:
+                              type: string
+                              format: date-time
+                          count:
+                            description: How many of its instances are waited for.
+                            type: integer
+                            format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                    try:
+                      description: Which try this is, from the second on.
+                      type: integer
+                      format: int64
+                    evictions:
+                      description: How many of its tries were cut short because a pod was taken away. The first
+                        ten use up no `retry.limit`.
+                      type: integer
+                      format: int64
+                    clearedPods:
+                      description: How many succeeded pods of its running Job have gone, with no sign that they
+                        were stopped half way.
+                      type: integer
+                      format: int64
+                    exitCode:
+                      description: The exit code of the container that ended it. While it runs, that of the last
+                        one to be restarted in place.
+                      type: integer
+                      format: int64
+                    failedTry:
+                      description: 'While it waits for a retry: how the try before failed.'
+                      type: object
+                      properties:
+                        at:
+                          description: When it failed.
+                          type: string
+                          format: date-time
+                        reason:
+                          description: Why, as one CamelCase word.
+                          type: string
+                        message:
+                          description: Why, for people.
+                          type: string
+                        exitCode:
+                          description: The exit code of the container that failed.
+                          type: integer
+                          format: int64
+                      x-kubernetes-preserve-unknown-fields: true
+                    nextTryTime:
+                      description: When the retry is due. On a failed try whose pods have yet to go, it says that
+                        a retry follows.
+                      type: string
+                      format: date-time
+                    parameters:
+                      description: The parameters that an unfinished manual run overrides.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  x-kubernetes-preserve-unknown-fields: true
+              results:
+                description: The instances of a task that have ended, until the status of their Runs shows that.
                 type: array
                 items:
                   type: object
@@ -3156,14 +3357,15 @@ spec:
                 type: boolean
                 default: false
               maxConcurrent:
-                description: How many instances may run at a time under Queue.
+                description: How many instances of each task may run at a time, and the default of `maxActiveRuns`.
                 type: integer
                 format: int64
                 default: 1
                 maximum: 50
                 minimum: 1
               startingDeadlineSeconds:
-                description: Skip an instance that has not started this long after its planned time. Waiting counts.
+                description: Skip a scheduled run whose first task has not started this long after its planned time.
+                  Waiting counts.
                 type: integer
                 format: int64
                 minimum: 0
@@ -3298,6 +3500,34 @@ spec:
                 description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              maxActiveRuns:
+                description: How many runs of any trigger may be under way at a time. Defaults to `maxConcurrent`.
+                type: integer
+                format: int64
+                maximum: 50
+                minimum: 1
+              concurrencyPolicy:
+                description: With `Forbid`, of the scheduled runs that wait for a turn only the newest runs, as
+                  for a CronJob.
+                type: string
+                enum:
+                - Queue
+                - Forbid
+                default: Queue
+              runTimeoutSeconds:
+                description: Fail a run, and stop its tasks, this long after it got its turn. Teardowns still run.
+                type: integer
+                format: int64
+                maximum: 316224000
+                minimum: 1
+              runsHistoryLimit:
+                description: How many of the ended Runs that Rondo made to keep, and how many failed ones besides.
+                  Outcomes outlive them.
+                type: integer
+                format: int64
+                default: 30
+                maximum: 1000
+                minimum: 0
               tasks:
                 description: The tasks, in any order. Each becomes a ScheduledJob.
                 type: array
@@ -3312,8 +3542,7 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     after:
-                      description: The tasks whose instances of the same planned time must succeed first. If one
-                        is skipped, so is this task.
+                      description: The tasks whose instances of the same run must succeed first.
                       type: array
                       items:
                         type: string
@@ -3321,13 +3550,28 @@ spec:
                       maxItems: 200
                     onFailure:
                       description: '`Wait`, the default, waits until a failed task in `after` is repaired. `Continue`
-                        runs this task once they have all ended, whatever their outcomes.'
+                        runs this task once each of them has ended, or cannot run because of a failure further up.'
                       type: string
                       enum:
                       - Wait
                       - Continue
+                    onSkip:
+                      description: '`Skip` skips this task if any task in `after` was skipped, `Join` only if all
+                        were, and `Continue` never. Defaults to `Skip`, or with `onFailure: Continue`, to `Continue`.'
+                      type: string
+                      enum:
+                      - Skip
+                      - Join
+                      - Continue
+                    teardownOf:
+                      description: 'The task that this one undoes. If that has started, this one runs once nothing
+                        before it can go on: after success, failure, a cancel or a timeout. A rerun of a task between
+                        the two repeats both.'
+                      type: string
+                      maxLength: 63
                     dependsOn:
-                      description: ScheduledJobs outside the Pipeline whose instances this task waits for.
+                      description: ScheduledJobs whose instances this task waits for. A manual run heeds only those
+                        that are its own tasks.
                       type: array
                       items:
                         type: object
@@ -3482,7 +3726,8 @@ spec:
                       maximum: 50
                       minimum: 1
                     startingDeadlineSeconds:
-                      description: Replaces the Pipeline's `startingDeadlineSeconds` for this task.
+                      description: Skip this task in a scheduled run if it has not started this long after the planned
+                        time. The run then fails.
                       type: integer
                       format: int64
                       minimum: 0
@@ -3611,6 +3856,8 @@ spec:
                       resources'
                     rule: '!has(self.external) || !self.external || !(has(self.jobTemplate) || has(self.image) ||
                       has(self.command) || has(self.args) || has(self.env) || has(self.resources))'
+                  - message: 'a teardown runs whatever became of the tasks before it: remove its onFailure and onSkip'
+                    rule: '!has(self.teardownOf) || !(has(self.onFailure) || has(self.onSkip))'
                 maxItems: 200
                 minItems: 1
                 x-kubernetes-list-map-keys:
@@ -3676,11 +3923,15 @@ spec:
                 description: The tasks of the latest run by state, in words.
                 type: string
               runs:
-                description: The latest planned and manual runs, newest first.
+                description: The latest planned and manual runs, newest first. While one is under way, this can
+                  be a few seconds behind.
                 type: array
                 items:
                   type: object
                   properties:
+                    name:
+                      description: Its Run, if it has begun and that is still kept.
+                      type: string
                     plannedTime:
                       description: The time that the run stands for.
                       type: string
@@ -3730,6 +3981,10 @@ spec:
                           format: int64
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
+              queuedRuns:
+                description: How many runs could start, and wait for their turn.
+                type: integer
+                format: int64
               unhealthy:
                 description: Of the tasks that are not healthy, the one nearest the root cause.
                 type: object
@@ -3748,6 +4003,32 @@ spec:
                     type: integer
                     format: int64
                 x-kubernetes-preserve-unknown-fields: true
+              failedRun:
+                description: The newest Run that has failed or was cut short, and has not been repaired, marked
+                  or cancelled.
+                type: object
+                properties:
+                  name:
+                    description: The Run.
+                    type: string
+                  reason:
+                    description: The reason of its Healthy condition.
+                    type: string
+                  message:
+                    description: The message of that condition.
+                    type: string
+                  others:
+                    description: How many more Runs are not healthy.
+                    type: integer
+                    format: int64
+                x-kubernetes-preserve-unknown-fields: true
+              missedTimes:
+                description: The scheduled runs that the tasks are to skip because of `startingDeadlineSeconds`,
+                  compressed.
+                type: string
+              supersededTimes:
+                description: Those that they are to skip because of `concurrencyPolicy`.
+                type: string
               lastHandledRunNow:
                 description: The last value of the `rondo.dev/run-now` annotation that was answered.
                 type: string
@@ -3759,21 +4040,25 @@ spec:
                   requests ignore them.
                 type: string
               manualRuns:
-                description: The unfinished manual runs and the last few others, newest first.
+                description: The manual runs that are under way, so that one whose Run is deleted still gets its
+                  teardowns.
                 type: array
                 items:
                   type: object
                   properties:
-                    id:
-                      description: The value of `rondo.dev/run-now` that its tasks' jobs get.
+                    name:
+                      description: Its Run.
                       type: string
-                    runNow:
-                      description: The value on the Pipeline that asked for it.
+                    attempt:
+                      description: The `status.attempt` of that Run, once it exists.
                       type: string
                     plannedTime:
                       description: The time that it stands for.
                       type: string
                       format: date-time
+                    runNow:
+                      description: The value of `rondo.dev/run-now` that asked for it.
+                      type: string
                     by:
                       description: Who asked for it.
                       type: string
@@ -3785,14 +4070,12 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
-                    results:
-                      description: 'A character for each entry of `status.tasks`: `.` not started, `Q` queued, `R`
-                        running, `M` awaiting a mark, `S` succeeded, `F` failed, `C` cancelled, `K` skipped, `-`
-                        added after the run began.'
+                    id:
+                      description: 'Only from release 0.2.0, until it has a Run: what its tasks'' jobs were asked
+                        with.'
                       type: string
-                    turns:
-                      description: 'Likewise: `.` if the task must wait for those in its `after`, `K` if it is to
-                        be skipped, and otherwise `G`.'
+                    results:
+                      description: 'Likewise: the state of each entry of `status.tasks`, as one character.'
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
               createdAt:
@@ -3880,6 +4163,31 @@ spec:
                     historyFrom:
                       description: The job whose history it takes over.
                       type: string
+                    removal:
+                      description: Set once it has been removed, for as long as a run that began with it needs its
+                        job.
+                      type: object
+                      properties:
+                        isNeeded:
+                          description: A run that began with it has not ended, or may be repaired.
+                          type: boolean
+                        plannedTimes:
+                          description: The scheduled and backfilled runs that had begun when the task was removed.
+                          type: array
+                          items:
+                            type: string
+                            format: date-time
+                        after:
+                          description: The tasks that it came after.
+                          type: array
+                          items:
+                            type: string
+                        followers:
+                          description: The tasks that came after it.
+                          type: array
+                          items:
+                            type: string
+                      x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
               clearedJobs:
                 description: The jobs that have this generation's spec, each as a digest of its UID and generation.
@@ -4053,6 +4361,332 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+            x-kubernetes-preserve-unknown-fields: true
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: 'metadata.name may have at most 63 characters: shorten it'
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: runs.rondo.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    {{- include "rondo.labels" . | nindent 4 }}
+spec:
+  group: rondo.dev
+  scope: Namespaced
+  names:
+    kind: Run
+    listKind: RunList
+    plural: runs
+    singular: run
+    categories:
+    - rondo
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Pipeline
+      type: string
+      jsonPath: .spec.pipeline
+    - name: Planned
+      type: string
+      jsonPath: .status.plannedTime
+    - name: Trigger
+      type: string
+      jsonPath: .status.trigger
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Tasks
+      type: string
+      jsonPath: .status.progress
+    - name: Healthy
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Healthy")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: One run of a Pipeline. Create one to start a manual run; the operator creates those of planned
+          times.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: rondo.dev/v1alpha1
+            type: string
+          kind:
+            description: Run
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to run. Only `cancel` and `ttlSecondsAfterFinished` may change.
+            type: object
+            required:
+            - pipeline
+            properties:
+              pipeline:
+                description: The Pipeline, in this namespace, to run.
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+              parameters:
+                description: Values in place of the defaults. Each task gets those that it declares.
+                type: object
+                additionalProperties:
+                  type: string
+                  maxLength: 256
+                maxProperties: 20
+              plannedTime:
+                description: The time that its containers are told. Defaults to when the Run was created.
+                type: string
+                format: date-time
+              cancel:
+                description: Stop its tasks and start no others, apart from teardowns.
+                type: boolean
+                default: false
+              ttlSecondsAfterFinished:
+                description: Delete the Run this long after it has ended. Without this, a Run that you create stays.
+                type: integer
+                format: int64
+                maximum: 316224000
+                minimum: 0
+            x-kubernetes-validations:
+            - message: 'pipeline is immutable: create a new Run'
+              rule: 'has(self.pipeline) ? has(oldSelf.pipeline) && self.pipeline == oldSelf.pipeline : !has(oldSelf.pipeline)'
+            - message: 'parameters is immutable: create a new Run'
+              rule: 'has(self.parameters) ? has(oldSelf.parameters) && self.parameters == oldSelf.parameters : !has(oldSelf.parameters)'
+            - message: 'plannedTime is immutable: create a new Run'
+              rule: 'has(self.plannedTime) ? has(oldSelf.plannedTime) && self.plannedTime == oldSelf.plannedTime
+                : !has(oldSelf.plannedTime)'
+          status:
+            description: How far it has come.
+            type: object
+            properties:
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                type: integer
+                format: int64
+              conditions:
+                description: Complete once every task has succeeded or had no work, and Failed once it has ended
+                  otherwise. Reconciling until it ends, and Stalled if it has failed. Healthy is False when a person
+                  should look.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds. One of True, False, Unknown.
+                      type: string
+                    reason:
+                      description: Its cause, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Its cause, and any cure, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The generation of the spec that was judged.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - type
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                description: Where it stands. A repair opens an ended run again. One of Waiting, Queued, Running,
+                  Succeeded, Failed, Cancelled, Skipped.
+                type: string
+              reason:
+                description: Why, as one CamelCase word.
+                type: string
+              message:
+                description: Why, for people.
+                type: string
+              trigger:
+                description: What started it. One of schedule, manual, backfill.
+                type: string
+              plannedTime:
+                description: The time that it stands for.
+                type: string
+                format: date-time
+              startedAt:
+                description: When its first task started.
+                type: string
+                format: date-time
+              finishedAt:
+                description: When it ended.
+                type: string
+                format: date-time
+              late:
+                description: A task of a scheduled run was unfinished after its `dueAfterSeconds`.
+                type: boolean
+              progress:
+                description: Its tasks by state, in words.
+                type: string
+              counts:
+                description: Its tasks by state.
+                type: object
+                properties:
+                  succeeded:
+                    description: Tasks that succeeded.
+                    type: integer
+                    format: int64
+                  failed:
+                    description: Tasks that failed.
+                    type: integer
+                    format: int64
+                  cancelled:
+                    description: Tasks that were cancelled.
+                    type: integer
+                    format: int64
+                  skipped:
+                    description: Tasks that were skipped.
+                    type: integer
+                    format: int64
+                  running:
+                    description: Tasks that have an unfinished Job.
+                    type: integer
+                    format: int64
+                  queued:
+                    description: Tasks that wait for their turn or for a retry.
+                    type: integer
+                    format: int64
+                  waiting:
+                    description: Tasks that wait for other tasks, for other jobs or for a mark.
+                    type: integer
+                    format: int64
+                  unknown:
+                    description: Tasks whose outcome is no longer on record.
+                    type: integer
+                    format: int64
+                x-kubernetes-preserve-unknown-fields: true
+              tasks:
+                description: Its tasks, each after those that it waits for. While it is under way, this can be a
+                  few seconds behind.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      description: The task.
+                      type: string
+                    state:
+                      description: Where it stands. One of Waiting, Queued, Running, Succeeded, Failed, Cancelled,
+                        Skipped.
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, for people, if it has failed or waits for something outside the run.
+                      type: string
+                    try:
+                      description: Its latest try.
+                      type: integer
+                      format: int64
+                    startedAt:
+                      description: When that try's Job was created.
+                      type: string
+                      format: date-time
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    lastStartedAt:
+                      description: When it last started, if that was before a retry, a repair or a mark.
+                      type: string
+                      format: date-time
+                    round:
+                      description: In a manual run, counts from 2 each time that a repair runs the task again.
+                      type: integer
+                      format: int64
+                    blocked:
+                      description: It waits for an instance outside the run that has failed.
+                      type: boolean
+                  x-kubernetes-preserve-unknown-fields: true
+              hasTurn:
+                description: It is one of the runs that the Pipeline's `maxActiveRuns` allows.
+                type: boolean
+              openedAt:
+                description: When it first got its turn, or did after its last repair. `runTimeoutSeconds` counts
+                  from here.
+                type: string
+                format: date-time
+              ending:
+                description: Why its tasks are being stopped. One of Cancel, Timeout.
+                type: string
+              attempt:
+                description: In a manual run, how the `attempt` of each task's instance begins.
+                type: string
+              parameters:
+                description: The values of a manual run, if a repair has changed them.
+                type: object
+                additionalProperties:
+                  type: string
+              repairedBy:
+                description: Who asked for its last repair, and why.
+                type: object
+                properties:
+                  by:
+                    description: The user.
+                    type: string
+                  note:
+                    description: What they said about it.
+                    type: string
+                x-kubernetes-preserve-unknown-fields: true
+              lastHandledRequest:
+                description: The last value of the `rondo.dev/request` annotation that was answered.
+                type: string
+              requests:
+                description: The answers to the last few requests, newest first.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id:
+                      description: The id that the request carried.
+                      type: string
+                    accepted:
+                      description: Whether it took effect.
+                      type: boolean
+                    message:
+                      description: What was done, or why not.
+                      type: string
+                    count:
+                      description: How many instances it changed, if it was about a range.
+                      type: integer
+                      format: int64
+                  x-kubernetes-preserve-unknown-fields: true
+              answeredRequests:
+                description: Short digests of the last 100 requests, so that one that a saved manifest brings back
+                  does not act again.
+                type: string
             x-kubernetes-preserve-unknown-fields: true
             default:
               observedGeneration: -1

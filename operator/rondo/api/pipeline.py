@@ -146,7 +146,7 @@ class _RunFields(Model):
     """How many of the ended Runs that Rondo made to keep, and how many failed ones besides. Outcomes outlive them."""
 
 
-class PipelineSpec(_RunFields, _Shared):  # type: ignore[misc]
+class PipelineSpec(_RunFields, _Shared):
     model_config = ConfigDict(json_schema_extra=_shared_rules())
 
     tasks: tuple[Task, ...] = Field(

@@ -110,6 +110,8 @@ class PipelineStatus(Model):
     """The tasks of the latest run by state, in words."""
     runs: tuple[PipelineRun, ...] = ()
     """The latest planned and manual runs, newest first. While one is under way, this can be a few seconds behind."""
+    queued_runs: int | None = None
+    """How many runs could start, and wait for their turn."""
     unhealthy: UnhealthyTask | None = None
     """Of the tasks that are not healthy, the one nearest the root cause."""
     failed_run: FailedRun | None = None

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import ConfigDict, Field
 
@@ -16,9 +16,7 @@ from rondo.api.names import MANAGED_LABEL, child_name, digest
 from rondo.api.parameters import Note, Overrides, User
 from rondo.api.pipeline_status import TaskCounts
 from rondo.api.resources import Column, condition_column
-from rondo.api.scheduledjob_status import HandledRequest, State
-
-from rondo.api.scheduledjob_status import Trigger
+from rondo.api.scheduledjob_status import HandledRequest, State, Trigger
 
 RunId = int | str
 """The planned time of a scheduled or backfilled run, or the `status.attempt` of a manual one."""
@@ -126,6 +124,8 @@ class RunStatus(Model):
     """The last value of the `rondo.dev/request` annotation that was answered."""
     requests: tuple[HandledRequest, ...] = ()
     """The answers to the last few requests, newest first."""
+    answered_requests: str | None = None
+    """Short digests of the last 100 requests, so that one that a saved manifest brings back does not act again."""
 
 
 class Run(Model):
@@ -166,6 +166,9 @@ class Run(Model):
         """`cancel` acts once, so that it does not stop a later repair."""
         is_done = self.has_ended and self.status.observed_generation == self.metadata.generation
         return Ending.CANCEL if self.spec.cancel and not is_done else self.status.ending
+
+    def with_status(self, **fields: object) -> Self:
+        return self.model_copy(update={"status": self.status.model_copy(update=fields)})
 
     @property
     def overrides(self) -> dict[str, str]:

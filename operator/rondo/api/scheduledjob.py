@@ -17,7 +17,6 @@ from rondo.api.limits import (
     MAX_PARAMETERS,
     MAX_RETRIES,
     MAX_RUNNING,
-    MAX_SCHEDULE_EDITS,
     MAX_SCHEDULE_LENGTH,
     MAX_SECONDS,
     MAX_TASKS,

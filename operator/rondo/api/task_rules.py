@@ -50,8 +50,12 @@ class TaskRules(Model):
 
 
 class Removal(Model):
+    is_needed: bool = False
+    """A run that began with it has not ended, or may be repaired."""
     planned_times: tuple[StoredInstant, ...] = ()
     """The scheduled and backfilled runs that had begun when the task was removed."""
+    after: tuple[TaskName, ...] = ()
+    """The tasks that it came after."""
     followers: tuple[TaskName, ...] = ()
     """The tasks that came after it."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self, cast
 from zoneinfo import ZoneInfo
 
@@ -15,8 +15,19 @@ from rondo.api.conditions import Finding
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.dependency import Dependency
 from rondo.api.names import Key
+from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource, controller_of, key_of
+from rondo.api.resources import (
+    BACKFILLS,
+    CONTINUOUS_JOBS,
+    PIPELINES,
+    RUNS,
+    SCHEDULED_JOBS,
+    Resource,
+    controller_of,
+    key_of,
+)
+from rondo.api.run import Run
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus
 from rondo.api.schema.crds import KINDS as ALL_KINDS
@@ -28,6 +39,8 @@ from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph, permits
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link, Links, Upstream, links_of, upstream_key
 from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.reading import Unreadable, first_error, read_job
+from rondo.kinds.scheduledjob.runs.parts import TaskFacts
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
 from rondo.kinds.scheduledjob.spec_checks import spec_problem
 from rondo.kinds.scheduledjob.state import first_history
 from rondo.kube.api import EventType, WatchEvent
@@ -37,7 +50,7 @@ from rondo.planning.dependency_order import JobOrder, order_jobs
 from rondo.planning.zones import clock_for
 
 KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS)
-OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in KINDS)
+OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in (*KINDS, RUNS))
 
 _LONG_AGO = parse_instant("1900-01-01T00:00:00Z")
 
@@ -94,7 +107,7 @@ class Catalog:
         self.refusals: set[tuple[Resource, str | None]] = set()
         """The kinds that the user may not list, each with the namespace in which that was tried."""
         self.continuous_in_files: Collection[Key] = ()
-        self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS)}
+        self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS, RUNS)}
         self._parsed: dict[tuple[Resource, Key], Subject] = {}
         self._views: dict[Key, JobView] = {}
         self._graph = DependencyGraph()
@@ -233,7 +246,24 @@ class Catalog:
         continuous = [up for up in self.upstreams(key) if up.namespace == key.namespace and self.is_continuous(up)]
         history = view.job.status.history or first_history(view.job, 0)
         hidden = list(filter(self.is_hidden, self.upstreams(key)))
-        return links_of(view.job, history, upstreams, self.cycle(key), continuous, hidden)
+        task = view.job.spec.task
+        siblings = self.siblings(key._replace(name=task.pipeline)) if task and not hidden else None
+        return links_of(view.job, history, upstreams, self.cycle(key), continuous, hidden, siblings)
+
+    def runs(self, pipeline: Key) -> list[Run]:
+        """Those that can be read, newest first."""
+        bodies = self._bodies[RUNS].items()
+        keys = (key for key, body in bodies if Key(key.namespace, body["spec"].get("pipeline")) == pipeline)
+        runs = (run for key in keys if isinstance(run := self.subject(RUNS, key), Run))
+        return sorted(runs, key=lambda run: (run.planned, run.metadata.name), reverse=True)
+
+    def siblings(self, pipeline: Key) -> Siblings:
+        def task(name: str) -> TaskFacts | None:
+            view = self.scheduled(pipeline._replace(name=job_name(pipeline.name, name)))
+            return view.upstream.task if view and view.upstream else None
+
+        runs = cache(lambda: {run.id: run for run in self.runs(pipeline)})
+        return Siblings(task, lambda id_: runs().get(id_))
 
     def link(self, key: Key, dependency: Dependency) -> Link | None:
         """One dependency by itself, if its upstream has planned times that the job may depend on."""

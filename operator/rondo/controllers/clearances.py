@@ -4,26 +4,43 @@ from rondo.api.names import Key
 from rondo.api.resources import PIPELINES
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.context import Change, Context
+from rondo.controllers.turns import Turns
+from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.pipeline.clearance import Clearance, hold_on, pipeline_of
+from rondo.kinds.run.skips import listed_times
 from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
 
 
 class Clearances:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, turns: Turns, upstreams: Upstreams) -> None:
+        self._context, self._turns, self._upstreams = context, turns, upstreams
         self._known: dict[Key, Clearance] = {}
-        self._waiting: dict[Key, float] = {}  # and since when it is held, or 0 if only a manual instance waits
+        self._waiting: dict[Key, float] = {}  # and since when it is held
 
     def orders_for(self, job: ScheduledJob) -> PipelineOrders:
         key, since = job.metadata.key, self._waiting.pop(job.metadata.key, 0)
         if (name := pipeline_of(job)) is None:
             return PipelineOrders()
-        clearance = self._clearance(Key(key.namespace, name))
-        hold, turns = hold_on(job, name, clearance), clearance.out_of_turn.get(key.name, {}) if clearance else {}
-        since = (since or self._context.now()) if hold else 0
-        if hold or (turns and job.status.active):
-            self._waiting[key] = since
-        return PipelineOrders(hold, since, turns)
+        pipeline = Key(key.namespace, name)
+        clearance, book = self._clearance(pipeline), self._turns.book(pipeline)
+        if hold := hold_on(job, name, clearance):
+            self._waiting[key] = since or self._context.now()
+        return PipelineOrders(
+            hold=hold,
+            held_since=self._waiting.get(key, 0),
+            turns=book.granted if clearance else None,
+            siblings=self._upstreams.siblings(job),
+            runs=book.runs,
+            cancelled=book.cancelled,
+            missed=listed_times(clearance.missed) if clearance else (),
+            superseded=listed_times(clearance.superseded) if clearance else (),
+        )
+
+    def has_new_skips(self, change: Change) -> bool:
+        """Whether the Pipeline may have given up runs that its jobs have yet to hear of."""
+        new, old = Clearance.of(change.body) if change.body else None, self._known.get(change.key)
+        is_listed = new is not None and bool(new.missed or new.superseded)
+        return is_listed and (new and (new.missed, new.superseded)) != (old and (old.missed, old.superseded))
 
     def is_waiting(self, job: Key) -> bool:
         return job in self._waiting

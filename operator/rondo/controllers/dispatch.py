@@ -4,6 +4,7 @@ import logging
 
 from rondo.api.base import Json
 from rondo.api.resources import (
+    RUNS,
     SCHEDULED_JOBS,
     Resource,
 )
@@ -34,6 +35,8 @@ class Dispatcher:
 
     def doubt(self, item: Item) -> None:
         """The cache could not take in the object or a child of it, so its next pass reads them live."""
+        if item.resource == RUNS:
+            return  # it has no pass of its own, and the next listing brings it again
         self._in_doubt[item] = True
         self._wake(item)
 
@@ -52,6 +55,7 @@ class Dispatcher:
         except Exception as error:
             if item.resource == SCHEDULED_JOBS:
                 self._all.slots.step_aside(item.key)
+                self._all.turns.step_aside(item.key)
                 # Its status write met an edit. A listing of its Jobs would have the server scan the whole namespace.
                 if isinstance(error, Conflict):
                     self._in_doubt[item] = False
@@ -84,5 +88,6 @@ class Dispatcher:
     def _wake(self, item: Item) -> None:
         if item.resource == SCHEDULED_JOBS:
             self._all.scheduled.unprepare(item.key)
+            self._all.turns.woken(item.key)
         self._woken_at.setdefault(item, self._context.now())
         self._enqueue(item)

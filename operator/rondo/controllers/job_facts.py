@@ -6,7 +6,7 @@ from itertools import islice
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.resources import NOTIFIERS, SCHEDULED_JOBS
+from rondo.api.resources import NOTIFIERS, RUNS, SCHEDULED_JOBS
 from rondo.api.schema.crds import KINDS
 from rondo.controllers.context import Change, Context, Item
 from rondo.kinds.notifier.facts import Facts, facts_of, fingerprint
@@ -41,7 +41,7 @@ class JobFacts:
     def object_changed(self, change: Change) -> Set[Key]:
         """The Notifiers that should look."""
         namespace, item = self._namespaces.get(change.key.namespace), Item(change.resource, change.key)
-        if namespace is None:
+        if namespace is None or change.resource == RUNS:
             return set()
         if change.body is None:
             namespace.fingerprints.pop(item, None)
@@ -59,7 +59,12 @@ class JobFacts:
         """Lets other passes in between batches: after a restart there may be thousands of records to unpack."""
         namespace, cache = self._namespaces.get(name, _Namespace()), self._context.cache
         if not namespace.is_listed:
-            items = (Item(kind.resource, key) for kind in KINDS.values() for key in cache.keys(kind.resource))
+            items = (
+                Item(kind.resource, key)
+                for kind in KINDS.values()
+                if kind.resource != RUNS
+                for key in cache.keys(kind.resource)
+            )
             namespace.stale |= dict.fromkeys(item for item in items if item.key.namespace == name)
             namespace.is_listed = True
         while namespace.stale:

@@ -11,6 +11,7 @@ from rondo.api.resources import (
     OWNER_LABELS,
     PIPELINES,
     PODS,
+    RUNS,
     SCHEDULED_JOBS,
     Resource,
     key_of,
@@ -23,6 +24,8 @@ def owner_of(resource: Resource, body: Json) -> Item | None:
     namespace = key_of(body).namespace
     if resource == BACKFILLS:
         return Item(SCHEDULED_JOBS, Key(namespace, body["spec"].get("scheduledJob", "")))
+    if resource == RUNS:
+        return Item(PIPELINES, Key(namespace, body["spec"].get("pipeline", "")))
     if resource == SCHEDULED_JOBS and (pipeline := body["metadata"].get("labels", {}).get(PIPELINE_LABEL)):
         return Item(PIPELINES, Key(namespace, pipeline))
     if resource in (JOBS, PODS):

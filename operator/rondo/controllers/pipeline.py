@@ -1,4 +1,4 @@
-"""The Pipeline reconciler. It writes ScheduledJobs, and their own reconciler runs them."""
+"""The Pipeline reconciler. It writes ScheduledJobs, whose own reconciler runs them, and looks after the Runs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -19,15 +19,18 @@ from rondo.api.scheduledjob_status import State, Trigger
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.context import Context, Item
 from rondo.controllers.refusals import refusal_of
+from rondo.controllers.runs import PipelineRuns
+from rondo.controllers.turns import Turns
 from rondo.controllers.unreadable import report_unreadable
+from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.pipeline.checks import path_of
 from rondo.kinds.pipeline.decide import decide, stall_of
 from rondo.kinds.pipeline.last_valid import last_valid_spec
-from rondo.kinds.pipeline.manual_runs import TaskAsk
-from rondo.kinds.pipeline.runs import latest_times
+from rondo.kinds.pipeline.runs import latest_times, only_shows_progress
 from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
 from rondo.kinds.pipeline.task_job import JobShape, TaskJob
 from rondo.kinds.pipeline.writes import JobWrite, creation, merge_patch
+from rondo.kinds.run.decide import without_pipeline
 from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kinds.scheduledjob.state import epoch_of
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, Invalid, NotFound
@@ -38,7 +41,9 @@ from rondo.workloads.instances.children import Try
 from rondo.workloads.templates import TemplateError, refuse_stray_fields
 
 _CALLS_AT_ONCE = 16
-# The counts in status follow the tasks this closely: a second for 200 tasks.
+# While a run is under way, the counts in status are written at most this often.
+_PROGRESS_SECONDS = 5
+# While a task runs, passes are this far apart: a second for 200 tasks.
 _REST_SECONDS_A_TASK = 0.005
 _UNDER_WAY = (State.RUNNING, State.QUEUED, State.WAITING)
 _RACES = (AlreadyExists, Conflict, NotFound)
@@ -56,6 +61,7 @@ class _KnownPipeline:
     jobs: dict[str, TaskJob] = field(default_factory=dict)
     stored_as: dict[str, tuple[JobShape, JobShape]] = field(default_factory=dict)
     rest: tuple[int | None, float] = (None, 0)  # at which version of the Pipeline, and until when
+    progress_due: float | None = None
 
 
 class _TaskRefused(Exception):
@@ -68,7 +74,9 @@ class _TaskRefused(Exception):
 
 
 class PipelineReconciler:
-    def __init__(self, context: Context, calendars: Calendars) -> None:
+    def __init__(self, context: Context, calendars: Calendars, turns: Turns, upstreams: Upstreams) -> None:
+        self._turns, self._upstreams = turns, upstreams
+        self._runs: dict[Key, PipelineRuns] = {}
         self._context = context
         self._calendars = calendars
         self._known: dict[Key, _KnownPipeline] = {}
@@ -80,29 +88,63 @@ class PipelineReconciler:
                 yield Item(PIPELINES, key)
 
     async def reconcile(self, key: Key) -> float | None:
-        context = self._context
-        version, until = self._known[key].rest if key in self._known else (None, 0)
-        if version == context.cache.version(PIPELINES, key) and context.now() < until:
-            return until
-        # The change that woke this pass may also have released a task.
-        await context.defer()
+        context, book = self._context, self._turns.book(key)
+        is_urgent, book.is_urgent = book.is_urgent, False
+        if not is_urgent:
+            version, until = self._known[key].rest if key in self._known else (None, 0)
+            if version == context.cache.version(PIPELINES, key) and context.now() < until and book.live:
+                return until
+            # The change that woke this pass may also have released a task.
+            await context.defer()
+        runs = self._runs.setdefault(key, PipelineRuns(context, key, self._turns, self._upstreams))
         if (pipeline := await self._read(key)) is None:
             self._known.pop(key, None)
-            return None
+            return None if context.existing(PIPELINES, key) else await self._without_pipeline(key, runs)
         known = self._known[key]
+        await runs.create_listed(pipeline)
         decision = await self._decide(pipeline, known)
-        pipeline = await self._record(pipeline, decision)
+        pipeline, wake_at = await self._act(pipeline, known, decision)
         if decision.writes or decision.deletes:
+            runs.raise_failure()
             await self._write(pipeline, known, decision)
             return context.now()
-        await _together(partial(self._ask, key.namespace, ask) for ask in decision.asks)
-        if not decision.has_open_run:
-            until = context.now() + len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK
-            known.rest = int(pipeline.metadata.resource_version), until
-        if not any(run.state in _UNDER_WAY for run in decision.status.runs):
+        is_refused = runs.refusal is not None
+        try:
+            runs.raise_failure()
+        except ApiError:
+            if runs.refusal:
+                await self._record(pipeline, self._decided(pipeline, known))
+            raise
+        known.rest = (
+            int(pipeline.metadata.resource_version),
+            context.now() + len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK,
+        )
+        if not (book.open or any(run.state in _UNDER_WAY for run in decision.status.runs)):
             # Most Pipelines are between two runs most of the time, and these are most of what is kept of one.
             known.spec, known.jobs = None, {}
+            runs.rest()
+        return context.now() if is_refused else wake_at
+
+    async def _without_pipeline(self, key: Key, runs: PipelineRuns) -> float | None:
+        decision = without_pipeline(runs.gather(None).runs, self._context.now())
+        self._turns.keep(key, decision.kept)
+        await runs.carry_out(decision)
+        del self._runs[key]
+        self._turns.pipeline_gone(key)
+        runs.raise_failure()
         return decision.wake_at
+
+    async def _act(
+        self, pipeline: Pipeline, known: _KnownPipeline, decision: PipelineDecision
+    ) -> tuple[Pipeline, float | None]:
+        """Saves the status and the Runs. Returns the Pipeline as saved, and when to look again."""
+        now = self._context.now()
+        if only_shows_progress(pipeline.status, decision.status) and now < (known.progress_due or now + 1):
+            known.progress_due = known.progress_due or now + _PROGRESS_SECONDS
+        else:
+            pipeline, known.progress_due = await self._record(pipeline, decision), None
+        wake_at = await self._runs[pipeline.metadata.key].carry_out(decision.runs) if decision.runs else None
+        return pipeline, min(filter(None, (wake_at, known.progress_due, decision.wake_at)), default=None)
 
     async def _read(self, key: Key) -> Pipeline | None:
         body = self._context.cache.get(PIPELINES, key)
@@ -139,7 +181,7 @@ class PipelineReconciler:
             known.memory = known.memory._replace(mistake=Finding(Reason.INVALID_TEMPLATE, str(error)))
         except _TaskRefused as refused:
             if not isinstance(refused.error, Invalid):
-                await self._record(pipeline, self._decided(pipeline, known, refused.finding))
+                await self._act(pipeline, known, self._decided(pipeline, known, refused.finding))
                 raise refused.error from None
             known.memory = known.memory._replace(mistake=refused.finding)
         else:
@@ -158,8 +200,14 @@ class PipelineReconciler:
             pipeline, memory = pipeline.model_copy(update={"spec": known.fallback[0]}), known.fallback[1]
         calendar = self._calendars.named_by(pipeline.metadata.namespace, pipeline.spec.calendar)
         memory = memory._replace(stored_as=known.stored_as)
-        snapshot = PipelineSnapshot(pipeline, memory, known.jobs, known.times, refusal, calendar, stall)
+        runs = self._runs[pipeline.metadata.key]
+        kept = runs.gather(pipeline.metadata)
+        snapshot = PipelineSnapshot(
+            pipeline, memory, known.jobs, known.times, kept, refusal, calendar, stall, runs.refusal
+        )
         decision = decide(snapshot, self._context.now())
+        if decision.runs:
+            self._turns.keep(pipeline.metadata.key, decision.runs.kept)
         if known.fallback:
             known.fallback = pipeline.spec, decision.memory
         else:
@@ -220,7 +268,7 @@ class PipelineReconciler:
             await _together(partial(self._delete, pipeline.metadata, job) for job in decision.deletes)
         except _TaskRefused as refused:
             if not isinstance(refused.error, _RACES):
-                await self._record(pipeline, self._decided(pipeline, known, refused.finding))
+                await self._act(pipeline, known, self._decided(pipeline, known, refused.finding))
             raise refused.error from None
         # The jobs wait for this status, which clears them.
         if self._context.cache.version(PIPELINES, pipeline.metadata.key) == int(pipeline.metadata.resource_version):
@@ -251,16 +299,8 @@ class PipelineReconciler:
         try:
             await self._context.api.delete(SCHEDULED_JOBS, key, job.uid)
         except ApiError as error:
-            raise _TaskRefused(job.name.removeprefix(job_name(pipeline.name, "")), error) from None
+            raise _TaskRefused(job.task.name if job.task else job.name, error) from None
         await self._context.refresh(SCHEDULED_JOBS, key)
-
-    async def _ask(self, namespace: str, ask: TaskAsk) -> None:
-        context, key = self._context, Key(namespace, ask.job.name)
-        metadata = {"uid": ask.job.uid, "resourceVersion": str(ask.job.version), "annotations": ask.annotations}
-        try:
-            context.cache.put(SCHEDULED_JOBS, await context.api.patch(SCHEDULED_JOBS, key, {"metadata": metadata}))
-        except (Conflict, NotFound):
-            await context.refresh(SCHEDULED_JOBS, key)  # what has changed brings another pass
 
 
 async def _together(calls: Iterable[Callable[[], Awaitable[object]]]) -> None:

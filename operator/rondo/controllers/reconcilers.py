@@ -28,6 +28,8 @@ from rondo.controllers.pipeline import PipelineReconciler
 from rondo.controllers.pool import reconcile_pool
 from rondo.controllers.scheduledjob import ScheduledJobReconciler
 from rondo.controllers.slots import Slots
+from rondo.controllers.turns import Turns
+from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 
 
@@ -41,10 +43,14 @@ class Reconcilers:
         self.graph = DependencyGraph()
         self.slots = Slots(context, wake)
         self.calendars = Calendars(context)
-        self.clearances = Clearances(context)
+        self.turns = Turns(context, wake)
+        upstreams = Upstreams(context, self.turns)
+        self.clearances = Clearances(context, self.turns, upstreams)
         self.facts = JobFacts(context)
-        self.scheduled = ScheduledJobReconciler(context, self.graph, self.slots, self.calendars, self.clearances)
-        self.pipelines = PipelineReconciler(context, self.calendars)
+        self.scheduled = ScheduledJobReconciler(
+            context, self.graph, self.slots, self.calendars, self.clearances, self.turns, upstreams
+        )
+        self.pipelines = PipelineReconciler(context, self.calendars, self.turns, upstreams)
         self.by_kind = {
             SCHEDULED_JOBS: Reconciler(self.scheduled.reconcile, JOBS),
             PIPELINES: Reconciler(self.pipelines.reconcile),

@@ -9,14 +9,12 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import orjson
-from pydantic import ValidationError
 
-from rondo.api.backfill import Backfill, Phase
-from rondo.api.base import Json
 from rondo.api.conditions import Finding
 from rondo.api.names import Key
+from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.clearances import Clearances
@@ -26,13 +24,13 @@ from rondo.controllers.recording import Recording
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.slots import Slots
+from rondo.controllers.turns import Turns
 from rondo.controllers.unreadable import report_unreadable
-from rondo.kinds.scheduledjob.admission.approval import tasks_before
+from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.scheduledjob.changes import Start
 from rondo.kinds.scheduledjob.decide import decide
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
-from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream, upstream_key
 from rondo.kinds.scheduledjob.reading import Unreadable, read_job
 from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
 from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
@@ -48,7 +46,7 @@ logger = logging.getLogger(__name__)
 _FREE_SECONDS = 0.05
 _REST_FACTOR = 4
 _LONGEST_REST_SECONDS = 30
-_KEPT_UPSTREAMS = 256
+_TURN_SECONDS = 1
 _KEPT_STARTERS = 10_000
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 60
@@ -65,6 +63,7 @@ class _Remainder(NamedTuple):
     recording: Recording | None = None
     wake_at: float | None = None
     failure: ApiError | None = None  # a refusal that may pass
+    is_put_off: bool = False  # its record
 
 
 class _Prepared(NamedTuple):
@@ -75,7 +74,14 @@ class _Prepared(NamedTuple):
 
 class ScheduledJobReconciler:
     def __init__(
-        self, context: Context, graph: DependencyGraph, slots: Slots, calendars: Calendars, clearances: Clearances
+        self,
+        context: Context,
+        graph: DependencyGraph,
+        slots: Slots,
+        calendars: Calendars,
+        clearances: Clearances,
+        turns: Turns,
+        upstreams: Upstreams,
     ) -> None:
         self._context = context
         self._graph = graph
@@ -85,8 +91,7 @@ class ScheduledJobReconciler:
         self._clearances = clearances
         self._memories: dict[Key, Memory] = {}
         self._rests_until: dict[Key, float] = {}
-        # A thousand dependents of one job read its status once.
-        self._upstreams: OrderedDict[Key, tuple[int | None, Upstream | None]] = OrderedDict()
+        self._turns, self._upstreams = turns, upstreams
         self._last_starters: OrderedDict[Key, str] = OrderedDict()
         self._prepared: dict[Key, _Prepared] = {}
         self._created: dict[Key, list[str]] = {}  # by the pass that is under way
@@ -97,9 +102,9 @@ class ScheduledJobReconciler:
         if body is None or key in self._rests_until:
             return
         job = read_job(body)
-        if self._is_successor(job) or job.spec.pool or job.spec.starting_deadline_seconds is not None:
+        if self._is_successor(job) or job.spec.pool or job.spec.task or job.spec.starting_deadline_seconds is not None:
             return
-        decision = self._timed_decision(key, job, {}, None, due)
+        decision, _ = self._timed_decision(key, job, {}, None, due)
         if not decision.questions and [start.on_time for start in decision.starts] == [due]:
             self._prepared[key] = _Prepared(due, job.metadata.uid, orjson.dumps(decision.starts[0].body))
 
@@ -120,7 +125,7 @@ class ScheduledJobReconciler:
             if self._rests_until[key] > context.now():
                 return self._rests_until[key]
             del self._rests_until[key]
-        recording, wake_at, failure = await self._start_jobs(key, woken_at, refused)
+        recording, wake_at, failure, is_put_off = await self._start_jobs(key, woken_at, refused)
         if recording is None:
             await asyncio.sleep(0)  # a pass that only works through a backlog must still let others in
         else:
@@ -128,6 +133,8 @@ class ScheduledJobReconciler:
             if wake_at is None or wake_at > context.now():
                 await context.defer()
             await recording.write(context)
+        if not is_put_off:
+            self._turns.recorded(key)
         if failure:
             raise failure  # the queue retries with backoff
         return wake_at
@@ -146,16 +153,18 @@ class ScheduledJobReconciler:
     async def _start_jobs(self, key: Key, woken_at: float, failure: ApiError | None) -> _Remainder:
         context = self._context
         body = context.existing(SCHEDULED_JOBS, key)
-        self._upstreams.pop(key, None)
+        self._upstreams.forget(key)
         if body is None:
             self._memories.pop(key, None)
             self._clearances.job_gone(key)
+            self._turns.step_aside(key)
             self._slots.leave(key)
             return _Remainder()
         try:
             job = read_job(body)
         except Unreadable as error:
             self._slots.leave(key)
+            self._turns.step_aside(key)
             await report_unreadable(context, SCHEDULED_JOBS, body, error.finding)
             return _Remainder()
 
@@ -165,14 +174,17 @@ class ScheduledJobReconciler:
             await self._refresh_children(key)
             self._last_starters.pop(key, None)
         if not failure:
-            decision = await self._decide(key, job, answers)
+            decision, expects_turn = await self._decide(key, job, answers)
+            if expects_turn and _only_waits(job, decision, context.now()):
+                # Saying that it waits would cost a write, and be untrue a moment later.
+                return _Remainder(None, context.now() + _TURN_SECONDS, is_put_off=True)
             if decision.starts:
                 _remember(self._last_starters, key, job.metadata.uid, _KEPT_STARTERS)
             failure = await self._resume(key, decision) or await self._create(key, decision.starts, woken_at)
         if failure:
             if failure.uncertain or isinstance(failure, AlreadyExists):
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
-            decision = await self._decide(key, job, answers, _finding(failure))
+            decision, _ = await self._decide(key, job, answers, _finding(failure))
         self._slots.created(key)
         if decision.status.history and (source := self._source(job)):
             await self._take_over(job, source)
@@ -197,29 +209,34 @@ class ScheduledJobReconciler:
         """Whether a deleted job of this name was the last to start an instance."""
         return self._last_starters.get(job.metadata.key, job.metadata.uid) != job.metadata.uid
 
-    async def _decide(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None) -> Decision:
+    async def _decide(
+        self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None
+    ) -> tuple[Decision, bool]:
+        """And whether a turn that it has asked for is probably free."""
         while True:
-            decision = self._timed_decision(key, job, answers, refusal)
+            decision, read = self._timed_decision(key, job, answers, refusal)
             if not decision.questions:
                 self._slots.decided(key, job.spec.pool, decision.claims, [start.body for start in decision.starts])
-                return decision
+                return decision, self._turns.decided(job, decision, read)
             for question in sorted(decision.questions, key=str):
                 answers[question] = await self._answer(key, question, decision)
 
     def _timed_decision(
         self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None, at: float | None = None
-    ) -> Decision:
+    ) -> tuple[Decision, list[str]]:
+        """And the jobs of the other tasks that it rests on."""
         began = self._context.now()
-        decision = decide(self._gather(key, job, answers, refusal), at or self._context.now())
+        snapshot = self._gather(key, job, answers, refusal)
+        decision, siblings = decide(snapshot, at or self._context.now()), snapshot.orders.siblings
+        read = [job_name(job.spec.task.pipeline, name) for name in siblings.read] if siblings and job.spec.task else []
         if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
             rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)
             self._rests_until[key] = max(self._rests_until.get(key, 0), self._context.now()) + rest
-        return decision
+        return decision, read
 
     def _gather(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None) -> Snapshot:
         cache, owner = self._context.cache, Item(SCHEDULED_JOBS, key)
-        named = (*(upstream_key(key, one) for one in job.spec.depends_on), *tasks_before(job))
-        upstreams = {theirs: self._upstream(theirs) for theirs in named}
+        upstreams = self._upstreams.of(job)
         absent = (theirs for theirs, found in upstreams.items() if not found and theirs.namespace == key.namespace)
         jobs = cache.children(JOBS, owner)
         return Snapshot(
@@ -230,7 +247,7 @@ class ScheduledJobReconciler:
             upstreams=upstreams,
             continuous=frozenset(theirs for theirs in absent if cache.version(CONTINUOUS_JOBS, theirs)),
             cycle=self._graph.cycle(key),
-            backfills=[backfill for body in cache.children(BACKFILLS, owner) if (backfill := _unended(body))],
+            backfills=self._upstreams.backfills(key),
             answers=answers,
             refusal=refusal,
             memory=self._memories.get(key, {}),
@@ -258,14 +275,6 @@ class ScheduledJobReconciler:
         for resource, key, patch in hand_over(job.metadata, theirs):
             with suppress(Conflict, NotFound):  # it has been deleted
                 context.cache.put(resource, await context.api.patch(resource, key, patch))
-
-    def _upstream(self, key: Key) -> Upstream | None:
-        cache = self._context.cache
-        version, known = cache.version(SCHEDULED_JOBS, key), self._upstreams.get(key)
-        if known is None or known[0] != version:
-            known = version, Upstream.of(cache.get(SCHEDULED_JOBS, key))
-        _remember(self._upstreams, key, known, _KEPT_UPSTREAMS)
-        return known[1]
 
     async def _refresh_children(self, key: Key) -> None:
         for resource in (JOBS, PODS):
@@ -315,6 +324,12 @@ class ScheduledJobReconciler:
         logger.debug("created Job %s", start.body["metadata"]["name"], extra=where)
 
 
+def _only_waits(job: ScheduledJob, decision: Decision, now: float) -> bool:
+    has_news = decision.events or decision.starts or decision.resumes or decision.status.active != job.status.active
+    is_current = job.status.observed_generation == job.metadata.generation
+    return is_current and not has_news and (decision.wake_at is None or decision.wake_at > now + _TURN_SECONDS)
+
+
 def _remember(recent: OrderedDict[Key, _Value], key: Key, value: _Value, limit: int) -> None:
     recent[key] = value
     recent.move_to_end(key)
@@ -328,12 +343,3 @@ def _finding(error: ApiError) -> Finding:
 
 def _about_template(finding: Finding) -> Finding:
     return finding._replace(field="spec.jobTemplate") if finding.reason == Reason.INVALID_TEMPLATE else finding
-
-
-def _unended(body: Json) -> Backfill | None:
-    if body["status"].get("phase") in (Phase.COMPLETE, Phase.FAILED) or "deletionTimestamp" in body["metadata"]:
-        return None
-    try:
-        return Backfill.model_validate({"metadata": body["metadata"], "spec": body["spec"]})
-    except ValidationError:
-        return None  # its own reconciler says why

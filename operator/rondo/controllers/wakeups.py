@@ -13,6 +13,7 @@ from rondo.api.resources import (
     PIPELINES,
     PODS,
     POOLS,
+    RUNS,
     SCHEDULED_JOBS,
 )
 from rondo.controllers.backfill import is_settled
@@ -43,9 +44,11 @@ class Wakeups:
             if change.owner and not change.own:
                 self._child_changed(change.owner, change)
             self._all.slots.child_changed(change)
+            self._all.turns.child_changed(change)
             self._all.scheduled.removed_pods.child_changed(change)
             return
-        item = Item(change.resource, change.key)
+        # A Run has no pass of its own: its Pipeline's looks after it.
+        item = change.owner if change.resource == RUNS and change.owner else Item(change.resource, change.key)
         if not change.own:
             self._unfiled.pop(item, None)
             self._wake(item)
@@ -91,6 +94,8 @@ class Wakeups:
             self._all.slots.pool_changed(change)
         elif change.resource == PIPELINES:
             self._pipeline_changed(change)
+        elif change.resource == RUNS:
+            self._all.turns.run_changed(change)
         elif change.resource == CALENDARS:
             for reader in self._all.calendars.calendar_changed(change):
                 # A Stalled Pipeline follows the Calendar of its tasks, whichever it names itself.
@@ -110,6 +115,7 @@ class Wakeups:
                 upstreams.append(Key(key.namespace, spec["historyFrom"]))
             self._all.graph.update(key, upstreams, spec)
         self._wake_dependents(change)
+        self._all.turns.job_changed(change)
         for pipeline in self._all.pipelines.concerned_with(key):
             self._wake_reader(pipeline, change)
         for backfill in self._cache.child_keys(BACKFILLS, Item(SCHEDULED_JOBS, key)):
@@ -117,11 +123,12 @@ class Wakeups:
                 self._wake_reader(Item(BACKFILLS, backfill), change)
 
     def _pipeline_changed(self, change: Change) -> None:
+        has_skips = self._all.clearances.has_new_skips(change)
         if not self._all.clearances.pipeline_changed(change):
             return
         for key in self._cache.child_keys(SCHEDULED_JOBS, Item(PIPELINES, change.key)):
             self._all.scheduled.unprepare(key)
-            if self._all.clearances.is_waiting(key):
+            if has_skips or self._all.clearances.is_waiting(key):
                 self._wake(Item(SCHEDULED_JOBS, key))
 
     def _wake_dependents(self, change: Change) -> None:

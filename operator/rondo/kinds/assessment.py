@@ -9,6 +9,7 @@ from rondo.api.continuousjob import ContinuousJob
 from rondo.api.notifier import Notifier
 from rondo.api.pipeline import Pipeline
 from rondo.api.pool import Pool
+from rondo.api.run import Run
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.kinds.backfill.health import assess_backfill
 from rondo.kinds.calendar.health import assess_calendar
@@ -17,6 +18,7 @@ from rondo.kinds.healthy import Subject, assess_with
 from rondo.kinds.notifier.health import assess_notifier
 from rondo.kinds.pipeline.health import assess_pipeline
 from rondo.kinds.pool.health import assess_pool
+from rondo.kinds.run.health import assess_run
 from rondo.kinds.scheduledjob.health import assess_scheduled_job
 from rondo.kinds.trouble import Assessment
 
@@ -28,6 +30,7 @@ _CHECKS: dict[type[Subject], Callable[[Any, float], Assessment]] = {
     Pipeline: assess_pipeline,
     Calendar: assess_calendar,
     Pool: assess_pool,
+    Run: assess_run,
 }
 
 

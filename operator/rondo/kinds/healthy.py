@@ -13,11 +13,12 @@ from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import PipelineStatus
 from rondo.api.pool import Pool, PoolStatus
 from rondo.api.reasons import Reason
+from rondo.api.run import Run, RunStatus
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus
 from rondo.kinds.trouble import Assessment, not_ready
 
-Subject = ScheduledJob | ContinuousJob | Backfill | Notifier | Pool | Pipeline | Calendar
+Subject = ScheduledJob | ContinuousJob | Backfill | Notifier | Pool | Pipeline | Calendar | Run
 Status = TypeVar(
     "Status",
     ScheduledJobStatus,
@@ -27,6 +28,7 @@ Status = TypeVar(
     PoolStatus,
     PipelineStatus,
     CalendarStatus,
+    RunStatus,
 )
 
 

@@ -164,8 +164,8 @@ def _unknown_field_cure(name: str, known: Json, prefix: str) -> str:
         return "to select by this label, indent it under matchLabels"
     if name == "retries" and "retry" in known:
         return "write it like retry: {limit: 2}"
-    if name == "concurrencyPolicy" and (is_task or "tasks" in known):
-        return "a Pipeline's tasks always use Queue: remove it, and set maxConcurrent to let runs overlap"
+    if name in ("concurrencyPolicy", "maxActiveRuns", "runTimeoutSeconds", "runsHistoryLimit") and is_task:
+        return "it is about whole runs: set it on the Pipeline"
     if is_task and name in _OF_A_WHOLE_PIPELINE:
         return "all tasks share it: set it on the Pipeline, or move this task to a ScheduledJob of its own"
     for parent, field in known.items():

@@ -35,7 +35,7 @@ def job_flaws(key: Key, jobs: Mapping[Key, ScheduledJob]) -> Iterator[Flaw]:
     if spec.starting_deadline_seconds is not None and any(each.rule == Rule.SAME_TIME for each in spec.depends_on):
         message = (
             "it counts from the planned time, so a task is skipped if the tasks before it take longer than this: "
-            "to limit only the start of a run, set it on the first tasks alone"
+            "to limit only the start of a run, set it on the Pipeline"
         )
         yield Flaw("spec.startingDeadlineSeconds", message, warning=True)
 

@@ -166,7 +166,7 @@ class RunOrder:
         return State.SUCCEEDED if Stage.SUCCEEDED in stages else State.SKIPPED
 
     def to_repair(self, tasks: Collection[str]) -> list[str]:
-        """What `--reprocess Failed` runs again: the tasks that went wrong, and each that ran or was skipped past one."""
+        """What `--reprocess Failed` runs again: the tasks that went wrong, and each that got past one."""
         wrong = [name for name in tasks if (standing := self.recorded(name)) and standing.stage in NEED_REPAIR]
         return self.with_followers(wrong, tasks)
 
@@ -245,13 +245,13 @@ class RunOrder:
         own, theirs = self.recorded(task) or Standing(), self.standing(setup)
         if own.stage == Stage.RETRYING:
             return  # whatever is to run again waits for it
-        if theirs is None or (theirs.stage not in (*UNFINISHED, Stage.SUCCEEDED) and theirs.started_at is None):
+        if theirs and theirs.stage not in (*UNFINISHED, Stage.SUCCEEDED) and theirs.started_at is None:
             yield Cause(Step.SKIP, Reason.SETUP_NOT_STARTED, setup)
         elif going := [name for name in upstream_of(self._lookup, self.rules(task).before) if self.can_go_on(name)]:
             # Naming all would rewrite the teardown's status at every step of the run.
             nearest = [name for name in going if name in self.rules(task).before] or going
             yield from (Cause(Step.WAIT, Reason.UPSTREAM_UNFINISHED, name) for name in nearest)
-        elif theirs.stage in UNFINISHED and not _is_later(theirs.started_at, own.started_at):
+        elif theirs and theirs.stage in UNFINISHED and not _is_later(theirs.started_at, own.started_at):
             yield Cause(Step.WAIT, Reason.UPSTREAM_UNFINISHED, setup)
 
     def _setup(self, task: str, teardown: str) -> Cause | None:

@@ -51,10 +51,10 @@ def test_a_manual_run_is_approved_only_in_its_turn(cluster, spec):
     assert "no manual run" in rondo("mark-succeeded p-ok last --manual", 1)
     rondo.finish()
     rondo("mark-failed p-a last --manual")
-    for flag in ("--dry-run", ""):
-        assert "did not succeed in this manual run" in rondo(f"mark-succeeded p-ok last --manual {flag}", 1)
+    assert "no manual run" in rondo("mark-succeeded p-ok last --manual", 1)
     assert len(rondo.new_starts()) == 1
-    rondo("mark-succeeded p-ok last --manual --force")
+    rondo("mark-succeeded p-a last --manual")
+    rondo("mark-succeeded p-ok last --manual")
     assert len(rondo.new_starts()) == 1
 
 

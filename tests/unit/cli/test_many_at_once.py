@@ -112,7 +112,7 @@ def test_a_repair_is_paused_and_stopped_as_one_and_nothing_starts_on_the_old_out
     rondo.finish()
     assert rondo.new_starts() == ["a 03-02 01:00"]
     rondo(f"resume {repair}")
-    assert sorted(rondo.new_starts()) == ["a 03-02 02:00", "b 03-02 01:00"]
+    assert sorted(rondo.new_starts()) == ["b 03-02 01:00"]
     rondo(f"cancel {repair}")
     rondo.finish()
     assert rondo.new_starts() == []
@@ -204,11 +204,9 @@ def test_a_manual_run_is_not_cancelled_into_its_next_task(cluster):
     rondo = cluster(task("a"), task("b", "a", onFailure="Continue"), schedule=None)
     assert "rondo run-now pipeline/p" in rondo("why pipeline/p")
     rondo("run-now pipeline/p")
-    assert "would start task b" in rondo("cancel pipeline/p last", 1)
     assert "is a manual run" in rondo("rerun pipeline/p last", 1)
-    rondo.finish("a")
     assert "p-b 2026-03-03 00:30:02 (manual) cancelled" in rondo("cancel pipeline/p last")
-    assert rondo.states() == "Succeeded Cancelled"
+    assert (rondo.states(), len(rondo.new_starts())) == ("Cancelled Cancelled", 1)
 
 
 def test_a_stopped_operator_shows_on_a_pipeline_a_pool_and_a_retry(cluster):

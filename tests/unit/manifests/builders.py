@@ -77,6 +77,7 @@ REFUSED = {
     "long name": (job("a" * 64), "metadata.name", "at most 63"),
     "long stream name": (stream("a" * 64), "metadata.name", "at most 63"),
     "long pipeline name": (pipeline("a" * 64), "metadata.name", "at most 63"),
+    "long run name": (manifest("Run", "a" * 64, {"pipeline": "p"}), "metadata.name", "at most 63"),
     "long pool name": (manifest("Pool", "a" * 64, {"slots": 1}), "metadata.name", "at most 63"),
     "long calendar name": (
         manifest("Calendar", "a" * 64, {"validThrough": "2030-01-01"}),
@@ -99,6 +100,7 @@ REFUSED = {
         "Rondo's own",
     ),
     "external task with an image": (pipeline(task={"external": True, "image": "i"}), "spec.tasks[t]", "runs no pod"),
+    "teardown with onSkip": (pipeline(task={"teardownOf": "s", "onSkip": "Join"}), "spec.tasks[t]", "remove its"),
     "task with no window": (
         pipeline(task={"dependsOn": [{"name": "b", "rule": "Window"}]}),
         "spec.tasks[t].dependsOn[0]",

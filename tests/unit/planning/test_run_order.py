@@ -215,7 +215,9 @@ def test_any_run_ends_with_every_setup_undone_and_no_work_beside_its_teardown(se
             continue
         is_ending = is_ending or dice.random() < 0.02
         moves = [name for name in graph if standings[name].stage == Stage.RUNNING or order.repeats(name)]
-        moves += [name for name in graph if standings[name].stage == Stage.PENDING and order.verdict(name).step != Step.WAIT]
+        moves += [
+            name for name in graph if standings[name].stage == Stage.PENDING and order.verdict(name).step != Step.WAIT
+        ]
         name = dice.choice(moves)
         if standings[name].stage == Stage.RUNNING:
             move(name, dice.choice([Stage.SUCCEEDED] * 4 + [Stage.FAILED, Stage.NO_WORK]))

@@ -11,27 +11,21 @@ from typing import NamedTuple
 
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import Key
-from rondo.api.resources import PIPELINES
 from rondo.api.scheduledjob_status import Action, State, Trigger
 from rondo.client.actions.outcomes import (
-    EFFECTS,
     EndOptions,
     NamedTime,
     refuse_early_approval,
     refuse_without_history,
     send_request,
 )
-from rondo.client.actions.pipelines import current
-from rondo.client.actions.requests import watching
 from rondo.client.cluster.selected_times import Ranges, ranges_at, ranges_between
-from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.surroundings import load_context
 from rondo.client.explain.instances import UNFINISHED, Instances
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.selection import Selection
-from rondo.errors import Failure, InputError
-from rondo.kinds.pipeline.manual_runs import TaskResult
+from rondo.errors import InputError
 from rondo.kinds.scheduledjob.admission.approval import MAX_APPROVALS
 from rondo.kinds.scheduledjob.steps.answer_request import times_in_range
 from rondo.planning.zones import DAY
@@ -49,8 +43,6 @@ class EndRequest(NamedTuple):
 
 class EndPlan(NamedTuple):
     requests: list[EndRequest]
-    manual_runs: list[tuple[Key, int]]
-    """Each as its Pipeline and planned time. These go on meanwhile, so their requests are planned again when sent."""
 
 
 Report = Callable[[EndRequest], None]
@@ -60,19 +52,19 @@ async def plan_at(session: Session, chosen: Selection, times: Sequence[NamedTime
     await load_context(session)
     if not chosen.pipeline:
         spans = [ranges_at(session, chosen, each.text) for each in times]
-        return _checked(session, EndPlan(_requests(session, spans, how.action), []), how)
+        return _checked(session, EndPlan(_requests(session, spans, how.action)), how)
     runs = PipelineRuns(session.catalog, chosen.pipeline, time.time())
     found = sorted((runs.find(*each) for each in times), key=lambda run: -run.planned)
     spans = [dict.fromkeys(chosen.jobs, (run.planned, run.planned + 1)) for run in found if not run.manual]
     requests = [each for run in found if run.manual for each in _manual_requests(runs, run, how.action)]
     requests += _requests(session, spans, how.action)
-    return _checked(session, EndPlan(requests, [(runs.key, run.planned) for run in found if run.manual]), how)
+    return _checked(session, EndPlan(requests), how)
 
 
 async def plan_between(session: Session, chosen: Selection, start: str, end: str | None, how: EndOptions) -> EndPlan:
     await load_context(session)
     ranges = ranges_between(session, chosen, start, end)
-    return _checked(session, EndPlan(_requests(session, [ranges], how.action), []), how)
+    return _checked(session, EndPlan(_requests(session, [ranges], how.action)), how)
 
 
 def _requests(session: Session, newest_first: Sequence[Ranges], action: Action) -> list[EndRequest]:
@@ -85,6 +77,8 @@ def _requests(session: Session, newest_first: Sequence[Ranges], action: Action) 
     spans = ((key, *ranges[key]) for key in reversed(jobs) for ranges in newest_first if key in ranges)
     for key, start, end in spans:
         instances = jobs[key]
+        if _is_spared(instances, action) and len(jobs) > 1:
+            continue
         refuse_without_history(instances)
         _check_range(instances, start, end)
         times, job = times_in_range(instances.record, action, start, end), instances.job
@@ -111,22 +105,18 @@ def _check_range(instances: Instances, start: int, end: int) -> None:
 
 
 def _manual_requests(runs: PipelineRuns, run: RunView, action: Action) -> list[EndRequest]:
-    """A task that the run has not reached has no instance to end, so the request must not let it reach one."""
-    assert run.manual
-    begun = [each for each in run.tasks if each.origin is not None]
-    wanted = [each for each in begun if each.state in UNFINISHED or (each.state, action) == _REPAIR]
-    results = {runs.task_name(each.key): TaskResult[each.state.name] for each in begun}
-    before = runs.progress(run.manual)
-    before = before._replace(results={**before.results, **results}, due=()).advanced(runs.order.tasks)
-    ended = {runs.task_name(each.key): TaskResult[EFFECTS[action].state.name] for each in wanted}
-    after = before._replace(results={**before.results, **ended}).advanced(runs.order.tasks)
-    if freed := [name for name in after.due if name not in before.due]:
-        cure = f"if it may run, name the job instead of the Pipeline, such as {wanted[0].key.name}"
-        raise InputError(f"this would start task {freed[0]}, which {runs.subject(run)} has not reached: {cure}")
-    views = {each.key: runs.catalog.scheduled(each.key) for each in wanted if action == Action.MARK_SUCCEEDED}
-    approvals = {key for key, view in views.items() if view and view.job and view.job.spec.external}
-    wanted.sort(key=lambda each: (each.key in approvals, each.state == State.RUNNING.value))
-    return [EndRequest(each.key, [run.planned], manual=True) for each in wanted]
+    """In the same order as for a planned time."""
+    wanted = [each.key for each in run.tasks if each.state in UNFINISHED or (each.state, action) == _REPAIR]
+    wanted = [key for key in wanted if not _is_spared(runs.jobs[key], action)]
+    approvals = [key for key in wanted if runs.jobs[key].job.spec.external and action == Action.MARK_SUCCEEDED]
+    others = [key for key in reversed(wanted) if key not in approvals]
+    return [EndRequest(key, [run.planned], manual=True) for key in (*others, *approvals)]
+
+
+def _is_spared(instances: Instances, action: Action) -> bool:
+    """A teardown runs after the tasks before it were cancelled or marked failed, and is skipped if none had started."""
+    task = instances.job.spec.task
+    return task is not None and task.teardown_of is not None and action != Action.MARK_SUCCEEDED
 
 
 def _checked(session: Session, plan: EndPlan, how: EndOptions) -> EndPlan:
@@ -142,9 +132,7 @@ async def carry_out(session: Session, plan: EndPlan, how: EndOptions, report: Re
         for request in plan.requests:
             report(request)
         return
-    for pipeline, planned in plan.manual_runs:
-        await _end_manual_run(session, pipeline, planned, how, report)
-    await _send(session, [each for each in plan.requests if not each.manual], how, report)
+    await _send(session, plan.requests, how, report)
 
 
 async def _send(session: Session, endings: Sequence[EndRequest], how: EndOptions, report: Report) -> None:
@@ -159,24 +147,3 @@ async def _send(session: Session, endings: Sequence[EndRequest], how: EndOptions
                 left = f"{len(endings) - index:,} of {len(endings):,} requests are not known to be done"
                 session.tell(f"{left}. Run the same command again to finish", "warning")
             raise
-
-
-async def _end_manual_run(session: Session, key: Key, planned: int, how: EndOptions, report: Report) -> None:
-    """A task whose turn came just before the request starts all the same, and is ended in a further round."""
-    async with watching(session, PIPELINES, key) as watched:
-        watcher, deadline = watched.watcher, time.monotonic() + session.patience
-        while time.monotonic() < deadline:
-            watcher.catch_up()
-            version = current(watched).metadata.resource_version
-            await load_tasks(session, key)
-            runs = PipelineRuns(session.catalog, key, time.time())
-            latest = next((each for each in runs.manual() if each.planned == planned), None)
-            if latest is None or latest.manual is None:
-                return
-            if endings := _manual_requests(runs, latest, how.action):
-                await _send(session, endings, how, report)
-                deadline = time.monotonic() + session.patience
-            elif not runs.progress(latest.manual).is_open:
-                return
-            await watcher.until(lambda seen=version: watched.body["metadata"]["resourceVersion"] != seen)  # type: ignore[misc]
-    raise Failure(f"the manual run has not ended after {session.patience} s: see rondo why pipeline/{key.name}")

@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from rondo.api.names import Key
+from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
-from rondo.api.resources import SCHEDULED_JOBS
+from rondo.api.resources import RUNS, SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, Trigger
 from rondo.client.actions.details import signed
 from rondo.client.actions.requests import REQUEST, watching
@@ -17,8 +18,7 @@ from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, 
 from rondo.client.explain.queue_reasons import unready_for
 from rondo.client.explain.times import find_instance
 from rondo.errors import Failure, InputError
-from rondo.kinds.scheduledjob.admission.approval import Objection, manual_objection, tasks_before
-from rondo.kinds.scheduledjob.dependencies.upstreams import manual_runs_of
+from rondo.kinds.scheduledjob.admission.approval import Objection, manual_objection
 
 
 class Effect(NamedTuple):
@@ -59,8 +59,9 @@ async def end_instances(
     """Newest first, or ending one would let the next start. Approvals go oldest first, each in its turn."""
     is_external = session.instances(key).job.spec.external
     if how.dry_run and is_external:
-        if tasks_before(session.instances(key).job):
+        if session.instances(key).job.spec.task:
             await session.try_load(SCHEDULED_JOBS, key.namespace)
+            await session.try_load(RUNS, key.namespace)
         await load_context(session)
     instances = session.instances(key)
     refuse_without_history(instances)
@@ -148,12 +149,15 @@ def _objection(instances: Instances, times: Sequence[int], marked: Container[tup
 
 
 def _manual_objection(instances: Instances, planned: int, marked: Container[tuple[Key, int]]) -> Objection | None:
-    approval = next((each for each in manual_runs_of(instances.job) if each.planned_time == planned), None)
-    for key in tasks_before(instances.job):
-        view = None if (key, planned) in marked else instances.catalog.scheduled(key)
-        if approval and view and view.job and (found := manual_objection(approval, key, manual_runs_of(view.job))):
-            return found
-    return None
+    if not (instances.job.spec.external and (task := instances.job.spec.task)):
+        return None
+    catalog, pipeline = instances.catalog, instances.key._replace(name=task.pipeline)
+    run = next((each for each in catalog.runs(pipeline) if each.is_manual and each.planned == planned), None)
+
+    def is_marked(name: str) -> bool:
+        return (pipeline._replace(name=job_name(pipeline.name, name)), planned) in marked
+
+    return manual_objection(catalog.siblings(pipeline), task.name, run, is_marked) if run else None
 
 
 def _what_happened(subject: str, action: Action, before: InstanceView, after: InstanceView) -> str:

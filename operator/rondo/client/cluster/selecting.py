@@ -1,7 +1,7 @@
 """Reads the jobs that a command is about: one, a Pipeline's tasks, or those that a label selector finds."""
 
 from rondo.api.names import PIPELINE_LABEL, Key
-from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS
 from rondo.client.catalog import KINDS, OTHER_KINDS
 from rondo.client.cluster.finding import BOTH_KINDS, find
 from rondo.client.cluster.session import Session
@@ -15,6 +15,7 @@ async def load_tasks(session: Session, key: Key) -> Selection:
     fresh = await session.load(SCHEDULED_JOBS, key.namespace, f"{PIPELINE_LABEL}={key.name}")
     for gone in set(session.catalog.tasks(key)) - set(fresh):
         session.catalog.remove(SCHEDULED_JOBS, gone)
+    await session.try_load(RUNS, key.namespace, f"{PIPELINE_LABEL}={key.name}")
     return tasks_of(session.catalog, key)
 
 

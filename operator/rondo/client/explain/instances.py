@@ -24,7 +24,7 @@ from rondo.kinds.scheduledjob.admission.approval import Objection, objection
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import Lane, Situation
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
-from rondo.kinds.scheduledjob.dependencies.verdicts import Wait
+from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.history import outcome_of
 from rondo.kinds.scheduledjob.ledger import origin_of
 from rondo.workloads.instances.children import Try, job_name

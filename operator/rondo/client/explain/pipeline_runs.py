@@ -7,20 +7,20 @@ from itertools import islice
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from rondo.api.conditions import Finding
 from rondo.api.names import Key
-from rondo.api.pipeline import job_name
-from rondo.api.pipeline_status import ManualRun
 from rondo.api.reasons import Reason
-from rondo.api.scheduledjob_status import State, Trigger
+from rondo.api.run import Run, origin_in
+from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.client.explain.selection import common_zone, pipeline_in, readable, tasks_of
 from rondo.client.explain.times import LAST, NoInstance, find_instance, local, times_meant
 from rondo.errors import InputError
-from rondo.kinds.pipeline.manual_runs import ManualProgress, TaskResult
 from rondo.kinds.pipeline.runs import run_of
 from rondo.kinds.pipeline.task_order import TaskOrder
-from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
+from rondo.kinds.scheduledjob.admission.gate import earlier_run
+from rondo.planning.run_order import Step
 from rondo.planning.zoned_schedule import BEGINNING
 
 _UNRECORDED = (Status.PLANNED, Status.NOT_SCHEDULED)
@@ -29,7 +29,7 @@ _UNRECORDED = (Status.PLANNED, Status.NOT_SCHEDULED)
 class RunView(NamedTuple):
     planned: int
     tasks: list[InstanceView]  # upstream first
-    manual: ManualRun | None = None
+    manual: Run | None = None
 
     @property
     def members(self) -> list[InstanceView]:
@@ -39,6 +39,8 @@ class RunView(NamedTuple):
     @property
     def state(self) -> Status:
         """As the Pipeline's status would have it."""
+        if self.manual and self.manual.has_ended and self.manual.status.phase:
+            return Status(self.manual.status.phase)
         states = [each.state for each in self.members]
         if recorded := [state.value for state in states if state not in _UNRECORDED]:
             recorded += [State.WAITING] * states.count(Status.PLANNED)
@@ -75,7 +77,8 @@ class PipelineRuns:
         return common_zone(self.catalog, self.jobs)
 
     def task_name(self, job: Key) -> str:
-        return job.name.removeprefix(job_name(self.key.name, ""))
+        view = self.catalog.scheduled(job)
+        return view.job.spec.task.name if view and view.job and view.job.spec.task else job.name
 
     def subject(self, run: RunView) -> str:
         return f"{self.selection.name} {local(run.planned, self.zone)}{' (manual)' if run.manual else ''}"
@@ -83,17 +86,15 @@ class PipelineRuns:
     def at(self, planned: int) -> RunView:
         return RunView(planned, [each.at(planned) for each in self.jobs.values()])
 
-    def progress(self, run: ManualRun) -> ManualProgress:
-        """As the Pipeline has last recorded it."""
-        return ManualProgress.of(run, self.pipeline.status.tasks).advanced(self.order.tasks)
-
     @cached_property
     def order(self) -> TaskOrder:
         return TaskOrder.of(self.pipeline)
 
     def manual(self) -> list[RunView]:
-        """The runs that run-now asked for and that the Pipeline still lists, newest first."""
-        return [RunView(run.planned_time, list(self._parts(run)), run) for run in self.pipeline.status.manual_runs]
+        """Those whose Runs are still kept, newest first."""
+        return [
+            RunView(run.planned, list(self._parts(run)), run) for run in self.catalog.runs(self.key) if run.is_manual
+        ]
 
     def between(
         self, start: int, end: int, most: int, states: Collection[Status] | None = None, newest_first: bool = True
@@ -152,9 +153,7 @@ class PipelineRuns:
         troubled = sorted(each.planned_time for each in troubles if each.trigger != Trigger.MANUAL)
         runs = [self.at(time) for time in sorted({*sorted(due)[:1], *troubled[:1], *troubled[-1:]})]
         failed = {each.planned_time for each in troubles if each.trigger == Trigger.MANUAL}
-        runs += (
-            run for run in manual[::-1] if run.manual and (self.progress(run.manual).is_open or run.planned in failed)
-        )
+        runs += (run for run in manual[::-1] if run.manual and (not run.manual.has_ended or run.planned in failed))
         if runs or (latest := self.latest()) is None:
             return runs or self.between(
                 self.now, max([each.extent[1] for each in self.jobs.values()] or [0]), 1, None, False
@@ -167,19 +166,35 @@ class PipelineRuns:
         tasks = [(run, each) for run in runs for each in run.tasks if not self.jobs[each.key].job.spec.external]
         return min(tasks, key=lambda pair: _dullness(pair[1]), default=None)
 
-    def _parts(self, run: ManualRun) -> Iterator[InstanceView]:
-        progress, prefix = self.progress(run), run_now_prefix(run.id)
+    def _parts(self, run: Run) -> Iterator[InstanceView]:
+        siblings = self.catalog.siblings(self.key)
         for key, instances in self.jobs.items():
             name = self.task_name(key)
-            result = progress.results.get(name, TaskResult.LEFT_OUT)
-            blank = InstanceView(key, run.planned_time, Status.WAITING, trigger=Trigger.MANUAL)
-            if own := [each for each in instances.manual() if (each.origin or "").startswith(prefix)]:
-                yield own[-1]
-            elif name in progress.due:
+            part, entry = siblings.part(name, run.id), siblings.entry(name, run.id)
+            blank = InstanceView(key, run.planned, Status.WAITING, trigger=Trigger.MANUAL)
+            if not run.status.tasks:
                 yield blank._replace(
-                    state=Status.QUEUED, reason=Reason.RUN_NOW, message="it is next in the run, and is about to start"
+                    state=Status(run.status.phase or State.QUEUED),
+                    reason=run.status.reason or "",
+                    message=run.status.message or "",
                 )
-            elif result == TaskResult.UNASKED:
+            elif part is None or entry is None:
+                continue
+            elif isinstance(part.detail, Instance):
+                origin = part.detail.origin
+                yield next(
+                    (each for each in instances.manual() if each.origin == origin), instances.detailed(part.detail)
+                )
+            elif ended := part.detail:
+                origin = origin_in(str(run.id), part.round)
+                told = Status(ended.state), ended.reason or "", ended.message or "", Trigger.MANUAL, origin
+                yield InstanceView(key, run.planned, *told, started_at=ended.started_at, finished_at=ended.finished_at)
+            elif siblings.order(run.id).verdict(name).step == Step.GO:
+                turn = (
+                    Finding(Reason.RUN_NOW, "it is next in the run, and is about to start")
+                    if run.status.has_turn
+                    else earlier_run()
+                )
+                yield blank._replace(state=Status.QUEUED, reason=turn.reason, message=turn.message)
+            else:
                 yield blank._replace(reason=Reason.UPSTREAM_UNFINISHED, message="it waits for earlier tasks of the run")
-            elif result != TaskResult.LEFT_OUT:
-                yield blank._replace(state=Status[TaskResult(result).name])

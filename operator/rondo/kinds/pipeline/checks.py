@@ -13,6 +13,7 @@ from rondo.api.scheduledjob import ScheduledJobSpec
 from rondo.errors import did_you_mean, shown
 from rondo.kinds.pipeline.expansion import first_container, own_fields, setting
 from rondo.kinds.pipeline.task_order import TaskOrder
+from rondo.kinds.pipeline.task_rules import own_rules
 from rondo.kinds.scheduledjob.spec_checks import spec_problem
 from rondo.planning.dependency_order import describe_cycle
 
@@ -43,13 +44,17 @@ def mistakes(pipeline: Pipeline) -> Iterator[Mistake]:
         yield from _task_mistakes(pipeline, task, order)
     for cycle in order.cycles:
         task, following = order.tasks[cycle[0].name], cycle[1 % len(cycle)].name
-        field = f"{path_of(task.name)}.{'after' if following in task.after else 'dependsOn'}"
+        field = f"{path_of(task.name)}.{_naming(task, following)}"
         cure = (
             "remove one of these from its task's after"
             if cycle[1:]
             else "to wait for its own previous run, use dependsOnPrevious"
         )
         yield Mistake(Reason.DEPENDENCY_CYCLE, field, f"the tasks form a cycle, {describe_cycle(cycle)}: {cure}")
+
+
+def _naming(task: Task, other: str) -> str:
+    return "after" if other in task.after else "teardownOf" if other == task.teardown_of else "dependsOn"
 
 
 def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator[Mistake]:
@@ -63,7 +68,12 @@ def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator
         near = did_you_mean(name, order.tasks.keys() - {task.name})
         cure = near or "name a task of this Pipeline, or use dependsOn for another job"
         yield Mistake(Reason.UNKNOWN_TASK, f"{here}.after[{index}]", f"there is no task {shown(name)}: {cure}")
-    if task.depends_on and not pipeline.spec.schedule:
+    if task.teardown_of and (problem := _setup_problem(task, task.teardown_of, order)):
+        yield Mistake(problem.reason, f"{here}.teardownOf", problem.cause)
+    if pipeline.spec.concurrency_policy == "Forbid" and setting(pipeline, task, "depends_on_previous"):
+        field = field_in(pipeline, task, "spec.dependsOnPrevious")
+        yield Mistake(Reason.INVALID_SPEC, field, "needs concurrencyPolicy: Queue, since Forbid skips runs")
+    if not pipeline.spec.schedule and len(task.depends_on) > len(own_rules(pipeline, task).needs):
         message = (
             "dependsOn needs planned times, and this Pipeline has none: give "
             "the Pipeline a schedule, or remove dependsOn"
@@ -79,6 +89,15 @@ def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator
         yield Mistake(Reason.INVALID_TEMPLATE, field, "needs at least one container: add one, or check the indentation")
     elif problem := spec_problem(ScheduledJobSpec(**own_fields(pipeline, task))):
         yield Mistake(problem.reason, field_in(pipeline, task, problem.field), problem.cause)
+
+
+def _setup_problem(task: Task, setup: str, order: TaskOrder) -> Finding | None:
+    if setup not in order.tasks:
+        cure = did_you_mean(setup, order.tasks.keys() - {task.name}) or "name the task that this one undoes"
+        return Finding(Reason.UNKNOWN_TASK, f"there is no task {shown(setup)}: {cure}")
+    if order.tasks[setup].teardown_of:
+        return Finding(Reason.INVALID_SPEC, f"{setup} is a teardown itself: name the task that this one undoes")
+    return None
 
 
 def field_in(pipeline: Pipeline, task: Task, job_field: str) -> str:

@@ -5,19 +5,17 @@ holds every task from when it is saved, whichever is reconciled first, and one t
 without being written.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import Finding
 from rondo.api.names import PIPELINE_LABEL, digest
 from rondo.api.pipeline import job_name
-from rondo.api.pipeline_status import Turn
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.kinds.pipeline.task_order import TaskOrder
-from rondo.kinds.scheduledjob.steps.take_run_now import run_now_prefix
 
 
 def token(uid: str, generation: int) -> str:
@@ -51,25 +49,16 @@ class Clearance(NamedTuple):
     uid: str
     tokens: frozenset[str]
     is_suspended: bool
-    out_of_turn: Mapping[str, Mapping[str, str]]
-    """By job, and by the beginning of a manual instance's attempt."""
+    missed: str | None
+    superseded: str | None
 
     @classmethod
     def of(cls, pipeline: Json) -> Self:
         metadata, status = pipeline["metadata"], pipeline.get("status") or {}
         is_current = status.get("observedGeneration") == metadata["generation"] and "deletionTimestamp" not in metadata
-        out_of_turn: dict[str, dict[str, str]] = {}
-        for task, run, turn in _turns(status):
-            out_of_turn.setdefault(job_name(metadata["name"], task), {})[run_now_prefix(run)] = turn
         tokens = frozenset(status.get("clearedJobs", ()) if is_current else ())
-        return cls(metadata["uid"], tokens, bool(pipeline["spec"].get("suspend")), out_of_turn)
-
-
-def _turns(status: Json) -> Iterator[tuple[str, str, str]]:
-    for run in status.get("manualRuns", ()):
-        for record, turn in zip(status.get("tasks", ()), run.get("turns", ""), strict=False):
-            if turn != Turn.GO:
-                yield record.get("name", ""), run.get("id", ""), turn
+        skipped = status.get("missedTimes"), status.get("supersededTimes")
+        return cls(metadata["uid"], tokens, bool(pipeline["spec"].get("suspend")), *skipped)
 
 
 def hold_on(job: ScheduledJob, pipeline: str, clearance: Clearance | None) -> Finding | None:

@@ -4,28 +4,28 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rondo.api.base import Json, format_instant
-from rondo.api.conditions import Event, Finding, clip
-from rondo.api.names import echo
+from rondo.api.conditions import Event, Finding
 from rondo.api.pipeline import Pipeline, job_name
-from rondo.api.pipeline_status import KEPT_RUNS, ManualRun
 from rondo.api.reasons import Reason
-from rondo.api.scheduledjob import Membership
+from rondo.api.task_rules import Membership
 from rondo.errors import count
+from rondo.history.packing import pack_times
 from rondo.kinds.healthy import with_health
-from rondo.kinds.pipeline import manual_runs, schedule_edits
 from rondo.kinds.pipeline import membership as membership
+from rondo.kinds.pipeline import removals, run_now, schedule_edits
 from rondo.kinds.pipeline.clearance import token, with_upstreams_in_step
+from rondo.kinds.pipeline.conduct import declared_parameters, failed_run, task_facts, turns_wanted
 from rondo.kinds.pipeline.expansion import expand
 from rondo.kinds.pipeline.health import assess_pipeline
-from rondo.kinds.pipeline.manual_runs import ManualProgress
 from rondo.kinds.pipeline.membership import Jobs
 from rondo.kinds.pipeline.readiness import readiness, root_cause, task_problem
-from rondo.kinds.pipeline.runs import in_words, next_time, planned_runs
+from rondo.kinds.pipeline.runs import latest_runs, next_time
 from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
 from rondo.kinds.pipeline.task_job import WORK_FIELDS, JobShape, TaskJob
-from rondo.kinds.pipeline.turns import turns
 from rondo.kinds.pipeline.writes import JobWrite, samples
-from rondo.kinds.requests import handled_details
+from rondo.kinds.run.decide import decide_runs, during_edit
+from rondo.kinds.run.snapshot import RunsDecision, RunsSnapshot
+from rondo.kinds.run.status import in_words
 from rondo.planning.replanning import calendar_source
 from rondo.planning.timeline import Epochs, edit_warning, timeline_for
 
@@ -57,37 +57,76 @@ def decide(snapshot: PipelineSnapshot, now: float) -> PipelineDecision:
     if course.unchecked:
         return PipelineDecision(course.memory, snapshot.pipeline.status, unchecked=course.unchecked)
     stall, tasks = snapshot.stall or course.stall, course.memory.order.tasks
+    cleared_jobs = tuple(_token(owned[name]) for name in sorted(course.cleared))
     takes_requests = course.is_taken_in and bool(course.cleared) and not stall
-    pipeline, runs, run_events = _run_manually(stored, course, owned, takes_requests, int(now))
+    runs = _decide_runs(snapshot, course, owned, cleared_jobs, takes_requests, now)
+    pipeline, listed, run_events = course.pipeline, run_now.under_way(runs.runs), list[Event]()
+    # A mark finds a manual instance by its planned time, so no two such runs share a second.
+    is_free = all(run.planned != int(now) for run in runs.runs if run.is_manual)
+    if (value := run_now.unhandled_run_now(stored)) and takes_requests and is_free:
+        answer, asked, event = run_now.take_run_now(stored, value, runs.runs, declared_parameters(pipeline), int(now))
+        pipeline, listed, run_events = _with_status(pipeline, **answer), [*asked, *listed], [event]
+    listed += (each for each, _ in run_now.missing_runs(stored, snapshot.runs.runs))
 
     jobs = {name: owned[name] for name in tasks if name in owned}
-    problem = course.problem or task_problem(jobs)
+    problem = course.problem or snapshot.run_refusal or task_problem(jobs)
     conditions, warnings, overdue_at = readiness(stored, stall, problem, now)
-    counted = [*planned_runs(snapshot.times, list(jobs.values())), *(progress.counted(tasks) for progress in runs)]
-    latest = sorted(counted, key=lambda run: run.planned_time, reverse=True)[:KEPT_RUNS]
+    latest = latest_runs(snapshot.times, list(jobs.values()), runs.runs)
     report = {
         "observed_generation": stored.metadata.generation,
         "conditions": conditions,
         "next_schedule_time": next_time(pipeline, now),
-        "runs": tuple(latest),
+        "runs": latest,
         "last_run_tasks": in_words(latest[0].tasks) if latest else None,
+        "queued_runs": stored.status.queued_runs if runs.queued is None else runs.queued or None,
         "unhealthy": root_cause(jobs),
-        "manual_runs": tuple(_stored_run(pipeline, progress, course, owned) for progress in runs),
-        "cleared_jobs": tuple(_token(owned[name]) for name in sorted(course.cleared)),
+        "failed_run": failed_run(runs.runs),
+        "manual_runs": tuple(listed),
+        "missed_times": pack_times(runs.missed) or None,
+        "superseded_times": pack_times(runs.superseded) or None,
+        "cleared_jobs": cleared_jobs,
         "edited_at": None if stall or course.is_taken_in else stored.status.edited_at,
     }
     status, _ = with_health(assess_pipeline, stored, pipeline.status.model_copy(update=report), now)
-    is_put_off = takes_requests and manual_runs.unhandled_run_now(pipeline)
-    wakes = (overdue_at, status.next_schedule_time, int(now) + 1 if is_put_off else None)
+    is_put_off = takes_requests and run_now.unhandled_run_now(pipeline)
+    goes_on = (
+        run_events
+        or cleared_jobs != stored.status.cleared_jobs
+        or status.observed_generation != stored.status.observed_generation
+    )
+    wakes = (overdue_at, status.next_schedule_time, int(now) + 1 if is_put_off else None, runs.wake_at)
     return PipelineDecision(
-        memory=course.memory,
+        memory=course.memory._replace(checked_through=runs.checked_through, has_recalled=runs.has_recalled),
         status=status,
         events=[*course.events, *run_events, *warnings],
         writes=course.writes,
-        asks=list(manual_runs.asks(pipeline, runs, owned, course.cleared if course.is_taken_in else ())),
         deletes=course.deletes,
-        wake_at=min(filter(None, wakes), default=None),
-        has_open_run=any(progress.is_open for progress in runs),
+        wake_at=now if goes_on else min(filter(None, wakes), default=None),
+        runs=runs,
+    )
+
+
+def _decide_runs(
+    snapshot: PipelineSnapshot, course: _Course, owned: Jobs, cleared: tuple[str, ...], may_begin: bool, now: float
+) -> RunsDecision:
+    pipeline, stored, current = course.pipeline, snapshot.pipeline, course.memory.order.tasks
+    renamed = removals.renames(stored.metadata.name, pipeline.status.tasks, owned, current)
+    # The tasks hear of their clearance only from the saved status, and claim their turns after that.
+    is_cleared = (stored.status.cleared_jobs, stored.status.observed_generation) == (
+        cleared,
+        stored.metadata.generation,
+    )
+    is_whole = course.stall or all(name in owned for name in current)
+    is_edited = (course.writes or course.deletes or not is_whole) and not snapshot.refusal
+    during = during_edit(snapshot.runs, renamed, stored.status.missed_times, stored.status.superseded_times)
+    if is_edited or during.writes or not is_cleared:
+        return during
+    facts, wanted = task_facts(owned, renamed), turns_wanted(owned, course.cleared, snapshot.runs)
+    may_begin = may_begin and not course.writes
+    declared, checked = declared_parameters(pipeline), course.memory.checked_through
+    return decide_runs(
+        RunsSnapshot(pipeline, snapshot.runs, facts, declared, wanted, may_begin, checked, course.memory.has_recalled),
+        now,
     )
 
 
@@ -133,6 +172,8 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
 
     created_at = membership.first_valid_time(stored, owned, now)
     records = membership.enrol(stored, snapshot.jobs, created_at, now)
+    latest = snapshot.times[-1] if snapshot.times else None
+    records = tuple(removals.with_removals(stored, records, owned, snapshot.runs, latest, now))
     valid = {} if snapshot.stall else {"last_valid_spec": memory.packed}
     pipeline = _with_status(pipeline, created_at=created_at, schedules=epochs, tasks=records, **valid)
     memory = _expanded(pipeline, memory)
@@ -153,7 +194,16 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
             writes.append(write)
         else:
             cleared.add(name)
-    removed = owned.keys() - memory.wanted.keys() - kept
+    finishing = {
+        one.name: one.removal for one in records if one.removal and one.removal.is_needed and one.name not in kept
+    }
+    renamed = removals.renames(stored.metadata.name, records, owned, memory.wanted)
+    for name, removal in finishing.items():
+        if write := removals.finishing(pipeline, name, removal, owned, renamed):
+            writes.append(write)
+        else:
+            cleared.add(name)
+    removed = owned.keys() - memory.wanted.keys() - kept - finishing.keys()
     deletes = [owned[name] for name in sorted(removed) if not owned[name].is_deleted]
     if writes or deletes:
         problem = snapshot.refusal or _updating(f"updating {count(len(writes) + len(deletes), 'job')}")
@@ -193,14 +243,6 @@ def _token(job: TaskJob) -> str:
     return token(job.uid, job.generation)
 
 
-def _stored_run(pipeline: Pipeline, progress: ManualProgress, course: _Course, owned: Jobs) -> ManualRun:
-    run = progress.stored(pipeline.status.tasks)
-    if course.stall:
-        return run
-    heirs = membership.awaited_sources(pipeline, owned)
-    return run.model_copy(update={"turns": turns(pipeline, progress, course.memory.order.tasks, heirs)})
-
-
 def _told_of_edit(before: Epochs, epochs: Epochs, has_calendar: bool) -> Iterator[Event]:
     if (after := epochs[-1].after) and after != before[-1].after:
         warning = edit_warning(timeline_for(before), timeline_for(epochs), after)
@@ -215,7 +257,8 @@ def _freeze(snapshot: PipelineSnapshot, memory: PipelineMemory, owned: Jobs) -> 
     pipeline, slow = snapshot.pipeline, [job.name for job in owned.values() if not (job.is_frozen and job.is_observed)]
 
     def frozen(name: str, job: TaskJob) -> Membership:
-        return Membership(pipeline=pipeline.metadata.name, name=name, schedules=job.schedules, frozen=True)
+        task = job.task or Membership(pipeline=pipeline.metadata.name, name=name)
+        return task.model_copy(update={"frozen": True})
 
     writes = [
         JobWrite(name, job, fields={"task": frozen(name, job).to_json()})
@@ -226,44 +269,9 @@ def _freeze(snapshot: PipelineSnapshot, memory: PipelineMemory, owned: Jobs) -> 
     return _Course(pipeline, memory, problem=problem, writes=writes)
 
 
-def _run_manually(
-    stored: Pipeline, course: _Course, owned: Jobs, takes_requests: bool, now: int
-) -> tuple[Pipeline, list[ManualProgress], list[Event]]:
-    pipeline, tasks, events = course.pipeline, course.memory.order.tasks, []
-    prefix = job_name(stored.metadata.name, "")
-    renamed = {
-        one.name: one.history_from.removeprefix(prefix)
-        for one in pipeline.status.tasks
-        if one.history_from
-        and one.history_from.startswith(prefix)
-        and one.history_from.removeprefix(prefix) not in tasks
-    }
-    runs = [ManualProgress.of(run, stored.status.tasks).observed(owned, renamed) for run in stored.status.manual_runs]
-    if course.stall:
-        return pipeline, runs, []
-    runs = [progress.advanced(tasks) for progress in runs]
-    # A mark finds a manual instance by its planned time, so no two runs share a second.
-    is_free = all(progress.run.planned_time != now for progress in runs)
-    if (value := manual_runs.unhandled_run_now(stored)) and takes_requests and is_free:
-        begun, refusal = manual_runs.begin(stored, value, runs, now), None
-        if isinstance(begun, str):
-            refusal = clip(begun)
-            events.append(Event(Reason.RUN_NOW_REFUSED, refusal, warning=True))
-        else:
-            runs.insert(0, begun.advanced(tasks))
-            events.append(
-                Event(Reason.RUN_NOW, f"a manual run of every task begins, planned for {format_instant(now)}")
-            )
-        details = handled_details(stored.metadata.annotations, stored.status)
-        pipeline = _with_status(
-            pipeline, last_handled_run_now=echo(value), last_handled_details=details, run_now_refusal=refusal
-        )
-    return pipeline, manual_runs.worth_keeping(runs), events
-
-
 def _expanded(pipeline: Pipeline, memory: PipelineMemory) -> PipelineMemory:
     status = pipeline.status
-    records = [(one.name, one.since, one.history_from) for one in status.tasks]
+    records = [(one.name, one.since, one.history_from, one.removal) for one in status.tasks]
     inputs = pipeline.metadata.labels, pipeline.spec.schedule, status.created_at, status.schedules, records
     if inputs == memory.expanded_from:
         return memory

@@ -9,8 +9,10 @@ from rondo.api.names import API_VERSION, PIPELINE_LABEL
 from rondo.api.pipeline import CONTAINER_FIELDS, OVERRIDABLE_FIELDS, SHARED_FIELDS, Pipeline, Task, job_name
 from rondo.api.pipeline_status import TaskRecord
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, owner_reference
-from rondo.api.scheduledjob import Membership, ScheduledJobSpec
+from rondo.api.scheduledjob import ScheduledJobSpec
+from rondo.api.task_rules import Membership
 from rondo.kinds.pipeline.task_order import TaskOrder
+from rondo.kinds.pipeline.task_rules import task_rules
 from rondo.kinds.scheduledjob.history import FOREVER, lifetime_of
 from rondo.workloads.tracking import tracking_marks
 
@@ -26,13 +28,12 @@ def expand(pipeline: Pipeline) -> dict[str, Json]:
     shared: Json = {"namespace": metadata.namespace, "labels": job_labels(metadata)}
     if metadata.uid:
         shared["ownerReferences"] = [owner_reference(PIPELINES, metadata)]
-    bodies = {}
+    bodies, rules = {}, task_rules(pipeline)
     for name, task in tasks.items():
         fields = own_fields(pipeline, task)
+        fields["task"] = fields["task"].model_copy(update=dict(rules[name]))
         if pipeline.spec.schedule:
             fields["depends_on"] = (*task.depends_on, *_edges(metadata.name, task, tasks, beginnings))
-        else:
-            fields["depends_on"] = ()
         if name in records:
             fields["history_from"] = records[name].history_from
             # The API server refuses an empty lifetime. Left to begin at its creation, such a job plans nothing either.
@@ -75,17 +76,14 @@ def own_fields(pipeline: Pipeline, task: Task) -> dict[str, Any]:
     """The fields of a task's job, as far as they do not depend on other tasks."""
     fields = {name: getattr(pipeline.spec, name) for name in SHARED_FIELDS}
     fields |= {name: setting(pipeline, task, name) for name in OVERRIDABLE_FIELDS}
-    is_approval = task.external and not (task.ignores_outcomes or pipeline.spec.schedule)
-    after = tuple(job_name(pipeline.metadata.name, name) for name in task.after) if is_approval else ()
     return fields | {
         "suspend": pipeline.spec.suspend or fields["suspend"],
-        "depends_on": task.depends_on,
+        "starting_deadline_seconds": task.starting_deadline_seconds,
+        "depends_on": task.depends_on if pipeline.spec.schedule else (),
         "history_from": task.history_from,
         "external": task.external or None,
         "job_template": {} if task.external else _template(fields["job_template"], task),
-        "task": Membership(
-            pipeline=pipeline.metadata.name, name=task.name, schedules=pipeline.status.schedules, after=after
-        ),
+        "task": Membership(pipeline=pipeline.metadata.name, name=task.name, schedules=pipeline.status.schedules),
     }
 
 
@@ -123,18 +121,20 @@ def _copy_without_nulls(value: Any) -> Any:
 def _edges(pipeline: str, task: Task, tasks: Mapping[str, Task], beginnings: Mapping[str, int]) -> Iterator[Dependency]:
     """`after` as dependencies. For the times before an upstream began, its own upstreams stand in for it."""
     goes_on = task.ignores_outcomes
-    applies_before = dict.fromkeys(task.after, FOREVER)
+    applies_before = dict.fromkeys(task.follows, FOREVER)
     is_later = {name for name, began in beginnings.items() if began > beginnings[task.name]}
     for name in reversed(list(tasks)) if is_later else ():
         if name in applies_before and name in is_later:
             limit = min(applies_before[name], beginnings[name])
-            applies_before |= {further: max(limit, applies_before.get(further, limit)) for further in tasks[name].after}
+            applies_before |= {
+                further: max(limit, applies_before.get(further, limit)) for further in tasks[name].follows
+            }
     for name, limit in sorted(applies_before.items()):
         yield Dependency(
             name=job_name(pipeline, name),
             rule=Rule.SAME_TIME,
             on_failure=OnFailure.CONTINUE if goes_on else OnFailure.WAIT,
-            on_missing=OnMissing.IGNORE if goes_on else OnMissing.SKIP,
+            on_missing=OnMissing.IGNORE if goes_on and name != task.teardown_of else OnMissing.SKIP,
             optional_before=beginnings[name] if name in is_later else None,
             only_before=None if limit == FOREVER else limit,
         )

@@ -1,4 +1,4 @@
-"""When a Pipeline needs a person: when one of its tasks does."""
+"""When a Pipeline needs a person: when one of its tasks or Runs does."""
 
 from rondo.api.conditions import Finding, clip
 from rondo.api.limits import MAX_MESSAGE_BYTES
@@ -12,11 +12,15 @@ _KEPT_END = 250
 
 
 def assess_pipeline(pipeline: Pipeline, now: float) -> Assessment:
-    if (task := pipeline.status.unhealthy) is None:
+    if task := pipeline.status.unhealthy:
+        reason, words = task.reason, of_task(task, Finding(task.reason, task.message)).cause
+    elif run := pipeline.status.failed_run:
+        others = f" (and {count(run.others, 'other')})" if run.others else ""
+        reason, words = run.reason, f"Run {run.name}{others}: {run.message}"
+    else:
         return Assessment()
-    words = of_task(task, Finding(task.reason, task.message)).cause
     start, end = words[:-_KEPT_END], words[-_KEPT_END:]
-    return Assessment(Finding(task.reason, clip(start, max(MAX_MESSAGE_BYTES - len(end.encode()), 100)) + end))
+    return Assessment(Finding(reason, clip(start, max(MAX_MESSAGE_BYTES - len(end.encode()), 100)) + end))
 
 
 def of_task(task: UnhealthyTask, found: Finding) -> Finding:

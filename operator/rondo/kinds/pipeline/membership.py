@@ -151,14 +151,14 @@ def with_their_upstreams(pipeline: Pipeline, owned: Jobs, awaited: Collection[st
 
 def lost_histories(before: Pipeline, after: Pipeline) -> Iterator[Event]:
     """An edit that both removes a task and adds one may be a rename that lacks its historyFrom."""
-    had, has = {one.name for one in before.status.tasks}, {task.name for task in after.spec.tasks}
+    had, has = {one.name for one in before.status.tasks if not one.removal}, {task.name for task in after.spec.tasks}
     taken = {one.history_from for one in after.status.tasks}
     added = [one.name for one in after.status.tasks if one.name in has - had and not one.history_from]
     lost = [name for name in sorted(had - has) if job_name(after.metadata.name, name) not in taken] if added else []
     if lost:
         message = (
             f"this edit removes {_few(lost)}, whose history is lost, and adds {_few(added)}, for future planned times "
-            "only. The tasks after a removed one no longer wait for it. To rename a task and keep its history, give "
+            "only. The runs that have begun keep the removed task. To rename a task and keep its history, give "
             "the new task the old name in historyFrom, in the same edit"
         )
         yield Event(Reason.HISTORY_LOST, message, warning=True)

@@ -1,12 +1,14 @@
 """The latest runs of a Pipeline, each with its tasks counted by state."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from rondo.api.pipeline import Pipeline
-from rondo.api.pipeline_status import KEPT_RUNS, PipelineRun, TaskCounts
+from rondo.api.pipeline_status import KEPT_RUNS, PipelineRun, PipelineStatus, TaskCounts
+from rondo.api.run import Run, RunId
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.kinds.pipeline.task_job import TaskJob
+from rondo.kinds.run.status import counted
 from rondo.kinds.scheduledjob.history import FOREVER, lifetime_of
 from rondo.planning.timeline import timeline_for
 
@@ -32,10 +34,22 @@ def next_time(pipeline: Pipeline, now: float) -> int | None:
     return timeline_for(pipeline.status.schedules).first(max(int(now) + 1, start), end)
 
 
-def planned_runs(times: Sequence[int], jobs: Sequence[TaskJob]) -> Iterator[PipelineRun]:
+def latest_runs(times: Sequence[int], jobs: Sequence[TaskJob], runs: Sequence[Run]) -> tuple[PipelineRun, ...]:
+    """Newest first. A planned time that has not begun, or whose Run has gone, is told by the jobs alone."""
+    latest: dict[RunId, PipelineRun] = {}
     for time in times:
         if states := [job.states[time] for job in jobs if time in job.states]:
-            yield run_of(time, Trigger.SCHEDULE, states)
+            latest[time] = run_of(time, Trigger.SCHEDULE, states)
+    for run in runs:
+        status, told = run.status, latest.get(run.id)
+        if status.phase and status.trigger and (run.is_manual or told):
+            # A Run that has succeeded opens again only with its turn, but the jobs know of its rerun already.
+            state = told.state if told and status.phase in (State.SUCCEEDED, State.SKIPPED) else status.phase
+            counts = told.tasks if told else status.counts or TaskCounts()
+            latest[run.id] = PipelineRun(
+                name=run.metadata.name, planned_time=run.planned, trigger=status.trigger, state=state, tasks=counts
+            )
+    return tuple(sorted(latest.values(), key=lambda run: run.planned_time, reverse=True)[:KEPT_RUNS])
 
 
 def run_of(planned_time: int, trigger: Trigger, states: Iterable[str]) -> PipelineRun:
@@ -44,12 +58,11 @@ def run_of(planned_time: int, trigger: Trigger, states: Iterable[str]) -> Pipeli
     state = next((state for state in _PRECEDENCE if state in counts), ended)
     if state == State.SUCCEEDED and counts.keys() - {State.SUCCEEDED, State.SKIPPED}:
         state = State.WAITING  # an outcome that has been forgotten never counts as success
-    tasks = TaskCounts(**{name.lower(): number for name, number in counts.items()})
-    return PipelineRun(planned_time=planned_time, trigger=trigger, state=state, tasks=tasks)
+    return PipelineRun(planned_time=planned_time, trigger=trigger, state=state, tasks=counted(counts.elements()))
 
 
-def in_words(tasks: TaskCounts) -> str:
-    """Such as `12/35 succeeded, 1 failed, 22 waiting`."""
-    counts = dict(tasks)
-    others = (f"{number} {state}" for state, number in counts.items() if number and state != "succeeded")
-    return ", ".join([f"{tasks.succeeded}/{sum(counts.values())} succeeded", *others])
+def only_shows_progress(old: PipelineStatus, new: PipelineStatus) -> bool:
+    """Whether the status differs only by how far its runs have come, with more to come soon."""
+    progress = {name: getattr(old, name) for name in ("runs", "last_run_tasks", "next_schedule_time", "queued_runs")}
+    is_moving = any(run.state in (State.RUNNING, State.QUEUED) for run in new.runs)
+    return is_moving and new != old and new.model_copy(update=progress) == old

@@ -9,10 +9,10 @@ from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import PipelineStatus
 from rondo.kinds.pipeline.checks import mistakes
 from rondo.kinds.pipeline.last_valid import packed_spec
-from rondo.kinds.pipeline.manual_runs import TaskAsk
 from rondo.kinds.pipeline.task_job import JobShape, TaskJob
 from rondo.kinds.pipeline.task_order import TaskOrder
 from rondo.kinds.pipeline.writes import JobWrite
+from rondo.kinds.run.snapshot import KeptRuns, RunsDecision
 from rondo.planning.replanning import KnownCalendar
 
 
@@ -29,6 +29,9 @@ class PipelineMemory(NamedTuple):
     stored_as: Mapping[str, tuple[JobShape, JobShape]] = {}
     """What was sent and what was stored, where an admission webhook changed it. Writing it again would not help."""
 
+    has_recalled: bool = False  # the runs that were under way without a Run
+    checked_through: int | None = None  # for `startingDeadlineSeconds`
+
     @classmethod
     def of(cls, pipeline: Pipeline) -> Self:
         mistake = next(mistakes(pipeline), None)
@@ -42,12 +45,15 @@ class PipelineSnapshot(NamedTuple):
     """By name: those that have a task's name or the Pipeline's label, and those that a `historyFrom` names."""
     times: Sequence[int]
     """The planned times for which `jobs` have their states."""
+    runs: KeptRuns
     refusal: Finding | None = None
     """Why a write has just failed, in a way that may pass."""
     calendar: KnownCalendar | None = None
     """The Calendar that it names, if there is a valid one."""
     stall: Finding | None = None
     """The mistake in the spec as it is written, if any. `pipeline` then has the last valid one, if it is on record."""
+    run_refusal: Finding | None = None
+    """Why a Run could not be written in the last pass."""
 
 
 class PipelineDecision(NamedTuple):
@@ -57,9 +63,9 @@ class PipelineDecision(NamedTuple):
     status: PipelineStatus
     events: Sequence[Event] = ()
     writes: Sequence[JobWrite] = ()
-    asks: Sequence[TaskAsk] = ()
     deletes: Sequence[TaskJob] = ()
     wake_at: float | None = None
-    has_open_run: bool = False
+    runs: RunsDecision | None = None
+    """Its writes come before those of the jobs."""
     unchecked: Mapping[str, Json] = {}
     """If there are any, do nothing but have these tasks' jobs judged by a dry run, and decide again."""

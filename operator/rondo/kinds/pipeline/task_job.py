@@ -10,15 +10,17 @@ from pydantic.alias_generators import to_camel
 
 from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import HEALTHY, READY, Finding
-from rondo.api.names import FENCE_LABEL, PIPELINE_LABEL, RUN_NOW_ANNOTATION, Key, digest, echo
+from rondo.api.names import FENCE_LABEL, PIPELINE_LABEL, Key, digest
 from rondo.api.pipeline import OVERRIDABLE_FIELDS
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import ScheduleEpoch, State, Trigger
+from rondo.api.task_rules import Membership
 from rondo.history.outcomes import Outcome
 from rondo.kinds.pipeline.expansion import without_defaults
 from rondo.kinds.scheduledjob.history import STATES, History, begun_times
 from rondo.kinds.scheduledjob.reading import Unreadable, read_job
+from rondo.kinds.scheduledjob.runs.parts import TaskFacts
 
 UNKNOWN = "Unknown"
 WORK_FIELDS = tuple(to_camel(name) for name in OVERRIDABLE_FIELDS if name != "suspend")
@@ -58,8 +60,7 @@ class TaskJob(NamedTuple):
     has_history: bool
     not_ready: Finding | None
     unhealthy: Finding | None
-    last_run_now: str | None
-    has_unhandled_run_now: bool
+    depends_on: Sequence[Json]
     # The rest is empty if the job cannot be read.
     start: int | None = None
     earliest: int = 0  # of its instances, backfilled ones included
@@ -68,8 +69,11 @@ class TaskJob(NamedTuple):
     last_schedule_time: int = 0
     states: Mapping[int, str] = {}
     """Its state at each of the latest planned times that are its own."""
-    manual: Sequence[tuple[str, State]] = ()
-    """The attempt and the state of its manual instances, newest first."""
+    facts: TaskFacts | None = None
+
+    @property
+    def task(self) -> Membership | None:
+        return self.facts.rules if self.facts else None
 
     @classmethod
     def of(cls, body: Json, times: Sequence[int]) -> Self:
@@ -83,7 +87,6 @@ class TaskJob(NamedTuple):
                 spec = without_defaults(ScheduledJobSpec.model_validate(spec))
         owner, task = controller_of(body), spec.get("task", {})
         label = metadata.get("labels", {}).get(PIPELINE_LABEL)
-        asked = metadata.get("annotations", {}).get(RUN_NOW_ANNOTATION)
         known = cls(
             name=metadata["name"],
             uid=metadata["uid"],
@@ -104,8 +107,7 @@ class TaskJob(NamedTuple):
             has_history="history" in status,
             not_ready=_denied(status, READY, metadata["generation"]),
             unhealthy=_denied(status, HEALTHY),
-            last_run_now=status.get("lastHandledRunNow"),
-            has_unhandled_run_now=bool(asked) and echo(asked) != status.get("lastHandledRunNow"),
+            depends_on=spec.get("dependsOn") or (),
         )
         return known._with_instances(job, times) if job else known._replace(states=dict.fromkeys(times, UNKNOWN))
 
@@ -113,7 +115,6 @@ class TaskJob(NamedTuple):
         record, status = History.of(job), job.status
         start = record.lifetime[0] if record else job.spec.start_at
         waiting: dict[int, str] = {time: State.WAITING for time in times if start is not None and time >= start}
-        instances = (*status.active, *status.recent)
         return self._replace(
             start=start,
             earliest=record.earliest if record else start or 0,
@@ -121,7 +122,7 @@ class TaskJob(NamedTuple):
             settled_before=record.settled_before if record else start,
             last_schedule_time=max([status.last_schedule_time or 0, *begun_times(status.active)]),
             states=_states(job, record, times) if record else waiting,
-            manual=tuple((one.origin or "", one.state) for one in instances if one.trigger == Trigger.MANUAL),
+            facts=TaskFacts.of(job, record),
         )
 
     def belongs_to(self, pipeline: ObjectMeta) -> bool:

@@ -27,7 +27,7 @@ class TaskOrder(NamedTuple):
 
         def siblings(task: Task) -> list[str]:
             named = (by_job.get(Key(one.namespace or namespace, one.name)) for one in task.depends_on)
-            return [each for each in (*task.after, *named) if each is not None and each in tasks]
+            return [each for each in (*task.follows, *named) if each is not None and each in tasks]
 
         upstreams = {task.name: siblings(task) for task in tasks.values()}
 
@@ -35,7 +35,7 @@ class TaskOrder(NamedTuple):
             task = tasks[key.name]
             named = ((by_job.get(Key(one.namespace or namespace, one.name)), one) for one in task.depends_on)
             edges = [one.to_json() | {"name": sibling, "namespace": None} for sibling, one in named if sibling]
-            edges += ({"name": each, "rule": Rule.SAME_TIME} for each in task.after)
+            edges += ({"name": each, "rule": Rule.SAME_TIME} for each in task.follows)
             timing = {"schedule", "time_zone", "period", "calendar"}
             return pipeline.spec.model_dump(by_alias=True, include=timing, exclude_none=True) | {"dependsOn": edges}
 

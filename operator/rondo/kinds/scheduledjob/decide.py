@@ -18,8 +18,6 @@ from rondo.kinds.scheduledjob.history import lifetime_of
 from rondo.kinds.scheduledjob.inheritance import inherit_runs, inherited_history, while_settling
 from rondo.kinds.scheduledjob.journal import Journal
 from rondo.kinds.scheduledjob.runs.results import without_shown
-from rondo.kinds.scheduledjob.steps.claim_turns import claim_turns
-from rondo.kinds.scheduledjob.steps.follow_runs import end_with_runs, join_manual_runs, skip_with_runs, withdraw_from_manual_runs
 from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
 from rondo.kinds.scheduledjob.spec_checks import lifetime_problem, spec_problem
 from rondo.kinds.scheduledjob.state import JobState, first_history
@@ -31,10 +29,17 @@ from rondo.kinds.scheduledjob.steps.carry_out import carry_out
 from rondo.kinds.scheduledjob.steps.check_pool import check_pool
 from rondo.kinds.scheduledjob.steps.check_template import check_template
 from rondo.kinds.scheduledjob.steps.check_upstreams import check_upstreams
+from rondo.kinds.scheduledjob.steps.claim_turns import claim_turns
 from rondo.kinds.scheduledjob.steps.clean_up import clean_up
 from rondo.kinds.scheduledjob.steps.follow_calendar import check_calendar, follow_calendar
 from rondo.kinds.scheduledjob.steps.follow_jobs import adopt_jobs, follow_jobs, release_jobs
 from rondo.kinds.scheduledjob.steps.follow_pipeline import awaits_its_spec, follow_pipeline
+from rondo.kinds.scheduledjob.steps.follow_runs import (
+    end_with_runs,
+    join_manual_runs,
+    skip_with_runs,
+    withdraw_from_manual_runs,
+)
 from rondo.kinds.scheduledjob.steps.note_parameters import note_parameters
 from rondo.kinds.scheduledjob.steps.record_edit import record_edit
 from rondo.kinds.scheduledjob.steps.record_suspension import record_suspension
@@ -71,7 +76,9 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     start, end = lifetime_of(job.spec, history.created_at or 0)
     if too_long:
         mistake, start = mistake or too_long, history.settled_from or history.created_at or 0
-    journal = Journal(JobState.of(job, history, (start, end), now)._replace(stall=mistake), children, inquiry, orders.runs)
+    journal = Journal(
+        JobState.of(job, history, (start, end), now)._replace(stall=mistake), children, inquiry, orders.runs
+    )
     run = journal.run
 
     # What has happened comes first, so that every later step sees true outcomes and free slots.
@@ -104,7 +111,9 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         run(join_manual_runs, orders)
     run(hand_retries_to_reruns)
     run(review_retries)
-    links = links_of(job, journal.state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous, siblings=orders.siblings)
+    links = links_of(
+        job, journal.state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous, siblings=orders.siblings
+    )
     links = Links(hold=orders.hold) if orders.hold else links
     run(check_pool, snapshot.offer)
     if job.spec.calendar:

@@ -164,7 +164,9 @@ class Journal:
         state = _settled(state, times, outcome_of(end, shown[0].reason, no_work), origin, by_hand)
         if end == State.FAILED:
             state = _with_failure(self._recorded(state, shown[-1], had_job=False), shown[-1], times[0])
-        of_runs = (with_finding(blank, why(planned), planned_time=planned) for planned in times if planned in self._runs)
+        of_runs = (
+            with_finding(blank, why(planned), planned_time=planned) for planned in times if planned in self._runs
+        )
         return self._announce(self._with_results(state, of_runs), shown, len(times))
 
     def _with_results(self, state: JobState, ended: Iterable[Instance]) -> JobState:

@@ -285,7 +285,7 @@ async def test_no_title_says_recovered_while_a_failure_stands(team):
 async def test_each_instance_is_told_once_when_only_its_mark_is_missing(team, is_listed):
     once = ["p-approve waits for a mark"] * is_listed
     await team.notifier(**{"events": ["AwaitingMark"]} if is_listed else {})
-    team.pipeline(task("a"), task("approve", "a", external=True))
+    team.pipeline(task("a"), task("approve", "a", external=True), maxActiveRuns=10)
     # More than status lists.
     for hour in range(1, 8):
         await team.until(f"0{hour}:00")

@@ -5,7 +5,8 @@ from copy import deepcopy
 
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import PLANNED_TIME_ANNOTATION, SCHEDULED_JOB_LABEL, TRIGGER_ANNOTATION, Key
-from rondo.api.resources import EVENTS, JOBS, PIPELINES, SCHEDULED_JOBS, controller_of, key_of
+from rondo.api.resources import BACKFILLS, EVENTS, JOBS, PIPELINES, RUNS, SCHEDULED_JOBS, controller_of, key_of
+from rondo.api.run import run_name
 from rondo.controllers.context import Context
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
@@ -122,6 +123,7 @@ class World:
         self.now, self.version, self.dry_runs, self.kills = at("00:30"), 1, 0, 0
         self.objects, self.writes, self.events, self.news = {}, [], [], []
         self.started, self.succeeded = [], []
+        self.lagging = None  # the kind whose watch delivers nothing
         self.admit = lambda resource, body: None
         self.on_start = lambda name, planned: None
         self.random = random.Random(seed)
@@ -132,6 +134,7 @@ class World:
         async def defer():
             pass
 
+        self.lagging = None
         self.server, self.cache, self.queue, self.timers = Server(self), Cache(), {}, {}
         context = Context(self.server, self.cache, lambda: self.now, defer, Observer())
         self.dispatcher = Dispatcher(context, self.queue.setdefault)
@@ -171,7 +174,8 @@ class World:
         """Works until nothing is left to do within so many seconds."""
         end = self.now + seconds
         for _ in range(20_000):
-            news, self.news = self.news, []
+            news = [each for each in self.news if each[0] != self.lagging]
+            self.news = [each for each in self.news if each[0] == self.lagging]
             for resource, key, body, version in news:
                 self.cache.put(resource, deepcopy(body)) if body else self.cache.remove(resource, key, version)
             if not self.queue:
@@ -240,6 +244,31 @@ class World:
 
     def job(self, name):
         return self.objects.get((SCHEDULED_JOBS, Key("default", f"p-{name}")))
+
+    def run(self, name):
+        """By its name, or by the clock time of a planned one."""
+        return self.objects.get((RUNS, Key("default", run_name("p", at(name)) if ":" in name else name)))
+
+    def runs(self):
+        return [body for (resource, _), body in self.objects.items() if resource == RUNS]
+
+    def manual_runs(self):
+        return [body for body in self.runs() if body["status"].get("trigger") == "manual"]
+
+    def entry(self, run, task):
+        return next(each for each in run["status"]["tasks"] if each["name"] == task)
+
+    def phase(self, name):
+        return self.run(name)["status"].get("phase")
+
+    def create_run(self, name, **spec):
+        self.create(RUNS, {"metadata": {"namespace": "default", "name": name}, "spec": {"pipeline": "p", **spec}})
+
+    def backfill(self, tasks, start, end=None, **spec):
+        span = {"from": format_instant(at(start)), "to": format_instant(at(end) if end else at(start) + 60)}
+        for name in tasks:
+            metadata = {"namespace": "default", "name": f"{name}-{self.version}"}
+            self.create(BACKFILLS, {"metadata": metadata, "spec": {"scheduledJob": f"p-{name}", **span, **spec}})
 
     def job_writes(self):
         return [(verb, name) for verb, kind, name in self.writes if kind == "ScheduledJob" and verb != "status"]

@@ -26,6 +26,7 @@ async def test_tasks_run_in_order_and_status_counts_them():
     assert (world.condition("Ready")[0], world.condition("Healthy")[0]) == ("True", "True")
     assert "UpstreamNotFound" not in [reason for _, reason, _ in world.events]
     await world.finish("a")
+    await world.settle(5)
     assert world.status["lastRunTasks"] == "1/3 succeeded, 1 running, 1 waiting"
     await world.finish("b", failed=True)
     assert (world.status["runs"][0]["state"], world.started) == ("Failed", ["a 01:00", "b 01:00"])
@@ -209,6 +210,7 @@ async def test_a_rename_that_is_given_up_does_not_run_the_past():
     world.edit(task("new", historyFrom="a"))
     await world.settle()
     world.edit(task("new"))
+    await world.finish_all()
     await world.until("02:01")
     assert world.started == ["a 01:00", "new 02:00"]
 

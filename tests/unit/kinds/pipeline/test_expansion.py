@@ -30,7 +30,6 @@ def test_every_field_of_a_scheduled_job_has_its_place():
         "depends_on",
         "history_from",
         "external",
-        "concurrency_policy",
         "task",
     }
     assert {"retry", "parameters", "job_template"} <= set(OVERRIDABLE_FIELDS) <= Task.model_fields.keys()
@@ -67,7 +66,13 @@ def test_a_task_takes_the_shared_fields_and_overrides_them():
     assert approve["dependsOn"] == [
         {"name": "p-load", "rule": "SameTime", "onFailure": "Continue", "onMissing": "Ignore"}
     ]
-    assert approve["task"] == {"pipeline": "p", "name": "approve"}
+    assert approve["task"] == {
+        "pipeline": "p",
+        "name": "approve",
+        "after": ["load"],
+        "continuesOnFailure": True,
+        "onSkip": "Continue",
+    }
 
 
 def test_jobs_get_the_labels_but_for_tracking_ones():

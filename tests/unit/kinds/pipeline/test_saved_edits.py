@@ -126,10 +126,11 @@ async def test_the_late_job_of_a_removed_task_starts_nothing(seed):
     world = await begun("schedule", task("a"), task("gone"), seed=seed)
     late = world.job("gone")
     world.edit(task("a"))
-    await world.settle()
+    await world.finish_all()
+    await world.until("02:01")
     world.create(SCHEDULED_JOBS, late)
     await world.settle()
-    assert (sorted(world.started), world.job("gone")) == (["a 01:00", "gone 01:00"], None)
+    assert (sorted(world.started), world.job("gone")) == (["a 01:00", "a 02:00", "gone 01:00"], None)
 
 
 async def test_an_orphaned_job_goes_on_by_itself():
@@ -187,7 +188,7 @@ async def test_a_queued_task_of_a_manual_run_follows_a_new_order(seed):
     end_while_down(world)
     await world.settle()
     assert [each[:8] for each in world.started[2:]] == ["a manual"]
-    assert world.job("b")["status"]["active"][0]["reason"] == "UpstreamUnfinished"
+    assert world.entry(world.manual_runs()[0], "b")["reason"] == "UpstreamUnfinished"
     await world.finish("a")
     assert [each[:8] for each in world.started[2:]] == ["a manual", "b manual"]
 

@@ -7,12 +7,9 @@ import pytest
 
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.controllers.calendar import Calendars
-from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Context
 from rondo.controllers.observer import Observer
-from rondo.controllers.scheduledjob import ScheduledJobReconciler
-from rondo.controllers.slots import Slots
+from rondo.controllers.reconcilers import Reconcilers
 from rondo.kinds.scheduledjob.dependencies import backlog
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.verdicts import judge
@@ -48,8 +45,7 @@ async def test_a_job_that_is_slow_to_decide_rests_however_often_it_is_woken(seco
     idle, cache, ticks = Paper("0 12 * * *"), Cache(), count()
     cache.put(SCHEDULED_JOBS, idle.body)
     context = Context(None, cache, lambda: idle.now + next(ticks) * seconds / 2, None, Observer())
-    slots = Slots(context, lambda _: None)
-    reconciler = ScheduledJobReconciler(context, DependencyGraph(), slots, Calendars(context), Clearances(context))
+    reconciler = Reconcilers(context, lambda _: None).scheduled
 
     async def next_pass_at():
         return await reconciler.reconcile(Key("default", "job"), idle.now)

@@ -1,19 +1,16 @@
 """Whether an external instance may be marked succeeded: only in its turn, since what follows it starts at once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rondo.api.base import format_instant
-from rondo.api.dependency import OnFailure, Require, Rule
+from rondo.api.dependency import Require
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
-from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import Instance, State
 from rondo.api.run import Run
-from rondo.kinds.scheduledjob.dependencies.place import WORDS
-from rondo.kinds.scheduledjob.runs.siblings import Siblings
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import Lane
+from rondo.kinds.scheduledjob.dependencies.place import WORDS
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
 
 MAX_APPROVALS = 3000
 """In one request, whose instances are all judged in one pass."""

@@ -1,4 +1,4 @@
-"""The one answer to "may this start": the starting deadline, dependencies, holds, the run's turn, the policy, and the pool."""
+"""The one answer to "may this start": the starting deadline, dependencies, holds, turns, policy and pool."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,9 +17,9 @@ from rondo.kinds.scheduledjob.admission.pooling import Pooling, pool_full, pooli
 from rondo.kinds.scheduledjob.admission.situation import MANUAL, Lane, Situation
 from rondo.kinds.scheduledjob.dependencies.backlog import Backlog, Memory, Sorted, stretches
 from rondo.kinds.scheduledjob.dependencies.place import Place
-from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.kinds.scheduledjob.dependencies.verdicts import Terms
 from rondo.kinds.scheduledjob.retries import is_queued_retry
+from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.workloads.instances.children import Try
 
 
@@ -187,7 +187,11 @@ class Gate:
         if terms not in self._backlogs:
             heeded, memo = links.links if terms.heeds else (), self._memory.get(terms)
             key, task = job.metadata.key, job.spec.task
-            place = Place(links.siblings, key, task) if terms.heeds and task and links.siblings else None
+            place = (
+                Place(links.siblings, key, task, self.situation.orders.has_turn)
+                if terms.heeds and task and links.siblings
+                else None
+            )
             self._backlogs[terms] = Backlog(key, record, heeded, terms, memo, self._hurried, place)
         return self._backlogs[terms]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 from rondo.api.backfill import Backfill
 from rondo.api.conditions import Finding
-from rondo.api.run import RunId
 from rondo.api.pool import Offer
+from rondo.api.run import RunId
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
@@ -15,7 +15,7 @@ from rondo.kinds.scheduledjob.ledger import origin_of
 from rondo.kinds.scheduledjob.runs.parts import run_of
 from rondo.kinds.scheduledjob.runs.siblings import Siblings
 from rondo.planning.run_order import Step
-from rondo.workloads.instances.children import Children, Try
+from rondo.workloads.instances.children import Children
 
 
 class PipelineOrders(NamedTuple):

@@ -71,7 +71,14 @@ def stretches(times: Sequence[int], leaving_out: Collection[int] = ()) -> list[S
 
 class Backlog:
     def __init__(
-        self, key: Key, record: History, links: tuple[Link, ...], terms: Terms, memo: Memo | None, hurried: bool, place: Place | None = None
+        self,
+        key: Key,
+        record: History,
+        links: tuple[Link, ...],
+        terms: Terms,
+        memo: Memo | None,
+        hurried: bool,
+        place: Place | None = None,
     ) -> None:
         self._key, self._record, self.links, self._terms = key, record, links, terms
         self._place, tasks = place, place.siblings.deciding(place.task) if place else []

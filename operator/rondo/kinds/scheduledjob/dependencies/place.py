@@ -1,6 +1,6 @@
 """A task's place in its Pipeline, which puts the order of a run into the terms of dependencies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rondo.api.dependency import Dependency, Rule
@@ -33,6 +33,7 @@ class Place(NamedTuple):
     siblings: Siblings
     key: Key
     task: Membership
+    has_turn: Callable[[int], bool]
 
     def edges(self, links: Sequence[Link]) -> dict[Key, Link]:
         """Those that the Pipeline wrote for `after`. They follow the task's own `dependsOn`."""
@@ -44,7 +45,10 @@ class Place(NamedTuple):
         verdict = self.siblings.order(planned).verdict(self.task.name, with_needs=False)
         if verdict.step == Step.CANCEL:
             yield Wait(State.WAITING, Reason.RUN_ENDING, self.key, (), "its run is being stopped", is_in_run=True)
-        yield from (self._wait(planned, cause, edges) for cause in verdict.causes)
+        # Only a run that is open gets its setup repeated, and it opens when a task asks for its turn.
+        is_open = self.has_turn(planned) or ((run := self.siblings.run(planned)) is not None and not run.has_ended)
+        causes = (cause for cause in verdict.causes if is_open or cause.reason != Reason.SETUP_REPEATS)
+        yield from (self._wait(planned, cause, edges) for cause in causes)
 
     def _wait(self, planned: int, cause: Cause, edges: dict[Key, Link]) -> Wait:
         step, reason, name = cause

@@ -14,7 +14,7 @@ from rondo.api.dependency import Dependency
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import Instance, Period, StoredHistory, Trigger
+from rondo.api.scheduledjob_status import Period, StoredHistory, Trigger
 from rondo.kinds.scheduledjob.dependencies.graph import permits
 from rondo.kinds.scheduledjob.dependencies.upstream_lives import as_remembered
 from rondo.kinds.scheduledjob.history import History

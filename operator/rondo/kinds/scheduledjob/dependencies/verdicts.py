@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from rondo.api.base import format_instant
-from rondo.api.conditions import Finding
 from rondo.api.dependency import OnFailure, OnMissing, Require, Rule
 from rondo.api.limits import MAX_PICKS
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
 from rondo.history.outcomes import ABSENT, Outcome
-from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.dependencies.place import Place
+from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.history import FOREVER, History
 from rondo.planning.errors import ScheduleError
@@ -70,7 +68,9 @@ class Verdict(NamedTuple):
 _PRECEDENCE = {State.SKIPPED: 0, State.CANCELLED: 1, State.WAITING: 2}
 
 
-def judge(key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms, place: Place | None = None) -> Verdict:
+def judge(
+    key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms, place: Place | None = None
+) -> Verdict:
     edges = place.edges(links) if place else {}
     waits: list[Wait | None] = [*place.waits(planned, edges)] if place else []
     ends = [planned] if place else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
+from rondo.api.conditions import READY, holds
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.run import ATTEMPT_LENGTH, ENDED, Run, RunId, RunTask, round_of
@@ -38,12 +39,17 @@ class TaskFacts(NamedTuple):
     start: int | None = None
     is_external: bool = False
     due_after: int | None = None
+    unstarted: Sequence[Instance] = ()
+    is_plain: bool = True
+    """Nothing outside a run can keep it waiting for long."""
 
     @classmethod
     def of(cls, job: ScheduledJob, record: History | None = None) -> Self | None:
         spec, status = job.spec, job.status
         if spec.task is None:
             return None
+        may_wait = len(spec.depends_on) > len(spec.task.after) or not holds(status.conditions, READY)
+        may_wait |= status.blocked is not None
         return cls(
             job.metadata.key,
             spec.task,
@@ -54,6 +60,8 @@ class TaskFacts(NamedTuple):
             spec.start_at,
             bool(spec.external),
             spec.due_after_seconds,
+            status.unstarted,
+            not (may_wait or spec.suspend or spec.depends_on_previous or status.backfills),
         )
 
 
@@ -77,7 +85,7 @@ def run_of(instance: Instance) -> RunId:
 def part_in(task: TaskFacts, id_: RunId, run: Run | None, entry: RunTask | None) -> Part | None:
     """None if the task is no part of that run. `entry` is what the Run last recorded of it."""
     if isinstance(id_, str):
-        return entry and _manual(task, id_, entry)
+        return _manual(task, id_, entry) if entry else None
     return _planned(task, id_, run, entry) if task.rules.belongs_to(id_) else None
 
 
@@ -98,7 +106,7 @@ def _planned(task: TaskFacts, planned: int, run: Run | None, entry: RunTask | No
     if outcome == Outcome.OUTSIDE or (outcome == Outcome.NONE and not record.timeline.contains(planned)):
         return None
     active, ended = _of(task.active, planned), _of((*task.results, *task.recent), planned)
-    endings = [*ended, *([entry] if entry and entry.reason and entry.state in ENDED else [])]
+    endings: list[Instance | RunTask] = [*ended, *([entry] if entry and entry.reason and entry.state in ENDED else [])]
     if outcome == Outcome.NONE:
         detail: Instance | RunTask | None = next(filter(_is_unfinished, active), None)
     else:
@@ -117,7 +125,11 @@ def _manual(task: TaskFacts, attempt: str, entry: RunTask) -> Part:
     current = (each for each in candidates if round_of(each.origin or "") == (entry.round or 1))
     detail: Instance | RunTask | None = next(current, entry if entry.state in ENDED else None)
     if detail is None and entry.state == State.RUNNING and task.record:
-        lost = {"state": State.FAILED, "reason": Reason.JOB_LOST, "message": "its ScheduledJob was deleted while it ran"}
+        lost = {
+            "state": State.FAILED,
+            "reason": Reason.JOB_LOST,
+            "message": "its ScheduledJob was deleted while it ran",
+        }
         detail = entry.model_copy(update=lost)
     outcome = Outcome.NONE
     if detail and detail.state in ENDED and not (isinstance(detail, Instance) and _is_unfinished(detail)):

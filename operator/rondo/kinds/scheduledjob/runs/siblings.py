@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from rondo.api.names import Key
 from rondo.api.run import Run, RunId, RunTask
 from rondo.api.task_rules import Membership, TaskRules
 from rondo.kinds.scheduledjob.runs.parts import Part, TaskFacts, part_in
@@ -34,8 +35,9 @@ class Siblings:
         return self._with_entries(id_)[1].get(name)
 
     def part(self, name: str, id_: RunId) -> Part | None:
-        task = self.task(name)
-        return task and part_in(task, id_, self.run(id_), self.entry(name, id_))
+        # A task whose job is about to be created has yet to run.
+        task = self.task(name) or TaskFacts(Key("", ""), Membership(pipeline="", name=name), None)
+        return part_in(task, id_, self.run(id_), self.entry(name, id_))
 
     def rules(self, name: str, id_: RunId | None = None) -> TaskRules | None:
         """A removed task has no say in the runs that it is no part of."""

@@ -7,8 +7,8 @@ from rondo.api.base import format_instant
 from rondo.api.conditions import Event, Finding, clip
 from rondo.api.limits import MAX_BACKFILL_DAYS, MAX_DAYS_AHEAD, MAX_INSTANCES
 from rondo.api.names import REQUEST_ANNOTATION, digest, echo
-from rondo.api.run import Run
 from rondo.api.reasons import Reason
+from rondo.api.run import Run
 from rondo.api.scheduledjob_status import Action, HandledRequest, Request, State, Trigger
 from rondo.history.outcomes import ABSENT, Outcome
 from rondo.history.record import ActionEntry
@@ -16,7 +16,6 @@ from rondo.kinds.requests import Misread, read_request
 from rondo.kinds.scheduledjob.admission.approval import (
     FORCE_HINT,
     MAX_APPROVALS,
-    Objection,
     manual_objection,
     objection,
 )
@@ -34,15 +33,14 @@ from rondo.kinds.scheduledjob.changes import (
 )
 from rondo.kinds.scheduledjob.dependencies.upstreams import links_of
 from rondo.kinds.scheduledjob.history import History, outcome_of
-from rondo.kinds.scheduledjob.retention import repaired_weeks, retained
 from rondo.kinds.scheduledjob.reruns import unstarted_reruns, withdrawn
+from rondo.kinds.scheduledjob.retention import repaired_weeks, retained
 from rondo.kinds.scheduledjob.runs.parts import run_of
 from rondo.kinds.scheduledjob.runs.results import own_part
-from rondo.kinds.scheduledjob.steps.follow_runs import blank_instance
 from rondo.kinds.scheduledjob.snapshot import Snapshot
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.kinds.scheduledjob.steps.follow_pipeline import awaits_its_spec
-from rondo.workloads.instances.children import Try
+from rondo.kinds.scheduledjob.steps.follow_runs import blank_instance
 from rondo.workloads.instances.questions import Inquiry, Topic
 
 _KEPT_ANSWERS = 5
@@ -138,7 +136,14 @@ def _out_of_turn(state: JobState, snapshot: Snapshot, request: Request, approval
     elif approval.times[MAX_APPROVALS:] and (job.spec.depends_on or job.spec.depends_on_previous):
         return _Reply(f"begins a range of more than {MAX_APPROVALS:,} instances, too many to check at once: split it")
     else:
-        links = links_of(job, state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous, siblings=snapshot.orders.siblings)
+        links = links_of(
+            job,
+            state.history,
+            snapshot.upstreams,
+            snapshot.cycle,
+            snapshot.continuous,
+            siblings=snapshot.orders.siblings,
+        )
         lanes = {each.metadata.uid: Lane.of(each) for each in snapshot.backfills}
 
         def lane_of(planned: int) -> Lane:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from rondo.api.conditions import READY, SETTLING_SECONDS, Finding, find_condition
+from rondo.api.conditions import READY, SETTLING_SECONDS, find_condition
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import State, Trigger
 from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
-from rondo.kinds.scheduledjob.changes import RunEnded, Unready, Wake, ended
+from rondo.kinds.scheduledjob.changes import Unready, Wake
 from rondo.kinds.scheduledjob.state import JobState
 
 

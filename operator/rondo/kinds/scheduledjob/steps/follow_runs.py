@@ -80,7 +80,10 @@ def withdraw_from_manual_runs(state: JobState, orders: PipelineOrders) -> Iterat
         entry = siblings.entry(task.name, run_of(instance))
         is_replaced = entry is not None and (entry.round or 1) != round_of(instance.origin or "")
         if not is_queued_retry(instance):
-            if is_replaced or not orders.lets_start(task.name, instance):
+            # A new leader takes a moment to confirm the turn.
+            run = siblings.run(run_of(instance))
+            stored = orders._replace(turns=None) if run and run.status.has_turn else orders
+            if is_replaced or not stored.lets_start(task.name, instance):
                 yield Released(attempt)
         elif is_replaced or siblings.run(run_of(instance)) is None:
             why = "its task runs again" if is_replaced else "its Run was deleted"
@@ -93,7 +96,13 @@ def join_manual_runs(state: JobState, orders: PipelineOrders) -> Iterator[Update
         return
     for run in siblings.open_runs:
         part = own_part(state, siblings, run.id) if run.is_manual else None
-        if part is None or part.outcome != Outcome.NONE or part.detail or part.standing.is_live or _is_asked(state, run):
+        if (
+            part is None
+            or part.outcome != Outcome.NONE
+            or part.detail
+            or part.standing.is_live
+            or _is_asked(state, run)
+        ):
             continue
         verdict, instance = siblings.order(run.id).verdict(task.name), blank_instance(run, part.round)
         if verdict.causes and verdict.step in (Step.SKIP, Step.CANCEL):

@@ -8,7 +8,7 @@ from rondo.history.packing import pack_times
 from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
 from rondo.kinds.scheduledjob.admission.situation import LIVE, MANUAL
 from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Updated, with_finding
-from rondo.kinds.scheduledjob.dependencies.verdicts import Wait
+from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.children import Try
 

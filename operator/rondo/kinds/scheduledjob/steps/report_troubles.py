@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rondo.api.conditions import Finding, clip
 from rondo.api.reasons import Reason
-from rondo.api.scheduledjob_status import FailureRange, Instance, RecordedRefusal, State, Trigger
 from rondo.api.run import RunId
-from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
-from rondo.kinds.scheduledjob.runs.parts import run_of
+from rondo.api.scheduledjob_status import FailureRange, Instance, RecordedRefusal, State, Trigger
 from rondo.history.outcomes import Outcome, Outcomes
+from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
 from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Wake
 from rondo.kinds.scheduledjob.health import FAILURE_SECONDS
 from rondo.kinds.scheduledjob.history import FOREVER, newest_result
+from rondo.kinds.scheduledjob.runs.parts import run_of
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.progress import POD_REFUSALS
 
@@ -20,7 +20,9 @@ _MOST_RANGES = 12
 _PREDECESSOR_SECONDS = 15 * 60
 
 
-def report_troubles(state: JobState, refusal: Finding | None, orders: PipelineOrders) -> Iterator[StatusChange | HistoryChange | Wake]:
+def report_troubles(
+    state: JobState, refusal: Finding | None, orders: PipelineOrders
+) -> Iterator[StatusChange | HistoryChange | Wake]:
     ranges = _recent_failures(state)
     if ranges or state.history.recent_failures:
         yield HistoryChange(recent_failures=ranges or None)
@@ -52,11 +54,15 @@ def report_troubles(state: JobState, refusal: Finding | None, orders: PipelineOr
     )
 
 
-def _unrepaired(state: JobState, ranges: Sequence[FailureRange], newest: int | None, cancelled: Collection[RunId]) -> Instance | None:
+def _unrepaired(
+    state: JobState, ranges: Sequence[FailureRange], newest: int | None, cancelled: Collection[RunId]
+) -> Instance | None:
     latest = [newest] if newest is not None and state.outcomes.at(newest) == Outcome.FAILED else []
     rerun = state.record().claimed if ranges or latest else ()
     candidates = (latest, *(_failures_in(state.outcomes, each) for each in reversed(ranges)))
-    planned = next((time for times in candidates for time in times if time not in rerun and time not in cancelled), None)
+    planned = next(
+        (time for times in candidates for time in times if time not in rerun and time not in cancelled), None
+    )
     if planned is None:
         return None
     known = (*state.status.recent, *filter(None, [state.status.unrepaired]))

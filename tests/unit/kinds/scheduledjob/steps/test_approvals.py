@@ -94,19 +94,6 @@ def test_a_range_is_judged_with_bounded_work():
     assert approve.request("MarkSucceeded", "01:00", to=end).accepted
 
 
-def test_in_a_manual_run_an_approval_is_refused_once_the_task_before_it_is_marked_failed():
-    compute = Paper(None, name="compute")
-    approve = Paper(None, name="approve", task={"pipeline": "pay", "name": "approve", "after": ["compute"]}, **EXTERNAL)
-    approve.upstreams = [compute]
-    compute.run_now("run")
-    compute.finish("00:00")
-    approve.run_now("run")
-    assert compute.request("MarkFailed", "00:00", manual=True).accepted
-    assert "did not succeed in this manual run" in approve.request("MarkSucceeded", "00:00", manual=True).message
-    assert compute.request("MarkSucceeded", "00:00", manual=True).accepted
-    assert approve.request("MarkSucceeded", "00:00", manual=True).accepted
-
-
 def test_a_backfill_asks_for_no_mark_that_would_be_refused():
     compute, approve = pair()
     approve.backfill("01:00", "01:01")

@@ -1,0 +1,123 @@
+"""Other jobs and Runs as a decision reads them. A thousand dependents of one job read its status once."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import partial
+
+from pydantic import ValidationError
+
+from rondo.api.backfill import Backfill, Phase
+from rondo.api.base import Json
+from rondo.api.conditions import READY, finding_in
+from rondo.api.names import Key
+from rondo.api.pipeline import job_name
+from rondo.api.resources import BACKFILLS, PIPELINES, RUNS, SCHEDULED_JOBS
+from rondo.api.run import Run, RunId
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.controllers.context import Context, Item
+from rondo.controllers.turns import Turns
+from rondo.kinds.scheduledjob.dependencies.upstreams import Links, Upstream, links_of, upstream_key
+from rondo.kinds.scheduledjob.reading import Unreadable, read_job
+from rondo.kinds.scheduledjob.runs.parts import TaskFacts
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
+
+_KEPT = 256
+
+
+class Upstreams:
+    def __init__(self, context: Context, turns: Turns) -> None:
+        self._context, self._turns = context, turns
+        self._known: OrderedDict[Key, tuple[int | None, Upstream | None]] = OrderedDict()
+
+    def get(self, key: Key) -> Upstream | None:
+        cache = self._context.cache
+        version, known = cache.version(SCHEDULED_JOBS, key), self._known.pop(key, None)
+        if known is None or known[0] != version:
+            known = version, Upstream.of(cache.get(SCHEDULED_JOBS, key))
+        self._known[key] = known
+        if len(self._known) > _KEPT:
+            self._known.popitem(last=False)
+        return known[1]
+
+    def forget(self, key: Key) -> None:
+        self._known.pop(key, None)
+
+    def of(self, job: ScheduledJob) -> dict[Key, Upstream | None]:
+        return {key: self.get(key) for key in (upstream_key(job.metadata.key, one) for one in job.spec.depends_on)}
+
+    def siblings(self, job: ScheduledJob) -> Siblings | None:
+        if (task := job.spec.task) is None:
+            return None
+        pipeline = Key(job.metadata.namespace, task.pipeline)
+        book = self._turns.book(pipeline)
+
+        def facts(name: str) -> TaskFacts | None:
+            if name == task.name:
+                return TaskFacts.of(job)
+            found = self.get(pipeline._replace(name=job_name(pipeline.name, name)))
+            return found.task if found else None
+
+        def is_starting(name: str, id_: RunId) -> bool:
+            return name != task.name and self._turns.is_starting(pipeline, job_name(pipeline.name, name), id_)
+
+        return Siblings(facts, partial(self._run, pipeline), list(book.open.values()), is_starting)
+
+    def backfills(self, job: Key) -> list[Backfill]:
+        """Those that have not ended."""
+        return [
+            found
+            for body in self._context.cache.children(BACKFILLS, Item(SCHEDULED_JOBS, job))
+            if (found := _unended(body))
+        ]
+
+    def _run(self, pipeline: Key, id_: RunId) -> Run | None:
+        book = self._turns.book(pipeline)
+        if id_ in book.open or id_ not in book.runs:
+            return book.open.get(id_)
+        with suppress(ValidationError):
+            return Run.model_validate(self._context.cache.get(RUNS, pipeline._replace(name=book.runs[id_])))
+        return None
+
+
+class CachedSurroundings:
+    """Implements `rondo.kinds.run.holdups.Surroundings` for one decision, and notes which jobs it has read."""
+
+    def __init__(self, context: Context, upstreams: Upstreams, turns: Turns) -> None:
+        self._context, self._upstreams, self._turns = context, upstreams, turns
+        self.read: set[Key] = set()
+
+    def job(self, key: Key) -> ScheduledJob | None:
+        self.read.add(key)
+        with suppress(Unreadable):  # its own reconciler says why
+            return read_job(body) if (body := self._context.existing(SCHEDULED_JOBS, key)) else None
+        return None
+
+    def links(self, job: ScheduledJob) -> Links:
+        upstreams, siblings = self._upstreams.of(job), self._upstreams.siblings(job)
+        self.read.update(upstreams)
+        if job.status.unusable_upstream and (unready := finding_in(job.status.conditions, READY)):
+            return Links(hold=unready)  # such as a cycle, which only the job's own pass looks for
+        return (
+            links_of(job, job.status.history, upstreams, frozenset(), siblings=siblings)
+            if job.status.history
+            else Links()
+        )
+
+    def backfills(self, job: Key) -> Sequence[Backfill]:
+        return self._upstreams.backfills(job)
+
+    def tasks(self, pipeline: Key) -> Sequence[Key]:
+        return self._context.cache.child_keys(SCHEDULED_JOBS, Item(PIPELINES, pipeline))
+
+    def turns(self, pipeline: Key) -> Collection[RunId]:
+        return self._turns.book(pipeline).granted
+
+
+def _unended(body: Json) -> Backfill | None:
+    if body["status"].get("phase") in (Phase.COMPLETE, Phase.FAILED) or "deletionTimestamp" in body["metadata"]:
+        return None
+    try:
+        return Backfill.model_validate({"metadata": body["metadata"], "spec": body["spec"]})
+    except ValidationError:
+        return None  # its own reconciler says why

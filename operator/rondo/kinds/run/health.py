@@ -1,0 +1,25 @@
+"""When a Run needs a person."""
+
+from rondo.api.base import format_instant
+from rondo.api.commands import ask_why
+from rondo.api.conditions import SETTLING_SECONDS
+from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.run import Run
+from rondo.api.scheduledjob_status import State
+from rondo.kinds.trouble import Assessment, trouble
+
+
+def assess_run(run: Run, now: float) -> Assessment:
+    status, namespace = run.status, run.metadata.namespace
+    why = ask_why(Key(namespace, run.spec.pipeline), "pipeline/", format_instant(run.planned))
+    if status.phase == State.FAILED:
+        return Assessment(trouble(Reason.FAILED, status.message or "it has failed", why if status.tasks else None))
+    if status.reason == Reason.RUN_TIMEOUT:
+        return Assessment(trouble(Reason.LATE, status.message or "", why))
+    if status.reason == Reason.PIPELINE_NOT_FOUND:
+        # A folder may be applied in any order.
+        if now < (patience := (run.metadata.creation_timestamp or 0) + SETTLING_SECONDS):
+            return Assessment(None, patience)
+        return Assessment(trouble(Reason.BLOCKED, status.message or "", None))
+    return Assessment()

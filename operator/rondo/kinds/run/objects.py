@@ -1,0 +1,63 @@
+"""The Runs that Rondo creates, the marks that every Run bears, and how long each is kept."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from rondo.api.base import Json, ObjectMeta, OwnerReference
+from rondo.api.names import API_VERSION, MANAGED_LABEL, PIPELINE_LABEL, TRIGGER_ANNOTATION
+from rondo.api.resources import PIPELINES, RUNS, owner_reference
+from rondo.api.run import Run, RunSpec, run_name
+from rondo.api.scheduledjob_status import State, Trigger
+
+
+def new_run(pipeline: ObjectMeta, name: str, spec: RunSpec, annotations: Mapping[str, str]) -> Run:
+    """It belongs to the Pipeline, and `runsHistoryLimit` applies to it."""
+    metadata = ObjectMeta(
+        name=name,
+        namespace=pipeline.namespace,
+        labels={PIPELINE_LABEL: pipeline.name, MANAGED_LABEL: "true"},
+        annotations=dict(annotations),
+        owner_references=(OwnerReference.model_validate(owner_reference(PIPELINES, pipeline)),),
+    )
+    return Run(metadata=metadata, spec=spec)
+
+
+def planned_run(pipeline: ObjectMeta, planned: int, trigger: Trigger) -> Run:
+    spec = RunSpec(pipeline=pipeline.name, planned_time=planned)
+    return new_run(pipeline, run_name(pipeline.name, planned), spec, {TRIGGER_ANNOTATION: trigger.value})
+
+
+def creation_of(run: Run) -> Json:
+    fields = {"name", "namespace", "labels", "annotations", "owner_references"}
+    metadata = run.metadata.model_dump(mode="json", by_alias=True, include=fields)
+    return {"apiVersion": API_VERSION, "kind": RUNS.kind, "metadata": metadata, "spec": run.spec.to_json()}
+
+
+def is_predecessors(run: Run, pipeline: ObjectMeta) -> bool:
+    """Left from a deleted Pipeline of this name, and so about to be collected."""
+    owners = (each for each in run.metadata.owner_references if each.controller and each.kind == PIPELINES.kind)
+    return any(each.name == pipeline.name and each.uid != pipeline.uid for each in owners)
+
+
+def missing_marks(runs: Iterable[Run], pipeline: ObjectMeta | None) -> Iterator[tuple[Run, Json]]:
+    """One of Rondo's that has lost its owner, to a restore or to an orphaning delete, is taken back."""
+    for run in runs:
+        marks: Json = {}
+        if run.metadata.labels.get(PIPELINE_LABEL) != run.spec.pipeline:
+            marks["labels"] = {PIPELINE_LABEL: run.spec.pipeline}
+        if pipeline and run.is_rondos and not run.metadata.owner_references:
+            marks["ownerReferences"] = [owner_reference(PIPELINES, pipeline)]
+        if marks:
+            yield run, {"metadata": marks}
+
+
+def expired(runs: Sequence[Run], limit: int | None, now: float) -> tuple[list[Run], int | None]:
+    """The Runs to delete, and when the next is due. `limit` is None while there is no Pipeline."""
+    ended = sorted((run for run in runs if run.has_ended), key=lambda run: (run.status.finished_at, run.planned))
+    lives = ((run, run.spec.ttl_seconds_after_finished) for run in ended)
+    ends = [(run, (run.status.finished_at or 0) + seconds) for run, seconds in lives if seconds is not None]
+    doomed = {run.metadata.name: run for run, end in ends if end <= now}
+    if limit is not None:
+        failed = [run for run in ended if run.is_rondos and run.status.phase == State.FAILED]
+        others = [run for run in ended if run.is_rondos and run.status.phase != State.FAILED]
+        doomed |= {run.metadata.name: run for some in (failed, others) for run in some[: max(len(some) - limit, 0)]}
+    return list(doomed.values()), min((end for _, end in ends if end > now), default=None)

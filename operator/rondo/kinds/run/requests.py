@@ -1,0 +1,110 @@
+"""A manual Run's parameters, and the request that repairs it. A task that runs again gets a new round."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import orjson
+
+from rondo.api.backfill import Reprocess
+from rondo.api.conditions import Event, clip
+from rondo.api.limits import MAX_OVERRIDE_BYTES
+from rondo.api.names import REQUEST_ANNOTATION, digest, echo
+from rondo.api.parameters import Parameter, override_problem
+from rondo.api.reasons import Reason
+from rondo.api.run import Asker, Run, RunRequest, RunTask
+from rondo.api.scheduledjob_status import HandledRequest
+from rondo.errors import count, did_you_mean, shown
+from rondo.kinds.requests import Misread, read_run_request
+from rondo.kinds.run.survey import Survey
+from rondo.planning.run_order import RunOrder, Stage
+
+Declared = Mapping[str, Sequence[Parameter]]
+_KEPT_ANSWERS = 5
+_KEPT_DIGESTS = 100
+
+
+def parameter_problem(declared: Declared, overrides: Mapping[str, str]) -> str | None:
+    known = {one.name for parameters in declared.values() for one in parameters}
+    for name in sorted(overrides.keys() - known):
+        return f"no task has a parameter {shown(name)}: {did_you_mean(name, known) or 'declare it in spec.parameters'}"
+    for task, parameters in declared.items():
+        own = {one.name: overrides[one.name] for one in parameters if one.name in overrides}
+        if problem := override_problem(parameters, own):
+            return f"task {task}: {problem}"
+    if (size := len(orjson.dumps(overrides))) > MAX_OVERRIDE_BYTES:
+        return f"its parameters take {size:,} bytes together: keep them to {MAX_OVERRIDE_BYTES:,}"
+    return None
+
+
+def unanswered(run: Run) -> str | None:
+    value = run.metadata.annotations.get(REQUEST_ANNOTATION)
+    return value if value and echo(value) != run.status.last_handled_request else None
+
+
+def answered(survey: Survey, value: str, declared: Declared) -> tuple[Run, list[Event]]:
+    run, request = survey.run, read_run_request(value)
+    mark, earlier = digest(value, length=7), (run.status.answered_requests or "").split()
+    if isinstance(request, Misread):
+        reply: Run | str = f"{REQUEST_ANNOTATION} {request.mistake}"
+    elif mark in earlier:
+        reply = "this request was already answered, and came back with a saved manifest"
+    else:
+        reply = _repaired(survey, request, declared)
+    if isinstance(reply, str):
+        answer = HandledRequest(
+            id=clip(request.id, 64), accepted=False, message=clip(f"nothing was done: {reply}", 300)
+        )
+    else:
+        again = [each.name for each in reply.status.tasks if each not in run.status.tasks]
+        run, answer = (
+            reply,
+            HandledRequest(id=request.id, accepted=True, message=f"{count(len(again), 'task')} to run again"),
+        )
+    handled = {
+        "last_handled_request": echo(value),
+        "requests": (answer, *run.status.requests)[:_KEPT_ANSWERS],
+        "answered_requests": " ".join(list(dict.fromkeys([mark, *earlier]))[:_KEPT_DIGESTS]),
+    }
+    return run.with_status(**handled), [] if answer.accepted else [Event(Reason.REQUEST_REFUSED, answer.message, True)]
+
+
+def with_new_rounds(survey: Survey, names: Collection[str]) -> Run:
+    tasks = {each.name: each for each in survey.run.status.tasks}
+    for name in names:
+        part = survey.parts.get(name)
+        round_ = (part.round or 1) + 1 if part else None
+        tasks[name] = RunTask(name=name, round=round_, last_started_at=part.started_at if part else None)
+    return survey.run.with_status(tasks=tuple(tasks.values()))
+
+
+def to_run_again(order: RunOrder, tasks: Collection[str], request: RunRequest) -> list[str]:
+    if request.tasks or request.reprocess == Reprocess.ALL:
+        again = order.with_followers(request.tasks or tasks, tasks)
+        return [name for name in again if request.downstream or not request.tasks or name in request.tasks]
+    if request.reprocess == Reprocess.FAILED:
+        return order.to_repair(tasks)
+    return [name for name in tasks if (standing := order.recorded(name)) and standing.stage == Stage.NO_WORK]
+
+
+def _repaired(survey: Survey, request: RunRequest, declared: Declared) -> Run | str:
+    run = survey.run
+    if not run.is_manual:
+        return "only a manual Run takes this request. Repair a planned time with rondo rerun, or with Backfills"
+    if run.spec.cancel:
+        return "the Run is cancelled: set spec.cancel to false, and ask again"
+    if run.ending or not survey.parts:
+        return "its tasks are being stopped: ask again once it has ended" if run.ending else "the Run has not begun"
+    for name in sorted(set(request.tasks) - survey.parts.keys()):
+        return f"the Run has no task {shown(name)}: {did_you_mean(name, survey.parts) or 'see its status.tasks'}"
+    overrides = ({} if request.default_parameters else run.overrides) | (request.parameters or {})
+    if problem := parameter_problem(declared, overrides):
+        return problem
+    again = to_run_again(survey.order, survey.tasks, request)
+    if not again:
+        return (
+            "those tasks have yet to run"
+            if request.tasks
+            else f"reprocess {request.reprocess} finds no task to run again"
+        )
+    parameters = None if overrides == (run.spec.parameters or {}) else overrides
+    asker = Asker(by=request.by, note=request.note)
+    return with_new_rounds(survey, again).with_status(parameters=parameters, repaired_by=asker)
