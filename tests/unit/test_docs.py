@@ -66,3 +66,11 @@ def test_the_manuals_manifests_and_the_examples_are_valid():
     reports = [validate(manifests, partial=True) for manifests in groups]
     assert [str(problem) for report in reports for problem in report.errors] == []
     assert all(report.checked for report in reports)
+
+
+def test_the_architecture_names_only_files_that_exist():
+    files = [f"/{path.relative_to(ROOT)}" for top in ("operator", "tests") for path in (ROOT / top).rglob("*.py")]
+    named = {token.content for token in tokens(ROOT / "docs/architecture.md") if token.type == "code_inline"}
+    paths = [name for name in named if re.fullmatch(r"[\w/]+(\.py|/)", name)]
+    assert paths
+    assert [path for path in paths if not any(f"/{path}" in file for file in files)] == []
