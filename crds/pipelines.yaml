@@ -329,7 +329,8 @@ spec:
                   - name
                   properties:
                     name:
-                      description: The task. Its ScheduledJob is named `<pipeline>-<task>`, in at most 63 characters.
+                      description: The task. Its ScheduledJob is named `<pipeline>-<task>`, shortened with a digest
+                        past 63 characters.
                       type: string
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

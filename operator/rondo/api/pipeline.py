@@ -14,11 +14,13 @@ from rondo.api.conditions import HEALTHY, READY
 from rondo.api.dependency import NAME_PATTERN, NAMESPACE_PATTERN, Dependency
 from rondo.api.limits import MAX_DEPENDENCIES, MAX_KEPT_RUNS, MAX_NAME_LENGTH, MAX_RUNNING, MAX_SECONDS, MAX_TASKS
 from rondo.api.markers import embeds, image, names
+from rondo.api.names import child_name, digest
 from rondo.api.pipeline_status import PipelineStatus
 from rondo.api.resources import Column, condition_column
 from rondo.api.scheduledjob import ScheduledJobSpec
 from rondo.api.task_rules import OnSkip, TaskName
 
+_LEAST_OF_PIPELINE = 16  # characters, in the name of a task's job
 _NOT_SHARED = ("depends_on", "history_from", "external", "concurrency_policy", "task")
 _DECIDE_PLANNED_TIMES = ("schedule", "time_zone", "period", "start_at", "end_at", "catch_up", "calendar")
 
@@ -77,7 +79,7 @@ else:
 
 class _TaskFields(Model):
     name: str = Field(max_length=MAX_NAME_LENGTH, pattern=NAMESPACE_PATTERN)
-    """The task. Its ScheduledJob is named `<pipeline>-<task>`, in at most 63 characters."""
+    """The task. Its ScheduledJob is named `<pipeline>-<task>`, shortened with a digest past 63 characters."""
     after: tuple[TaskName, ...] = Field((), max_length=MAX_TASKS)
     """The tasks whose instances of the same run must succeed first."""
     on_failure: Literal["Wait", "Continue"] | None = None
@@ -172,7 +174,12 @@ class Pipeline(Model):
 
 
 def job_name(pipeline: str, task: str) -> str:
-    return f"{pipeline}-{task}"
+    """One that would be too long keeps as much of the task's name as it can, and ends in a digest of both names."""
+    if len(name := f"{pipeline}-{task}") <= MAX_NAME_LENGTH:
+        return name
+    suffix = digest(pipeline, task, length=8)
+    room = max(MAX_NAME_LENGTH - len(f"-{task}-{suffix}"), _LEAST_OF_PIPELINE)
+    return child_name(f"{pipeline[:room].rstrip('-.')}-{task}", suffix)
 
 
 SHORT_NAMES = ("rp",)

@@ -1,6 +1,6 @@
 """What a user can see of a cluster's Rondo objects. Bodies are parsed when first asked for, and again once changed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Self, cast
@@ -15,7 +15,7 @@ from rondo.api.conditions import Finding
 from rondo.api.continuousjob import ContinuousJob
 from rondo.api.dependency import Dependency
 from rondo.api.names import Key
-from rondo.api.pipeline import job_name
+from rondo.api.pipeline import Pipeline, job_name
 from rondo.api.reasons import Reason
 from rondo.api.resources import (
     BACKFILLS,
@@ -106,10 +106,12 @@ class Catalog:
         self.leaders: list[Leader] = []
         self.refusals: set[tuple[Resource, str | None]] = set()
         """The kinds that the user may not list, each with the namespace in which that was tried."""
+        self.pipelines_in_files: Mapping[Key, Pipeline] = {}
         self.continuous_in_files: Collection[Key] = ()
         self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS, RUNS)}
         self._parsed: dict[tuple[Resource, Key], Subject] = {}
         self._views: dict[Key, JobView] = {}
+        self._tasks: dict[Key | None, list[Key]] | None = None  # by Pipeline
         self._graph = DependencyGraph()
         self._listed: set[str | None] = set()
         self._absent: set[Key] = set()
@@ -123,6 +125,7 @@ class Catalog:
         self._parsed.pop((resource, key), None)
         if resource == SCHEDULED_JOBS:
             self._views.pop(key, None)
+            self._tasks = None
             self._graph.update(key, _upstreams_in(body), body["spec"])
 
     def remove(self, resource: Resource, key: Key) -> None:
@@ -131,6 +134,7 @@ class Catalog:
         self._parsed.pop((resource, key), None)
         if resource == SCHEDULED_JOBS:
             self._views.pop(key, None)
+            self._tasks = None
             self._graph.update(key, ())
             if self.is_hidden(key):
                 self._absent.add(key)
@@ -203,8 +207,11 @@ class Catalog:
 
     def tasks(self, pipeline: Key) -> list[Key]:
         """The jobs of a Pipeline, by name."""
-        jobs = (key for key in self._bodies[SCHEDULED_JOBS] if key.name.startswith(pipeline.name))
-        return sorted(key for key in jobs if self.pipeline_of(key) == pipeline)
+        if self._tasks is None:
+            self._tasks = {}
+            for key in self.keys(SCHEDULED_JOBS):
+                self._tasks.setdefault(self.pipeline_of(key), []).append(key)
+        return list(self._tasks.get(pipeline, ()))
 
     def is_continuous(self, key: Key) -> bool:
         """Whether a ContinuousJob bears this name, and no ScheduledJob does."""
@@ -282,6 +289,7 @@ def load_catalog(manifests: Iterable[Manifest], namespace: str) -> Catalog:
         raise InputError("the input has no ScheduledJob")
     catalog = Catalog()
     catalog.from_files, catalog.continuous_in_files = True, report.continuous
+    catalog.pipelines_in_files = report.pipelines
     # Lifetimes are [startAt, endAt), open where not given.
     catalog.replace(SCHEDULED_JOBS, None, [_begun(job, _LONG_AGO).to_json() for job in report.jobs.values()])
     return catalog

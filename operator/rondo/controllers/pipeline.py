@@ -1,7 +1,7 @@
 """The Pipeline reconciler. It writes ScheduledJobs, whose own reconciler runs them, and looks after the Runs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -80,12 +80,16 @@ class PipelineReconciler:
         self._context = context
         self._calendars = calendars
         self._known: dict[Key, _KnownPipeline] = {}
+        self._unlabelled: dict[Key, set[str]] = {}
+        """The jobs that a Pipeline looks for although they are absent, or lack its label."""
 
-    def concerned_with(self, job: Key) -> Iterator[Item]:
-        """The Pipelines that could have a task of this job's name, whoever owns it and whatever its labels."""
-        for index, character in enumerate(job.name):
-            if character == "-" and self._context.cache.version(PIPELINES, key := Key(job.namespace, job.name[:index])):
-                yield Item(PIPELINES, key)
+    def concerned_with(self, job: Key, labelled: Item | None) -> list[Item]:
+        """The Pipeline that a job's label names, and those that could have a task of its name or take it over."""
+        others = (
+            key for key, names in self._unlabelled.items() if job.name in names and key.namespace == job.namespace
+        )
+        own = [labelled] if labelled and self._context.cache.version(*labelled) else []
+        return [*own, *(Item(PIPELINES, key) for key in others)]
 
     async def reconcile(self, key: Key) -> float | None:
         context, book = self._context, self._turns.book(key)
@@ -99,6 +103,7 @@ class PipelineReconciler:
         runs = self._runs.setdefault(key, PipelineRuns(context, key, self._turns, self._upstreams))
         if (pipeline := await self._read(key)) is None:
             self._known.pop(key, None)
+            self._unlabelled.pop(key, None)
             return None if context.existing(PIPELINES, key) else await self._without_pipeline(key, runs)
         known = self._known[key]
         await runs.create_listed(pipeline)
@@ -224,6 +229,9 @@ class PipelineReconciler:
         names = dict.fromkeys(
             (*(job_name(key.name, task) for task in tasks), *sources, *(one.name for one in labelled))
         )
+        self._unlabelled.pop(key, None)
+        if unlabelled := names.keys() - {one.name for one in labelled}:
+            self._unlabelled[key] = unlabelled
         earlier, known.jobs, known.times = known.jobs if times == known.times else {}, {}, times
         for name in names:
             job, theirs = earlier.get(name), Key(key.namespace, name)

@@ -19,6 +19,7 @@ from rondo.api.resources import (
 from rondo.controllers.backfill import is_settled
 from rondo.controllers.context import Change, Item, Store
 from rondo.controllers.failed_passes import FailedPasses
+from rondo.controllers.owners import owner_of
 from rondo.controllers.reconcilers import Reconcilers
 from rondo.kinds.scheduledjob.dependencies.upstreams import mark_for_dependents
 from rondo.workloads.instances.urgency import Urgency, of_job_change, of_pod_change
@@ -99,7 +100,8 @@ class Wakeups:
         elif change.resource == CALENDARS:
             for reader in self._all.calendars.calendar_changed(change):
                 # A Stalled Pipeline follows the Calendar of its tasks, whichever it names itself.
-                for item in (reader, *self._all.pipelines.concerned_with(reader.key)):
+                body = self._cache.get(*reader)
+                for item in filter(None, (reader, owner_of(reader.resource, body) if body else None)):
                     self._wake(item)
         if change.resource in (SCHEDULED_JOBS, PIPELINES):
             self._all.calendars.reader_changed(change)
@@ -116,7 +118,7 @@ class Wakeups:
             self._all.graph.update(key, upstreams, spec)
         self._wake_dependents(change)
         self._all.turns.job_changed(change)
-        for pipeline in self._all.pipelines.concerned_with(key):
+        for pipeline in self._all.pipelines.concerned_with(key, change.owner):
             self._wake_reader(pipeline, change)
         for backfill in self._cache.child_keys(BACKFILLS, Item(SCHEDULED_JOBS, key)):
             if backfill not in self._settled_backfills:

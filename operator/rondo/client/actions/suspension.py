@@ -87,7 +87,8 @@ async def plan_suspension(
 
 
 def _put_back(session: Session, job: Key, owner: Key, suspend: bool) -> str:
-    task, where = job.name.removeprefix(job_name(owner.name, "")), ("-n", owner.namespace)
+    spec = (session.catalog.body(SCHEDULED_JOBS, job) or {}).get("spec", {})
+    task, where = spec.get("task", {}).get("name", "TASK"), ("-n", owner.namespace)
     whole = session.command("rondo", "suspend" if suspend else "resume", f"pipeline/{owner.name}", *where)
     edit = session.command("kubectl", "edit", f"rp/{owner.name}", *where)
     change = "set suspend: true on" if suspend else "remove suspend from"

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rondo.api.conditions import Finding
-from rondo.api.limits import MAX_NAME_LENGTH
-from rondo.api.pipeline import CONTAINER_FIELDS, Pipeline, Task, job_name
+from rondo.api.pipeline import CONTAINER_FIELDS, Pipeline, Task
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJobSpec
 from rondo.errors import did_you_mean, shown
@@ -46,7 +45,7 @@ def mistakes(pipeline: Pipeline) -> Iterator[Mistake]:
         task, following = order.tasks[cycle[0].name], cycle[1 % len(cycle)].name
         field = f"{path_of(task.name)}.{_naming(task, following)}"
         cure = (
-            "remove one of these from its task's after"
+            "remove one of these from its task's after, or make a dependsOn pick only earlier runs"
             if cycle[1:]
             else "to wait for its own previous run, use dependsOnPrevious"
         )
@@ -58,10 +57,7 @@ def _naming(task: Task, other: str) -> str:
 
 
 def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator[Mistake]:
-    here, job = path_of(task.name), job_name(pipeline.metadata.name, task.name)
-    if len(job) > MAX_NAME_LENGTH:
-        message = f"its job's name, {job}, has {len(job)} characters, and the limit is {MAX_NAME_LENGTH}"
-        yield Mistake(Reason.INVALID_SPEC, f"{here}.name", f"{message}: shorten the task's name or the Pipeline's")
+    here = path_of(task.name)
     if unknown := [(index, name) for index, name in enumerate(task.after) if name not in order.tasks]:
         # Only the first, since each suggestion compares one name with all the others.
         index, name = unknown[0]
@@ -70,6 +66,9 @@ def _task_mistakes(pipeline: Pipeline, task: Task, order: TaskOrder) -> Iterator
         yield Mistake(Reason.UNKNOWN_TASK, f"{here}.after[{index}]", f"there is no task {shown(name)}: {cure}")
     if task.teardown_of and (problem := _setup_problem(task, task.teardown_of, order)):
         yield Mistake(problem.reason, f"{here}.teardownOf", problem.cause)
+    if task.teardown_of and task.starting_deadline_seconds is not None:
+        message = "a teardown runs however long its run takes: remove it, or give the Pipeline a runTimeoutSeconds"
+        yield Mistake(Reason.INVALID_SPEC, f"{here}.startingDeadlineSeconds", message)
     if pipeline.spec.concurrency_policy == "Forbid" and setting(pipeline, task, "depends_on_previous"):
         field = field_in(pipeline, task, "spec.dependsOnPrevious")
         yield Mistake(Reason.INVALID_SPEC, field, "needs concurrencyPolicy: Queue, since Forbid skips runs")

@@ -40,7 +40,9 @@ def pipeline_of(job: ScheduledJob) -> str | None:
         name = owner.name if owner.kind == PIPELINES.kind else None
     else:
         name = task.pipeline if task and metadata.labels.get(PIPELINE_LABEL) == task.pipeline else None
-    return name if name and metadata.name.startswith(job_name(name, "")) else None
+    # A copy of a task's job under another name is no task.
+    is_task = metadata.name == job_name(name or "", task.name) if task else metadata.labels.get(PIPELINE_LABEL) == name
+    return name if is_task else None
 
 
 class Clearance(NamedTuple):

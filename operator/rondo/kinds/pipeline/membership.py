@@ -16,12 +16,10 @@ Jobs = Mapping[str, TaskJob]
 
 def owned_jobs(pipeline: Pipeline, jobs: Jobs) -> dict[str, TaskJob]:
     """By task."""
-    prefix = job_name(pipeline.metadata.name, "")
-    return {
-        name.removeprefix(prefix): job
-        for name, job in jobs.items()
-        if name.startswith(prefix) and job.belongs_to(pipeline.metadata)
-    }
+    listed = [task.name for task in pipeline.spec.tasks] + [record.name for record in pipeline.status.tasks]
+    names = dict.fromkeys([*listed, *(job.task_name for job in jobs.values() if job.task_name)])
+    found = ((name, jobs.get(job_name(pipeline.metadata.name, name))) for name in names)
+    return {name: job for name, job in found if job and job.belongs_to(pipeline.metadata)}
 
 
 def predecessors_job(pipeline: Pipeline, job: TaskJob) -> bool:
@@ -122,14 +120,14 @@ def _taking_over(
 
 def awaited_sources(pipeline: Pipeline, owned: Jobs) -> dict[str, str]:
     """The removed tasks whose history has yet to be copied, and the task that gets it, also after a second rename."""
-    prefix, current = job_name(pipeline.metadata.name, ""), {task.name for task in pipeline.spec.tasks}
+    tasks, current = {job.name: name for name, job in owned.items()}, {task.name for task in pipeline.spec.tasks}
     heirs = [(one.name, one.history_from) for one in pipeline.status.tasks if one.history_from and one.name in current]
     awaited = dict[str, str]()
     while heirs:
         heir, source = heirs.pop()
-        name = source.removeprefix(prefix)
+        name = tasks.get(source)
         has_copied = heir in owned and owned[heir].has_history
-        if not has_copied and source.startswith(prefix) and name in owned and name not in current | awaited.keys():
+        if not has_copied and name is not None and name not in current | awaited.keys():
             awaited[name] = awaited.get(heir, heir)
             heirs += [(name, further) for further in [owned[name].history_from] if further]
     return awaited

@@ -49,6 +49,7 @@ class TaskJob(NamedTuple):
     generation: int
     controller: tuple[str, str, str] | None  # its kind, name and UID
     member_of: str | None  # the Pipeline that both its spec and its label name
+    task_name: str | None
     is_deleted: bool
     shape: JobShape
     is_observed: bool
@@ -94,6 +95,7 @@ class TaskJob(NamedTuple):
             generation=metadata["generation"],
             controller=(owner["kind"], owner["name"], owner["uid"]) if owner else None,
             member_of=label if label == task.get("pipeline") else None,
+            task_name=task.get("name"),
             is_deleted="deletionTimestamp" in metadata,
             shape=JobShape.of(metadata, spec),
             is_observed=status.get("observedGeneration") == metadata["generation"],

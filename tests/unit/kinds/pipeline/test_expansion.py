@@ -139,7 +139,6 @@ def test_only_jobs_that_kubernetes_could_judge_differently_get_a_dry_run():
         ),
         (manifest(task("a", "a")), "DependencyCycle", "use dependsOnPrevious"),
         (manifest(task("a"), task("a")), "InvalidSpec", "spec.tasks[a].name: 2 tasks have this name"),
-        (manifest(task("x" * 62)), "InvalidSpec", "has 64 characters, and the limit is 63"),
         (manifest(task("a"), jobTemplate=None), "InvalidTemplate", "spec.tasks[a].jobTemplate: missing"),
         (
             manifest(task("a", jobTemplate={"spec": {}})),
