@@ -30,7 +30,10 @@ _REASONS = {
     Reason.TOO_MANY_PICKS: f"counting {{}}, it would wait for more than {MAX_PICKS:,} instances",
     Reason.UNUSABLE_DEPENDENCY: "the dependency on {} is not valid: run rondo validate",
     Reason.DEADLINE_EXCEEDED: "it cannot start within startingDeadlineSeconds",
-    Reason.SUPERSEDED: "a later instance becomes ready at the same time, and concurrencyPolicy keeps only the newest",
+    Reason.SUPERSEDED: "a later instance is ready before it can start, and concurrencyPolicy keeps only the newest",
+    Reason.UPSTREAM_SKIPPED: "{} is skipped",
+    Reason.SETUP_NOT_STARTED: "{} never starts, so there is nothing to tear down",
+    Reason.RUN_TIMEOUT: "its run is still waiting after runTimeoutSeconds",
 }
 _utc = lru_cache(maxsize=65536)(format_instant)
 
@@ -71,6 +74,8 @@ def plan_table(instances: list[PlannedInstance], zone: ZoneInfo) -> Iterator[str
         parts = [_describe_wait(wait, job.key, planned, zone) for wait in waits]
         if job.spec.depends_on_previous:
             parts.append("its previous instance")
+        if verdict.awaits_turn:
+            parts.append("its run's turn (maxActiveRuns)")
         if verdict.earliest_start is None:
             start = verdict.outlook.lower()
         else:

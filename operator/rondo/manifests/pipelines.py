@@ -10,12 +10,17 @@ from rondo.errors import Flaw
 from rondo.kinds.pipeline.checks import field_in, mistakes, path_of
 from rondo.kinds.pipeline.expansion import expand
 from rondo.manifests.read import Manifest, Problem
+from rondo.manifests.runs import pipeline_warnings
 
 
-def expand_manifest(manifest: Manifest, key: Key) -> tuple[list[Manifest], list[Flaw]]:
-    """The jobs of a Pipeline that its schema accepts, or else its mistakes."""
+def pipeline_in(manifest: Manifest, key: Key) -> Pipeline:
+    """For one that its schema accepts."""
     metadata = ObjectMeta(name=key.name, namespace=key.namespace, labels=manifest.metadata.get("labels", {}))
-    pipeline = Pipeline(metadata=metadata, spec=PipelineSpec.model_validate(manifest.body["spec"]))
+    return Pipeline(metadata=metadata, spec=PipelineSpec.model_validate(manifest.body["spec"]))
+
+
+def expand_manifest(manifest: Manifest, pipeline: Pipeline) -> tuple[list[Manifest], list[Flaw]]:
+    """Its jobs and warnings, or else its mistakes."""
     if flaws := [Flaw(mistake.field, mistake.message) for mistake in mistakes(pipeline)]:
         return [], flaws
     tasks = {task.name: task for task in pipeline.spec.tasks}
@@ -26,7 +31,7 @@ def expand_manifest(manifest: Manifest, key: Key) -> tuple[list[Manifest], list[
             as_written=partial(_as_written, manifest, pipeline, tasks[name]),
         )
         for name, body in expand(pipeline).items()
-    ], []
+    ], list(pipeline_warnings(pipeline))
 
 
 def with_task_name(manifest: Manifest, flaw: Flaw) -> Flaw:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from rondo.api.dependency import Rule
 from rondo.api.names import Key
 from rondo.api.pipeline import job_name
 from rondo.api.scheduledjob import ScheduledJob
@@ -32,7 +31,7 @@ def job_flaws(key: Key, jobs: Mapping[Key, ScheduledJob]) -> Iterator[Flaw]:
         if isinstance(variable, dict) and any(each.name == variable.get("name") for each in spec.parameters):
             message = f"{variable['name']} is also a parameter, whose value replaces this one: rename or remove either"
             yield Flaw(f"spec.jobTemplate.spec.template.spec.containers[0].env[{index}].name", message, warning=True)
-    if spec.starting_deadline_seconds is not None and any(each.rule == Rule.SAME_TIME for each in spec.depends_on):
+    if spec.starting_deadline_seconds is not None and spec.task and spec.task.after and not spec.task.teardown_of:
         message = (
             "it counts from the planned time, so a task is skipped if the tasks before it take longer than this: "
             "to limit only the start of a run, set it on the Pipeline"

@@ -14,8 +14,9 @@ from rondo.api.markers import JOB_TEMPLATE, POD_TEMPLATE
 from rondo.api.names import API_VERSION, Key
 from rondo.api.notifier import NotifierSpec, Occasion
 from rondo.api.parameters import override_problem
-from rondo.api.pipeline import job_name
-from rondo.api.resources import BACKFILLS, CALENDARS, CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, POOLS, SCHEDULED_JOBS
+from rondo.api.pipeline import Pipeline, job_name
+from rondo.api.resources import BACKFILLS, CALENDARS, CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, POOLS, RUNS, SCHEDULED_JOBS
+from rondo.api.run import Run, RunSpec
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import ScheduledJobStatus, StoredHistory
 from rondo.api.schema.crds import KINDS
@@ -25,9 +26,10 @@ from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key
 from rondo.kinds.scheduledjob.spec_checks import catch_up_problem
 from rondo.kinds.scheduledjob.state import epoch_of, first_schedules
 from rondo.manifests.admission import admission_flaws, name_of
-from rondo.manifests.pipelines import expand_manifest, with_task_name
+from rondo.manifests.pipelines import expand_manifest, pipeline_in, with_task_name
 from rondo.manifests.read import Manifest, Problem
 from rondo.manifests.run_checks import job_flaws, pool_flaws
+from rondo.manifests.runs import absent_pipeline, run_flaws
 from rondo.manifests.templates import template_flaws
 from rondo.planning.cron_parsing import either_day_warning
 from rondo.planning.dependency_order import BREAK_CYCLE, describe_cycle, order_jobs
@@ -38,7 +40,7 @@ from rondo.planning.timeline import Timeline, timeline_for
 from rondo.planning.zoned_schedule import END
 
 _MAX_SUGGESTIONS = 20  # each compares one name with all the others
-_PLANNING = (SCHEDULED_JOBS.kind, PIPELINES.kind, CALENDARS.kind, POOLS.kind)
+_PLANNING = (SCHEDULED_JOBS.kind, PIPELINES.kind, CALENDARS.kind, POOLS.kind, RUNS.kind)
 
 
 @dataclass
@@ -50,6 +52,9 @@ class Report:
     """Where each ScheduledJob is defined."""
     continuous: set[Key] = field(default_factory=set)
     """The ContinuousJobs, on which nothing can depend."""
+    pipelines: dict[Key, Pipeline] = field(default_factory=dict)
+    """Those without mistakes of their own."""
+    runs: list[Run] = field(default_factory=list)
     checked: int = 0
     passed_over: int = 0
     """Objects of other kinds."""
@@ -66,6 +71,7 @@ def validate(
     report = Report()
     sources = {kind: dict[Key, Manifest]() for kind in KINDS} | {SCHEDULED_JOBS.kind: report.sources}
     backfills: list[tuple[Manifest, Key, BackfillSpec]] = []
+    runs: list[Manifest] = []
     calendars: dict[Key, KnownCalendar] = {}
     pending = deque(manifests)
     while pending:
@@ -90,9 +96,15 @@ def validate(
         elif manifest.kind == BACKFILLS.kind:
             backfills.append((manifest, key, BackfillSpec.model_validate(manifest.body["spec"])))
         elif manifest.kind == PIPELINES.kind:
-            tasks, mistakes = expand_manifest(manifest, key._replace(name=name_of(manifest.metadata)))
+            pipeline = pipeline_in(manifest, key._replace(name=name_of(manifest.metadata)))
+            tasks, found_in_it = expand_manifest(manifest, pipeline)
             pending.extendleft(reversed(tasks))
-            flaws += mistakes
+            report.pipelines |= {pipeline.metadata.key: pipeline} if tasks else {}
+            flaws += found_in_it
+        elif manifest.kind == RUNS.kind:
+            metadata = ObjectMeta(name=name_of(manifest.metadata), namespace=key.namespace)
+            report.runs.append(Run(metadata=metadata, spec=RunSpec.model_validate(manifest.body["spec"])))
+            runs.append(manifest)
         elif manifest.kind == CALENDARS.kind:
             calendars[key] = known_calendar(CalendarSpec.model_validate(manifest.body["spec"]))
         elif manifest.kind == POOLS.kind and manifest.body["spec"]["slots"] == 0:
@@ -124,6 +136,9 @@ def validate(
         elif target in sources[PIPELINES.kind] and target not in report.sources:
             message = f"{target.name} is a Pipeline: name a task's job, or run rondo backfill pipeline/{target.name}"
             report.problems.append(Problem(manifest, Flaw("spec.scheduledJob", message, warning=partial)))
+    for manifest, run in zip(runs, report.runs, strict=True):
+        absent = () if partial else absent_pipeline(run, sources[PIPELINES.kind], report.sources)
+        report.problems += (Problem(manifest, flaw) for flaw in (*absent, *run_flaws(run, report.pipelines)))
     # A mistake in a Pipeline's shared field shows in each of its tasks.
     report.problems = list({str(problem): problem for problem in report.problems}.values())
     return report
@@ -259,7 +274,7 @@ def _pipeline_cure(wanted: Key, job: ScheduledJob, jobs: Collection[Key], pipeli
     if job.spec.task and wanted._replace(name=job_name(job.spec.task.pipeline, wanted.name)) in jobs:
         return f"to wait for a task of the same Pipeline, write after: [{wanted.name}]"
     if wanted in pipelines:
-        return f"that is a Pipeline, so name the job of one of its tasks, as in {job_name(wanted.name, 'TASK')}"
+        return f"that is a Pipeline, so name the job of one of its tasks, as in {wanted.name}-TASK"
     return None
 
 

@@ -65,6 +65,7 @@ def run(line, *documents):
         ("validate", [pipeline({"name": "a", "teardownOf": "a"})], 1, "a is a teardown itself"),
         ("validate", [pipeline({"name": "a", "after": ["b"]}, {"name": "b", "teardownOf": "a"})], 1, "form a cycle"),
         ("validate", [body("Notifier", "n", selector={"team": "sales"})], 1, "indent it under matchLabels"),
+        ("plan", [pipeline(*CHAIN), body("Run", "r", pipeline="p")], 0, "each starts when you create it: r"),
         ("render", [job()], 1, "the input has no Pipeline"),
         ("render", [pipeline({"name": "load"}, {"name": "b", "after": ["laod"]})], 1, "did you mean load?"),
     ],

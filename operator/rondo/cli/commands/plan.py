@@ -60,12 +60,14 @@ def plan_command(
     first = int(time.time()) if start is None else parse_time("--from", start, clock)
     beyond = first + DAY if end is None else parse_time("--to", end, clock)
     jobs = list(map(PlanJob.from_manifest, report.jobs.values()))
-    instances = plan(jobs, first, beyond)
+    instances = plan(jobs, first, beyond, report.pipelines)
     lines = plan_table(instances, clock.zone) if output == "table" else plan_data(instances, output)
     sys.stdout.writelines(f"{line}\n" for line in lines)
     sys.stdout.flush()
     if unplanned := [key.name for key, job in report.jobs.items() if job.spec.schedule is None]:
         tell(f"these jobs are not in the plan, because they have no schedule: {', '.join(unplanned)}", "note")
+    if manual := ", ".join(run.metadata.name for run in report.runs):
+        tell(f"these Runs are not in the plan, because each starts when you create it: {manual}", "note")
     for warning in (*unplanned_beginnings(jobs, first, beyond), *unplanned_ends(jobs, beyond), *surprises(instances)):
         tell(warning, "warning")
 

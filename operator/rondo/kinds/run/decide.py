@@ -159,7 +159,7 @@ class _Pass:
         if value := requests.unanswered(run):
             run, self._events[run.id] = requests.answered(survey, value, self._snapshot.parameters)
             survey = self._survey(run)
-        if self._is_overdue(survey) and not run.ending and self._has_work_left(survey):
+        if self._is_overdue(survey) and not run.ending and survey.has_work_left:
             survey = self._survey(run := run.with_status(ending=Ending.TIMEOUT))
         if run.is_manual and survey.repeats:
             survey = self._survey(run := requests.with_new_rounds(survey, survey.repeats))
@@ -209,11 +209,6 @@ class _Pass:
     def _is_overdue(self, survey: Survey) -> bool:
         seconds, since = self._spec.run_timeout_seconds, survey.run.status.opened_at
         return seconds is not None and since is not None and self._now >= since + seconds
-
-    def _has_work_left(self, survey: Survey) -> bool:
-        """Teardowns are never stopped."""
-        is_work = [not self._tasks[name].rules.teardown_of for name in survey.going]
-        return any(is_work) if is_work else survey.outcome is None
 
     def _keeps_turn(self, id_: RunId) -> bool:
         survey = self._surveys.get(id_)

@@ -1,6 +1,6 @@
 """What keeps a task from starting when its run lets it: other jobs and runs, or a hold. The Gate has the answers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -51,8 +51,10 @@ class Holdup(NamedTuple):
 
 
 class Holdups:
-    def __init__(self, surroundings: Surroundings, now: int) -> None:
-        self.surroundings, self._now = surroundings, now
+    def __init__(
+        self, surroundings: Surroundings, now: int, record_of: Callable[[ScheduledJob], History | None] = History.of
+    ) -> None:
+        self.surroundings, self._now, self._record_of = surroundings, now, record_of
         self._gates: dict[Key, Gate | None] = {}
 
     def of(self, key: Key, id_: RunId, within_run: bool = False) -> Holdup | None:
@@ -129,7 +131,7 @@ class Holdups:
     def _gate(self, key: Key) -> Gate | None:
         if key not in self._gates:
             job, self._gates[key] = self.surroundings.job(key), None
-            if job and (record := History.of(job)):
+            if job and (record := self._record_of(job)):
                 unready, stall = (
                     finding_in(job.status.conditions, READY),
                     finding_in(job.status.conditions, STALLED, "True"),

@@ -62,6 +62,12 @@ class Survey:
     def going(self) -> list[str]:
         return [name for name in self.tasks if self.order.can_go_on(name)]
 
+    @property
+    def has_work_left(self) -> bool:
+        """For a timeout to stop. Teardowns are never stopped."""
+        is_work = [not self.tasks[name].rules.teardown_of for name in self.going]
+        return any(is_work) if is_work else self.outcome is None
+
     def yields(self) -> Yields:
         ends_by_itself = any(self.order.verdict(name).step < Step.WAIT for name in self.going)
         if self.is_at_work or self.live or self.ready or self.repeats or ends_by_itself:

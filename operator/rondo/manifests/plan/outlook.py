@@ -40,6 +40,7 @@ class Prospect(NamedTuple):
     earliest_start: int | None = None
     reason: Reason | None = None
     cause: Key | None = None  # the job that the reason is about
+    awaits_turn: bool = False  # it runs, later than it could but for maxActiveRuns
 
 
 class Awaited(NamedTuple):

@@ -1,178 +1,169 @@
-"""Puts one job's instances through the operator's Gate, on a made-up clock, with every run succeeding.
+"""Puts one job's instances through the operator's Gate, on a made-up clock, with every Job succeeding."""
 
-A run takes one tick, a millionth of a second. That is no time to people, but runs that take turns still end in turn.
-"""
-
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from heapq import heapify, heappop, heappush
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from heapq import heappop, heappush
+from typing import NamedTuple
 
 from rondo.api.base import ObjectMeta
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import State
-from rondo.history.outcomes import Outcome, Outcomes
+from rondo.api.scheduledjob_status import Instance, State, Trigger
+from rondo.history.outcomes import Outcomes
 from rondo.kinds.scheduledjob.admission.concurrency import most_at_once
 from rondo.kinds.scheduledjob.admission.gate import Gate
-from rondo.kinds.scheduledjob.admission.situation import LIVE, Situation
+from rondo.kinds.scheduledjob.admission.situation import LIVE, PipelineOrders, Situation
 from rondo.kinds.scheduledjob.claimed_times import ClaimedTimes
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
-from rondo.kinds.scheduledjob.history import History, outcome_of
+from rondo.kinds.scheduledjob.history import outcome_of
+from rondo.kinds.scheduledjob.runs.siblings import Siblings
+from rondo.manifests.plan.foreseen import NEVER, TICKS, BlockedByNow, Course, Foreseen, Present, turning_points
 from rondo.manifests.plan.outlook import Outlook, PlanJob, Prospect
 from rondo.planning.rules import Span
-from rondo.planning.zoned_schedule import END
+from rondo.workloads.instances.children import Try
 
-_TICKS = 1_000_000
-_NEVER = END * _TICKS
 # A plan supposes that a suspended job is resumed, and that an external one is marked at once.
 # What a Calendar has planned is in the timeline, and may start after that Calendar has run out.
 _UNHELD = {"suspend": False, "external": None, "calendar": None}
 _AS_SEEN_FROM_AHEAD: dict[str, Reason] = {
     Reason.UPSTREAM_UNFINISHED: Reason.UPSTREAM_HELD,
+    Reason.UPSTREAM_BLOCKED: Reason.UPSTREAM_HELD,
     Reason.PREVIOUS_UNFINISHED: Reason.UPSTREAM_HELD,
     Reason.PREVIOUS_FAILED: Reason.UPSTREAM_FAILED,
 }
 
 
-@dataclass
-class Present:
-    moment: int = _NEVER - 1
+class News(NamedTuple):
+    """An instance has ended or become blocked, as others can see from this moment on."""
 
-
-@dataclass(frozen=True, eq=False)
-class Foreseen(History):
-    """A job's record as it will stand at the present moment of the rehearsal, for the `times` that matter."""
-
-    present: Present = field(default_factory=Present)
-    times: list[int] = field(default_factory=list)
-    codes: bytearray = field(default_factory=bytearray)
-    ends: list[int] = field(default_factory=list)
-
-    def stored(self, times: Sequence[int]) -> bytearray:
-        codes, moment = bytearray([Outcome.OUTSIDE]) * len(times), self.present.moment
-        if times and (part := _part(self, times[0], times[-1] + 1)).start < part.stop:
-            first, ended = bisect_left(times, self.times[part.start]), map(moment.__ge__, self.ends[part])
-            codes[first : first + part.stop - part.start] = map(int.__mul__, self.codes[part], ended)
-        return codes
-
-    def within(self, span: tuple[int, int], limit: int) -> tuple[list[int], bytearray]:
-        return _within(self, span, limit, bisect_right(_ends(self, span), self.present.moment))
-
-
-def _part(record: Foreseen, start: int, end: int) -> slice:
-    return slice(bisect_left(record.times, start), bisect_left(record.times, end))
-
-
-# Neighbouring instances often pick the same span, which may be long.
-@lru_cache(maxsize=8)
-def _within(record: Foreseen, span: tuple[int, int], limit: int, _ended: int) -> tuple[list[int], bytearray]:
-    return History.within(record, span, limit)
-
-
-@lru_cache(maxsize=8)
-def _ends(record: Foreseen, span: tuple[int, int]) -> list[int]:
-    return sorted(record.ends[_part(record, *span)])
-
-
-@lru_cache(maxsize=8)
-def _turning_points(record: Foreseen, span: Span) -> set[int]:
-    """When a verdict on a span can change: as each outcome first and last comes, and as its latest instance gets it."""
-    by_outcome: dict[int, list[int]] = {}
-    for code, end in zip(record.codes[part := _part(record, *span)], record.ends[part], strict=True):
-        by_outcome.setdefault(code, []).append(end)
-    return {moment for ends in by_outcome.values() for moment in (min(ends), max(ends), ends[-1])} - {_NEVER}
+    moment: int
+    time: int
 
 
 class Rehearsal:
     def __init__(self, job: PlanJob, present: Present) -> None:
+        self.key, self.is_external, self.course = job.key, bool(job.spec.external), Course()
         metadata = ObjectMeta(namespace=job.key.namespace, name=job.key.name)
         self.job = ScheduledJob(metadata=metadata, spec=job.spec.model_copy(update=_UNHELD))
-        self.record = Foreseen(job.timeline, job.alive(), 0, Outcomes(), ClaimedTimes(), present=present)
-        self.links = Links()
+        seen = {"blocked": BlockedByNow(self.course, present), "present": present, "course": self.course}
+        self.record = Foreseen(job.timeline, job.alive(), 0, Outcomes(), ClaimedTimes(), **seen)  # type: ignore[arg-type]
+        self.links, self.orders = Links(), PipelineOrders()
+        self.siblings: Callable[[], Siblings | None] = lambda: None
+        self.picks: dict[int, list[Span]] = {}
+        """Its instances in order, with what each dependency picks."""
         self.prospects: dict[int, Prospect] = {}
+        self.turnless: dict[int, int] = {}
+        """The times that are ready but for their run's turn, and since when."""
+        self._queue: list[int] = []
+        self._started: tuple[int, list[Try]] = NEVER, []
 
     @property
     def horizon(self) -> int:
         """The last second in which one of its instances ends."""
-        return max((end for end in self.record.ends if end != _NEVER), default=0) // _TICKS
+        return max((end for end in self.course.ends if end != NEVER), default=0) // TICKS
 
-    def run(self, picks: dict[int, list[Span]]) -> None:
-        """`picks` has the instances in order, with what each dependency picks. The upstreams have been run."""
-        record, spec, key = self.record, self.job.spec, self.job.metadata.key
-        record.times[:], record.codes[:], record.ends[:] = picks, bytes(len(picks)), [_NEVER] * len(picks)
-        agenda = [(moment, time) for time, spans in picks.items() for moment in self._looks(time, spans)]
-        queue: list[int] = []
-        heapify(agenda)
-        while agenda:
-            moment = agenda[0][0]
-            # Of those that were ready before, no more than the oldest few can start now.
-            offered: set[int] = set()
-            while queue and len(offered) < most_at_once(spec):
-                offered |= {heappop(queue)}.difference(self.prospects)
-            while agenda and agenda[0][0] == moment:
-                offered.add(heappop(agenda)[1])
-            if due := sorted(time for time in offered if time not in self.prospects):
-                backlog, ruling, overdue, *_ = self._gate(moment).admit(LIVE, due, {})
-                self._end(overdue, State.SKIPPED, Reason.DEADLINE_EXCEEDED, key, moment)
-                self._end(ruling.superseded, State.SKIPPED, Reason.SUPERSEDED, key, moment)
-                for time, verdict in backlog.ended.items():
-                    wait = verdict.waits[0]
-                    self._end([time], wait.state, Reason(wait.reason), wait.upstream, moment, verdict.no_work)
-                for time, *_ in ruling.start:
-                    self._end([time], State.SUCCEEDED, None, None, moment)
-                for time in (
-                    (*backlog.ended, *(run.planned for run in ruling.start)) if spec.depends_on_previous else ()
-                ):
-                    after = record.timeline.after(time)
-                    while (
-                        after is not None and after in self.prospects
-                    ):  # skipped for having no work, so the next one looks past it
-                        after = record.timeline.after(after)
-                    if after is not None and after in picks and after * _TICKS <= moment:
-                        heappush(agenda, (moment + 1, after))
-                for time in (each for each in backlog.ready if each not in self.prospects):
-                    heappush(queue, time)
-            while queue and queue[0] in self.prospects:
-                heappop(queue)
-            if queue:
-                heappush(agenda, (moment + 1, heappop(queue)))
-        self._hold([time for time in picks if time not in self.prospects], self._gate(_NEVER - 1))
+    def begin(self, picks: dict[int, list[Span]]) -> None:
+        course, self.picks = self.course, picks
+        course.times, course.codes, course.ends = [*picks], bytearray(len(picks)), [NEVER] * len(picks)
 
-    def _looks(self, time: int, spans: list[Span]) -> set[int]:
-        due, deadline = time * _TICKS, self.job.spec.starting_deadline_seconds
-        records = (link.record for link in self.links.links if isinstance(link.record, Foreseen))
-        moments = {max(due, each) for pair in zip(records, spans, strict=True) for each in _turning_points(*pair)}
-        return {due, *moments} | (set() if deadline is None else {(time + deadline + 1) * _TICKS})
+    def looks(self, time: int) -> set[int]:
+        """When to look at an instance, for its own sake and for the upstreams that have been rehearsed."""
+        due, deadline = time * TICKS, self.job.spec.starting_deadline_seconds
+        records = zip((link.record for link in self.links.links), self.picks[time], strict=True)
+        known = ((each.course, span) for each, span in records if isinstance(each, Foreseen) and each.course.is_final)
+        moments = {max(due, each) for pair in known for each in turning_points(*pair)}
+        return {due, *moments} | (set() if deadline is None else {(time + deadline + 1) * TICKS})
 
-    def _gate(self, moment: int) -> Gate:
-        self.record.present.moment, now = moment, moment // _TICKS
-        return Gate(Situation(self.job, self.record, self.links, now, seen_through=now), hurried=False)
+    def look(self, offered: set[int]) -> Iterator[News]:
+        moment, spec, key = self.record.present.moment, self.job.spec, self.key
+        # Of those that were ready before, no more than the oldest few can start now.
+        oldest: set[int] = set()
+        while self._queue and len(oldest) < most_at_once(spec):
+            oldest |= {heappop(self._queue)}.difference(self.prospects)
+        if not (due := sorted(time for time in offered | oldest if time not in self.prospects)):
+            return
+        gate, running = self._gate(), self._started[1] if self._started[0] == moment else []
+        admission = gate.admit(LIVE, due, {each: _running(each) for each in running})
+        backlog, ruling, self._started = (
+            admission.backlog,
+            admission.ruling,
+            (moment, [*running, *admission.ruling.start]),
+        )
+        yield from self.end(admission.overdue, State.SKIPPED, Reason.DEADLINE_EXCEEDED, key)
+        yield from self.end(ruling.superseded, State.SKIPPED, Reason.SUPERSEDED, key)
+        for time, verdict in backlog.ended.items():
+            wait = verdict.waits[0]
+            yield from self.end([time], wait.state, Reason(wait.reason), wait.upstream, verdict.no_work)
+        yield from self.end([each.planned for each in ruling.start], State.SUCCEEDED)
+        blocked, since = set(gate.backlog(LIVE).blocked(backlog.waiting)), self.course.blocked_at
+        for time in (each for each in backlog.waiting if each not in since):
+            if time in blocked or (spec.depends_on_previous and self._follows_blocked(time)):
+                since[time] = moment
+                yield News(moment, time)
+        for time in admission.turnless:
+            self.turnless.setdefault(time, moment)
+        for time in set(backlog.ready).difference(self.prospects, admission.turnless):
+            heappush(self._queue, time)
 
-    def _end(
+    @property
+    def has_queue(self) -> bool:
+        while self._queue and self._queue[0] in self.prospects:
+            heappop(self._queue)
+        return bool(self._queue)
+
+    def is_starting(self, time: int) -> bool:
+        return self._started[0] == self.record.present.moment and Try(time) in self._started[1]
+
+    def next_after(self, time: int) -> int | None:
+        """The instance that `dependsOnPrevious` makes wait for this one. It looks past those that had no work."""
+        after = self.record.timeline.after(time)
+        while after is not None and after in self.prospects:
+            after = self.record.timeline.after(after)
+        return after if after in self.picks else None
+
+    def end(
         self,
         times: Iterable[int],
         state: State,
-        reason: Reason | None,
-        cause: Key | None,
-        moment: int,
+        reason: Reason | None = None,
+        cause: Key | None = None,
         no_work: bool = False,
-    ) -> None:
-        ran = state == State.SUCCEEDED
+    ) -> list[News]:
+        ran, course, moment, news = state == State.SUCCEEDED, self.course, self.record.present.moment, []
         for time in times:
-            index = bisect_left(self.record.times, time)
-            self.record.codes[index], self.record.ends[index] = outcome_of(state, reason or "", no_work), moment + ran
-            outlook, start = (Outlook.RUNS, moment // _TICKS) if ran else (Outlook(state), None)
-            self.prospects[time] = Prospect(outlook, start, reason, cause)
+            index, is_queued = (
+                bisect_left(course.times, time),
+                self.turnless.pop(time, moment) // TICKS < moment // TICKS,
+            )
+            course.codes[index], course.ends[index] = outcome_of(state, reason or "", no_work), moment + ran
+            outlook, start = (Outlook.RUNS, moment // TICKS) if ran else (Outlook(state), None)
+            self.prospects[time] = Prospect(outlook, start, reason, cause, ran and is_queued)
+            news.append(News(moment + ran, time))
+        return news
 
-    def _hold(self, times: list[int], gate: Gate) -> None:
-        for time in times:
+    def finish(self) -> None:
+        """What has not ended by now is held."""
+        self.course.is_final, backlog = True, self._gate().backlog(LIVE)
+        for time in (each for each in self.picks if each not in self.prospects):
             if self.links.hold:
                 self.prospects[time] = Prospect(Outlook.HELD, None, Reason.UNUSABLE_DEPENDENCY, self.links.culprit)
             else:
-                _, reason, cause, *_ = gate.backlog(LIVE).judge(time).waits[0]
-                self.prospects[time] = Prospect(
-                    Outlook.HELD, None, _AS_SEEN_FROM_AHEAD.get(reason, Reason(reason)), cause
-                )
+                _, reason, cause, *_ = backlog.judge(time).waits[0]
+                reason = _AS_SEEN_FROM_AHEAD.get(reason, Reason(reason))
+                self.prospects[time] = Prospect(Outlook.HELD, None, reason, cause)
+
+    def linked(self) -> Links:
+        return self.links._replace(siblings=self.siblings())
+
+    def _follows_blocked(self, time: int) -> bool:
+        before = self.record.previous_with_work(time)
+        return before in self.course.blocked_at and before not in self.prospects
+
+    def _gate(self) -> Gate:
+        now = self.record.present.moment // TICKS
+        return Gate(Situation(self.job, self.record, self.linked(), now, now, orders=self.orders), hurried=False)
+
+
+def _running(run: Try) -> Instance:
+    return Instance(planned_time=run.planned, state=State.RUNNING, reason=Reason.STARTED, trigger=Trigger.SCHEDULE)

@@ -90,10 +90,15 @@ def _origin_of(inputs: ViewInputs, step: Step) -> str | None:
 
 def _outlook(inputs: ViewInputs, found: InstanceView) -> Json | None:
     """As `rondo plan` judges it. None outside the job's lifetime."""
-    views = map(inputs.catalog.scheduled, reachable(found.key, inputs.catalog.upstreams))
+    catalog = inputs.catalog
+
+    def bear_on(key: Key) -> list[Key]:
+        return [*catalog.upstreams(key), *(catalog.tasks(pipeline) if (pipeline := catalog.pipeline_of(key)) else ())]
+
+    views = map(catalog.scheduled, reachable(found.key, bear_on))
     jobs = [PlanJob.from_manifest(view.job) for view in views if view and view.job]
-    for each in plan(jobs, found.planned, found.planned + 1):
+    for each in plan(jobs, found.planned, found.planned + 1, catalog.pipelines_in_files):
         if each.job.key == found.key:
-            outlook, start, reason, cause = each.verdict
+            outlook, start, reason, cause, _ = each.verdict
             return {"verdict": outlook, "earliestStart": start, "reason": reason, "cause": cause and cause.name}
     return None

@@ -1,12 +1,20 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rondo.api.resources import JOBS, SCHEDULED_JOBS
+from rondo.cli.plan_output import plan_table
 from rondo.errors import InputError
+from rondo.kinds.scheduledjob.history import History
+from rondo.kinds.scheduledjob.reading import read_job
 from rondo.manifests.plan.outlook import PlanJob
 from rondo.manifests.plan.planner import plan
 from rondo.manifests.plan.surprises import surprises
 from rondo.manifests.validate import validate
+from rondo.planning.zones import clock_for
+from tests.unit.kinds.pipeline.support import World, manifest, task
 from tests.unit.kinds.scheduledjob.support import TEMPLATE, Paper, short
 from tests.unit.kinds.scheduledjob.support import at as paper_time
 from tests.unit.manifests.builders import job, parsed
@@ -17,9 +25,9 @@ SINCE_NOON = {"startAt": "2026-03-03T12:00:00Z"}
 
 
 def planned(*bodies, start="2026-03-03", end="2026-03-04"):
-    jobs = validate(parsed(*bodies)).jobs.values()
-    assert len(jobs) == len(bodies)
-    return plan(map(PlanJob.from_manifest, jobs), at(start), at(end))
+    report = validate(parsed(*bodies))
+    assert len(report.jobs) == sum(len(body["spec"].get("tasks", [body])) for body in bodies)
+    return plan(map(PlanJob.from_manifest, report.jobs.values()), at(start), at(end), report.pipelines)
 
 
 def outlooks(*bodies, of="a", **times):
@@ -281,3 +289,114 @@ def test_warns_of_the_day_that_daylight_saving_leaves_empty(start, end):
 )
 def test_picks_that_are_empty_by_design_are_no_surprise(pair):
     assert surprises(planned(*pair, end="2026-03-12")) == []
+
+
+def evening(**spec):
+    """Three runs, whose second task waits for a job of that evening."""
+    tasks = task("rent"), task("work", "rent", dependsOn=[{"name": "feed"}]), task("free", "work", teardownOf="rent")
+    day = {"startAt": "2026-03-03T00:00:00Z"}
+    return manifest(*tasks, schedule="0 1-3 * * *", **day, **spec), job("feed", "0 20 * * *")
+
+
+SUPERSEDED, OVERDUE, TIMED_OUT = "Skipped Superseded", "Skipped DeadlineExceeded", "Cancelled RunTimeout"
+
+
+@pytest.mark.parametrize(
+    ("spec", "rent", "work", "free"),
+    [
+        ({}, ["01:00", "20:00", "20:00"], ["20:00"] * 3, ["20:00"] * 3),
+        ({"maxActiveRuns": 2}, ["01:00", "02:00", "20:00"], ["20:00"] * 3, ["20:00"] * 3),
+        ({"concurrencyPolicy": "Forbid"}, ["01:00", SUPERSEDED, "20:00"], *[["20:00", SUPERSEDED, "20:00"]] * 2),
+        ({"startingDeadlineSeconds": 60}, ["01:00", OVERDUE, OVERDUE], *[["20:00", OVERDUE, OVERDUE]] * 2),
+        ({"runTimeoutSeconds": 5400}, ["01:00", "02:30", "04:00"], [TIMED_OUT] * 3, ["02:30", "04:00", "05:30"]),
+    ],
+)
+def test_a_run_that_waits_keeps_its_turn_also_from_before_the_range(spec, rent, work, free):
+    for name, expected in ("p-rent", rent), ("p-work", work), ("p-free", free):
+        assert outlooks(*evening(**spec), of=name) == expected
+        assert outlooks(*evening(**spec), of=name, start="2026-03-03 02:00", end="2026-03-03 02:01") == expected[1:2]
+
+
+def test_the_table_says_that_a_run_waits_for_its_turn():
+    rows = [row for row in plan_table(planned(*evening()), clock_for("UTC").zone) if row.split()[2] == "p-rent"]
+    assert ["maxActiveRuns" in row for row in rows] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("on_missing", "since", "expected"),
+    [
+        ("Skip", {}, "02:00"),
+        ("Ignore", {"startAt": "2026-01-01T00:00:00Z"}, "02:00"),
+        ("Skip", {"startAt": "2026-01-01T00:00:00Z"}, "Skipped UpstreamNotScheduled"),
+        ("Wait", {"startAt": "2026-01-01T00:00:00Z"}, "Held UpstreamHeld"),
+    ],
+)
+def test_a_loop_is_followed_back_to_its_beginning(on_missing, since, expected):
+    stage = job("a", "0 2 * * *", {"name": "b", **YESTERDAY, "onMissing": on_missing}, **since)
+    assert outlooks(stage, job("b", "0 3 * * *", "a", **since)) == [expected]
+
+
+def some_pipeline(rng):
+    """With two jobs to wait for, of which one may skip, and a third that leads out of the Pipeline and back."""
+
+    def sometimes(chance, **choices):
+        return {name: rng.choice(values) for name, values in choices.items() if rng.random() < chance}
+
+    day = {"startAt": "2026-03-03T01:00:00Z", "endAt": "2026-03-03T09:00:00Z", "jobTemplate": TEMPLATE}
+    hours_ago = {"rule": "Window", "window": {"unit": "Hour", "offset": -2, "count": 2}, "onMissing": "Ignore"}
+    outside = [{"name": "late"}, {"name": "late"}, {"name": "patchy", "rule": "Nearest"}, {"name": "patchy"}]
+    names, tasks = [f"t{n}" for n in range(rng.randint(2, 5))], []
+    for n, name in enumerate(names):
+        after = rng.sample(names[:n], min(n, rng.choice([1, 1, 2, 0])))
+        fields = sometimes(0.3, onSkip=["Join", "Continue"], onFailure=["Continue"])
+        if n > 1 and rng.random() < 0.35:
+            fields = {"teardownOf": "t0"}
+        elif rng.random() < 0.6:
+            options = sometimes(0.4, onMissing=["Wait", "Ignore"], onFailure=["Continue", "Cancel"])
+            earlier = [{"name": each, **hours_ago} for each in ("echo", f"p-{rng.choice(names)}")]
+            fields["dependsOn"] = [options | rng.choice([*outside, *earlier])]
+        deadline = sometimes(0.1, startingDeadlineSeconds=[4000])
+        tasks.append(task(name, *after, **fields, **({} if "teardownOf" in fields else deadline)))
+    limits = sometimes(0.35, maxActiveRuns=[2, 3], maxConcurrent=[2], concurrencyPolicy=["Forbid"])
+    limits |= sometimes(0.3, startingDeadlineSeconds=[0, 5000], runTimeoutSeconds=[1111, 7777])
+    limits |= {} if "concurrencyPolicy" in limits else sometimes(0.1, dependsOnPrevious=[True])
+    late = job("late", rng.choice(["30 4 * * *", "30 3,7 * * *"]), **day)
+    patchy = {"dependsOn": [{"name": "late"}], "startingDeadlineSeconds": 3000} if rng.random() < 0.6 else {}
+    patchy = job("patchy", "0 * * * *", **day | {"startAt": f"2026-03-03T0{rng.choice([1, 3])}:00:00Z"}, **patchy)
+    echo = job("echo", "20 * * * *", {"name": f"p-{names[-1]}", "rule": "Nearest"}, **day)
+    return manifest(*tasks, schedule=rng.choice(["0 1-6 * * *", "0 */2 * * *"]), **day, **limits), late, patchy, echo
+
+
+class PromptWorld(World):
+    """Every Job succeeds once the operator has nothing else to do, and before the clock moves."""
+
+    async def play(self, until):
+        while True:
+            await self.settle(0)
+            for body in (running := self.running()):
+                self.store(JOBS, body | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}})
+            if not running:
+                if (wake_at := min(self.timers.values(), default=until)) >= until:
+                    return
+                self.now = max(-int(-wake_at // 1), self.now + 1)
+
+
+@pytest.mark.parametrize("seed", range(40))
+async def test_the_plan_of_a_pipeline_is_what_the_reconcilers_do(seed):
+    pipeline, *others = bodies = some_pipeline(random.Random(seed))
+    spec, starts = dict(pipeline["spec"]), {}
+    world = PromptWorld(*spec.pop("tasks"), seed=seed, **spec)
+    for body in others:
+        world.create(SCHEDULED_JOBS, body | {"metadata": body["metadata"] | {"namespace": "default"}})
+    world.on_start = lambda name, time: starts.setdefault((name, paper_time(time)), world.now)
+    await world.play(paper_time("03-04 12:00"))
+    outlook_of = {"SUCCEEDED": "Runs", "NONE": "Held", "CANCELLED": "Cancelled"}
+    done, foreseen = {}, {}
+    for own, time, _, prospect in planned(*bodies):
+        outcome = History.of(read_job(world.objects[SCHEDULED_JOBS, own.key])).outcomes.at(time).name
+        done[own.key.name, short(time)] = (
+            outlook_of.get(outcome, "Skipped"),
+            starts.pop((own.key.name.removeprefix("p-"), time), None),
+        )
+        foreseen[own.key.name, short(time)] = prospect[:2]
+    assert (foreseen, starts) == (done, {})

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
+import orjson
+
 from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.planning.dependency_order import groups_of, loop_among
@@ -17,7 +19,7 @@ def permits(upstream: Key, allowed: Collection[str], dependent: Key) -> bool:
 class _Node(NamedTuple):
     upstreams: tuple[Key, ...]
     allowed: tuple[str, ...]
-    spec: Json
+    picking: str  # those fields as JSON text, which takes a fraction of their memory
 
 
 class DependencyGraph:
@@ -25,12 +27,13 @@ class DependencyGraph:
         self._nodes: dict[Key, _Node] = {}  # only jobs that depend on something: no other can be in a cycle
         self._dependents: dict[Key, set[Key]] = {}
         self._cycles: dict[Key, frozenset[Key]] = {}
+        self._loops: set[frozenset[Key]] = set()  # found to be no cycles, which takes a while
         self._suspects: set[Key] = set()  # jobs whose edits since the last `refresh` may have changed a cycle
 
     def update(self, key: Key, upstreams: Iterable[Key], spec: Json | None = None) -> None:
         """Set a job's edges. A job that has gone has none."""
         spec = spec or {}
-        picking = {name: spec[name] for name in _DECIDE_PICKS if name in spec}
+        picking = orjson.dumps({name: spec[name] for name in _DECIDE_PICKS if name in spec}).decode()
         new = _Node(tuple(dict.fromkeys(upstreams)), tuple(spec.get("allowDependentsFrom", ())), picking)
         old = self._nodes.get(key)
         if new == old or not (old or new.upstreams):
@@ -64,9 +67,14 @@ class DependencyGraph:
             return set()
         old, self._cycles = self._cycles, {}
         upstreams = {key: list(self._upstreams_of(key)) for key in self._nodes}
+        known, self._loops = self._loops, set()
         for members in groups_of(upstreams):
-            if (loop := loop_among(members, upstreams, lambda key: self._nodes[key].spec)) and loop.cycle:
-                self._cycles |= dict.fromkeys(members, frozenset(members))
+            group = frozenset(members)
+            if group in known and suspects.isdisjoint(group):
+                self._loops.add(group)
+            elif loop := loop_among(members, upstreams, lambda key: orjson.loads(self._nodes[key].picking)):
+                self._cycles |= dict.fromkeys(members if loop.cycle else (), group)
+                self._loops |= set() if loop.cycle else {group}
         changed = set(old.values()) ^ set(self._cycles.values())
         return {key for component in changed for key in component}
 
