@@ -49,20 +49,13 @@ class Updated(NamedTuple):
 
 
 class RunEnded(NamedTuple):
-    """One that has a Job stays in `active`, and in the way, until it is Released."""
+    """One that has a Job stays in `active`, and in the way, until it is Released.
+
+    With a `next_try_time` only the try has ended, and the instance has no outcome yet.
+    """
 
     instance: Instance
     by_hand: bool = False
-
-
-class TryFailed(NamedTuple):
-    """It is no outcome, since its `next_try_time` is set."""
-
-    instance: Instance
-
-
-class Acted(NamedTuple):
-    action: ActionEntry
 
 
 class TimesEnded(NamedTuple):
@@ -106,12 +99,6 @@ class Start(NamedTuple):
     """The planned time, if nothing but the clock held the instance back."""
 
 
-class Claimed(NamedTuple):
-    """An instance stays in the queue of the job's pool."""
-
-    claim: Claim
-
-
 class TurnsWanted(NamedTuple):
     """The planned times, ascending, at which a task could start if their runs have their turn."""
 
@@ -146,9 +133,8 @@ class Wake(NamedTuple):
 
 
 Ended = RunEnded | TimesEnded
-RunChange = RunBegan | Updated | Ended | TryFailed | Released
-StateChange = StatusChange | HistoryChange | RunChange | Acted | Forgotten | Ledgers | Unready
-Effect = RecordFirst | Start | Claimed | TurnsWanted | LetRun | Stop | Expire | Delete | Event | Wake
+StateChange = StatusChange | HistoryChange | RunBegan | Updated | Ended | Released | Forgotten | Ledgers | Unready
+Effect = RecordFirst | ActionEntry | Start | Claim | TurnsWanted | LetRun | Stop | Expire | Delete | Event | Wake
 
 
 def with_finding(instance: Instance, finding: Finding, **changes: Any) -> Instance:

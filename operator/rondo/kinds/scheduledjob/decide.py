@@ -1,9 +1,10 @@
 """One pass over a ScheduledJob, as the list of its steps: no I/O, no clock, and bounded work."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rondo.api.backfill import Backfill
-from rondo.api.conditions import Finding
+from rondo.api.conditions import SETTLING_SECONDS, Finding
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import StoredHistory
@@ -11,11 +12,11 @@ from rondo.kinds.healthy import with_health
 from rondo.kinds.readiness import readiness
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import LIVE, Lane, Situation
-from rondo.kinds.scheduledjob.dependencies.backlog import Memory
-from rondo.kinds.scheduledjob.dependencies.upstreams import Links, links_of
+from rondo.kinds.scheduledjob.changes import Wake
+from rondo.kinds.scheduledjob.dependencies.upstreams import Links
 from rondo.kinds.scheduledjob.health import assess_scheduled_job
 from rondo.kinds.scheduledjob.history import lifetime_of
-from rondo.kinds.scheduledjob.inheritance import inherit_runs, inherited_history, while_settling
+from rondo.kinds.scheduledjob.inheritance import inherit_runs, inherited_history
 from rondo.kinds.scheduledjob.journal import Journal
 from rondo.kinds.scheduledjob.runs.results import without_shown
 from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
@@ -26,14 +27,12 @@ from rondo.kinds.scheduledjob.steps.accept_backfills import accept_backfills, cl
 from rondo.kinds.scheduledjob.steps.advance_schedule import advance_schedule, announce_catch_up
 from rondo.kinds.scheduledjob.steps.answer_request import answer_request
 from rondo.kinds.scheduledjob.steps.carry_out import carry_out
-from rondo.kinds.scheduledjob.steps.check_pool import check_pool
+from rondo.kinds.scheduledjob.steps.check_references import check_references
 from rondo.kinds.scheduledjob.steps.check_template import check_template
-from rondo.kinds.scheduledjob.steps.check_upstreams import check_upstreams
 from rondo.kinds.scheduledjob.steps.claim_turns import claim_turns
 from rondo.kinds.scheduledjob.steps.clean_up import clean_up
-from rondo.kinds.scheduledjob.steps.follow_calendar import check_calendar, follow_calendar
+from rondo.kinds.scheduledjob.steps.follow_calendar import follow_calendar
 from rondo.kinds.scheduledjob.steps.follow_jobs import adopt_jobs, follow_jobs, release_jobs
-from rondo.kinds.scheduledjob.steps.follow_pipeline import awaits_its_spec, follow_pipeline
 from rondo.kinds.scheduledjob.steps.follow_runs import (
     end_with_runs,
     join_manual_runs,
@@ -76,17 +75,15 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     start, end = lifetime_of(job.spec, history.created_at or 0)
     if too_long:
         mistake, start = mistake or too_long, history.settled_from or history.created_at or 0
-    journal = Journal(
-        JobState.of(job, history, (start, end), now)._replace(stall=mistake), children, inquiry, orders.runs
-    )
-    run = journal.run
+    journal = Journal(JobState.of(job, history, (start, end), now)._replace(stall=mistake), snapshot, inquiry)
+    run, decision = journal.run, journal.decision
 
     # What has happened comes first, so that every later step sees true outcomes and free slots.
     run(inherit_runs, snapshot.source)
     run(discard_leftovers, leftovers)
     run(adopt_jobs, children)
     run(note_parameters, children)
-    is_current = not awaits_its_spec(job, orders, now)
+    is_current = not snapshot.awaits_its_spec(now)
     if is_current:
         run(follow_jobs, children, inquiry)
     run(release_jobs, children)
@@ -111,32 +108,23 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         run(join_manual_runs, orders)
     run(hand_retries_to_reruns)
     run(review_retries)
-    links = links_of(
-        job, journal.state.history, snapshot.upstreams, snapshot.cycle, snapshot.continuous, siblings=orders.siblings
-    )
-    links = Links(hold=orders.hold) if orders.hold else links
-    run(check_pool, snapshot.offer)
-    if job.spec.calendar:
-        run(check_calendar)
-    run(check_upstreams, snapshot.upstreams, links)
-    run(follow_pipeline, orders)
+    links = snapshot.links(journal.state.history)
+    run(check_references, snapshot, links)
 
     # Then what may start: live work before Backfills.
-    due = journal.state.record().unsettled(int(now), MAX_INSTANCES)
-    if job.spec.task and job.spec.task.removal:
-        due = list(filter(job.spec.task.belongs_to, due))
+    due = list(_own(journal.state, journal.state.record().unsettled(int(now), MAX_INSTANCES)))
     run(announce_catch_up, due)
     run(skip_with_runs, orders, due)
-    unskipped = journal.state.outcomes.lacking(due) if journal.ended else due
-    memory = _start_live(journal, _gate(journal, snapshot, links), unskipped, inquiry)
+    unskipped = journal.state.outcomes.lacking(due) if decision.ended else due
+    _start_live(journal, _gate(journal.state, snapshot, links), unskipped, inquiry)
     if journal.state.ledgers:
-        backfills = {each.metadata.uid: each for each in snapshot.backfills}
-        memory = {**memory, **_start_backfills(journal, _gate(journal, snapshot, links), backfills, inquiry)}
-    unfinished = journal.state.outcomes.lacking(due) if journal.ended else due
+        _start_backfills(journal, _gate(journal.state, snapshot, links), snapshot.backfills, inquiry)
+    unfinished = journal.state.outcomes.lacking(due) if decision.ended else due
     run(advance_schedule, due, unfinished, is_planning=not mistake)
     run(release_jobs, children)
-    starts = held_starts(journal.state, journal.starts) if snapshot.two_step_start else journal.starts
-    run(let_held_jobs_run, children, starts)
+    if snapshot.two_step_start:
+        decision.starts = held_starts(journal.state, decision.starts)
+    run(let_held_jobs_run, children, decision.starts)
     run(clean_up, children)
 
     # Last, what to tell about it all.
@@ -149,23 +137,10 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         status = without_shown(status, job.status, job.spec.task.name, orders.siblings, orders.runs)
     if losses:
         reassess_at = now  # the reports above still count the instances that a full history has just dropped
-    return Decision(
-        questions=frozenset(inquiry.open),
-        sample=inquiry.sample,
-        starts=starts,
-        status=status,
-        stops=journal.stops,
-        deletes=journal.deletes,
-        events=[*journal.events, *losses],
-        ended=journal.ended,
-        wake_at=min([*journal.wakes, *filter(None, [reassess_at])], default=None),
-        memory=memory,
-        finished_jobs=journal.finished_jobs,
-        claims=journal.claims,
-        resumes=journal.resumes,
-        expiries=journal.expiries,
-        turns_wanted=journal.turns_wanted,
-    )
+    if reassess_at:
+        journal.apply(Wake(reassess_at))
+    decision.events += losses
+    return replace(decision, status=status, questions=frozenset(inquiry.open), sample=inquiry.sample)
 
 
 def _first_history(snapshot: Snapshot, now: int, inquiry: Inquiry) -> StoredHistory | Finding:
@@ -179,50 +154,52 @@ def _first_history(snapshot: Snapshot, now: int, inquiry: Inquiry) -> StoredHist
     return inherited_history(job, snapshot.source, now)
 
 
-def _gate(journal: Journal, snapshot: Snapshot, links: Links) -> Gate:
-    state, refusal, children = journal.state, snapshot.refusal, snapshot.children
-    seen = state.history.seen_through
+def _own(state: JobState, times: Sequence[int]) -> Sequence[int]:
+    """A task that its Pipeline is removing has only some of its planned times."""
+    task = state.spec.task
+    return list(filter(task.belongs_to, times)) if task and task.removal else times
+
+
+def _gate(state: JobState, snapshot: Snapshot, links: Links) -> Gate:
+    refusal, children, seen = snapshot.refusal, snapshot.children, state.history.seen_through
     situation = Situation(
         state.job, state.record(), links, state.second, seen, state.stall, refusal, children, snapshot.offer
     )
     return Gate(situation._replace(orders=snapshot.orders), snapshot.memory)
 
 
-def _start_live(journal: Journal, gate: Gate, due: list[int], inquiry: Inquiry) -> Memory:
+def _start_live(journal: Journal, gate: Gate, due: list[int], inquiry: Inquiry) -> None:
     claimed = gate.situation.record.claimed.among(due)
-    unclaimed = [planned for planned in due if planned not in claimed] if claimed else due
-    admission = gate.admit(LIVE, unclaimed, journal.state.active)
-    journal.run(carry_out, gate, LIVE, admission, inquiry)
-    journal.run(claim_turns, gate, LIVE, admission)
-    journal.run(report_retries, gate, LIVE, admission)
-    journal.run(report_backlog, gate, admission)
-    journal.run(report_awaited_marks, gate, LIVE, admission.backlog)
-    return gate.memory(LIVE)
+    _start(journal, gate, LIVE, [planned for planned in due if planned not in claimed] if claimed else due, inquiry)
+    journal.decision.memory = gate.memory(LIVE)
 
 
-def _start_backfills(journal: Journal, gate: Gate, backfills: dict[str, Backfill], inquiry: Inquiry) -> Memory:
-    lanes = [Lane.of(backfills[ledger.stored.uid]) for ledger in journal.state.ledgers]
+def _start_backfills(journal: Journal, gate: Gate, backfills: Sequence[Backfill], inquiry: Inquiry) -> None:
+    by_uid = {each.metadata.uid: each for each in backfills}
+    lanes = [Lane.of(by_uid[ledger.stored.uid]) for ledger in journal.state.ledgers]
     until = min(journal.state.second, journal.state.timeline.known_before - 1)
     for index, lane in enumerate(lanes):
-        due, task = journal.state.ledgers[index].due(until), journal.state.spec.task
-        due = list(filter(task.belongs_to, due)) if task and task.removal else due
-        admission = gate.admit(lane, due, journal.state.active)
-        journal.run(carry_out, gate, lane, admission, inquiry)
-        journal.run(claim_turns, gate, lane, admission)
-        journal.run(report_retries, gate, lane, admission)
-        journal.run(report_backfill, gate, lane, admission, index)
-        journal.run(report_awaited_marks, gate, lane, admission.backlog)
-    return gate.memory(*lanes)
+        _start(journal, gate, lane, _own(journal.state, journal.state.ledgers[index].due(until)), inquiry)
+    journal.decision.memory = {**journal.decision.memory, **gate.memory(*lanes)}
+
+
+def _start(journal: Journal, gate: Gate, lane: Lane, due: Sequence[int], inquiry: Inquiry) -> None:
+    admission = gate.admit(lane, due, journal.state.active)
+    journal.run(carry_out, gate, lane, admission, inquiry)
+    for step in (claim_turns, report_retries, report_backfill if lane.backfill else report_backlog):
+        journal.run(step, gate, lane, admission)
+    journal.run(report_awaited_marks, gate, lane, admission.backlog)
 
 
 def _not_begun(
     snapshot: Snapshot, now: float, stall: Finding | None = None, problem: Finding | None = None
 ) -> Decision:
-    job = snapshot.job
+    job, created_at, wake_at = snapshot.job, snapshot.job.metadata.creation_timestamp, None
     conditions, events = readiness(job, now, stall, problem)
-    wake_at = None
-    if problem and (settling := while_settling(job, conditions[0], now)):
-        (conditions, wake_at), events = settling, []
+    if problem and now < (until := (created_at or 0) + SETTLING_SECONDS):
+        # A rename takes a few steps, so a new job that waits for its history is no trouble in its first minute.
+        unknown = conditions[0].model_copy(update={"status": "Unknown", "last_transition_time": created_at})
+        conditions, events, wake_at = (unknown,), [], until
     told = {"observed_generation": job.metadata.generation, "conditions": conditions, "summary": conditions[0].message}
     status, _ = with_health(assess_scheduled_job, job, job.status.model_copy(update=told), now)
-    return Decision(frozenset(), None, (), status, (), (), events, {}, wake_at, {})
+    return Decision(status=status, events=list(events), wake_at=wake_at)

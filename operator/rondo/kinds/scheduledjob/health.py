@@ -7,24 +7,26 @@ from rondo.api.commands import ask_why
 from rondo.api.conditions import Finding, finding_in
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import LATE, Instance, RecordedRefusal, Trigger
+from rondo.api.scheduledjob_status import LATE, Instance, Trigger
 from rondo.kinds.trouble import Assessment, trouble
 
 FAILURE_SECONDS = 24 * 3600
 """How long a failure that nobody has repaired is trouble, if later instances have ended since."""
 
 _REFUSAL_SECONDS = 60
-_QUOTA_SECONDS = 15 * 60
+_QUOTA_SECONDS = 15 * 60  # a full quota usually frees itself, so it gets longer
 _PARTLY_FINISHED_SECONDS = 3600
 
 
 def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
     metadata, status = job.metadata, job.status
     why = ask_why(metadata.key, "sj/")
-    refused_at = _trouble_from(status.refusal) if status.refusal else None
-    if status.refusal and refused_at is not None and refused_at <= now:
-        cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(status.refusal.since)}"
-        return Assessment(trouble(Reason.REFUSED, f"{cause}: {status.refusal.message}", why))
+    refused_at = None
+    if refusal := status.refusal:
+        refused_at = refusal.since + (_QUOTA_SECONDS if refusal.reason == Reason.QUOTA_EXCEEDED else _REFUSAL_SECONDS)
+        if refused_at <= now:
+            cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(refusal.since)}"
+            return Assessment(trouble(Reason.REFUSED, f"{cause}: {refusal.message}", why))
     stuck_at, stuck = min(_partly_finished(job), key=lambda each: each[0], default=(None, None))
     if stuck and stuck_at is not None and stuck_at <= now:
         return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, "does not end"), refused_at)
@@ -56,8 +58,3 @@ def _about_instance(job: ObjectMeta, reason: Reason, instance: Instance, verb: s
     return trouble(
         reason, ": ".join(filter(None, (f"{which} {verb}", instance.message))), ask_why(job.key, "sj/", when)
     )
-
-
-def _trouble_from(refusal: RecordedRefusal) -> int:
-    """A full quota usually frees itself, so it gets longer."""
-    return refusal.since + (_QUOTA_SECONDS if refusal.reason == Reason.QUOTA_EXCEEDED else _REFUSAL_SECONDS)

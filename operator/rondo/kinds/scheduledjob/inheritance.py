@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from rondo.api.base import Condition, Conditions
-from rondo.api.conditions import SETTLING_SECONDS, Finding
+from rondo.api.conditions import Finding
 from rondo.api.names import RUN_NOW_ANNOTATION, echo
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
@@ -46,15 +45,6 @@ def _has_manual_work(source: ScheduledJob) -> bool:
     if asked and echo(asked) != source.status.last_handled_run_now:
         return True
     return any((each.trigger, each.state) == (Trigger.MANUAL, State.QUEUED) for each in source.status.active)
-
-
-def while_settling(job: ScheduledJob, ready: Condition, now: float) -> tuple[Conditions, float] | None:
-    """A rename takes a few steps, so a new job that waits for its history is no trouble in its first minute."""
-    until = (job.metadata.creation_timestamp or 0) + SETTLING_SECONDS
-    if now >= until:
-        return None
-    unknown = {"status": "Unknown", "last_transition_time": job.metadata.creation_timestamp}
-    return (ready.model_copy(update=unknown),), until
 
 
 def inherit_runs(state: JobState, source: ScheduledJob | None) -> Iterator[Updated | StatusChange]:

@@ -76,17 +76,11 @@ def successor(failed: Instance) -> Instance:
 
 def backoff(retry: Retry | None, queued: Instance) -> Finding:
     number, failed = (queued.try_number or 2) - 1, queued.failed_try
-    how = (
-        f" with exit code {failed.exit_code}"
-        if failed and failed.exit_code
-        else f" ({failed.reason})"
-        if failed
-        else ""
-    )
-    due = format_instant(queued.next_try_time or 0)
-    return Finding(
-        Reason.RETRY_BACKOFF, f"try {number} of {most_tries(retry, queued)} failed{how}, and the next is due at {due}"
-    )
+    which, due = f"try {number} of {most_tries(retry, queued)}", format_instant(queued.next_try_time or 0)
+    how = ""
+    if failed:
+        how = f" with exit code {failed.exit_code}" if failed.exit_code else f" ({failed.reason})"
+    return Finding(Reason.RETRY_BACKOFF, f"{which} failed{how}, and the next is due at {due}")
 
 
 def dropped(queued: Instance, why: str, now: int) -> Instance:

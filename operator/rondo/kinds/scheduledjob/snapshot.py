@@ -1,20 +1,22 @@
 """What a pass over a ScheduledJob takes in, and what it gives back."""
 
+from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rondo.api.backfill import Backfill
 from rondo.api.base import Json
-from rondo.api.conditions import Event, Finding
+from rondo.api.conditions import READY, SETTLING_SECONDS, Event, Finding, find_condition
 from rondo.api.names import Key
 from rondo.api.pool import Claim, Offer
+from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import ScheduledJobStatus, State
+from rondo.api.scheduledjob_status import ScheduledJobStatus, State, StoredHistory
 from rondo.history.record import RecordedTry
 from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
 from rondo.kinds.scheduledjob.changes import Start, TurnsWanted
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
-from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream
+from rondo.kinds.scheduledjob.dependencies.upstreams import Links, Upstream, links_of
 from rondo.planning.replanning import KnownCalendar
 from rondo.workloads.instances.children import Child, Children
 from rondo.workloads.instances.questions import Question
@@ -46,25 +48,35 @@ class Snapshot:
     created: Container[str] = ()
     """The names of the Jobs that this pass has created."""
 
+    def links(self, history: StoredHistory) -> Links:
+        if self.orders.hold:
+            return Links(hold=self.orders.hold)
+        return links_of(self.job, history, self.upstreams, self.cycle, self.continuous, siblings=self.orders.siblings)
 
-@dataclass(frozen=True)
+    def awaits_its_spec(self, now: float) -> bool:
+        """For a minute, a held task puts off what its spec has a say in, such as whether a failure gets a retry."""
+        if self.orders.hold is None or now >= self.orders.held_since + SETTLING_SECONDS:
+            return False
+        ready = find_condition(self.job.status.conditions, READY)
+        return ready is None or ready.reason != Reason.PIPELINE_UPDATING  # or it has waited under an earlier leader
+
+
+@dataclass(kw_only=True)
 class Decision:
     """With any question open, answer it and decide again. Otherwise act, in the order of the fields."""
 
-    questions: frozenset[Question]
-    sample: Json | None
-    starts: Sequence[Start]
+    questions: frozenset[Question] = frozenset()
+    sample: Json | None = None
+    claims: list[Claim] = field(default_factory=list)  # to places in the queue of the job's pool
+    turns_wanted: list[TurnsWanted] = field(default_factory=list)
+    resumes: list[Child] = field(default_factory=list)  # held Jobs that the stored status names
+    starts: list[Start] = field(default_factory=list)
     status: ScheduledJobStatus
-    stops: Sequence[Child]
-    deletes: Sequence[Child]
-    events: Sequence[Event]
-    ended: Mapping[State, int]
-    wake_at: float | None
-    memory: Memory
-    finished_jobs: Sequence[RecordedTry] = ()
-    claims: Sequence[Claim] = ()
-    resumes: Sequence[Child] = ()
-    """Held Jobs that the stored status names. They are resumed before the starts."""
-    expiries: Sequence[Child] = ()
-    """Jobs to stop and keep. They go with the stops."""
-    turns_wanted: Sequence[TurnsWanted] = ()
+    ended: Counter[State] = field(default_factory=Counter)
+    finished_jobs: list[RecordedTry] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    stops: list[Child] = field(default_factory=list)
+    expiries: list[Child] = field(default_factory=list)  # Jobs to stop and keep
+    deletes: list[Child] = field(default_factory=list)
+    wake_at: float | None = None
+    memory: Memory = field(default_factory=dict)

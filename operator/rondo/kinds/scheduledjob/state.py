@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+from rondo.api.backfill import Backfill
 from rondo.api.conditions import STALLED, Finding, find_condition
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
 from rondo.api.scheduledjob_status import (
     HISTORY_VERSION,
-    FailureRange,
     Instance,
     ScheduledJobStatus,
     ScheduleEpoch,
@@ -35,7 +35,6 @@ class JobState(NamedTuple):
     active: Mapping[Try, Instance]
     ledgers: tuple[Ledger, ...]
     unsaved: bool  # nothing may start before this status is stored
-    failures: tuple[FailureRange, ...] = ()  # of this pass
     stall: Finding | None = None
     problem: Finding | None = None
 
@@ -58,6 +57,9 @@ class JobState(NamedTuple):
 
     def running_times(self) -> frozenset[int]:
         return begun_times(self.active.values())
+
+    def ledger_of(self, backfill: Backfill) -> Ledger:
+        return next(each for each in self.ledgers if each.stored.uid == backfill.metadata.uid)
 
     def is_wanted(self, instance: Instance) -> bool:
         """False if the Backfill that asked for it has been deleted."""

@@ -137,54 +137,46 @@ def links_of(
     for index, dependency in enumerate(job.spec.depends_on):
         if (theirs := upstream_key(key, dependency)) in unseen:
             continue
-        upstream, field = upstreams.get(theirs), f"spec.dependsOn[{index}]"
-        hold = None
+        upstream, hold = upstreams.get(theirs), None
         if upstream is None or not permits(theirs, upstream.allowed, key):
-            hold = _not_found(key, theirs, field, theirs in continuous)
+            hold = _not_found(key, theirs, theirs in continuous)
         elif theirs in cycle:
-            hold = _in_cycle(key, theirs, cycle, field)
+            hold = _in_cycle(key, theirs, cycle)
         elif upstream.fault in _UNPLANNED:
-            message = (
-                f"{field}: {theirs} cannot be planned without its Calendar "
-                f"({upstream.fault}): create or extend that Calendar"
-            )
-            hold = Finding(Reason.UPSTREAM_UNPLANNED, message)
+            cause = f"{theirs} cannot be planned without its Calendar ({upstream.fault})"
+            hold = Finding(Reason.UPSTREAM_UNPLANNED, f"{cause}: create or extend that Calendar")
         elif upstream.fault:
-            hold = Finding(
-                Reason.UPSTREAM_INVALID, f"{field}: ScheduledJob {theirs} is not valid ({upstream.fault}): fix it"
-            )
+            hold = Finding(Reason.UPSTREAM_INVALID, f"ScheduledJob {theirs} is not valid ({upstream.fault}): fix it")
         elif not upstream.is_scheduled:
             cure = "give it a schedule, or remove the dependency"
-            hold = Finding(Reason.UPSTREAM_INVALID, f"{field}: {theirs} has no planned times to wait for: {cure}")
+            hold = Finding(Reason.UPSTREAM_INVALID, f"{theirs} has no planned times to wait for: {cure}")
         elif upstream.record is None or upstream.period is None:
-            updating = Finding(
-                Reason.UPSTREAM_UPDATING, f"the operator has not yet processed the latest spec of {theirs}"
-            )
+            cause = f"the operator has not yet processed the latest spec of {theirs}"
+            updating = Finding(Reason.UPSTREAM_UPDATING, cause)
         else:
             links.append(Link(dependency, theirs, as_remembered(history.upstream_lives or {}, theirs, upstream.record)))
             try:
                 check_pair(history.schedules[-1].period, upstream.period, dependency)
             except ScheduleError as error:
-                hold = Finding(error.reason, f"{field}: {error}")
+                hold = Finding(error.reason, str(error))
         if hold:
-            return Links((), hold, theirs)
+            return Links((), Finding(hold.reason, f"spec.dependsOn[{index}]: {hold.cause}"), theirs)
     return Links(hold=updating) if updating else Links(tuple(links), siblings=siblings)
 
 
-def _not_found(key: Key, upstream: Key, field: str, is_continuous: bool) -> Finding:
+def _not_found(key: Key, upstream: Key, is_continuous: bool) -> Finding:
     if is_continuous:
-        message = f"{field}: {upstream} is a ContinuousJob, which has no planned times to wait for"
-        return Finding(Reason.UPSTREAM_NOT_FOUND, f"{message}: name a ScheduledJob, or remove the dependency")
-    if upstream.namespace == key.namespace:
-        return Finding(
-            Reason.UPSTREAM_NOT_FOUND, f"{field}: there is no ScheduledJob {upstream}: create it or fix the name"
+        cure = "name a ScheduledJob, or remove the dependency"
+        cause = f"{upstream} is a ContinuousJob, which has no planned times to wait for: {cure}"
+    elif upstream.namespace == key.namespace:
+        cause = f"there is no ScheduledJob {upstream}: create it or fix the name"
+    else:
+        # One answer for all three cases, so that a tenant cannot probe which jobs another has.
+        cause = (
+            f"ScheduledJob {upstream} does not exist, does not list {key.namespace} in allowDependentsFrom, "
+            "or is not watched by this operator"
         )
-    # One answer for all three cases, so that a tenant cannot probe which jobs another has.
-    return Finding(
-        Reason.UPSTREAM_NOT_FOUND,
-        f"{field}: ScheduledJob {upstream} does not exist, does not list {key.namespace} in allowDependentsFrom, "
-        "or is not watched by this operator",
-    )
+    return Finding(Reason.UPSTREAM_NOT_FOUND, cause)
 
 
 @lru_cache(maxsize=16)
@@ -193,9 +185,9 @@ def _first_members(cycle: frozenset[Key], namespace: str) -> list[Key]:
     return nsmallest(8, (member for member in cycle if member.namespace == namespace))
 
 
-def _in_cycle(key: Key, upstream: Key, cycle: frozenset[Key], field: str) -> Finding:
+def _in_cycle(key: Key, upstream: Key, cycle: frozenset[Key]) -> Finding:
     others = [member.name for member in _first_members(cycle, key.namespace) if member not in (key, upstream)]
     through = f" by way of {', '.join(others[:5])}{' and more' if others[5:] else ''}" if others else ""
     route = "the job depends on itself" if upstream == key else f"{upstream} leads back to this job{through}"
     cure = "use dependsOnPrevious instead" if upstream == key else "remove one dependency of the cycle"
-    return Finding(Reason.DEPENDENCY_CYCLE, f"{field}: {route}: {cure}")
+    return Finding(Reason.DEPENDENCY_CYCLE, f"{route}: {cure}")

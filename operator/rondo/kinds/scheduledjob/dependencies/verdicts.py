@@ -10,7 +10,7 @@ from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
 from rondo.history.outcomes import ABSENT, Outcome
-from rondo.kinds.scheduledjob.dependencies.place import Place
+from rondo.kinds.scheduledjob.dependencies.place import WORDS, Place
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.history import FOREVER, History
@@ -138,8 +138,8 @@ def span_of(record: History, planned: int, link: Link) -> Span:
 def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -> Wait | None:
     dependency = link.dependency
 
-    def wait(state: State, reason: str, mask: bytes, what: str) -> Wait:
-        return Wait(state, reason, link.key, list(compress(times, codes.translate(mask))), what, link)
+    def wait(state: State, reason: Reason, mask: bytes, what: str = "") -> Wait:
+        return Wait(state, reason, link.key, list(compress(times, codes.translate(mask))), what or WORDS[reason], link)
 
     def some(mask: bytes) -> bool:
         return 1 in codes.translate(mask)
@@ -170,21 +170,14 @@ def _weigh(link: Link, times: Sequence[int], codes: bytearray, backfill: bool) -
     elif some(_FAILED) and not may_yet_succeed:
         if dependency.on_failure == OnFailure.CANCEL:
             return wait(State.CANCELLED, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed")
-        return wait(State.WAITING, Reason.UPSTREAM_FAILED, _FAILED, "did not succeed; rerun it or mark it succeeded")
+        return wait(State.WAITING, Reason.UPSTREAM_FAILED, _FAILED)
     needs_each = dependency.require != Require.ANY and dependency.on_failure != OnFailure.CONTINUE
     if some(_UNKNOWN) and (needs_each or not some(_UNFINISHED)):
-        return wait(
-            State.WAITING,
-            Reason.UPSTREAM_UNKNOWN,
-            _UNKNOWN,
-            "its outcome is no longer on record; rerun it or mark it succeeded",
-        )
-    unfinished = wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, _UNFINISHED, "not finished yet")
+        return wait(State.WAITING, Reason.UPSTREAM_UNKNOWN, _UNKNOWN)
+    unfinished = wait(State.WAITING, Reason.UPSTREAM_UNFINISHED, _UNFINISHED)
     stuck = sorted(link.record.blocked.intersection(unfinished.times)) if link.record.blocked else []
     if stuck and (dependency.require != Require.ANY or len(stuck) == len(unfinished.times)):
-        return unfinished._replace(
-            reason=Reason.UPSTREAM_BLOCKED, what="not finished yet, and is itself blocked; run rondo why"
-        )
+        return wait(State.WAITING, Reason.UPSTREAM_BLOCKED, _UNFINISHED)
     return unfinished
 
 

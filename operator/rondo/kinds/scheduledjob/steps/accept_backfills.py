@@ -12,7 +12,7 @@ from rondo.api.scheduledjob_status import BackfillLedger
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import pack_times
 from rondo.history.record import ActionEntry
-from rondo.kinds.scheduledjob.changes import Acted, HistoryChange, Ledgers, RecordFirst
+from rondo.kinds.scheduledjob.changes import HistoryChange, Ledgers, RecordFirst
 from rondo.kinds.scheduledjob.ledger import REPROCESSED, Ledger, backfill_times
 from rondo.kinds.scheduledjob.spec_checks import backfill_problem, would_repeat
 from rondo.kinds.scheduledjob.state import JobState
@@ -34,7 +34,7 @@ def close_ledgers(state: JobState, backfills: Sequence[Backfill]) -> Iterator[Le
 
 def accept_backfills(
     state: JobState, backfills: Sequence[Backfill]
-) -> Iterator[Ledgers | HistoryChange | Acted | RecordFirst]:
+) -> Iterator[Ledgers | HistoryChange | ActionEntry | RecordFirst]:
     known, work = {ledger.stored.uid for ledger in state.ledgers}, 0
     new = [each for each in backfills if each.metadata.uid not in known and not would_repeat(each, state.job)]
     for backfill in sorted(new, key=lambda one: (one.metadata.creation_timestamp or 0, one.metadata.name)):
@@ -68,7 +68,7 @@ def accept_backfills(
             state = noting(state, keeper.values(_unclaimed_first_runs(state, times)))
         state = state._replace(ledgers=(*state.ledgers, Ledger.of(stored)))
         yield from (Ledgers(state.ledgers), HistoryChange(parameters=state.history.parameters), RecordFirst())
-        yield from [Acted(_action(backfill, times, state.second))] if times else []
+        yield from [_action(backfill, times, state.second)] if times else []
 
 
 def _taken_over(state: JobState, backfills: Sequence[Backfill], times: set[int]) -> JobState:

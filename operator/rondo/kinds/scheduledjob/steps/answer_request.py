@@ -21,17 +21,7 @@ from rondo.kinds.scheduledjob.admission.approval import (
 )
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import LIVE, Lane, PipelineOrders, Situation
-from rondo.kinds.scheduledjob.changes import (
-    Acted,
-    Ended,
-    Ledgers,
-    RecordFirst,
-    RunEnded,
-    StatusChange,
-    TimesEnded,
-    ended,
-)
-from rondo.kinds.scheduledjob.dependencies.upstreams import links_of
+from rondo.kinds.scheduledjob.changes import Ended, Ledgers, RecordFirst, RunEnded, StatusChange, TimesEnded, ended
 from rondo.kinds.scheduledjob.history import History, outcome_of
 from rondo.kinds.scheduledjob.reruns import unstarted_reruns, withdrawn
 from rondo.kinds.scheduledjob.retention import repaired_weeks, retained
@@ -39,7 +29,6 @@ from rondo.kinds.scheduledjob.runs.parts import run_of
 from rondo.kinds.scheduledjob.runs.results import own_part
 from rondo.kinds.scheduledjob.snapshot import Snapshot
 from rondo.kinds.scheduledjob.state import JobState
-from rondo.kinds.scheduledjob.steps.follow_pipeline import awaits_its_spec
 from rondo.kinds.scheduledjob.steps.follow_runs import blank_instance
 from rondo.workloads.instances.questions import Inquiry, Topic
 
@@ -62,7 +51,7 @@ class _Reply(NamedTuple):
 
 def answer_request(
     state: JobState, snapshot: Snapshot, inquiry: Inquiry
-) -> Iterator[Ended | Ledgers | Acted | Event | StatusChange | RecordFirst]:
+) -> Iterator[Ended | Ledgers | ActionEntry | Event | StatusChange | RecordFirst]:
     value, status = state.job.metadata.annotations.get(REQUEST_ANNOTATION), state.status
     if not value or echo(value) == status.last_handled_request:
         return
@@ -80,17 +69,15 @@ def answer_request(
                 inquiry.ask(Topic.UPSTREAM, upstream)  # an approval cannot be taken back
             if any(each and each.is_behind for each in snapshot.upstreams.values()) and not request.manual:
                 return  # that upstream's own pass brings another
-            if awaits_its_spec(state.job, snapshot.orders, state.now):
+            if snapshot.awaits_its_spec(state.now):
                 return  # the edit may add to what it waits for
             reply = _out_of_turn(state, snapshot, request, reply) or reply
         answer = _answer(request, reply)
         yield from reply.changes or ()
         if times := reply.times:
             who, why, first, last = request.by, request.note, times[0], times[-1]
-            yield Acted(
-                ActionEntry(
-                    at=state.second, action=request.action, by=who, note=why, first=first, last=last, count=len(times)
-                )
+            yield ActionEntry(
+                at=state.second, action=request.action, by=who, note=why, first=first, last=last, count=len(times)
             )
     if not answer.accepted:
         yield Event(Reason.REQUEST_REFUSED, answer.message, warning=True)
@@ -136,14 +123,7 @@ def _out_of_turn(state: JobState, snapshot: Snapshot, request: Request, approval
     elif approval.times[MAX_APPROVALS:] and (job.spec.depends_on or job.spec.depends_on_previous):
         return _Reply(f"begins a range of more than {MAX_APPROVALS:,} instances, too many to check at once: split it")
     else:
-        links = links_of(
-            job,
-            state.history,
-            snapshot.upstreams,
-            snapshot.cycle,
-            snapshot.continuous,
-            siblings=snapshot.orders.siblings,
-        )
+        links = snapshot.links(state.history)
         lanes = {each.metadata.uid: Lane.of(each) for each in snapshot.backfills}
 
         def lane_of(planned: int) -> Lane:
@@ -267,6 +247,5 @@ def times_in_range(record: History, action: Action, start: int, end: int) -> lis
 def _would_be_forgotten(state: JobState, times: Sequence[int], outcome: Outcome) -> bool:
     marked = state.outcomes.recording(dict.fromkeys(times, outcome))
     repaired = repaired_weeks(state.history, marked, times)
-    return retained(marked, repaired, state.record().settled_before, state.second).codes(times).count(outcome) < len(
-        times
-    )
+    kept = retained(marked, repaired, state.record().settled_before, state.second)
+    return kept.codes(times).count(outcome) < len(times)

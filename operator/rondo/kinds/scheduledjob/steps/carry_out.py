@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from rondo.api.conditions import Finding
+from rondo.api.pool import Claim
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
 from rondo.kinds.scheduledjob.admission.situation import Lane
 from rondo.kinds.scheduledjob.changes import (
-    Claimed,
     Ended,
     HistoryChange,
     RecordFirst,
@@ -30,7 +30,7 @@ from rondo.workloads.instances.questions import Inquiry, Topic
 
 def carry_out(
     state: JobState, gate: Gate, lane: Lane, admission: Admission, inquiry: Inquiry
-) -> Iterator[Ended | HistoryChange | Claimed | Start | RunBegan | RecordFirst | Wake]:
+) -> Iterator[Ended | HistoryChange | Claim | Start | RunBegan | RecordFirst | Wake]:
     backlog, (starts, superseded, _, replaced), overdue, overdue_manual, next_deadline, *_ = admission
     spec, now = state.spec, state.second
     if overdue or overdue_manual:
@@ -60,9 +60,7 @@ def carry_out(
     begun = [run.planned for run in starts if is_starting and run.origin == lane.origin]
     if values := overrides_for(state, lane, [*begun, *(backlog.ended if lane.backfill else ())]):
         yield noted(state, values)
-    yield from (
-        Claimed(claim) for run, claim in admission.pooling.claims.items() if not (is_starting and run in starts)
-    )
+    yield from (claim for run, claim in admission.pooling.claims.items() if not (is_starting and run in starts))
     if admission.pooling.lining_up:
         yield Wake(state.now)
     if superseded or replaced:

@@ -19,7 +19,7 @@ def claim_turns(state: JobState, gate: Gate, lane: Lane, admission: Admission) -
     if lane.backfill is None:
         yield TurnsWanted(times, is_partial=bool(admission.backlog.unjudged))
         return
-    spec, ledger = lane.backfill.spec, next(each for each in state.ledgers if each.origin == lane.origin)
+    spec, ledger = lane.backfill.spec, state.ledger_of(lane.backfill)
     details = Details.or_none(lane.backfill.metadata.annotations.get(DETAILS_ANNOTATION))
     is_rerun = details.action == Deed.RERUN or ledger.progress.total == 1
     for planned, code in zip(times, gate.situation.record.stored(times), strict=True):

@@ -1,12 +1,10 @@
 """Deletes finished Jobs, by the history limits and `ttlSecondsAfterFinished`, once their outcomes are recorded."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from rondo.api.limits import MAX_RUNNING
 from rondo.api.scheduledjob_status import State
-from rondo.history.packing import DamagedHistory
-from rondo.history.record import runs_in
+from rondo.history.record import readable_runs
 from rondo.kinds.scheduledjob.changes import Delete, Wake
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.children import Child, Children, Try
@@ -41,8 +39,7 @@ def clean_up(state: JobState, children: Children) -> Iterator[Delete | Wake]:
 def _ended_well(state: JobState, done: Sequence[Child]) -> set[Try]:
     """To Kubernetes, a Job in which anything has skipped is a failed one."""
     runs = {one.run for one in done if one.succeeded}
-    if state.spec.skip_exit_code and len(runs) < len(done):
-        with suppress(DamagedHistory):
-            well = (each for each in runs_in(state.status.record) if each.state in (State.SUCCEEDED, State.SKIPPED))
-            runs |= {Try(each.planned_time, each.origin, each.try_number) for each in well}
+    if state.spec.skip_exit_code and len(runs) < len(done) and state.status.record:
+        well = (each for each in readable_runs(state.status.record) if each.state in (State.SUCCEEDED, State.SKIPPED))
+        runs |= {Try(each.planned_time, each.origin, each.try_number) for each in well}
     return runs

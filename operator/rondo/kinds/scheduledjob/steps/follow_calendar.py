@@ -1,4 +1,4 @@
-"""Records an edit of the job's Calendar in the history, and reports one that is absent or has run out."""
+"""Records an edit of the job's Calendar in the history."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,11 @@ from rondo.api.conditions import Event, Finding
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import ScheduleEpoch
-from rondo.kinds.scheduledjob.admission.holds.unknown_days import calendar_problem
-from rondo.kinds.scheduledjob.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, TimesEnded, Unready, Wake
+from rondo.kinds.scheduledjob.changes import Forgotten, HistoryChange, Ledgers, RecordFirst, TimesEnded, Unready
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.kinds.scheduledjob.steps.move_marks import move_marks
 from rondo.planning.replanning import KnownCalendar, Replanned, calendar_source, follows, replan, shortened
 from rondo.planning.timeline import Epochs, Timeline, as_written, timeline_for
-from rondo.planning.zoned_schedule import END
 
 
 def follow_calendar(
@@ -47,13 +45,6 @@ def follow_calendar(
         yield Event(Reason.CALENDAR_CHANGED, "the edited Calendar now applies to future planned times")
     yield from replanned.events
     yield RecordFirst()
-
-
-def check_calendar(state: JobState) -> Iterator[Unready | Wake]:
-    if problem := calendar_problem(state.spec, state.record(), state.second):
-        yield Unready(problem)
-    elif state.second < state.timeline.known_before < min(state.lifetime[1], END):
-        yield Wake(state.timeline.known_before)
 
 
 def with_working_days(state: JobState, epochs: Epochs, calendar: KnownCalendar | None) -> Replanned:

@@ -14,7 +14,6 @@ from rondo.kinds.scheduledjob.changes import (
     RunEnded,
     StatusChange,
     Stop,
-    TryFailed,
     Updated,
     Wake,
     ended,
@@ -51,7 +50,7 @@ def _holds_its_time(child: Child) -> bool:
 
 def follow_jobs(
     state: JobState, children: Children, inquiry: Inquiry
-) -> Iterator[RunEnded | TryFailed | Updated | StatusChange | Wake]:
+) -> Iterator[RunEnded | Updated | StatusChange | Wake]:
     successes = []
     for run in state.runs(State.RUNNING, *Trigger):
         instance, child = state.active[run], children.jobs.get(run)
@@ -74,9 +73,7 @@ def _lost(job: str, pods: Sequence[Pod]) -> Finding:
     return Finding(Reason.JOB_LOST, f"Job {job} was deleted before it finished{rest}")
 
 
-def _ending(
-    state: JobState, instance: Instance, child: Child, pods: JobPods, inquiry: Inquiry
-) -> RunEnded | TryFailed | None:
+def _ending(state: JobState, instance: Instance, child: Child, pods: JobPods, inquiry: Inquiry) -> RunEnded | None:
     code, at = state.spec.skip_exit_code, child.finished_at if child.finished else state.second
     if child.deleting and not child.finished:
         return None  # its pods are stopped with it, and how they exit says nothing
@@ -103,7 +100,7 @@ def _ending(
 
 def _progress(
     state: JobState, instance: Instance, child: Child, pods: JobPods, inquiry: Inquiry
-) -> Iterator[RunEnded | TryFailed | Updated | Wake]:
+) -> Iterator[RunEnded | Updated | Wake]:
     timeout = state.spec.pending_timeout_seconds
     cause, _, again_at, was_held, partly_finished_at = look_at(instance, child, pods, timeout, state.now, inquiry)
     if cause and cause.reason == Reason.PENDING_TIMEOUT:
@@ -130,7 +127,7 @@ def _skipped(instance: Instance, code: int | None, at: int) -> RunEnded:
     return ended(_exited(instance, code), State.SKIPPED, why, at)
 
 
-def _failed(state: JobState, instance: Instance, child: Child, why: JobFailure, at: int) -> RunEnded | TryFailed:
+def _failed(state: JobState, instance: Instance, child: Child, why: JobFailure, at: int) -> RunEnded:
     retry = state.spec.retry
     if why.finding.reason == Reason.EVICTED and child.deleting:
         why = JobFailure(_lost(child.name, ()))
@@ -138,7 +135,7 @@ def _failed(state: JobState, instance: Instance, child: Child, why: JobFailure, 
         instance = instance.model_copy(update={"evictions": (instance.evictions or 0) + 1})
     ending = ended(_exited(instance, why.exit_code), State.FAILED, why.finding, at)
     due = next_try_time(retry, ending.instance) if state.is_wanted(instance) else None
-    return ending if due is None else TryFailed(ending.instance.model_copy(update={"next_try_time": due}))
+    return ending if due is None else RunEnded(ending.instance.model_copy(update={"next_try_time": due}))
 
 
 def release_jobs(state: JobState, children: Children) -> Iterator[Stop | Expire | Released | Updated | RecordFirst]:

@@ -13,7 +13,6 @@ from rondo.history.outcomes import Outcome
 from rondo.history.record import ActionEntry
 from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
 from rondo.kinds.scheduledjob.changes import (
-    Acted,
     Ended,
     Ledgers,
     RecordFirst,
@@ -90,7 +89,9 @@ def withdraw_from_manual_runs(state: JobState, orders: PipelineOrders) -> Iterat
             yield from (RunEnded(dropped(instance, why, state.second)), RecordFirst())
 
 
-def join_manual_runs(state: JobState, orders: PipelineOrders) -> Iterator[Updated | RunEnded | Acted | RecordFirst]:
+def join_manual_runs(
+    state: JobState, orders: PipelineOrders
+) -> Iterator[Updated | RunEnded | ActionEntry | RecordFirst]:
     siblings, task, taken = orders.siblings, state.spec.task, [each.parameters for each in state.active.values()]
     if not (siblings and task):
         return
@@ -117,7 +118,7 @@ def join_manual_runs(state: JobState, orders: PipelineOrders) -> Iterator[Update
         if has_room and orders.lets_start(task.name, instance) and Try.of(instance) not in state.active:
             taken.append(declared)
             yield Updated(instance.model_copy(update={"parameters": declared or None}))
-            yield from (Acted(_action(run, part.round, state.second)), RecordFirst())
+            yield from (_action(run, part.round, state.second), RecordFirst())
 
 
 def blank_instance(run: Run, round_: int | None) -> Instance:

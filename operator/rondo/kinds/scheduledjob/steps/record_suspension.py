@@ -6,11 +6,11 @@ from rondo.api.names import SUSPEND_DETAILS_ANNOTATION, digest
 from rondo.api.parameters import Deed, Details
 from rondo.api.scheduledjob_status import StoredRecord
 from rondo.history.record import ActionEntry
-from rondo.kinds.scheduledjob.changes import Acted, StatusChange
+from rondo.kinds.scheduledjob.changes import StatusChange
 from rondo.kinds.scheduledjob.state import JobState
 
 
-def record_suspension(state: JobState) -> Iterator[StatusChange | Acted]:
+def record_suspension(state: JobState) -> Iterator[StatusChange | ActionEntry]:
     job, record = state.job, state.status.record or StoredRecord()
     text = job.metadata.annotations.get(SUSPEND_DETAILS_ANNOTATION)
     mark, has_changed = digest(text) if text else None, bool(record.suspended) != job.spec.suspend
@@ -22,4 +22,4 @@ def record_suspension(state: JobState) -> Iterator[StatusChange | Acted]:
     if has_changed and job.status.history and job.status.observed_generation != job.metadata.generation:
         details = Details.or_none(text if mark != record.last_suspend_id else None)
         action = Deed.SUSPEND if job.spec.suspend else Deed.RESUME
-        yield Acted(ActionEntry(at=state.second, action=action, by=details.by, note=details.note))
+        yield ActionEntry(at=state.second, action=action, by=details.by, note=details.note)

@@ -42,6 +42,6 @@ def _judged(state: JobState, gate: Gate, lane: Lane, backlog: Sorted) -> tuple[l
         return [], []
     if lane.backfill:
         # The Gate does not judge a Backfill that can start nothing.
-        ledger = next(each for each in state.ledgers if each.origin == lane.origin)
+        ledger = state.ledger_of(lane.backfill)
         backlog = gate.backlog(lane).sort(stretches(ledger.due(state.second)[:_KEPT_TIMES]))
     return list(backlog.ready), list(backlog.waiting)

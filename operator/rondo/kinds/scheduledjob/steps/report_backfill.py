@@ -13,10 +13,10 @@ from rondo.kinds.scheduledjob.changes import Ledgers, Wake
 from rondo.kinds.scheduledjob.state import JobState
 
 
-def report_backfill(
-    state: JobState, gate: Gate, lane: Lane, admission: Admission, index: int
-) -> Iterator[Ledgers | Wake]:
-    ledger, (ready, waiting, *_) = state.ledgers[index], admission.backlog
+def report_backfill(state: JobState, gate: Gate, lane: Lane, admission: Admission) -> Iterator[Ledgers | Wake]:
+    if lane.backfill is None:
+        return
+    ledger, (ready, waiting, *_) = state.ledger_of(lane.backfill), admission.backlog
     mine = [instance for run, instance in state.active.items() if run.origin == ledger.origin]
     stuck = next((one for one in mine if one.finished_at is None and one.reason != Reason.STARTED), None)
     upcoming = ledger.pending[(place := bisect_right(ledger.pending, state.second)) : place + 1]
@@ -25,7 +25,7 @@ def report_backfill(
     wait = blocker = None
     if stuck:
         wait = Finding(stuck.reason, f"{format_instant(stuck.planned_time)}: {stuck.reason}: {stuck.message}")
-    if not ledger.pending or not lane.backfill or lane.backfill.spec.suspend:
+    if not ledger.pending or lane.backfill.spec.suspend:
         pass
     elif sum(one.state != State.QUEUED for one in mine) < lane.backfill.spec.max_concurrent and (
         hold := _hold(gate, lane, admission)

@@ -6,7 +6,7 @@ from rondo.api.scheduledjob import ConcurrencyPolicy
 from rondo.api.scheduledjob_status import Blocker, Instance, State, Trigger
 from rondo.history.packing import pack_times
 from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
-from rondo.kinds.scheduledjob.admission.situation import LIVE, MANUAL
+from rondo.kinds.scheduledjob.admission.situation import MANUAL, Lane
 from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Updated, with_finding
 from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.state import JobState
@@ -19,10 +19,10 @@ _TOLD_BLOCKED = 100
 
 
 def report_backlog(
-    state: JobState, gate: Gate, admission: Admission
+    state: JobState, gate: Gate, lane: Lane, admission: Admission
 ) -> Iterator[StatusChange | HistoryChange | Updated]:
     (ready, waiting, _, unjudged), ruling, *_ = admission
-    links, backlog = gate.situation.links, gate.backlog(LIVE)
+    links, backlog = gate.situation.links, gate.backlog(lane)
     manual = state.runs(State.QUEUED, Trigger.MANUAL)
     for run in (run for run in manual if run.try_number == 1):
         yield Updated(with_finding(state.active[run], gate.turn(MANUAL, run, admission)))
@@ -37,7 +37,7 @@ def report_backlog(
     for planned in sorted([*untried[:_SHOWN], *queued[:_SHOWN]])[:_SHOWN]:
         if planned in queued[:_SHOWN]:
             blank = Instance(planned_time=planned, state=State.WAITING if unmarked else State.QUEUED, reason="")
-            shown.append(with_finding(blank, gate.turn(LIVE, Try(planned), admission)))
+            shown.append(with_finding(blank, gate.turn(lane, Try(planned), admission)))
         elif links.hold:
             shown.append(with_finding(Instance(planned_time=planned, state=State.WAITING, reason=""), links.hold))
         elif verdict := backlog.explain(planned):
@@ -60,7 +60,7 @@ def report_backlog(
         yield from [] if through is None else [HistoryChange(seen_through=None)]
     elif not (state.spec.suspend or links.updating):
         # One that has waited for its dependencies was not missed, even if the policy has yet to weigh the rest.
-        is_unweighed = unjudged or ruling.superseded or gate.hold(LIVE)
+        is_unweighed = unjudged or ruling.superseded or gate.hold(lane)
         if seen := waiting[-1:] if is_unweighed else [*waiting[-1:], *ready[-1:], *admission.backlog.ended]:
             yield HistoryChange(seen_through=max(*seen, through or seen[0]))
 

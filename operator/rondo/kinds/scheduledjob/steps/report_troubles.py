@@ -91,7 +91,7 @@ def _recent_failures(state: JobState) -> tuple[FailureRange, ...]:
     ]
     current = [
         each
-        for each in (*(state.history.recent_failures or ()), *state.failures, *news)
+        for each in (*(state.history.recent_failures or ()), *news)
         if each.at + FAILURE_SECONDS > state.now and any(True for _ in _failures_in(state.outcomes, each))
     ]
     return _merged(sorted(current, key=lambda each: each.first))

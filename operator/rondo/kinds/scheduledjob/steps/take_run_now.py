@@ -13,7 +13,7 @@ from rondo.api.run import ATTEMPT_LENGTH
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.record import ActionEntry
 from rondo.kinds.requests import handled_details, run_now_details
-from rondo.kinds.scheduledjob.changes import Acted, RecordFirst, RunEnded, StatusChange, Updated, ended
+from rondo.kinds.scheduledjob.changes import RecordFirst, RunEnded, StatusChange, Updated, ended
 from rondo.kinds.scheduledjob.state import JobState
 
 
@@ -22,7 +22,7 @@ def run_now_prefix(value: str) -> str:
     return digest(value, length=ATTEMPT_LENGTH)
 
 
-def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event | StatusChange | RecordFirst]:
+def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | ActionEntry | Event | StatusChange | RecordFirst]:
     value = state.job.metadata.annotations.get(RUN_NOW_ANNOTATION)
     if not value or echo(value) == state.status.last_handled_run_now:
         return
@@ -48,7 +48,7 @@ def take_run_now(state: JobState) -> Iterator[Updated | RunEnded | Acted | Event
     else:
         planned, by, note = instance.planned_time, details.by, details.note
         yield Updated(instance)
-        yield Acted(ActionEntry(at=now, action=Deed.RUN_NOW, by=by, note=note, first=planned, last=planned))
+        yield ActionEntry(at=now, action=Deed.RUN_NOW, by=by, note=note, first=planned, last=planned)
     yield StatusChange(
         last_handled_run_now=echo(value),
         last_handled_details=handled_details(state.job.metadata.annotations, state.status),
