@@ -1,11 +1,14 @@
 """Turns a Pipeline in a file into the ScheduledJobs that the operator would write, so that they are judged alike."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import partial
 
-from rondo.api.base import ObjectMeta
+from rondo.api.base import Json, ObjectMeta
+from rondo.api.limits import MAX_NAME_LENGTH
 from rondo.api.names import Key
-from rondo.api.pipeline import Pipeline, PipelineSpec, Task
+from rondo.api.pipeline import Pipeline, PipelineSpec, Task, job_name
+from rondo.api.resources import PIPELINES
 from rondo.errors import Flaw
 from rondo.kinds.pipeline.checks import field_in, mistakes, path_of
 from rondo.kinds.pipeline.expansion import expand
@@ -41,6 +44,35 @@ def with_task_name(manifest: Manifest, flaw: Flaw) -> Flaw:
             case {"name": str(name)} if name:
                 return flaw._replace(field=path_of(name) + flaw.field[place.end() :])
     return flaw
+
+
+def shortened_upstreams(manifest: Manifest, manifests: Iterable[Manifest]) -> Iterator[Flaw]:
+    """For one that the schema refuses: nobody can work out the digest in the name of a task's job by hand."""
+    named = (
+        entry
+        for owner in (_spec(manifest), *_entries(_spec(manifest), "tasks"))
+        for entry in _entries(owner, "dependsOn")
+    )
+    if too_long := {name for entry in named if len(name := entry["name"]) > MAX_NAME_LENGTH}:
+        for other in (each for each in manifests if each.kind == PIPELINES.kind):
+            pipeline = str(other.metadata.get("name"))
+            for task in (entry["name"] for entry in _entries(_spec(other), "tasks")):
+                if f"{pipeline}-{task}" in too_long:
+                    message = (
+                        f"the job of task {task} has a shortened name: in dependsOn, write {job_name(pipeline, task)}"
+                    )
+                    yield Flaw("", message, warning=True)
+
+
+def _spec(manifest: Manifest) -> object:
+    return manifest.body.get("spec")
+
+
+def _entries(owner: object, field: str) -> list[Json]:
+    """Those with a name, of a list that has not been checked."""
+    entries = owner.get(field) if isinstance(owner, dict) else None
+    found = entries if isinstance(entries, list) else ()
+    return [each for each in found if isinstance(each, dict) and isinstance(each.get("name"), str)]
 
 
 def _as_written(manifest: Manifest, pipeline: Pipeline, task: Task, flaw: Flaw) -> Problem:

@@ -26,7 +26,7 @@ from rondo.kinds.scheduledjob.dependencies.upstreams import upstream_key
 from rondo.kinds.scheduledjob.spec_checks import catch_up_problem
 from rondo.kinds.scheduledjob.state import epoch_of, first_schedules
 from rondo.manifests.admission import admission_flaws, name_of
-from rondo.manifests.pipelines import expand_manifest, pipeline_in, with_task_name
+from rondo.manifests.pipelines import expand_manifest, pipeline_in, shortened_upstreams, with_task_name
 from rondo.manifests.read import Manifest, Problem
 from rondo.manifests.run_checks import job_flaws, pool_flaws
 from rondo.manifests.runs import absent_pipeline, run_flaws
@@ -73,7 +73,8 @@ def validate(
     backfills: list[tuple[Manifest, Key, BackfillSpec]] = []
     runs: list[Manifest] = []
     calendars: dict[Key, KnownCalendar] = {}
-    pending = deque(manifests)
+    given = list(manifests)
+    pending = deque(given)
     while pending:
         manifest = pending.popleft()
         flaws = [Flaw("", warning, warning=True) for warning in manifest.warnings] + list(_type_flaws(manifest))
@@ -93,6 +94,7 @@ def validate(
             flaws.append(Flaw("metadata.name", f"defined differently at {first.source}: remove or rename one"))
         elif refusals := admission_flaws(KINDS[manifest.kind], manifest.body):
             flaws += (with_task_name(manifest, flaw) for flaw in refusals)
+            flaws += shortened_upstreams(manifest, given)
         elif manifest.kind == BACKFILLS.kind:
             backfills.append((manifest, key, BackfillSpec.model_validate(manifest.body["spec"])))
         elif manifest.kind == PIPELINES.kind:

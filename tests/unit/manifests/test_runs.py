@@ -1,5 +1,6 @@
 import pytest
 
+from rondo.api.pipeline import job_name
 from rondo.manifests.validate import validate
 from tests.unit.kinds.pipeline.support import task
 from tests.unit.manifests.builders import job, manifest, parsed
@@ -72,3 +73,10 @@ def test_what_is_sound_gets_no_remark(bodies):
 
 def test_a_run_may_come_without_its_pipeline_in_partial_input():
     assert validate(parsed(run()), partial=True).problems == []
+
+
+def test_a_dependency_on_a_long_name_is_told_the_shortened_one():
+    long, upstream = "t" * 60, [{"name": f"sales-{'t' * 60}"}]
+    for bodies in [sales(task(long), task("b", dependsOn=upstream))], [job(dependsOn=upstream), sales(task(long))]:
+        _, hint = validate(parsed(*bodies)).problems
+        assert hint.flaw.message.endswith(f"in dependsOn, write {job_name('sales', long)}")

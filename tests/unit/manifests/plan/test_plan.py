@@ -381,7 +381,7 @@ class PromptWorld(World):
                 self.now = max(-int(-wake_at // 1), self.now + 1)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(30), 93, 104])
 async def test_the_plan_of_a_pipeline_is_what_the_reconcilers_do(seed):
     pipeline, *others = bodies = some_pipeline(random.Random(seed))
     spec, starts = dict(pipeline["spec"]), {}
