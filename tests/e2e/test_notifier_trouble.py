@@ -1,10 +1,14 @@
 """One notice for one piece of trouble, of every sort, with real pods."""
 
+import json
+
 from tests.e2e.cli_support import Rondo
 from tests.e2e.support import container, eventually, pod_template, scheduled_job
+from tests.e2e.support.pipelines import manual_run
 
 DAY = {"catchUp": True, "startAt": "2026-03-01T00:00:00Z", "endAt": "2026-03-02T00:00:00Z"}
 LATER = {"startAt": "2099-01-01T00:00:00Z"}
+NEVER = LATER | {"endAt": "2099-01-02T00:00:00Z"}
 
 
 def manifest(kind, name, **spec):
@@ -72,7 +76,7 @@ def test_a_waiting_failure_outlives_a_rename_and_a_deletion(kube, volume):
     eventually(lambda: sorted(volume.lines()), equals=["Failed doomed", "Failed p-old"])
     assert "its log" in rondo(offered(volume, "Failed-doomed", "To read its output"))
 
-    rondo(offered(volume, "Failed-p-old", "To run it again"))
+    rondo(offered(volume, "Failed-p-old", "To finish its run"))
     rondo(offered(volume, "Failed-doomed", "To run it again"))
     eventually(lambda: kube.status("notifier", "on-call")["waitingCount"], equals=2)
     kube.apply(pipeline("p", {"name": "new", "historyFrom": "old"}, script=script))
@@ -82,3 +86,45 @@ def test_a_waiting_failure_outlives_a_rename_and_a_deletion(kube, volume):
     kube.patch("notifier", "on-call", {"spec": {"groupSeconds": 0}})
     eventually(lambda: volume.lines()[2:], equals=["Failed doomed", "Failed p-new"])
     assert kube.status("notifier", "on-call")["waitingCount"] == 0
+
+
+def test_a_failed_run_is_told_once_and_its_notice_finishes_it(kube, volume):
+    rondo, script = Rondo(kube), "[ $RONDO_TASK != b ] || [ $MODE = good ] || [ -e /shared/mended ]"
+    chain, modes = ({"name": "a"}, {"name": "b", "after": ["a"]}), [{"name": "MODE", "default": "bad"}]
+    start_notifier(kube, volume, groupSeconds=0)
+    kube.apply(
+        manual_run("lost", "absent"),
+        pipeline("daily", *chain, script=script, volume=volume, parameters=modes),
+        pipeline("asked", *chain, script=script, volume=volume, parameters=modes, **NEVER),
+        manual_run("ticket", "asked"),
+        pipeline("strict", {"name": "a"}, **NEVER),
+        manual_run("typo", "strict", parameters={"MOOD": "1"}),
+        pipeline("cut", {"name": "a", "external": True}, {"name": "b", "after": ["a"]}, **NEVER),
+        manual_run("refused", "cut"),
+        pipeline("slow", {"name": "a"}, {"name": "b"}, script="[ -e /shared/mended ] || sleep 3600", volume=volume),
+    )
+    eventually(lambda: kube.status("run", "refused")["reason"], equals="AwaitingMark")
+    refusal = {
+        "id": "no",
+        "action": "MarkFailed",
+        "manual": True,
+        "plannedTime": kube.status("run", "refused")["plannedTime"],
+    }
+    kube.annotate("sj", "cut-a", "rondo.dev/request", json.dumps(refusal))
+    eventually(lambda: kube.jobs("slow-a") and kube.jobs("slow-b"))
+    kube.patch("rp", "slow", {"spec": {"runTimeoutSeconds": 1}})
+    told = ["Failed asked-b", "Failed cut", "Failed daily-b", "Failed slow", "Failed strict"]
+    eventually(lambda: set(told) <= set(volume.lines()))
+    assert "MOOD" in volume.lines("Failed-strict")[0]
+
+    kube.apply(manual_run("another", "asked", parameters={"MODE": "good"}))
+    eventually(lambda: kube.status("run", "another")["phase"], equals="Succeeded")
+    told.append("Unhealthy lost")
+    eventually(lambda: sorted(volume.lines()), equals=told, timeout=120)
+
+    volume.write("mended")
+    kube.patch("rp", "slow", {"spec": {"runTimeoutSeconds": None}})
+    for name in (mended := ("asked-b", "daily-b", "slow")):
+        rondo(offered(volume, f"Failed-{name}", "To finish its run"))
+    eventually(lambda: sorted(volume.lines()[len(told) :]), equals=[f"Recovered {name}" for name in mended])
+    assert kube.status("run", "ticket")["phase"] == "Succeeded"

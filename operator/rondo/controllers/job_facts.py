@@ -9,7 +9,8 @@ from rondo.api.names import Key
 from rondo.api.resources import NOTIFIERS, RUNS, SCHEDULED_JOBS
 from rondo.api.schema.crds import KINDS
 from rondo.controllers.context import Change, Context, Item
-from rondo.kinds.notifier.facts import Facts, facts_of, fingerprint
+from rondo.kinds.notifier.facts import Facts, facts_of, fingerprint, id_of
+from rondo.kinds.notifier.run_facts import is_worth_knowing
 
 # A full record takes 2 ms to read, and the Lease is renewed in the same event loop as every Notifier.
 _BATCH = 5
@@ -41,7 +42,7 @@ class JobFacts:
     def object_changed(self, change: Change) -> Set[Key]:
         """The Notifiers that should look."""
         namespace, item = self._namespaces.get(change.key.namespace), Item(change.resource, change.key)
-        if namespace is None or change.resource == RUNS:
+        if namespace is None:
             return set()
         if change.body is None:
             namespace.fingerprints.pop(item, None)
@@ -59,18 +60,14 @@ class JobFacts:
         """Lets other passes in between batches: after a restart there may be thousands of records to unpack."""
         namespace, cache = self._namespaces.get(name, _Namespace()), self._context.cache
         if not namespace.is_listed:
-            items = (
-                Item(kind.resource, key)
-                for kind in KINDS.values()
-                if kind.resource != RUNS
-                for key in cache.keys(kind.resource)
-            )
+            items = (Item(kind.resource, key) for kind in KINDS.values() for key in cache.keys(kind.resource))
             namespace.stale |= dict.fromkeys(item for item in items if item.key.namespace == name)
             namespace.is_listed = True
         while namespace.stale:
             for item in list(islice(namespace.stale, _BATCH)):
                 self._store(namespace, item, body := cache.get(*item))
-                if body:
+                namespace.fingerprints.pop(item, None)
+                if body and item in namespace.facts:
                     namespace.fingerprints[item] = fingerprint(body)
                 del namespace.stale[item]
             if namespace.stale:
@@ -86,5 +83,6 @@ class JobFacts:
         if old := namespace.facts.pop(item, None):
             namespace.gone[old.id] = self._context.now(), old.gone()
         if body:
-            facts = namespace.facts[item] = facts_of(item.resource, body, find_job)
-            namespace.gone.pop(facts.id, None)
+            namespace.gone.pop(id_of(body["metadata"]["uid"]), None)
+            if item.resource != RUNS or is_worth_knowing(body):
+                namespace.facts[item] = facts_of(item.resource, body, find_job)

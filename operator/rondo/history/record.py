@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import Field, ValidationError
 
 from rondo.api.base import Model, StoredInstant
+from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State, StoredRecord, Tally, Trigger
 from rondo.history.packing import DamagedHistory, pack, unpack
 
@@ -32,6 +33,11 @@ class RecordedTry(Model):
     exit_code: int | None = None
     retried: bool = False  # another try was to follow, so this one is no outcome
     parameters: dict[str, str] | None = None  # a value that had to make room is "..."
+
+    @property
+    def is_tallied(self) -> bool:
+        """Whether it is news of its own. A run's timeout is one piece of news, however many tasks it stops."""
+        return self.state in (State.FAILED, State.SUCCEEDED) and not self.retried and self.reason != Reason.RUN_TIMEOUT
 
 
 class ActionEntry(Model):
@@ -64,7 +70,7 @@ def readable_runs(record: StoredRecord) -> list[RecordedTry]:
 
 def with_run(record: StoredRecord, run: RecordedTry) -> StoredRecord:
     changes: dict[str, object] = {"runs": _before(run, record.runs, KEPT_RUNS), "run_count": run.number}
-    if run.state in (State.FAILED, State.SUCCEEDED) and not run.retried:
+    if run.is_tallied:
         old = record.failed if run.state == State.FAILED else record.succeeded
         count, first_at, last_at = (old.count, old.first_at, old.last_at) if old else (0, run.finished_at, 0)
         changes[run.state.lower()] = Tally(count=count + 1, first_at=first_at, last_at=max(last_at, run.finished_at))

@@ -9,6 +9,7 @@ from tests.e2e.support.waiting import eventually
 _WORKLOADS = (
     "notifiers",
     "pipelines",
+    "runs",
     "backfills",
     "scheduledjobs",
     "continuousjobs",

@@ -7,7 +7,7 @@ from rondo.api.base import Json
 from rondo.api.conditions import HEALTHY, READY, STALLED
 from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, CALENDARS, PIPELINES, POOLS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import BACKFILLS, CALENDARS, PIPELINES, POOLS, RUNS, SCHEDULED_JOBS, Resource
 from rondo.api.scheduledjob_status import Blocker, ScheduledJobStatus
 from rondo.history.outcomes import Outcome, Outcomes
 from rondo.history.record import runs_in
@@ -40,6 +40,8 @@ def cause_of(resource: Resource, body: Json, find_job: FindJob) -> Cause | None:
     """None if the trouble is the object's own. Raises ValueError if a status cannot be read."""
     if any(each["type"] == STALLED for each in body["status"]["conditions"]) and resource != BACKFILLS:
         return None
+    if resource == RUNS:
+        return Cause(PIPELINES.kind, body["spec"]["pipeline"])
     reader = {SCHEDULED_JOBS: _of_job, BACKFILLS: _of_backfill, PIPELINES: _of_pipeline}.get(resource)
     return reader(body, find_job) if reader else None
 

@@ -12,7 +12,7 @@ import orjson
 from rondo.api.base import Condition, Json, ObjectMeta, parse_instant
 from rondo.api.conditions import HEALTHY, READY, STALLED, find_condition, holds
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, NOTIFIERS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import BACKFILLS, NOTIFIERS, PIPELINES, RUNS, SCHEDULED_JOBS, Resource
 from rondo.api.scheduledjob_status import (
     LATE,
     CopiedRecord,
@@ -28,6 +28,7 @@ from rondo.history.packing import unpack_times
 from rondo.history.record import RecordedTry, runs_in, without_long_values
 from rondo.kinds.notifier.causes import Cause, FindJob, cause_of
 from rondo.kinds.notifier.cursors import ID_BYTES
+from rondo.kinds.notifier.run_facts import RunFacts, run_facts
 from rondo.kinds.scheduledjob.health import blockage
 
 # One copy for every healthy object.
@@ -92,6 +93,8 @@ class Facts(NamedTuple):
     late_through: int | None = None  # the newest planned time that has been late
     due_after_seconds: int = 0
     awaited: DueMarks = _NONE_AWAITED
+    run: RunFacts | None = None  # of a Run
+    failed_run: RunFacts | None = None  # that of the last failure of a task or a Pipeline, if it is kept
 
     def gone(self) -> "Facts":
         """What has happened to it is still to be told, but it is in no trouble any more."""
@@ -103,7 +106,7 @@ def fingerprint(body: Json) -> int:
     metadata, status = body["metadata"], body.get("status") or {}
     parts = (
         *(metadata.get(field) for field in ("uid", "generation", "labels")),
-        *(status.get(field) for field in ("conditions", "blocked", "recent", "awaitedMarks")),
+        *(status.get(field) for field in ("conditions", "blocked", "recent", "awaitedMarks", "counts")),
         (status.get("record") or {}).get("runCount"),
         (status.get("history") or {}).get("lateThrough"),
     )
@@ -129,6 +132,13 @@ def facts_of(resource: Resource, body: Json, find_job: FindJob) -> Facts:
             facts = _with_runs(facts, status)._replace(
                 awaited=_awaited(status), replaces=body["spec"].get("historyFrom")
             )
+        elif resource == RUNS:
+            run = run_facts(body)
+            facts = facts._replace(run=run, is_unhealthy=facts.is_unhealthy and run.failure is None)
+        elif resource == PIPELINES and facts.healthy:
+            is_about_a_run = facts.healthy.reason in (Reason.FAILED, Reason.LATE) and "failedRun" in stored
+            is_well = facts.healthy.status == "True"
+            facts = facts._replace(is_unhealthy=facts.is_unhealthy and not is_about_a_run, repaired=is_well)
         if facts.is_unhealthy:
             facts = facts._replace(cause=cause_of(resource, body, find_job))
     return facts
@@ -186,7 +196,7 @@ def _awaited(status: ScheduledJobStatus) -> DueMarks:
 def _with_runs(facts: Facts, status: ScheduledJobStatus) -> Facts:
     record = status.record or StoredRecord()
     runs = runs_in(record)
-    outcomes = [run for run in runs if not run.retried]
+    outcomes = [run for run in runs if run.is_tallied]
     failed, succeeded = ([run for run in outcomes if run.state == state] for state in (State.FAILED, State.SUCCEEDED))
     failures, successes = _runs(failed, record.failed), _runs(succeeded, record.succeeded)
     return facts._replace(

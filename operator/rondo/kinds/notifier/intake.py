@@ -3,12 +3,14 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
+from rondo.api.names import PIPELINE_LABEL
 from rondo.api.notifier import MAX_TRACKED_JOBS, Notifier
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import CopiedRecord
 from rondo.api.selectors import Selector
 from rondo.kinds.notifier.cursors import Cursor, pack_cursors
 from rondo.kinds.notifier.facts import Facts, id_of
+from rondo.kinds.notifier.failed_runs import with_their_runs
 from rondo.kinds.notifier.news import handed_over, is_quiet, taken_in, with_trouble
 from rondo.kinds.notifier.roots import Speakers, Suspects, speakers
 from rondo.kinds.notifier.since import Since
@@ -30,7 +32,7 @@ class TakenNews(NamedTuple):
 def take_in(
     notifier: Notifier, objects: Sequence[Facts], known: Mapping[str, Cursor], since: Since, was: Suspects, now: float
 ) -> TakenNews:
-    selected = _selected(notifier, objects)
+    selected = with_their_runs(_selected(notifier, objects), objects)
     present = {each.id for each in objects}
     lost = [_unheard_of(notifier, id_) for id_ in known if id_ not in present]
     # An object that leaves the selection keeps its cursor, or on its return it would be told of again.
@@ -67,13 +69,20 @@ def _selected(notifier: Notifier, objects: Sequence[Facts]) -> list[Facts]:
     others = [each for each in objects if (each.kind, each.name) != itself]
     if selector == Selector():
         return others
-    own = [each for each in others if not each.job and selector.matches(each.labels)]
+    own = [each for each in others if not each.job and any(map(selector.matches, _label_sets(each)))]
     jobs = {each.name for each in own if each.kind == SCHEDULED_JOBS.kind}
     existing = {each.name for each in others if each.kind == SCHEDULED_JOBS.kind}
     backfills = (each for each in others if each.job)
     return own + [
         each for each in backfills if (each.job in jobs if each.job in existing else selector.matches(each.labels))
     ]
+
+
+def _label_sets(subject: Facts) -> list[Mapping[str, str]]:
+    """A Pipeline tells of its runs, so whoever selects its tasks selects it too."""
+    if subject.kind != PIPELINES.kind:
+        return [subject.labels]
+    return [subject.labels, {**subject.labels, PIPELINE_LABEL: subject.name}]
 
 
 def _unheard_of(notifier: Notifier, id_: str) -> Facts:

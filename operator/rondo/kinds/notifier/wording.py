@@ -9,11 +9,12 @@ from rondo.api.conditions import clip
 from rondo.api.names import PIPELINE_LABEL, Key, digest
 from rondo.api.notifier import TEST, Occasion, OutgoingNotice
 from rondo.api.reasons import Reason
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import Trigger
 from rondo.errors import count
 from rondo.history.record import RecordedTry, same_values
 from rondo.kinds.notifier.facts import Facts, Runs
+from rondo.kinds.notifier.run_facts import RunFacts
 
 _ID_LENGTH = 20
 _CAUSE_BYTES = 400
@@ -128,12 +129,16 @@ def _story(occasion: Occasion, job: Facts, namespace: str) -> _Story:
 
     trouble = job.healthy if job.healthy and job.healthy.status == "False" else None
     match occasion:
+        case Occasion.FAILED if job.kind == PIPELINES.kind:
+            return _about_a_run(job.failed_run, Key(namespace, job.name))
         case Occasion.FAILED if (run := job.failures.last) and run.reason == Reason.MARKED_FAILED:
             text = f"{_which(run)} was marked failed. To see by whom and why: {command('history')}"
             return _Story(text, run.reason, run.planned_time)
         case Occasion.FAILED if run := job.failures.last:
             when, is_manual = format_instant(run.planned_time), run.trigger == Trigger.MANUAL
             text = f"{_failure(run)}\nTo read its output: {command('logs', when)}\n"
+            if job.failed_run:
+                return _Story(text + _cure(job.failed_run, namespace), run.reason, run.planned_time, run.exit_code)
             values = same_values(run.parameters or {})
             again = command("run-now", *values) if is_manual else command("rerun", when)
             if is_manual and (pipeline := job.labels.get(PIPELINE_LABEL)):
@@ -166,6 +171,24 @@ def _story(occasion: Occasion, job: Facts, namespace: str) -> _Story:
             if trouble:
                 return _Story(f"it has improved, but this still needs attention: {clip(trouble.message)}")
             return _Story("it has recovered from the trouble that was last reported.")
+
+
+def _about_a_run(run: RunFacts | None, pipeline: Key) -> _Story:
+    if run is None or run.failure is None:
+        why = rondo("", "why", pipeline, kind="pipeline/").line
+        return _Story(f"a run failed, and has been dealt with since. To see how it stands: {why}")
+    text = f"Run {run.name} of {format_instant(run.planned_time)} failed: {clip(run.failure.message, _CAUSE_BYTES)}"
+    if run.failure.reason != Reason.INVALID_PARAMETERS:
+        text += f"\n{_cure(run, pipeline.namespace)}"
+    return _Story(text, run.failure.reason, run.planned_time)
+
+
+def _cure(run: RunFacts, namespace: str) -> str:
+    if run.is_settled:
+        return f"Run {run.name} has been repaired, cancelled or deleted since."
+    return (
+        "To finish its run: " + rondo("", "rerun", Key(namespace, run.name), "--reprocess", "Failed", kind="run/").line
+    )
 
 
 def _which(run: RecordedTry) -> str:

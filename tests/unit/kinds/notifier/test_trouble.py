@@ -7,6 +7,7 @@ import pytest
 from rondo.api.base import format_instant
 from rondo.api.names import NOTIFIER_LABEL, REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
 from rondo.api.resources import BACKFILLS, CALENDARS, JOBS, NOTIFIERS, PIPELINES, POOLS, SCHEDULED_JOBS
+from rondo.api.run import run_name
 from tests.unit.kinds.notifier.world import variables
 from tests.unit.kinds.pipeline.support import World, manifest, task
 from tests.unit.kinds.scheduledjob.support import TEMPLATE, at
@@ -253,7 +254,8 @@ async def test_a_failure_that_waits_while_its_task_is_renamed_is_told_once(write
     await team.finish("a", failed=True)
     await team.until("03:01")
     assert (await team.titles(), team.notices[1]["count"]) == (["p-a failed", "p-new failed"], 1)
-    assert f"rondo rerun sj/p-new {format_instant(at('02:00'))}" in team.notices[1]["message"]
+    assert f"rondo logs sj/p-new {format_instant(at('02:00'))}" in team.notices[1]["message"]
+    assert f"rondo rerun run/{run_name('p', at('02:00'))} --reprocess Failed" in team.notices[1]["message"]
 
 
 @pytest.mark.parametrize("is_down", [False, True])
