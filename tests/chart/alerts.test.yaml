@@ -94,3 +94,9 @@
     rondo_notifier_deliveries_total{job="system/rondo", namespace="team", name="report", result="Succeeded"}: 0+1x28
   alerts:
     RondoNoticeNotDelivered: {quiet: [2, 20], firing: [3, 15]}
+- name: a run stays failed through a takeover, until it is repaired
+  series:
+    rondo_pipeline_unhealthy_runs{job="system/rondo", namespace="team", name="report", pod="a"}: 0 1 0 1x2 stale
+    rondo_pipeline_unhealthy_runs{job="system/rondo", namespace="team", name="report", pod="b"}: _x6 1x3 0x5
+  alerts:
+    RondoRunFailed: {quiet: [1, 4, 10], firing: [5, 6, 9]}

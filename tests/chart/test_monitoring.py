@@ -8,7 +8,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from rondo.api.names import Key
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, POOLS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, POOLS, RUNS, SCHEDULED_JOBS
 from rondo.controllers.context import Change
 from rondo.kube.errors import ApiError
 from rondo.runtime.metrics import Metrics
@@ -30,10 +30,13 @@ def exposition():
     metrics = Metrics(SimpleNamespace(depth=0), SimpleNamespace(leading=True))
     status = {"conditions": [{"type": type_, "status": "True"} for type_ in ("Ready", "Healthy")]}
     status |= dict.fromkeys(["oldestWaitingTime", "lastSuccessfulTime"], "2026-01-01T00:00:00Z")
-    for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, NOTIFIERS, POOLS):
+    for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, NOTIFIERS, POOLS, PIPELINES):
         metrics.changed(
             Change(resource, Key("a", "b"), {"spec": {"dueAfterSeconds": 1, "slots": 1}, "status": status}, None, False)
         )
+    ended = {"phase": "Failed", "startedAt": "2026-01-01T00:00:00Z", "finishedAt": "2026-01-01T00:01:00Z"}
+    for status in ({}, ended):
+        metrics.changed(Change(RUNS, Key("a", "run"), {"spec": {"pipeline": "b"}, "status": status}, None, False))
     metrics.pass_failed(SCHEDULED_JOBS, Key("a", "b"), "InternalError")
     metrics.fenced(SimpleNamespace(holds=True, starts_in_two_steps=lambda: False))
     metrics.api_error(ApiError(500, ""))

@@ -30,6 +30,8 @@ def test_metrics_tell_what_happened_and_go_with_their_job(kube, operator):
         scheduled_job("idle", "@yearly"),
         continuous_job("crash", "exit 1", **LONG_BACKOFF),
         backfill("lost", "absent", TWO_DAYS["startAt"], TWO_DAYS["endAt"]),
+        scheduled_job("gated", "@daily", tasks=[{"name": "a", "external": True}], suspend=True) | {"kind": "Pipeline"},
+        other("Run", "refused", pipeline="gated", parameters={"ABSENT": "1"}),
     )
     expected = [
         ("rondo_scheduledjob_instances_total", {"name": "ingest", "outcome": "Succeeded"}, 1),
@@ -45,6 +47,8 @@ def test_metrics_tell_what_happened_and_go_with_their_job(kube, operator):
         ("rondo_healthy", {"kind": "ScheduledJob", "name": "idle"}, 1),
         ("rondo_healthy", {"kind": "ContinuousJob", "name": "crash"}, 0),
         ("rondo_healthy", {"kind": "Backfill", "name": "lost"}, 0),
+        ("rondo_pipeline_runs_total", {"name": "gated", "state": "Failed", "trigger": "manual"}, 1),
+        ("rondo_pipeline_unhealthy_runs", {"name": "gated"}, 1),
         ("rondo_continuousjob_attempts_total", {"name": "crash", "result": "Failed"}, 1),
         ("rondo_continuousjob_consecutive_failures", {"name": "crash"}, 1),
         ("rondo_continuousjob_backoff_seconds", {"name": "crash"}, 600),
@@ -56,6 +60,8 @@ def test_metrics_tell_what_happened_and_go_with_their_job(kube, operator):
     assert values("rondo_scheduledjob_last_success_timestamp_seconds", name="report")[0] > 1.7e9
     assert (values("rondo_leader"), operator.http("/healthz"), operator.http("/readyz")) == ([1], "ok\n", "ok\n")
 
+    kube.delete("rp")
+    kube.delete("runs")
     kube.delete("sj")
     kube.delete("conj")
     kube.delete("backfill")
@@ -124,6 +130,11 @@ def test_argo_cd_health_checks_on_real_statuses(kube):
         ),
         (other("Pipeline", "fails", **failing, tasks=[{"name": "a"}]), "Healthy", "attention"),
         (other("Pipeline", "typo", **failing | {"schedule": "61 * * * *"}, tasks=[{"name": "a"}]), "Degraded", "61"),
+        (other("Pipeline", "gated", jobTemplate=template, tasks=[{"name": "a", "external": True}]), "Healthy", ""),
+        (other("Run", "open", pipeline="gated"), "Healthy", "Waiting: 0/1"),
+        (other("Run", "failed", pipeline="fails", plannedTime=second), "Healthy", "attention: task a failed"),
+        (other("Run", "refused", pipeline="fails", parameters={"ABSENT": "1"}), "Degraded", "ABSENT"),
+        (other("Run", "lost", pipeline="absent"), "Degraded", "absent"),
     ]
     assert {manifest["kind"] for manifest, _, _ in cases} == KINDS.keys()
     kube.apply(scheduled_job("broken", "@daily", "exit 1", suspend=True))

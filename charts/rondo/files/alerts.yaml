@@ -64,6 +64,14 @@ groups:
         annotations:
           summary: "The operator keeps failing on {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }}."
           description: "kubectl describe -n {{ $labels.namespace }} {{ $labels.kind }}/{{ $labels.name }}"
+      - alert: RondoRunFailed
+        # Runs have no series of their own, and the Pipeline that one names may not exist.
+        expr: max by (namespace, name) (rondo_pipeline_unhealthy_runs{job="rondo"}) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "A run of Pipeline {{ $labels.namespace }}/{{ $labels.name }} has failed, or cannot start."
+          description: "kubectl get runs -n {{ $labels.namespace }} -l rondo.dev/pipeline={{ $labels.name }} -o wide"
       - alert: RondoInstanceLate
         expr: max by (namespace, name) (rondo_scheduledjob_late_instances{job="rondo"}) > 0
         labels: {severity: critical}

@@ -35,3 +35,17 @@ data:
   resource.customizations.health.rondo.dev_Notifier: *check
   resource.customizations.health.rondo.dev_Pipeline: *check
   resource.customizations.health.rondo.dev_Pool: *check
+  # A run may take hours, and one that has failed must not fail every later sync.
+  resource.customizations.health.rondo.dev_Run: |
+    local status = obj.status or {}
+    if status.phase == nil then
+      return {status = "Progressing", message = "Waiting for the operator"}
+    elseif status.reason == "PipelineNotFound" or status.reason == "InvalidParameters" then
+      return {status = "Degraded", message = status.message}
+    end
+    for _, condition in ipairs(status.conditions or {}) do
+      if condition.type == "Healthy" and condition.status == "False" then
+        return {status = "Healthy", message = "Needs attention: " .. condition.message}
+      end
+    end
+    return {status = "Healthy", message = status.phase .. ": " .. (status.progress or "")}

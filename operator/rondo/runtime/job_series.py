@@ -10,7 +10,7 @@ from rondo.api.base import Json, parse_instant
 from rondo.api.conditions import HEALTHY, READY
 from rondo.api.continuousjob import BLOCKED, RunOutcome, RunPhase
 from rondo.api.names import Key
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, POOLS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, POOLS, SCHEDULED_JOBS
 from rondo.api.scheduledjob_status import State
 
 LABELS = ("namespace", "name")
@@ -148,6 +148,8 @@ _POOL_GAUGES = (
     Gauge("queued_instances", "Instances that wait for nothing but a slot.", lambda _, s: s.get("queued", 0)),
 )
 
+_PIPELINE_GAUGES = (Gauge("queued_runs", "Runs that wait for a turn.", lambda _, s: s.get("queuedRuns", 0)),)
+
 _ATTEMPTS = CounterSeries(
     "attempts_total",
     "Attempts, of one pod each, whose end this process has recorded.",
@@ -180,5 +182,6 @@ SERIES_BY_KIND = {
     SCHEDULED_JOBS: ("rondo_scheduledjob", _INSTANCES, _SCHEDULED_GAUGES),
     CONTINUOUS_JOBS: ("rondo_continuousjob", _ATTEMPTS, _CONTINUOUS_GAUGES),
     NOTIFIERS: ("rondo_notifier", _DELIVERIES, _NOTIFIER_GAUGES),
+    PIPELINES: ("rondo_pipeline", None, _PIPELINE_GAUGES),
     POOLS: ("rondo_pool", None, _POOL_GAUGES),
 }

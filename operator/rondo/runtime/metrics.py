@@ -20,7 +20,7 @@ from prometheus_client import (
 from prometheus_client.metrics_core import Metric
 
 from rondo.api.names import Key
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, OWN_KINDS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, OWN_KINDS, PIPELINES, RUNS, SCHEDULED_JOBS, Resource
 from rondo.controllers.context import Change
 from rondo.controllers.observer import Observer
 from rondo.history.record import RecordedTry
@@ -29,6 +29,7 @@ from rondo.kube.fence import Fence
 from rondo.kube.lease import Lease
 from rondo.runtime.job_series import HEALTH, LABELS, SERIES_BY_KIND, JobSeries, family
 from rondo.runtime.queue import WorkQueue
+from rondo.runtime.run_series import RunSeries
 
 run_log = logging.getLogger("rondo.runs")
 
@@ -78,6 +79,14 @@ class Metrics(Observer):
             buckets=_DURATION_BUCKETS,
             registry=registry,
         )
+        pipeline_durations = Histogram(
+            "rondo_pipeline_run_duration_seconds",
+            "Time from the start of a run's first task to the run's end, over all Pipelines.",
+            ["state"],
+            buckets=_DURATION_BUCKETS,
+            registry=registry,
+        )
+        self._runs = RunSeries(pipeline_durations)
         self._series = {kind: JobSeries(*series) for kind, series in SERIES_BY_KIND.items()}
         self._healthy: dict[tuple[str, str, str], float] = {}
         self._failing: dict[tuple[str, str, str], str] = {}
@@ -98,6 +107,11 @@ class Metrics(Observer):
 
     def changed(self, change: Change) -> None:
         resource, key, body = change.resource, change.key, change.body
+        if resource == RUNS:
+            self._runs.run_changed(key, body)
+            return
+        if resource == PIPELINES:
+            self._runs.pipeline_changed(key, body)
         if resource in OWN_KINDS and body and (healthy := HEALTH.reading(body)) is not None:
             self._healthy[resource.kind, *key] = healthy
         else:
@@ -147,6 +161,7 @@ class Metrics(Observer):
         """What each object has. Safe in another thread, like `JobSeries.collect`."""
         for series in self._series.values():
             yield from series.collect()
+        yield from self._runs.collect()
         yield family(HEALTH.name, HEALTH.help, ("kind", *LABELS), self._healthy.copy().items())
         help = "1 while the operator fails on an object."
         failing = (((*where, reason), 1) for where, reason in self._failing.copy().items())
