@@ -16,12 +16,14 @@ from benchmarks import (
     fence,
     fleet,
     instance_cost,
+    kept_runs,
     memory,
     passes,
     pipelines,
     pools,
     real_fleet,
     rivals,
+    run_cost,
     with_pods,
 )
 from benchmarks.airflow_peer import comparison
@@ -47,7 +49,13 @@ _ERRANDS = {
 }
 _SMALL_FLEETS = {"1000": fleet.thousand, "100": fleet.hundred}
 _MEMORY = {"strangers": memory.strangers, "churn": memory.churn, "long-backfill": memory.long_backfill}
-_ALONE = {"fence": fence.measure, "instance-cost": instance_cost.measure, "airflow": comparison.measure}
+_ALONE = {
+    "fence": fence.measure,
+    "instance-cost": instance_cost.measure,
+    "run-cost": run_cost.measure,
+    "kept-runs": kept_runs.measure,
+    "airflow": comparison.measure,
+}
 _PARTS = [*_SMALL_FLEETS, *_ERRANDS, *_ALONE, "10000", "default-cronjob", *with_pods.NAMES, *_MEMORY, "fleet"]
 
 

@@ -86,7 +86,14 @@ class Client:
     async def _watch(self, path: str, version: str, listener: Listener) -> None:
         while True:
             query = {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": version}
-            async with self.session.get(path, params=query, raise_for_status=True) as response:
+            async with self.session.get(
+                path,
+                params=query,
+            ) as response:
+                if response.status == HTTPStatus.TOO_MANY_REQUESTS:  # the server's cache is filling after a CRD's edit
+                    await asyncio.sleep(1)
+                    continue
+                response.raise_for_status()
                 async for line in response.content:
                     event = orjson.loads(line)
                     if event["type"] == "ERROR":

@@ -21,7 +21,7 @@ from benchmarks.stand_ins import run_at_once, running_jobs
 from benchmarks.workloads import Probe, overdue, owner_name
 from rondo.api.base import Json
 from rondo.api.names import MANAGED_LABEL, Key
-from rondo.api.resources import JOBS, NOTIFIERS, PIPELINES, PODS, POOLS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import JOBS, NOTIFIERS, PIPELINES, PODS, POOLS, RUNS, SCHEDULED_JOBS, Resource
 from rondo.kube.client import path_of
 from tests.cluster import Options, start_cluster
 from tests.cluster.install import install_crds
@@ -99,7 +99,7 @@ async def one_round(stage: Stage) -> None:
         add("fleet: a run-now with one job, p99 s", percentile(await probe.delays(_PROBES, 0.1), 99))
     await fleet_load.bare_client(stage, pipelines(stage))
     began = time.time()
-    await asyncio.gather(*(_read_all(client, each) for each in (SCHEDULED_JOBS, PIPELINES, JOBS, PODS)))
+    await asyncio.gather(*(_read_all(client, each) for each in (SCHEDULED_JOBS, PIPELINES, RUNS, JOBS, PODS)))
     add("fleet: a bare client's listing, s", time.time() - began)
     # The due job is the last of its namespace that the new process lists.
     await client.create(SCHEDULED_JOBS, _TEAMS[-1], [overdue(name, 1)])

@@ -13,6 +13,7 @@ Reading = Callable[[Figures], float]
 _NOISE_MIB = 2
 _FLEET_NOISE_MIB = 10
 _COST = "an instance with its pod, {}: CPU ms"
+_TASK = "a task of ten, {}: {}"
 _BACKFILL = "a Backfill of {}, {}: CPU ms an instance"
 
 
@@ -95,6 +96,10 @@ TARGETS = (
         1.5,
     ),
     Target("CPU for an instance with its pod / 0.1.0's", _ratio(_COST.format("today"), _COST.format("0.1.0")), 0.5),
+    *(
+        Target(f"{title} / 0.2.0's", _ratio(_TASK.format("today", figure), _TASK.format("0.2.0", figure)), 1)
+        for title, figure in (("writes for a task", "writes"), ("a step from task to task", "a step, median s"))
+    ),
     *(
         Target(
             f"Backfill, {case}: CPU of 44,640 / of 100",

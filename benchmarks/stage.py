@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.client import Client
 from benchmarks.figures import Figures
-from rondo.api.resources import CRON_JOBS, EVENTS, JOBS, PIPELINES, PODS, POOLS, SCHEDULED_JOBS
+from rondo.api.resources import CRON_JOBS, EVENTS, JOBS, PIPELINES, PODS, POOLS, RUNS, SCHEDULED_JOBS
 from tests.cluster import Cluster, HarnessError
 
 # No Job controller, and so no pods: the benchmarks end Jobs themselves.
@@ -53,7 +53,7 @@ class Stage:
             yield name
         finally:
             if tidy:
-                await self.client.empty(name, PIPELINES, POOLS, SCHEDULED_JOBS, CRON_JOBS, JOBS, PODS, EVENTS)
+                await self.client.empty(name, PIPELINES, RUNS, POOLS, SCHEDULED_JOBS, CRON_JOBS, JOBS, PODS, EVENTS)
 
     async def run_errands(self, until: float) -> None:
         """Schedules fire on whole minutes, and the waits between are long enough for other measurements."""

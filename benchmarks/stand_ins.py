@@ -62,7 +62,7 @@ async def run_at_once(client: Client, child: Json) -> None:
     await _end(client, child)
 
 
-async def run_step_by_step(client: Client, child: Json) -> None:
+async def run_step_by_step(client: Client, child: Json, seconds: float = _RUN_SECONDS) -> None:
     """The pod is created, started and ended, and its Job follows each step: eight events after the Job's own."""
     job_status = path_of(JOBS, child["metadata"]["namespace"], child["metadata"]["name"]) + "/status"
     began = _now()
@@ -74,7 +74,7 @@ async def run_step_by_step(client: Client, child: Json) -> None:
     await _report(client, child, "Running", {"running": {"startedAt": _now()}})
     await asyncio.sleep(_STEP_SECONDS)
     await client.send("PATCH", job_status, {"status": {"ready": 1}})
-    await asyncio.sleep(_RUN_SECONDS)
+    await asyncio.sleep(seconds)
     await _end(client, child, _STEP_SECONDS, startTime=began, active=None, ready=0)
 
 
