@@ -101,6 +101,7 @@ def test_a_failed_run_is_told_once_and_its_notice_finishes_it(kube, volume):
         manual_run("typo", "strict", parameters={"MOOD": "1"}),
         pipeline("cut", {"name": "a", "external": True}, {"name": "b", "after": ["a"]}, **NEVER),
         manual_run("refused", "cut"),
+        pipeline("short", {"name": "a"}, {"name": "b", "after": ["a"], "startingDeadlineSeconds": 60}),
         pipeline("slow", {"name": "a"}, {"name": "b"}, script="[ -e /shared/mended ] || sleep 3600", volume=volume),
     )
     eventually(lambda: kube.status("run", "refused")["reason"], equals="AwaitingMark")
@@ -113,7 +114,7 @@ def test_a_failed_run_is_told_once_and_its_notice_finishes_it(kube, volume):
     kube.annotate("sj", "cut-a", "rondo.dev/request", json.dumps(refusal))
     eventually(lambda: kube.jobs("slow-a") and kube.jobs("slow-b"))
     kube.patch("rp", "slow", {"spec": {"runTimeoutSeconds": 1}})
-    told = ["Failed asked-b", "Failed cut", "Failed daily-b", "Failed slow", "Failed strict"]
+    told = ["Failed asked-b", "Failed cut-a", "Failed daily-b", "Failed short", "Failed slow", "Failed strict"]
     eventually(lambda: set(told) <= set(volume.lines()))
     assert "MOOD" in volume.lines("Failed-strict")[0]
 

@@ -133,6 +133,7 @@ def _story(occasion: Occasion, job: Facts, namespace: str) -> _Story:
             return _about_a_run(job.failed_run, Key(namespace, job.name))
         case Occasion.FAILED if (run := job.failures.last) and run.reason == Reason.MARKED_FAILED:
             text = f"{_which(run)} was marked failed. To see by whom and why: {command('history')}"
+            text += f"\n{_cure(job.failed_run, namespace)}" if job.failed_run else ""
             return _Story(text, run.reason, run.planned_time)
         case Occasion.FAILED if run := job.failures.last:
             when, is_manual = format_instant(run.planned_time), run.trigger == Trigger.MANUAL
@@ -177,7 +178,9 @@ def _about_a_run(run: RunFacts | None, pipeline: Key) -> _Story:
     if run is None or run.failure is None:
         why = rondo("", "why", pipeline, kind="pipeline/").line
         return _Story(f"a run failed, and has been dealt with since. To see how it stands: {why}")
-    text = f"Run {run.name} of {format_instant(run.planned_time)} failed: {clip(run.failure.message, _CAUSE_BYTES)}"
+    is_timeout = run.failure.reason == Reason.RUN_TIMEOUT
+    what = "took longer than runTimeoutSeconds." if is_timeout else f"failed: {clip(run.failure.message, _CAUSE_BYTES)}"
+    text = f"Run {run.name} of {format_instant(run.planned_time)} {what}"
     if run.failure.reason != Reason.INVALID_PARAMETERS:
         text += f"\n{_cure(run, pipeline.namespace)}"
     return _Story(text, run.failure.reason, run.planned_time)
