@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
+from itertools import combinations
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -66,13 +67,17 @@ class Violation(NamedTuple):
     detail: str
 
 
-def check(expected, lines, claims, notices):
-    """`notices` are the CloudEvents that the Notifier's pods were given."""
+def check(expected, lines, claims, notices, upgraded_at=0):
+    """`notices` are the CloudEvents that the Notifier's pods were given.
+
+    The lines before `upgraded_at` may be those of a release that had no limit on a Pipeline's runs.
+    """
     return [
         *_exactly_once(expected, lines),
         *_on_working_days(expected, lines),
         *_in_order(expected, lines),
         *_within_limits({name: job.limit for name, job in expected.items()} | {STREAM: 1}, lines),
+        *_one_run_at_a_time(expected, lines, upgraded_at),
         *_tries_in_turn(expected, lines),
         *_within_the_pool(expected, lines),
         *_told_once(lines, notices),
@@ -156,6 +161,19 @@ def _crowds(lines, limit):
                 yield rfc3339(line.at), sorted(running)
         else:
             running.pop(line.pod, None)
+
+
+def _one_run_at_a_time(expected, lines, since):
+    """A run is under way from its first line to its last, since it keeps its turn through retries and approvals."""
+    first, last = {}, {}
+    for index, line in enumerate(lines):
+        if line.job.startswith(f"{PIPELINE}-") and line.planned in expected[line.job].instances:
+            first.setdefault(line.planned, index)
+            last[line.planned] = index
+    runs = [planned for planned, index in first.items() if index >= since]
+    for earlier, later in combinations(runs, 2):
+        if first[later] < last[earlier]:
+            yield Violation("runs", f"{_name(PIPELINE, later)} began while that of {rfc3339(earlier)} was under way")
 
 
 def _tries_in_turn(expected, lines):

@@ -147,11 +147,14 @@ def test_an_upgrade_loses_and_repeats_nothing(kube, volume, deployment, tmp_path
     kube.apply(*pool_and_notifier(volume), audit(volume, hours=1))
     days.release(1)
     eventually(lambda: volume.lines("notices") and has_ended(volume, "sales-extract"))
+    if not has_pipelines:  # this release runs the Pipeline, and begins no second run while one awaits its approval
+        eventually(lambda: days.approve() or has_ended(volume, "sales-publish"))
     # The upgrade finds the Pipeline in mid-run: one task has a pod, others wait for it, and one for an approval.
     with holding(volume, "sales-extract", start=lambda: days.release(11)):
         if has_pipelines:
             upgrade(kube, volume, deployment, workload)
 
+    upgraded_at = len(record(volume))
     volume.remove("accept-notices")
     kube.apply(audit(volume, hours=2))
     workload.finish(time.time())
@@ -161,7 +164,7 @@ def test_an_upgrade_loses_and_repeats_nothing(kube, volume, deployment, tmp_path
     claims = settle(kube, volume, expected, days)
 
     notices = [parse_notice(text) for text in volume.lines("notices")]
-    assert check(expected, record(volume), claims, notices) == []
+    assert check(expected, record(volume), claims, notices, upgraded_at) == []
     assert [text for replica in deployment.replicas if (text := replica.mishap())] == []
     assert kube.condition("pipeline", PIPELINE, "Ready")["status"] == "True"
     assert [

@@ -238,6 +238,32 @@ def test_what_goes_wrong_with_a_pipeline_and_its_calendar_is_named(log, runs, pr
     assert {one.promise for one in check(expected, [Line.parse(text) for text in log], claims, [])} == promises
 
 
+NEXT_RUN = [line for task in ("extract", "load", "approve", "publish") for line in ran(f"sales-{task}", 5)]
+
+
+@pytest.mark.parametrize(
+    ("lines_before", "upgraded_at", "is_named"),
+    [
+        pytest.param(len(RUN), 0, False, id="one after the other"),
+        pytest.param(len(RUN) - 1, 0, True, id="beside the last pod"),
+        pytest.param(len(EXTRACT + LOAD), 0, True, id="during the wait for an approval"),
+        pytest.param(len(EXTRACT + LOAD), 1, False, id="beside a run of the release before"),
+    ],
+)
+def test_two_runs_of_the_pipeline_at_a_time_are_named(lines_before, upgraded_at, is_named):
+    log = [*RUN[:lines_before], *NEXT_RUN[:2], *RUN[lines_before:], *NEXT_RUN[2:], *ran("payroll", 5)]
+    expected, lines = working_days(5), [Line.parse(text) for text in log]
+    expected["sales-load"] = expected["sales-load"]._replace(tries={})
+    claims = Claims(
+        outcomes={(line.job, line.planned): "SUCCEEDED" for line in lines},
+        unfinished=dict.fromkeys(expected, 0),
+        backfill={"phase": "Complete", "total": 0, "succeeded": 0, "failed": 0},
+        stream={"phase": "Suspended", "run": 0, "recentRuns": []},
+        pipeline_runs={MONDAY + 4 * DAY: "Succeeded"},
+    )
+    assert [one.promise for one in check(expected, lines, claims, [], upgraded_at)] == ["runs"] * is_named
+
+
 @pytest.mark.parametrize("count", [60, 68, 90, 179, 180, 200])
 def test_a_long_run_has_every_kind_of_fault_and_enough_instances(count):
     plan = long_plan(count)
