@@ -2,9 +2,9 @@
 
 from itertools import count
 
-from rondo.api.base import format_instant, parse_instant
+from rondo.api.base import format_instant
 from rondo.api.names import Key
-from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS
 from tests.simulation.repair import come_to_rest
 from tests.simulation.users import Users
 
@@ -59,7 +59,7 @@ class Authors(Users):
             await come_to_rest(self._world)
             version = self._cluster.version
             self._mark_failures(self._tasks())
-            self._cancel_what_waits_below_a_failure()
+            self._dismiss_failed_manual_runs()
 
     def _tasks(self):
         """Upstreams first."""
@@ -101,8 +101,10 @@ class Authors(Users):
 
     def _remove(self, tasks):
         if len(tasks) > 2:
-            gone = self._rng.choice(tasks)
-            self._set([_replacing(one, gone["name"], gone["after"]) for one in tasks if one is not gone])
+            self._without(self._rng.choice(tasks), tasks)
+
+    def _without(self, gone, tasks):
+        self._set([_replacing(one, gone["name"], gone["after"]) for one in tasks if one is not gone])
 
     def _rename(self, tasks):
         old, name = self._rng.choice(tasks), next(self._names)
@@ -124,19 +126,16 @@ class Authors(Users):
         if not self._cluster.get(PIPELINES, PIPELINE)["spec"].get("suspend"):
             self._for_a_while(PIPELINES, PIPELINE, suspend=True)
 
-    def _mark_failures(self, tasks):
-        for view in filter(None, (self._world.oracle.view(job_of(task)) for task in tasks)):
+    def _mark_failures(self, _):
+        """Those of removed tasks too, which hold up the runs that began with them."""
+        for view in filter(None, map(self._world.oracle.view, sorted(self._cluster.objects[SCHEDULED_JOBS]))):
             if failed := [planned for planned, outcome in view.outcomes.items() if outcome == "Failed"]:
                 self.request(view.key, "MarkSucceeded", min(failed))
 
-    def _cancel_what_waits_below_a_failure(self):
-        """A task of a manual run that was queued when an edit put it after one that has failed."""
-        for key, job in list(self._cluster.objects[SCHEDULED_JOBS].items()):
-            waiting = [one for one in job["status"].get("active", ()) if one["reason"] == "UpstreamUnfinished"]
-            manual = [one["plannedTime"] for one in waiting if one["trigger"] == "manual"]
-            runs = self._cluster.get(PIPELINES, PIPELINE)["status"].get("manualRuns", ())
-            for run in (run for run in runs if run["plannedTime"] in manual and "F" in run["results"]):
-                self.request(key, "Cancel", parse_instant(run["plannedTime"]), manual=True)
+    def _dismiss_failed_manual_runs(self):
+        for key, run in list(self._cluster.objects[RUNS].items()):
+            if (run["status"].get("trigger"), run["status"].get("phase")) == ("manual", "Failed"):
+                self.edit(RUNS, key, cancel=True)
 
 
 def _replacing(task, name, others):

@@ -14,6 +14,7 @@ from rondo.api.resources import (
     PIPELINES,
     PODS,
     POOLS,
+    RUNS,
     SCHEDULED_JOBS,
     controller_of,
     key_of,
@@ -21,7 +22,7 @@ from rondo.api.resources import (
 from rondo.kube.api import Listing
 from rondo.kube.errors import AlreadyExists, Conflict, Invalid, NotFound
 
-KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, JOBS, PODS, POOLS, NOTIFIERS, PIPELINES)
+KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, JOBS, PODS, POOLS, NOTIFIERS, PIPELINES, RUNS)
 MISSPELT_FIELD = "restartPolicyy"
 USER = "user"
 COMMAND = "rondo rerun"

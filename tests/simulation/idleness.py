@@ -32,10 +32,10 @@ class Idleness:
             self._world.fail(Violation("quiet", f"{item.key} has pass after pass while nothing else happens"))
 
     def watching(self, judge):
-        def watched(key, record, links, planned, terms):
+        def watched(key, record, links, planned, terms, place):
             if (key, planned, terms) not in self._judged and (count := self._last.pop(key, None)) in self._idle:
                 self._idle[count] -= 1
             self._judged.add((key, planned, terms))
-            return judge(key, record, links, planned, terms)
+            return judge(key, record, links, planned, terms, place)
 
         return watched

@@ -4,11 +4,12 @@ The other checks hear of a held child only once it may run, which for an instanc
 """
 
 from rondo.api.names import FENCE_LABEL, HELD_ANNOTATION
-from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS, controller_of
+from rondo.api.resources import BACKFILLS, JOBS, PODS, RUNS, SCHEDULED_JOBS, controller_of
 from rondo.kube.errors import Forbidden
 from rondo.kube.lease import TERM_ANNOTATION
 from tests.simulation.cluster import Pass, deleting, is_gated, uid_of
 from tests.simulation.evidence import Violation
+from tests.simulation.run_limit import is_manual
 
 _POLICY_LAG = 0.1
 
@@ -52,6 +53,7 @@ class LateCreates:
     def __init__(self, world):
         self._world, self._cluster = world, world.cluster
         self._hidden = {}  # by UID: every write to a held child that may not run yet
+        self._names = set()
 
     def in_effect(self, write):
         """The writes that the other checks are to hear of now."""
@@ -60,8 +62,9 @@ class LateCreates:
             if is_held(write.resource, body):
                 self._world.figures["late creates that were held"] += write.by.late
                 self._hidden[uid_of(body)] = []
-            else:
+            elif self._would_run(write):
                 self._check_in_time(write)
+        self._names.add((write.resource, write.key))
         if (earlier := self._hidden.get(uid_of(body))) is None:
             return [write]
         if write.new is None or is_held(write.resource, write.new):
@@ -75,6 +78,12 @@ class LateCreates:
         self._check_in_time(earlier[0])
         self._world.figures[f"other {write.resource.plural} started in two steps"] += 1
         return [write._replace(old=None, by=earlier[0].by)]
+
+    def _would_run(self, creation):
+        """A planned Run starts nothing by itself. A manual one, or a Backfill, is the one asked for unless it is back."""
+        if creation.resource == RUNS and not is_manual(creation.new):
+            return False
+        return creation.resource not in (RUNS, BACKFILLS) or (creation.resource, creation.key) in self._names
 
     def recorded_by(self, write):
         """For each held Job that this write is the first to record, its writes so far. It is that pass's start."""

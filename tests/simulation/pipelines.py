@@ -5,13 +5,14 @@ from collections import defaultdict
 
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.limits import MAX_SCHEDULE_EDITS
-from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, RUN_NOW_DETAILS_ANNOTATION, echo
-from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
+from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, echo
+from rondo.api.resources import JOBS, PIPELINES, RUNS, SCHEDULED_JOBS
 from tests.simulation.authors import PIPELINE, TYPO, job_of
 from tests.simulation.cluster import condition_of, uid_of
 from tests.simulation.evictions import check_cause, free_repeats, note_failure
 from tests.simulation.evidence import Violation
 from tests.simulation.oracle import Oracle
+from tests.simulation.run_limit import RunLimit, id_in
 from tests.simulation.tries import delay_after
 from tests.simulation.views import timeline_of
 
@@ -20,10 +21,6 @@ _PENDING_TIMEOUT = 899  # a try that is given up for this has failed before its 
 
 def _work(task):
     return task["args"][0]
-
-
-def _details(job):
-    return job and job["metadata"].get("annotations", {}).get(RUN_NOW_DETAILS_ANNOTATION)
 
 
 def _has_typo(pipeline):
@@ -47,6 +44,8 @@ class PipelineOracle(Oracle):
         self._runs = defaultdict(list)  # by work, planned time and whether it is manual
         self._marked = set()
         self._manual = {}  # by planned time: the works that the run is for
+        self._opened = {}  # by planned time and whether it is manual: the version at which its Run began
+        self._limit = RunLimit(world, self._evidence)
         self._saved_at = None  # of the edit that the operator has seen last, if the object told
         self._schedules = []  # all that it has had, of which status keeps only the latest
 
@@ -54,7 +53,11 @@ class PipelineOracle(Oracle):
         """Nothing here depends on how a pass ended."""
 
     def _note(self, write, old):
-        if write.resource == PIPELINES:
+        self.idleness.note(write)
+        self._limit.note(write, old)
+        if write.resource == RUNS and write.new:
+            self._note_run(write.new, write.by)
+        elif write.resource == PIPELINES:
             self._note_edit_time(write)
             self._note_pipeline(write.new, write.version)
         elif write.resource == SCHEDULED_JOBS and write.new:
@@ -98,16 +101,21 @@ class PipelineOracle(Oracle):
                 replaces = record.get("historyFrom") or len(pipeline["status"]["tasks"]) > len(tasks)
                 if since and self._saved_at and not replaces and since != self._saved_at + 1:
                     self._world.fail(Violation("edits", f"{work} begins at {format_instant(since)}, after its edit"))
-        for run in pipeline["status"].get("manualRuns", ()):
-            self._manual.setdefault(parse_instant(run["plannedTime"]), set(tasks.values()))
+
+    def _note_run(self, run, by):
+        planned, status = parse_instant(run["spec"]["plannedTime"]), run["status"]
+        is_manual = isinstance(id_in(run), str | None)
+        if (planned, is_manual) in self._opened or (is_manual and not status.get("tasks")):
+            return
+        self._opened[planned, is_manual] = by.watched
+        if is_manual:
+            self._manual[planned] = works = {self._works[job_of(task)] for task in status["tasks"]}
+            if all(works != set(map(_work, tasks.values())) for tasks, _ in self._in_force(by.watched)):
+                self._world.fail(Violation("edits", f"a manual run begins with {sorted(works)}, by no spec in force"))
 
     def _judge(self, write, old):
         if write.resource == JOBS and write.old is None:
             self._judge_start(write)
-        elif write.resource == SCHEDULED_JOBS and (details := _details(write.new)) not in (None, _details(write.old)):
-            # A task's turn in a manual run must have come when its job is asked, and again when that starts it.
-            instance = self._works[write.key], parse_instant(json.loads(details)["plannedTime"]), True
-            self._check_order(instance, write)
 
     def _judge_start(self, write):
         run = self._evidence.runs[uid_of(write.new)]
@@ -116,11 +124,17 @@ class PipelineOracle(Oracle):
         self._check_once(run)
         self._runs[instance].append(run)
         self._check_spec(run, instance, write)
+        self._limit.check_start(run, write.by, may_have_waited=False)
 
     def _check_spec(self, run, instance, write):
         """One spec that the pass can have taken for the latest must allow the Job, and describe it."""
-        args, specs = write.new["spec"]["template"]["spec"]["containers"][0]["args"], list(self._in_force(write.by))
+        args, specs = write.new["spec"]["template"]["spec"]["containers"][0]["args"], list(self._in_force(write.by.watched))
         for tasks, is_suspended in specs:
+            if instance[0] not in map(_work, tasks.values()):
+                is_paused = is_suspended and run.trigger == "schedule"
+                if not is_paused and self._finishes_its_run(instance, args, tasks):
+                    return
+                continue
             is_in_order = (run.trigger == "manual" and run.number > 1) or self._is_released(instance, tasks)
             is_described = any(task["args"] == args for task in tasks.values())
             if is_in_order and is_described and not (is_suspended and run.trigger == "schedule"):
@@ -136,18 +150,25 @@ class PipelineOracle(Oracle):
             if self._world.now() < due:
                 raise Violation("tasks", f"{run} was created before its delay was over")
 
-    def _check_order(self, instance, write):
-        if not any(self._is_released(instance, tasks) for tasks, _ in self._in_force(write.by)):
-            raise Violation(
-                "tasks", f"{write.key} began {format_instant(instance[1])} before its `after` had succeeded"
-            )
+    def _finishes_its_run(self, instance, args, staying):
+        """A removed task runs in the runs that began with it, after those of its upstreams that are still there."""
+        work, planned, is_manual = instance
+        kept, since = {work, *map(_work, staying.values())}, self._opened.get((planned, is_manual), 2**62)
+        self._world.figures["Jobs of removed tasks"] += 1
+        for tasks, _ in self._in_force(since):
+            for task in (task for task in tasks.values() if task["args"] == args):
+                above = [(_work(tasks[name]), planned, is_manual) for name in task["after"]]
+                owed = [one for one in above if self._is_due(*one) and (one[0] in kept or self._runs[one])]
+                if all(map(self._has_succeeded, owed)):
+                    return True
+        return False
 
-    def _in_force(self, by):
-        """The tasks and `suspend` of each version from where the watches stood when the pass began."""
+    def _in_force(self, watched):
+        """The tasks and `suspend` of each version from where a pass's watches stood."""
         for index, (version, pipeline) in reversed(list(enumerate(self._versions))):
             for valid in self._last_valid(index) if _has_typo(pipeline) else [pipeline]:
                 yield {task["name"]: task for task in valid["spec"]["tasks"]}, pipeline["spec"].get("suspend")
-            if version <= by.watched:
+            if version <= watched:
                 return
 
     def _last_valid(self, index):

@@ -29,7 +29,7 @@ BUGS = {}
 # A bug turns on what it needs. The rest would only make its runs longer.
 _PLAIN = dict.fromkeys(
     ("only_reruns", "has_retries", "has_pools", "has_notifier", "has_pipeline", "two_step_start"), False
-) | {"has_parameters": False, "has_approval": False}
+) | {"has_parameters": False, "has_approval": False, "steers_runs": False}
 _SOON_AFTER_THE_PASS = {
     "two_step_start": True,
     "has_many_late_writes": True,

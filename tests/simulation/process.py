@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 
 from rondo.api.names import Key
-from rondo.api.resources import BACKFILLS, EVENTS, JOBS, LEASES, PIPELINES, PODS, POOLS, SCHEDULED_JOBS, key_of
+from rondo.api.resources import BACKFILLS, EVENTS, JOBS, LEASES, PIPELINES, PODS, POOLS, RUNS, SCHEDULED_JOBS, key_of
 from rondo.controllers.context import Context
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
@@ -149,7 +149,7 @@ class Process:
         watched = min(
             watch.position
             for kind, watch in self.watches.items()
-            if kind in (SCHEDULED_JOBS, BACKFILLS, POOLS, PIPELINES)
+            if kind in (SCHEDULED_JOBS, BACKFILLS, POOLS, PIPELINES, RUNS)
         )
         _current.set(Pass(world.now(), self._cluster.version, watched))
         world.oracle.passed(item)

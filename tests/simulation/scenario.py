@@ -4,7 +4,7 @@ import random
 from typing import NamedTuple
 
 from rondo.api.base import format_instant, parse_instant
-from rondo.api.resources import NOTIFIERS, PIPELINES, POOLS
+from rondo.api.resources import NOTIFIERS, PIPELINES, POOLS, RUNS
 from tests.simulation.cluster import KINDS
 from tests.simulation.requests import PARAMETERS
 
@@ -93,6 +93,8 @@ class Scenario:
         self._extras = extras = self.dice("extras")
         self.has_retries, self.has_pools, self.has_notifier = (extras.random() < chance for chance in (0.6, 0.5, 0.4))
         self.has_pipeline = self.dice("pipeline").random() < 0.2  # in place of all other objects
+        # Then people either edit its tasks, or steer its runs.
+        self.steers_runs, self.has_outside_waits = (self.dice(each).random() < 0.6 for each in ("runs", "outside"))
         self.two_step_start = self.dice("two steps").random() < 0.4
         self.prepares_starts = self.dice("bursts").random() < 0.6
         self.most_seconds_late = 60  # of a write after its timeout
@@ -105,6 +107,7 @@ class Scenario:
         # Two steps without the fence are a bare operator's `auto`. With it, they are `twoStepStart: true`.
         self.is_fenced = not self.two_step_start or self.dice("fence").random() < 0.2
         used = {POOLS: self.has_pools, NOTIFIERS: self.has_notifier, PIPELINES: self.has_pipeline}
+        used[RUNS] = self.has_pipeline
         self.kinds = [kind for kind in KINDS if used.get(kind, True)]
 
     def dice(self, purpose):

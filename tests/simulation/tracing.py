@@ -1,7 +1,9 @@
 """One line for a write, for whoever replays a failure."""
 
-from rondo.api.resources import JOBS, PODS, SCHEDULED_JOBS
+from rondo.api.resources import JOBS, PODS, RUNS, SCHEDULED_JOBS
 from tests.simulation.cluster import Pass, deleting, result_of
+
+_OF_A_TASK = ("name", "state", "reason", "round", "blocked")
 
 
 def describe(write):
@@ -29,6 +31,9 @@ def _changes(old, new):
 
 def _brief(resource, status):
     brief = {"conditions": [f"{one['type']}={one['status']} {one['reason']}" for one in status.get("conditions", ())]}
+    if resource == RUNS:
+        tasks = [" ".join(str(one[field]) for field in _OF_A_TASK if field in one) for one in status.get("tasks", ())]
+        return {name: status.get(name) for name in ("phase", "attempt", "hasTurn", "ending")} | {"tasks": tasks}
     if resource != SCHEDULED_JOBS:
         return brief | {name: status.get(name) for name in ("phase", "progress", "podName", "message")}
     for part, shown in (("active", None), ("unstarted", None), ("recent", 3)):

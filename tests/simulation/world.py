@@ -20,10 +20,12 @@ from tests.simulation.cluster import Cluster
 from tests.simulation.evidence import Violation
 from tests.simulation.late_creates import Policy
 from tests.simulation.nodes import Nodes
+from tests.simulation.on_call import OnCall
 from tests.simulation.oracle import Oracle
 from tests.simulation.pipelines import PipelineOracle
 from tests.simulation.process import LEASE_SECONDS, Process
 from tests.simulation.repair import repair
+from tests.simulation.runs import RunOracle
 from tests.simulation.scenario import DAY, HOUR, Scenario
 from tests.simulation.tracing import describe
 from tests.simulation.users import Users
@@ -90,9 +92,12 @@ class World:
 
         self.cluster = Cluster(scenario.dice("collector"))
         self.cluster.listeners.append(self._written)
-        self.oracle = (PipelineOracle if scenario.has_pipeline else Oracle)(self)
+        oracle, users = Oracle, Users
+        if scenario.has_pipeline:
+            oracle, users = (RunOracle, OnCall) if scenario.steers_runs else (PipelineOracle, Authors)
+        self.oracle = oracle(self)
         self._nodes = Nodes(self.cluster, scenario)
-        self.users = (Authors if scenario.has_pipeline else Users)(self)
+        self.users = users(self)
         self.policy = Policy(self)
         self.listings = 0  # how many leaders have begun to list
         self._processes = []
