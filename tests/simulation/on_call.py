@@ -116,7 +116,8 @@ class OnCall(Authors):
         rng, now, tick = self._rng, int(self._world.now()), self._scenario.tick
         start = now - rng.randint(2, 8) * tick
         options = {"reprocess": rng.choice(("Missing", "Failed", "All")), "maxConcurrent": rng.choice((1, 1, 1, 3))}
-        order = rng.choice(("OldestFirst", "OldestFirst", "NewestFirst"))
+        in_order = any(task.get("dependsOnPrevious") for task in tasks)
+        order = "OldestFirst" if in_order or rng.random() < 0.7 else "NewestFirst"
         self._backfill_tasks(tasks, start, min(start + rng.randint(1, 3) * tick, now), order=order, **options)
 
     def _backfill_tasks(self, tasks, start, end, **options):

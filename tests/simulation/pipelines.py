@@ -128,7 +128,10 @@ class PipelineOracle(Oracle):
 
     def _check_spec(self, run, instance, write):
         """One spec that the pass can have taken for the latest must allow the Job, and describe it."""
-        args, specs = write.new["spec"]["template"]["spec"]["containers"][0]["args"], list(self._in_force(write.by.watched))
+        args, specs = (
+            write.new["spec"]["template"]["spec"]["containers"][0]["args"],
+            list(self._in_force(write.by.watched)),
+        )
         for tasks, is_suspended in specs:
             if instance[0] not in map(_work, tasks.values()):
                 is_paused = is_suspended and run.trigger == "schedule"

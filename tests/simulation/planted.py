@@ -10,16 +10,20 @@ from unittest.mock import patch
 
 from rondo.api.dependency import Require
 from rondo.api.names import RUN_NOW_ANNOTATION
+from rondo.api.reasons import Reason
 from rondo.api.resources import JOBS, PODS, controller_of
 from rondo.api.scheduledjob_status import Request
 from rondo.client.actions.launch import Launch
 from rondo.controllers import clearances, continuousjob, notifier, reconcilers, scheduledjob
 from rondo.controllers.context import Context
 from rondo.controllers.slots import Slots
+from rondo.kinds.run import decide as runs
+from rondo.kinds.run.turns import Yields
 from rondo.kinds.scheduledjob.kept_parameters import Keeper
 from rondo.kinds.scheduledjob.steps import answer_request
 from rondo.kube.errors import Unreachable
 from rondo.kube.fence import Fence
+from rondo.planning.run_order import Cause, RunOrder, Stage, Step, Verdict
 from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
 from tests.simulation.cluster import result_of, uid_of
@@ -36,6 +40,7 @@ _SOON_AFTER_THE_PASS = {
     "most_seconds_late": 3,
     "has_stream": False,
 }
+_A_FEW_RUNS = {"has_pipeline": True, "steers_runs": True, "has_outside_waits": False, "span": 200, "chances": {}}
 
 
 class Bug(NamedTuple):
@@ -208,6 +213,25 @@ def a_task_does_not_wait_for_its_pipeline(real, job, pipeline, clearance):
 @breaks("edits", cached_fields, "edited_at", seed=0, has_pipeline=True)
 def an_edit_counts_from_when_it_is_seen(real, metadata):
     return None
+
+
+@breaks("active runs", runs, "share_turns", seed=231, failure_rate=0.4, **_A_FEW_RUNS)
+def a_run_between_two_tries_gives_up_its_turn(real, limit, holders, *rest):
+    return real(limit, [one._replace(yields=Yields.TO_ANY) if one.age else one for one in holders], *rest)
+
+
+@breaks("deadlock", runs, "share_turns", seed=400, **_A_FEW_RUNS | {"has_outside_waits": True})
+def a_run_that_waits_for_a_later_one_keeps_its_turn(real, limit, holders, claims, leads_back):
+    return real(limit, holders, claims, lambda _: False)
+
+
+@breaks("teardown", RunOrder, "verdict", seed=445, failure_rate=0.4, **_A_FEW_RUNS)
+def a_teardown_waits_behind_a_failure(real, order, task, **options):
+    rules = order.rules(task)
+    for name in rules.after if rules.teardown_of else ():
+        if (standing := order.standing(name)) and standing.stage == Stage.FAILED:
+            return Verdict(Step.WAIT, (Cause(Step.WAIT, Reason.UPSTREAM_FAILED, name),))
+    return real(order, task, **options)
 
 
 @breaks("two pods", continuousjob, "decide", seed=0, has_stream=True, failure_rate=0.4)

@@ -9,7 +9,12 @@ SIDE = Key(PIPELINE.namespace, "side")
 POOL = Key(PIPELINE.namespace, "warehouse")
 # By tick: a schedule, and a window that reaches one of its later times.
 _TIMING = {
-    180: ("*/3 * * * *", {"unit": "Hour", }),
+    180: (
+        "*/3 * * * *",
+        {
+            "unit": "Hour",
+        },
+    ),
     2 * HOUR: ("0 */2 * * *", {"unit": "Hour", "shiftMinutes": 120}),
     DAY: ("30 2 * * *", {"unit": "Day", "shiftMinutes": 720}),
 }

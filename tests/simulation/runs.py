@@ -8,11 +8,11 @@ import orjson
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import REQUEST_ANNOTATION
 from rondo.api.resources import BACKFILLS, JOBS, PIPELINES, RUNS, SCHEDULED_JOBS
-from tests.simulation.authors import PIPELINE, job_of
-from tests.simulation.cluster import USER, uid_of
+from tests.simulation.authors import job_of
+from tests.simulation.cluster import uid_of
 from tests.simulation.evidence import Violation
 from tests.simulation.oracle import Oracle
-from tests.simulation.run_graphs import SIDE, waits_outside
+from tests.simulation.run_graphs import waits_outside
 from tests.simulation.run_limit import RunLimit, id_in, id_of, named
 from tests.simulation.scenario import SKIP_CODE
 
@@ -168,7 +168,11 @@ class RunOracle(Oracle):
             if status["phase"] not in _ENDED or status["phase"] == "Failed":
                 raise Violation("deadlock", f"all is repaired, and Run {key} is {status['phase']}: {status['message']}")
             # Nobody can mark a removed task that was cancelled, since its job has gone.
-            listed = (one for one in status.get("tasks", ()) if one["state"] != "Cancelled" or one["name"] not in self._removed)
+            listed = (
+                one
+                for one in status.get("tasks", ())
+                if one["state"] != "Cancelled" or one["name"] not in self._removed
+            )
             for task in (task["name"] for task in listed if status["phase"] == "Succeeded"):
                 if not (self._has_succeeded(id_in(run), task) or self._may_be_skipped(id_in(run), task)):
                     raise Violation("outcome", f"Run {key} has succeeded, and its task {task} has not")

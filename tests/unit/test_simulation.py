@@ -11,11 +11,16 @@ from tests.simulation.world import replay_command, simulate
 
 TICKS = 10
 SEEDS = (1, 2, 6, 7, 8, 9)  # between them they meet every kind of fault and of object
+RUN_TICKS, RUN_SEEDS = 6, (1, 28)
 _SEEDS_TO_FIND_A_BUG = 60
 _MUST_HAPPEN = (
     "evicted tries",
     *("retries", "Jobs that filled a pool", "notices", "Jobs of tasks", "ContinuousJob pods", "reruns"),
     *("Jobs started in two steps", "starts decided ahead"),
+)
+_MUST_HAPPEN_TO_RUNS = (
+    *("teardowns", "approvals asked for", "repairs of planned runs"),
+    *("starts at the limit of active runs", "steps in which a run kept its turn"),
 )
 
 
@@ -28,6 +33,15 @@ def test_every_invariant_holds_under_every_kind_of_fault():
         figures += report.figures
     assert faults.keys() == {*CALL_FAULTS, *TIMED_FAULTS}
     assert figures.keys() >= set(_MUST_HAPPEN)
+
+
+def test_the_runs_of_a_pipeline_keep_their_promises_whatever_people_do():
+    figures = Counter()
+    for seed in RUN_SEEDS:
+        report = simulate(seed, RUN_TICKS, has_pipeline=True)
+        assert report.violation is None, f"{replay_command(seed, RUN_TICKS)} --pipelines"
+        figures += report.figures
+    assert figures.keys() >= set(_MUST_HAPPEN_TO_RUNS)
 
 
 def test_a_seed_decides_everything():
