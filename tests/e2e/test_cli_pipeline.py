@@ -70,7 +70,7 @@ def test_a_pipeline_is_explained_mended_approved_backfilled_and_ended_as_one(kub
     assert all(job["spec"]["suspend"] for job in kube.list("sj"))
     rondo("resume rp/sales")
 
-    begun = rondo("backfill pipeline/sales --from 2026-03-01 --to 2026-03-03 -p MODE=full")
+    begun = rondo("backfill pipeline/sales --from 2026-03-01 --to 2026-03-03 -p MODE=full --max-concurrent 2")
     repair = re.search(r"rondo suspend (repair/\w+)", begun)[1]
     eventually(lambda: rondo.states("sales-load"), equals=["Succeeded"] * 3)
     assert sorted(volume.lines()[4:]) == [f"{task} 03-0{day} full" for task in ("extract", "load") for day in (1, 2)]
@@ -97,7 +97,6 @@ def test_a_manual_run_is_followed_and_cancelled_and_an_approver_runs_no_pod(kube
         eventually(lambda: first(kube, "sales-approve", "active"), equals=("Waiting", "AwaitingMark"), timeout=120)
         answer = rondo("why pipeline/sales")
         assert "a manual run: 2/4 succeeded, 2 waiting" in answer
-        assert "would start task publish" in rondo.refusal("mark-succeeded pipeline/sales last --manual", 1)
         rondo.paste(answer, "mark-succeeded")
         output, _ = waiting.communicate(timeout=120)
     finally:
@@ -107,10 +106,42 @@ def test_a_manual_run_is_followed_and_cancelled_and_an_approver_runs_no_pod(kube
 
     rondo("run-now pipeline/sales")
     assert "(manual) cancelled" in rondo("cancel pipeline/sales last")
-    assert kube.status("rp", "sales")["runs"][0]["state"] == "Cancelled"
+    assert rondo.json("runs pipeline/sales --state Cancelled")[0]["trigger"] == "manual"
 
     template = scheduled_job("any", NEVER_SOON)["spec"]["jobTemplate"]
     for change in ({"jobTemplate": template}, {"jobTemplate": template, "external": None}):
         words = "patch", "sj", "sales-approve", "--type=merge", "-p", json.dumps({"spec": change})
         with pytest.raises(Exception, match=r"runs no pod|external cannot change"):
             kube.kubectl(*words, "--as=ann", "--as-group=sales-approvers")
+
+
+def test_ci_starts_a_run_that_fails_and_one_command_finishes_it_after_a_kill(kube, volume, operator):
+    rondo, ci = Rondo(kube), f"--as system:serviceaccount:{kube.namespace}:default"
+    tasks = (
+        {"name": "rent"},
+        {"name": "load", "after": ["rent"]},
+        {"name": "report", "after": ["load"], "onFailure": "Continue"},
+        {"name": "give", "after": ["report"], "teardownOf": "rent"},
+    )
+    volume.write("fail-load")
+    kube.apply(pipeline(*tasks, script=SCRIPT, volume=volume, parameters=[{"name": "MODE", "default": "quick"}]))
+    kube.kubectl("create", "role", "ci", "--verb=create,get,list,watch", "--resource=runs.rondo.dev")
+    kube.kubectl("create", "rolebinding", "ci", "--role=ci", f"--serviceaccount={kube.namespace}:default")
+    eventually(lambda: kube.condition("rp", "etl", "Ready")["status"], equals="True")
+
+    assert "task load failed" in rondo(f"run-now pipeline/etl -p MODE=full --wait {ci}", 1)
+    (failed,) = rondo.json(f"runs pipeline/etl {ci}")
+    run = f"run/{failed['name']}"
+    assert "cannot list" in rondo(f"suspend pipeline/etl {ci}", 4)
+    assert re.search(rf"{run} .* Failed", rondo("list --trouble"))
+    assert re.search(r"load \S+ full", rondo(f"logs {run}"))
+
+    operator.kill()
+    volume.remove("fail-load")
+    operator.start()
+    assert f"rondo rerun {run} --reprocess Failed" in rondo("why pipeline/etl")
+    assert "succeeded: 4/4 succeeded" in rondo(f"rerun {run} --reprocess Failed --wait --request-timeout 90s")
+    assert [line.split()[::2] for line in volume.lines()] == [[each["name"], "full"] for each in tasks] * 2
+    assert [(each["name"], each["state"]) for each in rondo.json("runs")] == [(failed["name"], "Succeeded")]
+    assert re.search(r"load \S+ full", rondo(f"logs {run}/load --try 1"))
+    eventually(lambda: rondo.json("list --trouble"), equals=[])

@@ -66,7 +66,7 @@ def test_a_manual_run_is_not_approved_after_its_task_was_marked_failed(kube, vol
     rondo("run-now pipeline/etl")
     eventually(lambda: first(kube, "etl-approve", "active"), equals=("Waiting", "AwaitingMark"))
     rondo("mark-failed etl-compute last --manual")
-    assert "did not succeed in this manual run" in rondo.refusal("mark-succeeded etl-approve last --manual", 1)
+    assert "task compute of this run: did not succeed" in rondo.refusal("mark-succeeded etl-approve last --manual", 1)
     rondo("mark-succeeded etl-compute last --manual")
     rondo("mark-succeeded etl-approve last --manual")
     eventually(volume.lines, equals=["compute", "transfer"])

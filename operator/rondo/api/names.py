@@ -32,6 +32,7 @@ HELD_ANNOTATION = f"{GROUP}/held"
 PARAMETERS_ANNOTATION = f"{GROUP}/parameters"
 # Each holds Details: the first two on a ScheduledJob, the last on a Backfill.
 RUN_NOW_DETAILS_ANNOTATION = f"{GROUP}/run-now-details"
+CANCEL_DETAILS_ANNOTATION = f"{GROUP}/cancel-details"
 SUSPEND_DETAILS_ANNOTATION = f"{GROUP}/suspend-details"
 DETAILS_ANNOTATION = f"{GROUP}/details"
 

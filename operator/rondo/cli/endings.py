@@ -7,17 +7,19 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.scheduledjob_status import Action
-from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, job_and_time
+from rondo.api.scheduledjob_status import Action, State
+from rondo.cli.options import Jobs, Manual, Note, Output, Selector, Target, Time, Until, job_and_time, names_a_run
 from rondo.cli.output import Format, instance_data, show, show_data, show_result, tell, utc
 from rondo.client.actions.endings import EndPlan, EndRequest, carry_out, plan_at, plan_between
 from rondo.client.actions.open_repairs import REPAIR_PREFIX, find_repair, stop_backfill
 from rondo.client.actions.outcomes import EFFECTS, EndOptions, NamedTime, end_instances
 from rondo.client.actions.pipelines import select_for_change
+from rondo.client.actions.runs import run_without_tasks
+from rondo.client.cluster.finding import without_run
 from rondo.client.cluster.session import Session
 from rondo.client.explain.selection import Selection
 from rondo.client.explain.times import local
-from rondo.errors import count
+from rondo.errors import InputError, count
 
 Since = Annotated[
     str | None, typer.Option("--from", metavar="TIME", help="The start of a range of planned times, in place of TIME.")
@@ -52,22 +54,36 @@ def ending_command(action: Action, description: str) -> Callable[..., Awaitable[
             async with target.connect() as session:
                 await _stop_repair(session, job, dry_run, output)
                 return
-        if bool(when) == bool(start) or (end and not start):
+        if names_a_run(job) and (start or end):
+            raise typer.BadParameter("run/NAME is one run: leave out --from and --to")
+        if not names_a_run(job) and (bool(when) == bool(start) or (end and not start)):
             raise typer.BadParameter("give either TIME, or a range with --from and --to")
         if manual and (start or selector):
             raise typer.BadParameter("--manual names one run: give JOB and TIME")
-        # Whoever cancels means what is unfinished, of whichever trigger.
-        times = [NamedTime(when, (manual or None) if action == Action.CANCEL else manual)] if when else []
         how = EndOptions(action, note, dry_run, force)
         async with target.connect() as session:
+            job, when = await without_run(session, job, when)
+            if action == Action.CANCEL and (run := await run_without_tasks(session, job, when)):
+                if run.has_ended and run.status.phase != State.FAILED:
+                    raise InputError(f"{when} is {run.status.phase}, so there is nothing to cancel")
+                await _end_many(session, plan := EndPlan([], [run]), how, output)
+                _tell_of_runs(plan, dry_run)
+                return
+            # Whoever cancels means what is unfinished, of whichever trigger.
+            times = [NamedTime(when, (manual or None) if action == Action.CANCEL else manual)] if when else []
             chosen = await select_for_change(session, job, selector)
             if isinstance(chosen, Key) and times:
                 async for ended in end_instances(session, chosen, times, how):
                     show_result(ended.words, instance_data(ended.after), output)
                 return
             chosen = Selection(chosen.name, [chosen]) if isinstance(chosen, Key) else chosen
-            plan = plan_between(session, chosen, start, end, how) if start else plan_at(session, chosen, times, how)
-            _conclude(chosen, await _end_many(session, await plan, how, output), action, dry_run)
+            plan = await (
+                plan_between(session, chosen, start, end, how) if start else plan_at(session, chosen, times, how)
+            )
+            endings = await _end_many(session, plan, how, output)
+            _tell_of_runs(plan, dry_run)
+            if endings or not plan.cancelled:
+                _conclude(chosen, endings, action, dry_run)
 
     command.__doc__ = description
     return command
@@ -112,6 +128,11 @@ def _data(ending: EndRequest, action: Action) -> Json:
         "manual": ending.manual,
         "dryRun": ending.done is None,
     }
+
+
+def _tell_of_runs(plan: EndPlan, dry_run: bool) -> None:
+    if names := [f"run/{run.metadata.name}" for run in plan.cancelled]:
+        tell(f"{count(len(names), 'Run') if names[1:] else names[0]} {'would be ' * dry_run}cancelled.")
 
 
 def _conclude(chosen: Selection, endings: Sequence[EndRequest], action: Action, dry_run: bool) -> None:

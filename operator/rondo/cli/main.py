@@ -13,6 +13,7 @@ COMMANDS = {
     "Look": {
         "list": "List the jobs and Pipelines, with what each is doing.",
         "instances": "List a job's instances, or a Pipeline's runs and tasks.",
+        "runs": "List a Pipeline's runs, with how long each took.",
         "history": "List a ScheduledJob's last runs, and what people did to it.",
         "why": "Explain why a job is waiting or has failed, and what to do.",
         "logs": "Print the output of a run.",

@@ -2,30 +2,32 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from rondo.api.base import Json
 from rondo.api.limits import MAX_NOTE_LENGTH
-from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS, Resource
+from rondo.api.resources import BACKFILLS, PIPELINES, RUNS, SCHEDULED_JOBS, Resource
 from rondo.cli.namespaces import namespace_option
 from rondo.cli.output import Format, tell
 from rondo.client.actions.details import checked_note
 from rondo.client.actions.overrides import parse_overrides
-from rondo.client.cluster.finding import BOTH_KINDS, PREFIXES, names_of
+from rondo.client.cluster.finding import BOTH_KINDS, PREFIXES, kind_in, names_of, tasks_in
 from rondo.client.cluster.session import Session
 from rondo.client.explain.times import parse_duration
-from rondo.errors import InputError
+from rondo.errors import InputError, did_you_mean, shown
 from rondo.kube.errors import ApiError, ConfigError, Forbidden
 
 _COMPLETION_SECONDS = 3
 _PATIENCE = 30
 _PANEL = "Cluster"
+_State = TypeVar("_State", bound=StrEnum)
 
 
 @contextmanager
@@ -116,21 +118,41 @@ def job_and_time(job: str | None, when: str | None, selector: str | None) -> tup
     return (job, when) if selector is None else (None, job)
 
 
+def names_a_run(job: str | None) -> bool:
+    """Then there is no need for TIME."""
+    return kind_in(job or "") == RUNS
+
+
+def states_in(words: Iterable[str] | None, known: type[_State]) -> set[_State]:
+    """The values of --state, each of which may list several."""
+    found = set()
+    for word in (word for each in words or () for word in each.split(",")):
+        if (state := next((each for each in known if each.lower() == word.strip().lower()), None)) is None:
+            hint = did_you_mean(word, known) or f"choose from {', '.join(known)}"
+            raise typer.BadParameter(f"{shown(word)} is not a state: {hint}", param_hint="--state")
+        found.add(state)
+    return found
+
+
 def one_of(job: object, selector: str | None) -> None:
     if bool(job) == (selector is not None):
         raise typer.BadParameter("give JOB or -l, not both" if job else "name a job, or give -l SELECTOR")
 
 
-async def _candidates(given: Json, kinds: Sequence[Resource], with_prefix: bool) -> list[str]:
+async def _candidates(given: Json, kinds: Sequence[Resource], incomplete: str) -> list[str]:
     """The names that JOB could be, in the cluster of the options that have been typed so far."""
     typed = {name: given.get(name) for name in ("namespace", "context", "as_user", "as_groups")}
     kubeconfig = Path(file) if (file := given.get("kubeconfig")) else None
     found: list[tuple[Resource, str]] = []
     async with Target(**typed, kubeconfig=kubeconfig, patience=_COMPLETION_SECONDS).connect() as session:
-        for kind in kinds:
+        if incomplete.count("/") == 2:
+            whole = incomplete.rpartition("/")[0]
+            is_offered = SCHEDULED_JOBS in kinds and kind_in(whole) in kinds
+            return [f"{whole}/{task}" for task in await tasks_in(session, whole)] if is_offered else []
+        for kind in (each for each in kinds if each != RUNS or kind_in(incomplete) == RUNS):
             with suppress(Forbidden):
                 found += [(kind, name) for name in await names_of(session, kind)]
-    if with_prefix:
+    if "/" in incomplete:
         return [f"{PREFIXES[kind]}/{name}" for kind, name in found]
     return sorted({f"pipeline/{name}" if kind == PIPELINES else name for kind, name in found if kind != BACKFILLS})
 
@@ -138,8 +160,8 @@ async def _candidates(given: Json, kinds: Sequence[Resource], with_prefix: bool)
 def job_argument(text: str, *kinds: Resource, metavar: str = "JOB") -> Any:
     def complete(ctx: typer.Context, incomplete: str) -> list[str]:
         try:
-            names = asyncio.run(_candidates(ctx.params, kinds, "/" in incomplete))
-        except (ApiError, ConfigError):
+            names = asyncio.run(_candidates(ctx.params, kinds, incomplete))
+        except (ApiError, ConfigError, InputError):
             return []
         return [name for name in names if name.startswith(incomplete)]
 
@@ -151,9 +173,11 @@ TIME_HELP = (
     "the job has one instance that day."
 )
 
-Job = Annotated[str, job_argument("A name, sj/NAME, conj/NAME or pipeline/NAME.", *BOTH_KINDS, PIPELINES)]
+_OF_A_PIPELINE = "pipeline/NAME, pipeline/NAME/TASK, run/NAME or run/NAME/TASK"
+Job = Annotated[str, job_argument(f"A name, sj/NAME, conj/NAME, {_OF_A_PIPELINE}.", *BOTH_KINDS, PIPELINES, RUNS)]
 Jobs = Annotated[
-    str | None, job_argument("A ScheduledJob, or pipeline/NAME. Leave it out with -l.", SCHEDULED_JOBS, PIPELINES)
+    str | None,
+    job_argument(f"A ScheduledJob, {_OF_A_PIPELINE}. Leave it out with -l.", SCHEDULED_JOBS, PIPELINES, RUNS),
 ]
 Names = Annotated[
     list[str] | None,

@@ -93,6 +93,10 @@ def show_result(line: str, data: Any, output: Format) -> None:
         show_data(data, output)
 
 
+def conclusion(subject: str, state: str, took: str, message: str) -> str:
+    return f"{subject} {paint(state.lower(), state)}{took}" + (f": {paint(message)}" if message else "")
+
+
 def utc(instant: int | None) -> str | None:
     return None if instant is None else format_instant(instant)
 

@@ -15,12 +15,15 @@ from rondo.api.resources import key_of
 from rondo.cli.options import Note, Output, Parameters, Timeout, overrides_in
 from rondo.cli.output import Format, show, show_data, table, tell
 from rondo.cli.progress import outcome_words, progress_bars, progress_lines
+from rondo.cli.run_results import show_run
 from rondo.client.actions.backfills import create_backfills, kubectl_for
 from rondo.client.actions.launch import RepairRequest
 from rondo.client.actions.progress import await_completion
 from rondo.client.actions.repair_requests import RepairOptions
 from rondo.client.actions.repairs import PlannedBackfill
+from rondo.client.actions.runs import RunRepair, repair_run
 from rondo.client.catalog import Catalog
+from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
 from rondo.client.explain.times import local
@@ -84,6 +87,18 @@ async def run_repair(session: Session, request: RepairRequest, flags: RepairFlag
     elif launch:
         follow = kubectl_for(session, launch, "get", "-w")
         tell(f"{count(len(launch.bodies), 'Backfill')} accepted. To follow: {follow}")
+
+
+async def finish_manual_run(session: Session, repair: RunRepair, flags: RepairFlags) -> None:
+    def announce() -> None:
+        tell(f"{'Dry run: ' * flags.dry_run}{repair.words(flags.dry_run)}.")
+
+    limit = TimeLimit(flags.give_up) if flags.wait else None
+    run = await repair_run(session, repair, flags.note, flags.dry_run, limit, announce)
+    is_waited_for = flags.wait and not flags.dry_run
+    if is_waited_for or flags.output != Format.TEXT:
+        await load_tasks(session, run.metadata.key._replace(name=run.spec.pipeline))
+        show_run(session, run, is_waited_for, flags.output)
 
 
 def _show(session: Session, dry_run: bool, output: Format, parts: list[PlannedBackfill], bodies: list[Json]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Self, cast
 from zoneinfo import ZoneInfo
 
@@ -27,11 +27,12 @@ from rondo.api.resources import (
     controller_of,
     key_of,
 )
-from rondo.api.run import Run
+from rondo.api.run import Run, RunId
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus
 from rondo.api.schema.crds import KINDS as ALL_KINDS
 from rondo.client.children import CHILDREN, SeenChildren
+from rondo.client.hidden_runs import runs_told_by
 from rondo.client.leaders import Leader
 from rondo.errors import InputError
 from rondo.kinds.healthy import Subject
@@ -50,7 +51,7 @@ from rondo.planning.dependency_order import JobOrder, order_jobs
 from rondo.planning.zones import clock_for
 
 KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS)
-OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in (*KINDS, RUNS))
+OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in KINDS)
 
 _LONG_AGO = parse_instant("1900-01-01T00:00:00Z")
 
@@ -106,12 +107,15 @@ class Catalog:
         self.leaders: list[Leader] = []
         self.refusals: set[tuple[Resource, str | None]] = set()
         """The kinds that the user may not list, each with the namespace in which that was tried."""
+        self.whole_pipelines: set[Key] = set()
+        """Those whose jobs have all been read, although the rest of their namespace may not have been."""
         self.pipelines_in_files: Mapping[Key, Pipeline] = {}
         self.continuous_in_files: Collection[Key] = ()
-        self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS, RUNS)}
+        self._members: dict[tuple[Resource, Key], set[Key]] = {}  # the jobs and the Runs of each Pipeline
+        self._siblings: dict[Key, tuple[bool, Siblings]] = {}  # each with whether its Runs were hidden
+        self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS)}
         self._parsed: dict[tuple[Resource, Key], Subject] = {}
         self._views: dict[Key, JobView] = {}
-        self._tasks: dict[Key | None, list[Key]] | None = None  # by Pipeline
         self._graph = DependencyGraph()
         self._listed: set[str | None] = set()
         self._absent: set[Key] = set()
@@ -121,23 +125,32 @@ class Catalog:
         old, version = self.body(resource, key), body["metadata"].get("resourceVersion")
         if old and version and old["metadata"].get("resourceVersion") == version:
             return
+        self._forget(resource, key)
         self._bodies[resource][key] = body
-        self._parsed.pop((resource, key), None)
+        if pipeline := _pipeline_in(resource, body):
+            self._members.setdefault((resource, pipeline), set()).add(key)
+            self._siblings.pop(pipeline, None)
         if resource == SCHEDULED_JOBS:
             self._views.pop(key, None)
-            self._tasks = None
             self._graph.update(key, _upstreams_in(body), body["spec"])
 
     def remove(self, resource: Resource, key: Key) -> None:
         """Also for an object that was asked for by name and does not exist."""
+        self._forget(resource, key)
         self._bodies[resource].pop(key, None)
-        self._parsed.pop((resource, key), None)
         if resource == SCHEDULED_JOBS:
             self._views.pop(key, None)
-            self._tasks = None
             self._graph.update(key, ())
             if self.is_hidden(key):
                 self._absent.add(key)
+
+    def _forget(self, resource: Resource, key: Key) -> None:
+        self._parsed.pop((resource, key), None)
+        if (old := self.body(resource, key)) and (pipeline := _pipeline_in(resource, old)):
+            self._siblings.pop(pipeline, None)
+            (members := self._members[resource, pipeline]).discard(key)
+            if not members:
+                del self._members[resource, pipeline]
 
     def replace(self, resource: Resource, namespace: str | None, bodies: Iterable[Json]) -> None:
         """Take in the whole listing of a namespace, or of all if that is None."""
@@ -207,11 +220,52 @@ class Catalog:
 
     def tasks(self, pipeline: Key) -> list[Key]:
         """The jobs of a Pipeline, by name."""
-        if self._tasks is None:
-            self._tasks = {}
-            for key in self.keys(SCHEDULED_JOBS):
-                self._tasks.setdefault(self.pipeline_of(key), []).append(key)
-        return list(self._tasks.get(pipeline, ()))
+        jobs = self._members.get((SCHEDULED_JOBS, pipeline), ())
+        return sorted(key for key in jobs if self.pipeline_of(key) == pipeline)
+
+    def task_name(self, job: Key) -> str:
+        """A long name has been shortened in its job's."""
+        name: str = (self.body(SCHEDULED_JOBS, job) or {}).get("spec", {}).get("task", {}).get("name", job.name)
+        return name
+
+    def run(self, key: Key) -> Run | None:
+        """None too if it cannot be read."""
+        found = self.body(RUNS, key) and self.subject(RUNS, key)
+        return found if isinstance(found, Run) else None
+
+    def runs(self, pipeline: Key) -> list[Run]:
+        """Oldest first. For a user who may not read Runs, the latest few as the Pipeline tells of them."""
+        found = list(filter(None, map(self.run, self._members.get((RUNS, pipeline), ()))))
+        if self.hides_runs(pipeline.namespace) and self.body(PIPELINES, pipeline):
+            owner, known = self.subject(PIPELINES, pipeline), {run.metadata.name for run in found}
+            views = filter(None, map(self.scheduled, self.tasks(pipeline)))
+            told = runs_told_by(owner, [view.job for view in views if view.job]) if isinstance(owner, Pipeline) else []
+            found += (run for run in told if run.metadata.name not in known)
+        return sorted(found, key=lambda run: (run.planned, run.metadata.creation_timestamp or 0, run.metadata.name))
+
+    def hides_runs(self, namespace: str) -> bool:
+        return self.is_refused(RUNS, namespace)
+
+    def siblings(self, pipeline: Key) -> Siblings:
+        """A Pipeline's tasks and Runs, as far as they can be seen."""
+
+        def task(name: str) -> TaskFacts | None:
+            view = self.scheduled(pipeline._replace(name=job_name(pipeline.name, name)))
+            facts = TaskFacts.of(view.job, view.record) if view and view.job else None
+            return facts if facts and facts.rules.pipeline == pipeline.name else None
+
+        is_hidden, known = self.hides_runs(pipeline.namespace), self._siblings.get(pipeline)
+        if known is None or known[0] != is_hidden:
+            runs: dict[RunId, Run] = {run.id: run for run in self.runs(pipeline)}
+            open_runs = [run for run in runs.values() if not run.has_ended]
+            known = self._siblings[pipeline] = is_hidden, Siblings(task, runs.get, open_runs)
+        return known[1]
+
+    def seen_pipeline(self, job: Key) -> Key | None:
+        """The Pipeline of a task, unless some of its other tasks may be out of sight."""
+        pipeline = self.pipeline_of(job)
+        is_listed = not self._listed.isdisjoint((None, job.namespace))
+        return pipeline if is_listed or pipeline in self.whole_pipelines else None
 
     def is_continuous(self, key: Key) -> bool:
         """Whether a ContinuousJob bears this name, and no ScheduledJob does."""
@@ -253,24 +307,8 @@ class Catalog:
         continuous = [up for up in self.upstreams(key) if up.namespace == key.namespace and self.is_continuous(up)]
         history = view.job.status.history or first_history(view.job, 0)
         hidden = list(filter(self.is_hidden, self.upstreams(key)))
-        task = view.job.spec.task
-        siblings = self.siblings(key._replace(name=task.pipeline)) if task and not hidden else None
+        siblings = self.siblings(pipeline) if (pipeline := self.seen_pipeline(key)) else None
         return links_of(view.job, history, upstreams, self.cycle(key), continuous, hidden, siblings)
-
-    def runs(self, pipeline: Key) -> list[Run]:
-        """Those that can be read, newest first."""
-        bodies = self._bodies[RUNS].items()
-        keys = (key for key, body in bodies if Key(key.namespace, body["spec"].get("pipeline")) == pipeline)
-        runs = (run for key in keys if isinstance(run := self.subject(RUNS, key), Run))
-        return sorted(runs, key=lambda run: (run.planned, run.metadata.name), reverse=True)
-
-    def siblings(self, pipeline: Key) -> Siblings:
-        def task(name: str) -> TaskFacts | None:
-            view = self.scheduled(pipeline._replace(name=job_name(pipeline.name, name)))
-            return view.upstream.task if view and view.upstream else None
-
-        runs = cache(lambda: {run.id: run for run in self.runs(pipeline)})
-        return Siblings(task, lambda id_: runs().get(id_))
 
     def link(self, key: Key, dependency: Dependency) -> Link | None:
         """One dependency by itself, if its upstream has planned times that the job may depend on."""
@@ -293,6 +331,17 @@ def load_catalog(manifests: Iterable[Manifest], namespace: str) -> Catalog:
     # Lifetimes are [startAt, endAt), open where not given.
     catalog.replace(SCHEDULED_JOBS, None, [_begun(job, _LONG_AGO).to_json() for job in report.jobs.values()])
     return catalog
+
+
+def _pipeline_in(resource: Resource, body: Json) -> Key | None:
+    """The Pipeline that an object is, or says that it is a part of."""
+    spec = body.get("spec", {})
+    names = {
+        PIPELINES: key_of(body).name,
+        RUNS: spec.get("pipeline"),
+        SCHEDULED_JOBS: spec.get("task", {}).get("pipeline"),
+    }
+    return key_of(body)._replace(name=name) if (name := names.get(resource)) else None
 
 
 def _upstreams_in(body: Json) -> list[Key]:

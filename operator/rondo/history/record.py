@@ -68,6 +68,10 @@ def readable_runs(record: StoredRecord) -> list[RecordedTry]:
     return _readable(RecordedTry, record.runs)
 
 
+def readable_actions(record: StoredRecord) -> list[ActionEntry]:
+    return _readable(ActionEntry, record.actions)
+
+
 def with_run(record: StoredRecord, run: RecordedTry) -> StoredRecord:
     changes: dict[str, object] = {"runs": _before(run, record.runs, KEPT_RUNS), "run_count": run.number}
     if run.is_tallied:

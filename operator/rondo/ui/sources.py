@@ -10,7 +10,7 @@ from http import HTTPStatus
 import orjson
 
 from rondo.api.base import Json
-from rondo.api.resources import RUNS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import SCHEDULED_JOBS, Resource
 from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
 from rondo.client.children import CHILDREN, trimmed
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS
@@ -70,13 +70,13 @@ class ClusterSource(Source):
         super().__init__(Catalog(), kube.connection.server)
         self._log_in_again = log_in_again
         self.kube, self.namespace, self.flags = kube, namespace, shlex.join(flags)
-        self._unanswered = {*KINDS, *OTHER_KINDS, RUNS}
+        self._unanswered = {*KINDS, *OTHER_KINDS}
         self._tasks = asyncio.TaskGroup()
         self._neighbours: set[str] = set()
 
     async def run(self) -> None:
         async with self._tasks:
-            for resource in (*KINDS, *OTHER_KINDS, RUNS):
+            for resource in (*KINDS, *OTHER_KINDS):
                 self._tasks.create_task(self._follow(resource, self.namespace))
             self._tasks.create_task(self._follow_leaders())
             for kind in CHILDREN:

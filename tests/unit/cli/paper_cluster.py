@@ -18,6 +18,8 @@ from rondo.kube.api import EventType, WatchEvent
 from rondo.kube.errors import Forbidden
 from tests.unit.kinds.pipeline.support import Server, World
 
+_IDLE_SECONDS = 0.05
+
 
 class Interrupted(BaseException):
     pass
@@ -26,11 +28,16 @@ class Interrupted(BaseException):
 class _Client(Server):
     def __init__(self, cluster):
         super().__init__(cluster.world)
-        self.cluster, self.watches = cluster, []
+        self.cluster, self.watches = cluster, cluster.watches
 
     async def list(self, resource, namespace, labels="", fields=""):
         if resource in self.cluster.forbidden:
             raise Forbidden(403, "forbidden")
+        if labels.startswith("!"):
+            listing = await super().list(resource, namespace, "", fields)
+            return listing._replace(
+                items=[each for each in listing.items if labels[1:] not in each["metadata"].get("labels", ())]
+            )
         if "=" not in labels:
             listing = await super().list(resource, namespace, "", fields)
             return listing._replace(
@@ -39,10 +46,16 @@ class _Client(Server):
         return await super().list(resource, namespace, labels, fields)
 
     async def create(self, resource, body, *, dry_run=False):
+        self._authorize(resource)
         return await self._then_settle(super().create(resource, body, dry_run=dry_run), counts=not dry_run)
 
     async def patch(self, resource, key, patch):
+        self._authorize(resource)
         return await self._then_settle(super().patch(resource, key, patch))
+
+    def _authorize(self, resource):
+        if resource in (*self.cluster.forbidden, *self.cluster.read_only):
+            raise Forbidden(403, "forbidden")
 
     async def delete(self, resource, key, uid, *, foreground=False):
         return await self._then_settle(super().delete(resource, key, uid))
@@ -50,8 +63,6 @@ class _Client(Server):
     async def _then_settle(self, write, counts=True):
         reply = await write
         await self.world.settle(0)
-        for queue in self.watches:
-            queue.put_nowait(None)
         self.cluster.writes_left -= counts
         if self.cluster.writes_left == 0:
             raise Interrupted
@@ -64,10 +75,23 @@ class _Session(Session):
 
     def watch(self, resource, namespaces, labels="", fields=""):
         async def stream():
-            self.kube.watches.append(changes := asyncio.Queue())
+            world, changes = self.kube.world, asyncio.Queue()
+            first = await self.kube.list(resource, "default", labels, fields)
+            self.kube.watches.append(changes)
+            yield WatchEvent(EventType.LISTED, first.items)
             while True:
-                yield WatchEvent(EventType.LISTED, (await self.kube.list(resource, "default", labels, fields)).items)
-                await changes.get()
+                try:
+                    async with asyncio.timeout(_IDLE_SECONDS):
+                        kind, body = await changes.get()
+                except TimeoutError:  # the command waits, so time passes
+                    await world.settle(1)
+                    continue
+                if kind == resource and body and not labels and fields == f"metadata.name={body['metadata']['name']}":
+                    yield WatchEvent(EventType.CHANGED, [body])
+                elif kind == resource and (labels or not body):
+                    yield WatchEvent(
+                        EventType.LISTED, (await self.kube.list(resource, "default", labels, fields)).items
+                    )
 
         return Watcher({"default": stream()}, self.patience)
 
@@ -77,15 +101,29 @@ class PaperCluster:
 
     def __init__(self, monkeypatch, *tasks, **spec):
         self.world = World(*tasks, **spec)
-        self.forbidden, self.writes_left = [], -1
+        self.forbidden, self.read_only, self.writes_left = [], [], -1
+
+        self.watches = []
+        for change in ("store", "remove"):
+            setattr(self.world, change, self._watched(getattr(self.world, change)))
 
         @asynccontextmanager
         async def connect(_):
+            self.watches.clear()
             yield _Session(_Client(self), "default", 1, [], tell)
 
         monkeypatch.setattr(Target, "connect", connect)
         monkeypatch.setattr(time, "time", lambda: self.world.now)
         self.settle()
+
+    def _watched(self, change):
+        def watched(resource, what):
+            body = change(resource, what)
+            for queue in self.watches:
+                queue.put_nowait((resource, body))
+            return body
+
+        return watched
 
     def __call__(self, line, code=0):
         result = CliRunner().invoke(app, shlex.split(line), prog_name="rondo", catch_exceptions=False)
@@ -106,6 +144,18 @@ class PaperCluster:
 
     def finish(self, *names, failed=False):
         asyncio.run(self.world.finish(*names, failed=failed) if names else self.world.finish_all())
+
+    def with_quick_jobs(self, failing=()):
+        """From now on each Job ends as soon as it has begun, so that a command can wait for it."""
+        world, settle = self.world, self.world.settle
+
+        async def settle_and_finish(seconds=2):
+            await settle(max(seconds, 2))
+            for body in world.running()[:1]:
+                name = world._instance(body)[0]
+                await world.finish(name, failed=name in failing)
+
+        world.settle = settle_and_finish
 
     def new_starts(self):
         started, self.world.started = self.world.started, []

@@ -48,7 +48,7 @@ def test_a_whole_pipeline_needs_no_force_and_starts_nothing_wherever_it_is_inter
 def test_a_manual_run_is_approved_only_in_its_turn(cluster, spec):
     rondo = cluster(**spec)
     rondo("run-now pipeline/p")
-    assert "no manual run" in rondo("mark-succeeded p-ok last --manual", 1)
+    assert "task a of this run: not finished yet" in rondo("mark-succeeded p-ok last --manual", 1)
     rondo.finish()
     rondo("mark-failed p-a last --manual")
     assert "no manual run" in rondo("mark-succeeded p-ok last --manual", 1)

@@ -88,14 +88,7 @@ def test_a_backfill_reaches_jobs_on_both_sides_and_has_one_line_of_progress(clus
         rondo.world.create(SCHEDULED_JOBS, {"metadata": {"name": name, "namespace": "default"}, "spec": spec})
     rondo.settle()
     assert "rondo rerun pipeline/p" in rondo("why pipeline/p 2026-03-02T01:00:00Z")
-    world, settle = rondo.world, rondo.world.settle
-
-    async def with_quick_jobs(seconds=2):
-        await settle(seconds)
-        for body in world.running()[:1]:
-            await world.finish(world._instance(body)[0])
-
-    world.settle = with_quick_jobs
+    rondo.with_quick_jobs()
     output = rondo(f"backfill pipeline/p {HOURS} --upstream --downstream --wait")
     assert re.findall(r"^(\S+) (\d+/\d+)", output, re.MULTILINE) == [("pipeline/p", "8/8")]
     assert rondo.new_starts() == [
@@ -204,9 +197,8 @@ def test_a_manual_run_is_not_cancelled_into_its_next_task(cluster):
     rondo = cluster(task("a"), task("b", "a", onFailure="Continue"), schedule=None)
     assert "rondo run-now pipeline/p" in rondo("why pipeline/p")
     rondo("run-now pipeline/p")
-    assert "is a manual run" in rondo("rerun pipeline/p last", 1)
     assert "p-b 2026-03-03 00:30:02 (manual) cancelled" in rondo("cancel pipeline/p last")
-    assert (rondo.states(), len(rondo.new_starts())) == ("Cancelled Cancelled", 1)
+    assert (rondo.new_starts(), rondo.states()) == (["a manual@00:30:02"], "Cancelled Cancelled")
 
 
 def test_a_stopped_operator_shows_on_a_pipeline_a_pool_and_a_retry(cluster):

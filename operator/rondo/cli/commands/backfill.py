@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from rondo.api.backfill import Order, Reprocess
-from rondo.cli.options import Jobs, Selector, Target, Until, one_of
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.cli.options import Selector, Target, Until, job_argument, one_of
 from rondo.cli.repairs import RepairFlags, run_repair
 from rondo.client.actions.pipelines import select_for_change
 from rondo.client.actions.repair_requests import backfill_request
@@ -15,7 +16,12 @@ async def backfill_command(
     target: Target,
     flags: RepairFlags,
     *,
-    job: Jobs = None,
+    job: Annotated[
+        str | None,
+        job_argument(
+            "A ScheduledJob, pipeline/NAME or pipeline/NAME/TASK. Leave it out with -l.", SCHEDULED_JOBS, PIPELINES
+        ),
+    ] = None,
     start: Annotated[
         str,
         typer.Option(

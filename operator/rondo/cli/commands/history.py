@@ -17,6 +17,7 @@ from rondo.cli.health_notes import checked_health
 from rondo.cli.options import Jobs, Output, Selector, Target, job_and_time
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
 from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.finding import without_run
 from rondo.client.cluster.selecting import select
 from rondo.client.cluster.session import Session
 from rondo.client.explain.record.history import RecordView, histories, history, joint_actions, run_of
@@ -41,6 +42,7 @@ async def history_command(
     """List the last runs of a job or of a Pipeline's tasks, and what people did to them, newest first."""
     job, when = job_and_time(job, when, selector)
     async with target.connect() as session:
+        job, when = await without_run(session, job, when)
         key = await select(session, job, selector)
         await fetch_signs_of_life(session.kube, session.catalog)
     checked_health(session, SCHEDULED_JOBS, key.jobs if isinstance(key, Selection) else [key])

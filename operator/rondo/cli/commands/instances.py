@@ -10,26 +10,30 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from rondo.api.base import Json
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.cli.health_notes import checked_health, not_healthy
-from rondo.cli.options import Jobs, Output, Selector, Target, Until, duration_option, one_of
+from rondo.cli.options import Jobs, Output, Selector, Target, Until, duration_option, one_of, states_in
 from rondo.cli.output import Cell, Format, instance_data, show, show_data, table, tell
+from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_signs_of_life
+from rondo.client.cluster.finding import without_run
 from rondo.client.cluster.selecting import select
 from rondo.client.cluster.surroundings import load_context
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.selection import common_zone, readable
-from rondo.client.explain.times import local, parse_time, span
-from rondo.errors import InputError, did_you_mean, shown
+from rondo.client.explain.times import RUN_PREFIX, find_instance, local, parse_time, span
+from rondo.errors import InputError
 from rondo.planning.zoned_schedule import BEGINNING, END
 from rondo.planning.zones import clock_for
 
 _DEFAULT_LIMIT = 25
 _UNRECORDED = {Status.PLANNED, Status.NOT_SCHEDULED}
 _RUNS_ABREAST = 5
+_COLUMNS = "STATE", "TRIGGER", "TOOK", "REASON", "MESSAGE"
 
 
 @dataclass
@@ -60,7 +64,7 @@ class _Filter:
     def __post_init__(self) -> None:
         if self.start and self.since:
             raise typer.BadParameter("give --from or --since, not both")
-        self.states = {_state(word) for each in self.state_words or () for word in each.split(",")}
+        self.states = states_in(self.state_words, Status)
 
     @property
     def narrows(self) -> bool:
@@ -87,6 +91,9 @@ async def instances_command(
     """List a ScheduledJob's instances, with the state of each and the reason, or a Pipeline's runs and tasks."""
     one_of(job, selector)
     async with target.connect() as session:
+        job, run = await without_run(session, job, None)
+        if run and (asked.start or asked.end or asked.since):
+            raise InputError(f"{run} is one run: leave out --from, --to and --since")
         chosen = await select(session, job, selector)
         await load_context(session)
         await fetch_signs_of_life(session.kube, session.catalog)
@@ -96,7 +103,11 @@ async def instances_command(
     health = checked_health(session, kind, keys)
     for notice in filter(None, (not_healthy(kind, key, each._replace(behind=None)) for key, each in health.items())):
         tell(notice, "warning")
-    if pipeline:
+    if run:
+        runs = PipelineRuns(catalog, pipeline, now) if pipeline else None
+        tasks = runs.find(run).members if runs else [find_instance(session.instances(jobs[0]), run)]
+        _show_tasks(catalog, run, [each for each in tasks if not asked.states or each.state in asked.states], output)
+    elif pipeline:
         _show_runs(PipelineRuns(catalog, pipeline, now), asked, output)
     elif isinstance(chosen, Key):
         _show_instances(chosen.name, [session.instances(chosen)], asked, output, with_names=False)
@@ -113,7 +124,7 @@ def _show_instances(name: str, jobs: list[Instances], asked: _Filter, output: Fo
     if output != Format.TEXT:
         show_data([instance_data(each) for each in listed], output)
     elif listed:
-        header = ("JOB", f"PLANNED ({zone.key})", "STATE", "TRIGGER", "TOOK", "REASON", "MESSAGE")
+        header = ("JOB", f"PLANNED ({zone.key})", *_COLUMNS)
         rows = (_instance_row(each, zone, now)[not with_names :] for each in listed)
         show(table(header[not with_names :], rows))
     else:
@@ -126,15 +137,30 @@ def _show_instances(name: str, jobs: list[Instances], asked: _Filter, output: Fo
         tell(f"These are the latest {most:,}. For earlier ones, use --limit, --from or --to.")
 
 
+def _show_tasks(catalog: Catalog, run: str, tasks: list[InstanceView], output: Format) -> None:
+    zone, now = common_zone(catalog, (each.key for each in tasks)), int(time.time())
+    if output != Format.TEXT:
+        show_data([_task_data(catalog, each, run.removeprefix(RUN_PREFIX)) for each in tasks], output)
+    elif tasks:
+        rows = ([catalog.task_name(each.key), *_instance_row(each, zone, now)[1:]] for each in tasks)
+        show(table(("TASK", f"PLANNED ({zone.key})", *_COLUMNS), rows))
+    else:
+        tell(f"{run} has no such task: see rondo why {run}")
+
+
+def _task_data(catalog: Catalog, task: InstanceView, run: str | None) -> Json:
+    return instance_data(task) | {"task": catalog.task_name(task.key), "run": run}
+
+
 def _show_runs(runs: PipelineRuns, asked: _Filter, output: Format) -> None:
     first, beyond, sought, ahead, most = asked.search(runs.zone, runs.now, _RUNS_ABREAST)
     most = min(most, max(MAX_INSTANCES // max(len(runs.jobs), 1), 1))
     found, name = runs.between(first, beyond, most + 1, sought, newest_first=not ahead), runs.selection.name
     listed = found[:most] if ahead else found[:most][::-1]
     if output != Format.TEXT:
-        tasks = (each for run in listed for each in (run.tasks if asked.states else run.members))
-        wanted = (each for each in tasks if not asked.states or each.state in asked.states)
-        show_data([instance_data(each) | {"task": runs.task_name(each.key)} for each in wanted], output)
+        tasks = ((each, run.name) for run in listed for each in (run.tasks if asked.states else run.members))
+        wanted = (pair for pair in tasks if not asked.states or pair[0].state in asked.states)
+        show_data([_task_data(runs.catalog, *pair) for pair in wanted], output)
     elif listed:
         show(run_lines(runs, listed))
     else:
@@ -171,13 +197,6 @@ def _none_yet(instances: Instances) -> str:
         else ""
     )
     return f"{instances.key.name} has had no instance yet.{first}"
-
-
-def _state(word: str) -> Status:
-    if found := next((each for each in Status if each.lower() == word.strip().lower()), None):
-        return found
-    hint = did_you_mean(word, Status) or f"choose from {', '.join(Status)}"
-    raise typer.BadParameter(f"{shown(word)} is not a state: {hint}", param_hint="--state")
 
 
 def _instance_row(each: InstanceView, zone: ZoneInfo, now: int) -> list[str | Cell]:

@@ -8,7 +8,7 @@ import typer
 
 from rondo.api.base import Json
 from rondo.api.reasons import Reason
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, RUNS
 from rondo.cli.health_notes import health_data, patience_of, warn_if_behind
 from rondo.cli.options import AllNamespaces, Output, Selector, Target, job_argument
 from rondo.cli.output import Cell, Format, show, show_data, table, tell, utc
@@ -24,7 +24,13 @@ async def list_command(
     target: Target,
     job: Annotated[
         str | None,
-        job_argument("List only this job, or pipeline/NAME and its tasks.", *BOTH_KINDS, PIPELINES, metavar="[JOB]"),
+        job_argument(
+            "List only this job, run/NAME, or pipeline/NAME with its tasks and open runs.",
+            *BOTH_KINDS,
+            PIPELINES,
+            RUNS,
+            metavar="[JOB]",
+        ),
     ] = None,
     selector: Selector = None,
     all_namespaces: AllNamespaces = False,
@@ -38,11 +44,11 @@ async def list_command(
         namespace = None if all_namespaces else session.namespace
         if not job:
             await load_listing(session, namespace, selector)
-        elif (found := await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS))[0] == PIPELINES:
+        elif (found := await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS, RUNS))[0] == PIPELINES:
             await load_tasks(session, found[1])
         await fetch_signs_of_life(session.kube, session.catalog, all_namespaces)
     now = int(time.time())
-    everything = listing(session.catalog, now, patience_of(session), is_named=bool(job))
+    everything = listing(session.catalog, now, patience_of(session), found if job else None)
     warn_if_behind((each.key, each.health) for each in everything)
     jobs = [each for each in everything if each.trouble or not trouble]
     doubts = list(_doubts(everything, session.catalog)) if trouble else []

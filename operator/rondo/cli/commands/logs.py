@@ -12,7 +12,7 @@ from rondo.cli.log_printer import LogPrinter
 from rondo.cli.options import TIME_HELP, Job, Target
 from rondo.cli.output import tell
 from rondo.client.cluster.fetch import choose_pods, pods_of
-from rondo.client.cluster.finding import BOTH_KINDS, find
+from rondo.client.cluster.finding import BOTH_KINDS, find, without_run
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.surroundings import load_context
@@ -57,13 +57,14 @@ async def logs_command(
 ) -> None:
     """Print the output of an instance's pods, or of a ContinuousJob's latest pod.
 
-    For pipeline/NAME, print the output of the task that failed. If none failed, use one that is running or ran last.
+    For a Pipeline or a Run, print that of the task that failed. If none failed, use one that is running or ran last.
     """
     if previous and follow:
         raise typer.BadParameter("give --previous or --follow, not both")
     if number and follow:
         raise typer.BadParameter("give --try or --follow, not both")
     async with target.connect() as session:
+        job, when = await without_run(session, job, when)
         kind, key = await find(session, job, *BOTH_KINDS, PIPELINES)
         task = await _telling_task(session, key, when) if kind == PIPELINES else None
         kind, key = (SCHEDULED_JOBS, task.key) if task else (kind, key)

@@ -9,21 +9,23 @@ from zoneinfo import ZoneInfo
 import typer
 
 from rondo.api.base import Json
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES
+from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, PIPELINES, RUNS
 from rondo.api.scheduledjob_status import Trigger
 from rondo.cli.health_notes import checked_health, health_data, not_healthy
 from rondo.cli.options import TIME_HELP, Job, Output, Target
 from rondo.cli.output import Format, paint, show, show_data, tree, utc
 from rondo.cli.why_notifier import show_notifier
+from rondo.client.actions.runs import run_without_tasks
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_signs_of_life
-from rondo.client.cluster.finding import BOTH_KINDS, find
+from rondo.client.cluster.finding import BOTH_KINDS, find, without_run
 from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.surroundings import load_context, load_namesakes, load_owners, load_pools
+from rondo.client.explain.health.summaries import notable
 from rondo.client.explain.instances import Instances, Status
-from rondo.client.explain.times import instance_in_question, local, span
+from rondo.client.explain.times import RUN_PREFIX, instance_in_question, local, span
 from rondo.client.explain.why.job import why, why_continuous
-from rondo.client.explain.why.pipeline import why_pipeline
+from rondo.client.explain.why.pipeline import why_pipeline, why_without_tasks
 from rondo.client.explain.why.root_causes import Answer, Step
 from rondo.errors import InputError, count
 from rondo.planning.zones import clock_for
@@ -46,24 +48,31 @@ async def why_command(
     For notifier/NAME, list its last notices and what became of each.
     """
     async with target.connect() as session:
-        kind, key = await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS)
+        job, when = await without_run(session, job, when)
+        alone = await run_without_tasks(session, job, when)
+        kind, key = (RUNS, alone.metadata.key) if alone else await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS)
         if kind == PIPELINES:
             await load_tasks(session, key)
-        if kind not in (CONTINUOUS_JOBS, NOTIFIERS):
+        if kind not in (CONTINUOUS_JOBS, NOTIFIERS, RUNS):
             await load_context(session)
             await load_pools(session)
             await load_owners(session)
         await load_namesakes(session, kind, key)
         await fetch_signs_of_life(session.kube, session.catalog)
     catalog, now = session.catalog, int(time.time())
-    health = checked_health(session, kind, (key, *catalog.keys(kind)))
+    # Asked about one Run, its own health is what counts.
+    is_about_run = kind == PIPELINES and when and when.startswith(RUN_PREFIX)
+    whose = (RUNS, key._replace(name=when.removeprefix(RUN_PREFIX))) if when and is_about_run else (kind, key)
+    health = checked_health(session, whose[0], (whose[1], *notable(catalog, whose[0])))[whose[1]]
     if when and kind in (CONTINUOUS_JOBS, NOTIFIERS):
         raise InputError(f"{key.name} is a {kind.kind}, which has no planned times: leave out TIME")
     if kind == NOTIFIERS:
-        show_notifier(catalog, key, health[key], target.flags, output)
+        show_notifier(catalog, key, health, target.flags, output)
         return
     view = catalog.scheduled(key)
-    if kind == CONTINUOUS_JOBS:
+    if alone:
+        answer = why_without_tasks(alone)
+    elif kind == CONTINUOUS_JOBS:
         answer = why_continuous(catalog, key, now)
     elif kind == PIPELINES:
         answer = why_pipeline(catalog, key, when, now)
@@ -74,16 +83,16 @@ async def why_command(
         answer = why(catalog, key, None, now)
     answer = answer._replace(commands=[each.plus(*target.flags) for each in answer.commands])
     if output == Format.TEXT:
-        verdict = health[key]
+        verdict = health
         # Most trouble sends its reader here.
         if verdict.reported and (command := verdict.reported.command) and command.words[:2] == ("rondo", "why"):
             verdict = verdict.without_command()
-        show([paint(notice), ""] if (notice := not_healthy(kind, key, verdict)) else [])
+        show([paint(notice), ""] if (notice := not_healthy(*whose, verdict)) else [])
         show(answer_lines(answer, catalog, now))
     else:
         commands = [{"purpose": each.purpose, "command": each.line} for each in answer.commands]
         steps = [_step_data(step) for step in answer.steps]
-        show_data({"steps": steps, "commands": commands, **health_data(health[key])}, output)
+        show_data({"steps": steps, "commands": commands, **health_data(health)}, output)
 
 
 def answer_lines(answer: Answer, catalog: Catalog, now: int) -> Iterator[str]:
@@ -107,7 +116,14 @@ def _step_lines(step: Step, top: Step, catalog: Catalog, now: int) -> list[str]:
     name = f"{step.kind.lower()}/{name}" if step.kind else name
     when = _times(step.times, zone) + (f" ({zone.key})" if step.times and (step is top or zone != home) else "")
     mark = "(explained elsewhere)" if step.repeated else "<- root cause" if step.root and step.depth else ""
-    parts = (paint(name, bold=True), when, paint(step.state, step.state, bold=True), mark and paint(mark, dim=True))
+    run = f"{RUN_PREFIX}{step.run}" if step.run and (step.kind or step is top) else ""
+    parts = (
+        paint(name, bold=True),
+        when,
+        paint(step.state, step.state, bold=True),
+        paint(run, dim=True) if run else "",
+        mark and paint(mark, dim=True),
+    )
     message = step.message
     if step.state == Status.PLANNED and step.times:
         message = f"{message}: {'the last is ' if step.times[1:] else ''}due in {span(step.times[-1] - now)}"
@@ -148,4 +164,5 @@ def _step_data(step: Step) -> Json:
         "rootCause": step.root,
         "repeated": step.repeated,
         "kind": step.kind or None,
+        "run": step.run,
     }

@@ -33,6 +33,8 @@ def failed_runs(catalog: Catalog, request: RepairRequest, parts: Sequence[Planne
                 time for time, code in zip(times, jobs[key].record.stored(times), strict=True) if code in REPAIRED
             }
             taken.update(times)
+    if request.verb == "rerun" and not request.named and jobs[request.key].job.spec.task:
+        failed.add(request.spec.from_)  # the rest of its run keeps the values that it had
     overridden = sorted({time for each in jobs.values() for time in values_at(_stored(each), sorted(failed))})
     # What is connected to a single run belongs to it, whatever its own planned time.
     return EVERY_RUN if overridden and (request.verb == "rerun" or len(taken) == 1) else pack_times(overridden)

@@ -92,6 +92,8 @@ class _Stage(Model):
     """The connected instances, packed."""
     is_named: bool | None = None
     """It is one of several jobs that the request names, and has no spec until its turn either."""
+    reprocess: Reprocess | None = None
+    """Of a named job. It may follow from a failure that is no longer there when the request is repeated."""
 
 
 class _Plan(Model):
@@ -133,7 +135,10 @@ class Launch:
             if not downstream and key not in repair.named
         ]
         steps += [_Stage(job=key, times=pack_times(times)) for key, times in repair.followers.items()]
-        steps += [_Stage(job=key, times=pack_times(times), is_named=True) for key, times in repair.named.items()]
+        steps += [
+            _Stage(job=key, times=pack_times(times), is_named=True, reprocess=request.named[key].reprocess)
+            for key, times in repair.named.items()
+        ]
         if repair.order:
             steps.sort(key=lambda step: repair.order.index(step.job))
         launch = cls(
@@ -220,6 +225,7 @@ class Launch:
         fresh = set() if overridden else await self._already_fresh(instances, times)
         if step.is_named:
             like = self._request.named.get(step.job, self._request.spec)
+            like = like.model_copy(update={"reprocess": step.reprocess or like.reprocess})
             stale = [time for time in times if time not in fresh or like.reprocess != Reprocess.ALL]
             return named_parts(instances, stale, like)
         # A stalled job starts nothing, and would accept no Backfill.

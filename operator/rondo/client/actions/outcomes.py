@@ -1,17 +1,17 @@
 """Ending an instance by hand: as Cancelled, or as Succeeded or Failed without a run."""
 
 import secrets
-import time
 from collections.abc import AsyncIterator, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from rondo.api.names import Key
 from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
-from rondo.api.resources import RUNS, SCHEDULED_JOBS
-from rondo.api.scheduledjob_status import Action, HandledRequest, Request, Trigger
+from rondo.api.resources import SCHEDULED_JOBS
+from rondo.api.run import RunId
+from rondo.api.scheduledjob_status import Action, Request, Trigger
 from rondo.client.actions.details import signed
-from rondo.client.actions.requests import REQUEST, watching
+from rondo.client.actions.requests import watching
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.surroundings import load_context
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
@@ -59,15 +59,12 @@ async def end_instances(
     """Newest first, or ending one would let the next start. Approvals go oldest first, each in its turn."""
     is_external = session.instances(key).job.spec.external
     if how.dry_run and is_external:
-        if session.instances(key).job.spec.task:
-            await session.try_load(SCHEDULED_JOBS, key.namespace)
-            await session.try_load(RUNS, key.namespace)
         await load_context(session)
     instances = session.instances(key)
     refuse_without_history(instances)
     found = [find_instance(instances, *each) for each in times]
     found.sort(key=lambda each: each.planned, reverse=not (is_external and how.action == Action.MARK_SUCCEEDED))
-    marked = {(key, each.planned) for each in found if each.trigger != Trigger.MANUAL}
+    marked = {(key, each.planned) for each in found}
     for each in found:
         yield await _end(session, session.instances(key).afresh(each) or each, how, marked)
 
@@ -81,16 +78,16 @@ async def _end(
         raise InputError(f"{subject} is {instance.state}, so there is nothing to cancel")
     if how.dry_run:
         if action == Action.MARK_SUCCEEDED and instance.state != Status.SUCCEEDED and not how.force:
-            refuse_early_approval(session, key, [instance.planned], is_manual, marked)
+            refuse_early_approval(session, key, [instance.planned], instance.run_id if is_manual else None, marked)
         fate = "stay so" if instance.state == EFFECTS[action].state else f"be {EFFECTS[action].words}"
         return EndedInstance(instance, instance, f"{subject} is {instance.state}, and would {fate} (dry run)")
-    await send_request(session, key, how, instance.planned, None, is_manual)
+    await send_request(session, key, how, instance.planned, None, is_manual, instance.run)
     ended = session.instances(key).afresh(instance) or instance._replace(state=Status.CANCELLED)
     return EndedInstance(instance, ended, _what_happened(subject, action, instance, ended))
 
 
 async def send_request(
-    session: Session, key: Key, how: EndOptions, planned: int, to: int | None, manual: bool
+    session: Session, key: Key, how: EndOptions, planned: int, to: int | None, manual: bool, run: str | None = None
 ) -> int | None:
     """Returns how many instances of a range were changed, and leaves the job in the catalog as it then stands."""
     details = await signed(session, how.note)
@@ -100,23 +97,13 @@ async def send_request(
         planned_time=planned,
         to=to,
         manual=manual,
+        run=run,
         force=how.force,
-        issued_at=int(time.time()),  # so that the operator can tell an old one that a saved manifest has brought back
         by=details.by,
         note=details.note,
     )
     async with watching(session, SCHEDULED_JOBS, key) as watched:
-        await watched.ask(REQUEST, asked.model_dump_json(by_alias=True, exclude_none=True))
-        answers = watched.body.get("status", {}).get("requests", ())
-    answer = next((each for each in answers if each["id"] == asked.id), None)
-    if answer is None:
-        cause = "the request was removed before the operator saw it, or the answers to later requests have replaced it"
-        raise Failure(
-            f"{key.name} shows no answer to this request: {cause}. Check the result with rondo instances {key.name}"
-        )
-    if not answer["accepted"]:
-        raise Failure(f"{key.name} {answer['message']}")
-    return HandledRequest.model_validate(answer).count
+        return (await watched.request(asked)).count
 
 
 def refuse_without_history(instances: Instances) -> None:
@@ -126,13 +113,13 @@ def refuse_without_history(instances: Instances) -> None:
 
 
 def refuse_early_approval(
-    session: Session, key: Key, times: Sequence[int], manual: bool, marked: Container[tuple[Key, int]]
+    session: Session, key: Key, times: Sequence[int], manual: RunId | None, marked: Container[tuple[Key, int]]
 ) -> None:
     """Says beforehand what the operator would answer. What is `marked` by the same command counts as succeeded."""
     instances = session.instances(key)
-    found = _manual_objection(instances, times[0], marked) if manual else _objection(instances, times, marked)
+    found = _manual_objection(instances, manual, marked) if manual else _objection(instances, times, marked)
     if found:
-        subject = session.subject(key, found.planned, manual)
+        subject = session.subject(key, found.planned, bool(manual))
         cure = "To mark it all the same, use rondo mark-succeeded --force"
         raise Failure(f"{subject} cannot be marked, because its dependencies are not met: {found.cause}. {cure}")
 
@@ -148,16 +135,15 @@ def _objection(instances: Instances, times: Sequence[int], marked: Container[tup
     return None
 
 
-def _manual_objection(instances: Instances, planned: int, marked: Container[tuple[Key, int]]) -> Objection | None:
-    if not (instances.job.spec.external and (task := instances.job.spec.task)):
+def _manual_objection(instances: Instances, id_: RunId, marked: Container[tuple[Key, int]]) -> Objection | None:
+    task, siblings = instances.job.spec.task, instances.links.siblings
+    if not (task and siblings and instances.job.spec.external and (run := siblings.run(id_))):
         return None
-    catalog, pipeline = instances.catalog, instances.key._replace(name=task.pipeline)
-    run = next((each for each in catalog.runs(pipeline) if each.is_manual and each.planned == planned), None)
 
     def is_marked(name: str) -> bool:
-        return (pipeline._replace(name=job_name(pipeline.name, name)), planned) in marked
+        return (instances.key._replace(name=job_name(task.pipeline, name)), run.planned) in marked
 
-    return manual_objection(catalog.siblings(pipeline), task.name, run, is_marked) if run else None
+    return manual_objection(siblings, task.name, run, is_marked)
 
 
 def _what_happened(subject: str, action: Action, before: InstanceView, after: InstanceView) -> str:

@@ -6,7 +6,7 @@ from rondo.api.pipeline import Pipeline
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, key_of
 from rondo.client.actions.requests import Watched, watching
 from rondo.client.cluster.finding import find
-from rondo.client.cluster.selecting import load_tasks, select
+from rondo.client.cluster.selecting import load_siblings, load_tasks, select
 from rondo.client.cluster.session import Session
 from rondo.client.explain.selection import Selection, pipeline_in
 from rondo.errors import Failure, NoOperator
@@ -28,6 +28,7 @@ async def select_for_change(session: Session, job: str | None, selector: str | N
         return await select(session, None, selector)
     kind, key = await find(session, job, SCHEDULED_JOBS, PIPELINES)
     if kind == SCHEDULED_JOBS:
+        await load_siblings(session)
         return key
     if not _is_written(pipeline_in(session.catalog, key)):
         async with watching(session, PIPELINES, key) as watched:

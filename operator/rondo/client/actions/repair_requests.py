@@ -7,6 +7,7 @@ from rondo.api.backfill import BackfillSpec, Order, Reprocess
 from rondo.api.names import Key
 from rondo.client.actions.launch import RepairRequest
 from rondo.client.actions.repairs import Scope
+from rondo.client.catalog import Catalog
 from rondo.client.cluster.selected_times import Ranges, ranges_at, ranges_between
 from rondo.client.cluster.session import Session
 from rondo.client.explain.instances import Instances, Status
@@ -14,6 +15,7 @@ from rondo.client.explain.selection import Selection
 from rondo.client.explain.times import find_instance, local, parse_range
 from rondo.errors import InputError
 from rondo.history.outcomes import Outcome
+from rondo.planning.run_order import NEED_REPAIR, Stage
 from rondo.planning.zones import MINUTE
 
 
@@ -50,7 +52,9 @@ def rerun_request(session: Session, chosen: Key | Selection, when: str, options:
         if chosen.pipeline:
             times = _without_later_tasks(jobs, times)
         ranges = {key: (time, time + MINUTE) for key, time in times.items()}
-        return _of_many(session, "rerun", chosen, ranges, options, scope)
+        request = _of_many(session, "rerun", chosen, ranges, options, scope)
+        is_finishing = options.reprocess == Reprocess.FAILED
+        return _finishing(session.catalog, chosen.pipeline, request) if chosen.pipeline and is_finishing else request
     instances = session.instances(chosen)
     instance = find_instance(instances, when, manual=False)
     _refuse_future(chosen.name, instances, instance.planned)
@@ -70,6 +74,22 @@ def backfill_request(
         spec = options.spec(chosen, *parse_range(start, end, session.instances(chosen)))
         request = RepairRequest("backfill", chosen, spec, scope)
     return request._replace(until_now=end is None)
+
+
+def _finishing(catalog: Catalog, pipeline: Key, request: RepairRequest) -> RepairRequest:
+    """What ran past a failure runs again, and a branch that was not taken before it stays so."""
+    order, names = (
+        catalog.siblings(pipeline).order(request.spec.from_),
+        {key: catalog.task_name(key) for key in request.named},
+    )
+    again, named = set(order.to_repair(names.values())), {}
+    for key, spec in request.named.items():
+        stage = standing.stage if (standing := order.recorded(names[key])) else None
+        if names[key] in again and stage not in NEED_REPAIR:
+            named[key] = spec.model_copy(update={"reprocess": Reprocess.ALL})
+        elif not (again and stage == Stage.NO_WORK):
+            named[key] = spec
+    return request._replace(named=named)
 
 
 def _refuse_future(name: str, instances: Instances, planned: int) -> None:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from rondo.api.base import Json
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key, echo
-from rondo.api.resources import PIPELINES, SCHEDULED_JOBS, Resource, key_of
+from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS, Resource, key_of
+from rondo.api.run import RunRequest
+from rondo.api.scheduledjob_status import HandledRequest, Request
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import Watcher
@@ -55,12 +57,14 @@ class Watched:
     def instances(self) -> Instances:
         return self.session.instances(key_of(self.body))
 
-    async def ask(self, channel: Channel, value: str, beside: Mapping[str, str] | None = None) -> Json:
+    async def ask(
+        self, channel: Channel, value: str, beside: Mapping[str, str] | None = None, spec: Json | None = None
+    ) -> Json:
         """Returns once the operator has handled the value, with the object as it was when that was written.
 
-        The annotations `beside` it go into the same write.
+        The annotations `beside` it, and the changes of `spec`, go into the same write.
         """
-        written = await self._write(channel, {**(beside or {}), channel.annotation: value})
+        written = await self._write(channel, {**(beside or {}), channel.annotation: value}, spec)
         sent = int(written["metadata"]["resourceVersion"])
 
         def is_handled() -> bool:
@@ -84,13 +88,31 @@ class Watched:
             )
         return written
 
+    async def request(self, asked: Request | RunRequest, spec: Json | None = None) -> HandledRequest:
+        """Returns the answer to a request that was accepted."""
+        # So that the operator can tell an old one that a saved manifest has brought back.
+        asked = asked.model_copy(update={"issued_at": int(time.time())})
+        await self.ask(REQUEST, asked.model_dump_json(by_alias=True, exclude_none=True), spec=spec)
+        answers, name = self.body.get("status", {}).get("requests", ()), self.key.name
+        answer = next((each for each in answers if each["id"] == asked.id), None)
+        if answer is None:
+            cause = (
+                "the request was removed before the operator saw it, or the answers to later requests have replaced it"
+            )
+            raise Failure(f"{name} shows no answer to this request: {cause}. Check the result with {self._look}")
+        if not answer["accepted"]:
+            raise Failure(f"{f'run/{name}:' if self.resource == RUNS else name} {answer['message']}")
+        return HandledRequest.model_validate(answer)
+
     @property
     def _look(self) -> str:
+        if self.resource == RUNS:
+            return f"rondo why run/{self.key.name}"
         if self.resource == PIPELINES:
             return f"rondo instances pipeline/{self.key.name}"
         return f"rondo {'instances' if self.resource == SCHEDULED_JOBS else 'why'} {self.key.name}"
 
-    async def _write(self, channel: Channel, annotations: Mapping[str, str]) -> Json:
+    async def _write(self, channel: Channel, annotations: Mapping[str, str], spec: Json | None) -> Json:
         deadline, stale = time.monotonic() + self.session.patience, None
 
         def is_free() -> bool:
@@ -98,7 +120,9 @@ class Watched:
 
         while time.monotonic() < deadline and await self.watcher.until(is_free):
             stale = self.body["metadata"]["resourceVersion"]
-            patch = {"metadata": {"resourceVersion": stale, "annotations": annotations}}
+            patch = {"metadata": {"resourceVersion": stale, "annotations": annotations}} | (
+                {"spec": spec} if spec else {}
+            )
             try:
                 return await saving(self.session.kube.patch(self.resource, self.key, patch), self._look)
             except Conflict:

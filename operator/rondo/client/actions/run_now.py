@@ -76,7 +76,7 @@ def check_run_now(session: Session, kind: Resource, key: Key, overrides: Mapping
     if kind == SCHEDULED_JOBS:
         instances = session.instances(key)
         check_overrides(instances.job, overrides)
-        if sum(each.state == Status.QUEUED for each in instances.manual()) >= MAX_QUEUED_MANUAL:
+        if sum(each.state == Status.QUEUED and not each.run for each in instances.manual()) >= MAX_QUEUED_MANUAL:
             raise Failure(f"{key.name} already has {MAX_QUEUED_MANUAL} manual runs queued: wait, or cancel some")
         if overrides:
             check_room(instances.job, overrides)

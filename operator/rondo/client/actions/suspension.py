@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -19,10 +20,13 @@ from rondo.client.actions.repairs import REPAIR_LABEL
 from rondo.client.actions.requests import RUN_NOW, Watched, watching
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.finding import BOTH_KINDS, find
+from rondo.client.cluster.selecting import load_tasks
 from rondo.client.cluster.session import Session
+from rondo.client.explain.backlog import backlog_words
+from rondo.client.explain.pipeline_runs import PipelineRuns
 from rondo.errors import Failure, InputError, NoOperator, shown
 from rondo.kinds.pipeline.expansion import own_fields
-from rondo.kube.errors import Conflict
+from rondo.kube.errors import Conflict, Forbidden
 
 _KEEP_A_RECORD = (SCHEDULED_JOBS, PIPELINES)
 _WITHDRAWN = {
@@ -49,15 +53,28 @@ async def set_suspension(
     session: Session, chosen: Sequence[tuple[Resource, Key]], suspend: bool, note: str | None, report: _Report
 ) -> None:
     """All are changed, and reported, before the operator is waited for."""
-    changes = []
+    changes, backlogs = [], [] if suspend else await runs_to_start(session, chosen)
     try:
         for kind, key in chosen:
             changes.append(await _save(session, kind, key, suspend, note))
     finally:
         if changes:
             report(changes)
+    for words in backlogs:
+        session.tell(words, "note")
     for change in changes:
         await _await_effect(session, change)
+
+
+async def runs_to_start(session: Session, chosen: Sequence[tuple[Resource, Key]]) -> list[str]:
+    """What resuming would start, for each suspended Pipeline among these."""
+    sentences = []
+    for kind, key in chosen:
+        if kind == PIPELINES and (session.catalog.body(kind, key) or {})["spec"].get("suspend"):
+            with suppress(Forbidden, InputError):
+                await load_tasks(session, key)
+                sentences.append(backlog_words(PipelineRuns(session.catalog, key, time.time())))
+    return sentences
 
 
 async def plan_suspension(
@@ -87,8 +104,7 @@ async def plan_suspension(
 
 
 def _put_back(session: Session, job: Key, owner: Key, suspend: bool) -> str:
-    spec = (session.catalog.body(SCHEDULED_JOBS, job) or {}).get("spec", {})
-    task, where = spec.get("task", {}).get("name", "TASK"), ("-n", owner.namespace)
+    task, where = session.catalog.task_name(job), ("-n", owner.namespace)
     whole = session.command("rondo", "suspend" if suspend else "resume", f"pipeline/{owner.name}", *where)
     edit = session.command("kubectl", "edit", f"rp/{owner.name}", *where)
     change = "set suspend: true on" if suspend else "remove suspend from"

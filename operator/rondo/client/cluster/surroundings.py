@@ -10,13 +10,19 @@ from rondo.api.resources import (
     Resource,
 )
 from rondo.client.cluster.fetch import fetch_upstreams
+from rondo.client.cluster.selecting import load_siblings
 from rondo.client.cluster.session import Session
 from rondo.client.explain.graph import reachable
 
 
 async def load_context(session: Session) -> None:
     """Adds what it takes to judge the waits of the jobs that have been read."""
+    await load_siblings(session)  # first, so that a chain of tasks takes one call
     await fetch_upstreams(session.kube, session.catalog)
+    known = len(session.catalog.whole_pipelines)
+    await load_siblings(session)
+    if len(session.catalog.whole_pipelines) > known:
+        await fetch_upstreams(session.kube, session.catalog)
     keys = session.catalog.keys(SCHEDULED_JOBS)
     busy = (key for key in keys if (session.catalog.body(SCHEDULED_JOBS, key) or {}).get("status", {}).get("backfills"))
     for namespace in {session.namespace, *(key.namespace for key in busy)}:

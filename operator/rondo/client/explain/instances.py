@@ -12,21 +12,31 @@ from rondo.api.conditions import READY, Finding, find_condition
 from rondo.api.names import Key
 from rondo.api.pool import Offer
 from rondo.api.reasons import Reason
+from rondo.api.run import Run, RunId
 from rondo.api.scheduledjob_status import BackfillLedger, Instance, State, Trigger
 from rondo.client.catalog import Catalog
-from rondo.client.explain.queue_reasons import backfill_turn, live_turn, pipeline_wait, stall_of, unready_for
+from rondo.client.explain.manual_runs import as_instance, instance_in, recorded
+from rondo.client.explain.queue_reasons import (
+    backfill_turn,
+    holds_turn,
+    live_turn,
+    pipeline_wait,
+    stall_of,
+    unready_for,
+)
 from rondo.client.explain.retries import awaits_retry, coming_retry, retry_finding
 from rondo.errors import InputError
 from rondo.history.outcomes import WEEK, Outcome
 from rondo.history.packing import DamagedHistory, unpack_times
-from rondo.history.record import RecordedTry, runs_in
+from rondo.history.record import RecordedTry, readable_actions, runs_in
 from rondo.kinds.scheduledjob.admission.approval import Objection, objection
-from rondo.kinds.scheduledjob.admission.gate import Gate
+from rondo.kinds.scheduledjob.admission.gate import Gate, earlier_run
 from rondo.kinds.scheduledjob.admission.situation import Lane, Situation
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
 from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.history import outcome_of
 from rondo.kinds.scheduledjob.ledger import origin_of
+from rondo.kinds.scheduledjob.runs.parts import run_id_of, run_of
 from rondo.workloads.instances.children import Try, job_name
 
 # `states` judges no more than this much: an instance costs as much as `_COST` picks.
@@ -85,6 +95,13 @@ class InstanceView(NamedTuple):
     """The try that ran last, or between two tries, the coming one."""
     exit_code: int | None = None
     next_try_time: int | None = None
+    run: str | None = None
+    """The manual Run that it is a part of."""
+
+    @property
+    def run_id(self) -> RunId:
+        """It stays the same through reruns."""
+        return run_id_of(self.planned, self.trigger or "", self.origin)
 
 
 class Instances:
@@ -117,7 +134,9 @@ class Instances:
         """How an instance that was seen earlier stands now. None for a manual run that status no longer lists."""
         if instance.trigger != Trigger.MANUAL:
             return self.at(instance.planned)
-        return next((each for each in self.manual() if each.origin == instance.origin), None)
+        return next(
+            (each for each in self.manual() if (each.planned, each.run_id) == (instance.planned, instance.run_id)), None
+        )
 
     def states(self, start: int, end: int) -> tuple[list[int], list[Status]]:
         """Every planned time in [start, end) and its state. Far into a great backlog, Queued ones show as Waiting."""
@@ -149,10 +168,32 @@ class Instances:
         return (each for each in everything if each.state in wanted)
 
     def manual(self) -> list[InstanceView]:
-        """The runs that run-now asked for and that status still lists, oldest first."""
-        listed = (*self._ended, *sorted(self.job.status.active, key=lambda each: each.try_number or 1))
-        runs = {(each.planned_time, each.origin): each for each in listed if each.trigger == Trigger.MANUAL}
-        return sorted(map(self.detailed, runs.values()), key=_planned)
+        """The manual runs that are still on record, oldest first."""
+        return self._manual
+
+    @cached_property
+    def _manual(self) -> list[InstanceView]:
+        status = self.job.status
+        older = recorded(self.runs, readable_actions(status.record)) if status.record else ()
+        listed = (*older, *self._ended, *sorted(status.active, key=lambda each: each.try_number or 1))
+        runs = {(each.planned_time, run_of(each)): each for each in listed if each.trigger == Trigger.MANUAL}
+        views = {name: self.detailed(each) for name, each in runs.items()}
+        for run in self.catalog.runs(self.pipeline) if self.pipeline else ():
+            if run.is_manual and (part := self._part_in(run, views.get((run.planned, run.id)))):
+                views[run.planned, run.id] = part._replace(run=run.metadata.name)
+        return sorted(views.values(), key=_planned)
+
+    def _part_in(self, run: Run, listed: InstanceView | None) -> InstanceView | None:
+        assert self.pipeline
+        found = instance_in(self.catalog.siblings(self.pipeline), self.catalog.task_name(self.key), run)
+        view = self.detailed(found) if found else None
+        # The job knows more of an instance than the Run does, such as its exit code.
+        return listed if view and listed and (listed.origin, listed.state) == (view.origin, view.state) else view
+
+    @cached_property
+    def pipeline(self) -> Key | None:
+        """That of a task, if all its tasks can be seen."""
+        return self.catalog.seen_pipeline(self.key)
 
     def retrying(self) -> list[InstanceView]:
         """Those that are past their first try and have not ended, oldest first. Manual runs are left out."""
@@ -260,7 +301,7 @@ class Instances:
         if (detail := self._details.get(planned)) and detail.state.value == state.value:
             return self.detailed(detail)
         if (run := self._last_runs.get(planned)) and _ended_as(run, code):
-            return self.detailed(_as_instance(run))
+            return self.detailed(as_instance(run))
         if code == Outcome.MISSING and self.job.spec.task:
             reason, message = "", "a task before it was skipped, or an upstream instance was missing"
         if code == Outcome.MISSING and self.job.spec.skip_exit_code:
@@ -297,13 +338,27 @@ class Instances:
                 return Status.WAITING, Finding(Reason.UPSTREAM_HIDDEN, message)
         if hold := self._gate.hold(lane):
             return Status.WAITING if self.job.spec.external else Status.QUEUED, hold
+        if self._lacks_turn(planned, told):
+            return Status.QUEUED, earlier_run()
         if not ledger and told and told.reason == Reason.POOL_FULL:
             return Status.QUEUED, Finding(told.reason, told.message or "")
         return Status.QUEUED, backfill_turn(ledger) if ledger else self._turn
 
+    def _lacks_turn(self, planned: int, told: Instance | None) -> bool:
+        if self._turns is None:
+            return told is not None and told.reason == Reason.EARLIER_RUN
+        return bool(self._turns) and planned not in self._turns
+
+    @cached_property
+    def _turns(self) -> set[RunId] | None:
+        """The runs of its Pipeline that are under way, if they can be seen."""
+        if self.pipeline is None or self.catalog.hides_runs(self.key.namespace):
+            return None
+        return {run.id for run in self.catalog.siblings(self.pipeline).open_runs if holds_turn(run)}
+
     @cached_property
     def _turn(self) -> Finding:
-        return live_turn(self.job)
+        return live_turn(self.job, has_turn=bool(self._turns))
 
     @cached_property
     def _gate(self) -> Gate:
@@ -327,10 +382,6 @@ class Instances:
         names = {uid: each.metadata.name for uid, each in self._backfills.items()}
         names |= {each.uid: each.name for each in self.job.status.backfills}
         return {origin_of(uid): name for uid, name in names.items()}
-
-
-def _as_instance(run: RecordedTry) -> Instance:
-    return Instance(**{name: value for name, value in run if name in Instance.model_fields})
 
 
 def _ended_as(run: RecordedTry, code: int) -> bool:

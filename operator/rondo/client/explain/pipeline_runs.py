@@ -1,35 +1,47 @@
-"""A Pipeline's runs: for one planned time, or for one run-now, the instance of each task."""
+"""A Pipeline's runs: for one planned time, or for one manual Run, the instance of each task."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from rondo.api.conditions import Finding
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
-from rondo.api.run import Run, origin_in
-from rondo.api.scheduledjob_status import Instance, State, Trigger
+from rondo.api.run import Run, RunId
+from rondo.api.scheduledjob_status import State, Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
+from rondo.client.explain.queue_reasons import holds_turn
 from rondo.client.explain.selection import common_zone, pipeline_in, readable, tasks_of
-from rondo.client.explain.times import LAST, NoInstance, find_instance, local, times_meant
+from rondo.client.explain.times import LAST, RUN_PREFIX, NoInstance, find_instance, local, named_run, times_meant
 from rondo.errors import InputError
-from rondo.kinds.pipeline.runs import run_of
-from rondo.kinds.pipeline.task_order import TaskOrder
-from rondo.kinds.scheduledjob.admission.gate import earlier_run
-from rondo.planning.run_order import Step
+from rondo.planning.run_order import RunOrder, Stage
 from rondo.planning.zoned_schedule import BEGINNING
 
+_LISTED = 4
 _UNRECORDED = (Status.PLANNED, Status.NOT_SCHEDULED)
 
 
 class RunView(NamedTuple):
     planned: int
     tasks: list[InstanceView]  # upstream first
-    manual: Run | None = None
+    order: RunOrder
+    names: Collection[str]  # of the Pipeline's tasks
+    stored: Run | None = None
+    """A planned time has a Run only from its first turn until `runsHistoryLimit` removes it."""
+
+    @property
+    def manual(self) -> bool:
+        return self.stored is not None and self.stored.is_manual
+
+    @property
+    def id(self) -> RunId:
+        return self.stored.id if self.stored else self.planned
+
+    @property
+    def name(self) -> str | None:
+        return self.stored.metadata.name if self.stored else None
 
     @property
     def members(self) -> list[InstanceView]:
@@ -38,14 +50,16 @@ class RunView(NamedTuple):
 
     @property
     def state(self) -> Status:
-        """As the Pipeline's status would have it."""
-        if self.manual and self.manual.has_ended and self.manual.status.phase:
-            return Status(self.manual.status.phase)
-        states = [each.state for each in self.members]
-        if recorded := [state.value for state in states if state not in _UNRECORDED]:
-            recorded += [State.WAITING] * states.count(Status.PLANNED)
-            return Status(run_of(self.planned, Trigger.SCHEDULE, recorded).state)
-        return states[0] if states else Status.UNKNOWN
+        phase, states = self.stored.status.phase if self.stored else None, [each.state for each in self.members]
+        # A Run that has succeeded opens again only with its turn, but the jobs know of its rerun already.
+        if phase and (self.manual or phase not in (State.SUCCEEDED, State.SKIPPED)):
+            return Status(phase)
+        if set(states) <= set(_UNRECORDED):
+            return states[0] if states else Status.UNKNOWN
+        if set(states) <= {Status.UNKNOWN, Status.SUCCEEDED, Status.SKIPPED} and Status.UNKNOWN in states:
+            return Status.UNKNOWN
+        at_work = (state for state in (Status.RUNNING, Status.QUEUED) if state in states)
+        return Status(self.order.outcome(self.names) or next(at_work, Status.WAITING))
 
     @property
     def tally(self) -> str:
@@ -71,30 +85,40 @@ class PipelineRuns:
         self.catalog, self.key, self.now = catalog, key, int(now)
         self.pipeline, self.selection = pipeline_in(catalog, key), tasks_of(catalog, key)
         self.jobs: dict[Key, Instances] = {each.key: each for each in readable(catalog, self.selection.jobs, now)}
+        self.siblings, self._names = catalog.siblings(key), list(map(catalog.task_name, self.jobs))
 
     @property
     def zone(self) -> ZoneInfo:
         return common_zone(self.catalog, self.jobs)
 
     def task_name(self, job: Key) -> str:
-        view = self.catalog.scheduled(job)
-        return view.job.spec.task.name if view and view.job and view.job.spec.task else job.name
+        return self.catalog.task_name(job)
 
     def subject(self, run: RunView) -> str:
         return f"{self.selection.name} {local(run.planned, self.zone)}{' (manual)' if run.manual else ''}"
 
     def at(self, planned: int) -> RunView:
-        return RunView(planned, [each.at(planned) for each in self.jobs.values()])
+        tasks = [each.at(planned) for each in self.jobs.values()]
+        return RunView(planned, tasks, self.siblings.order(planned), self._names, self.siblings.run(planned))
 
-    @cached_property
-    def order(self) -> TaskOrder:
-        return TaskOrder.of(self.pipeline)
+    def of(self, run: Run) -> RunView:
+        if not run.is_manual:
+            return self.at(run.planned)
+        tasks = [each for job in self.jobs.values() for each in job.manual() if each.run == run.metadata.name]
+        if not (run.status.tasks or run.has_ended):  # it gets its tasks with its turn
+            reason, message = run.status.reason or "", run.status.message or ""
+            tasks = [
+                InstanceView(key, run.planned, Status.QUEUED, reason, message, Trigger.MANUAL) for key in self.jobs
+            ]
+        return RunView(run.planned, tasks, self.siblings.order(run.id), self._names, run)
 
     def manual(self) -> list[RunView]:
-        """Those whose Runs are still kept, newest first."""
-        return [
-            RunView(run.planned, list(self._parts(run)), run) for run in self.catalog.runs(self.key) if run.is_manual
-        ]
+        """The manual Runs that are kept, newest first."""
+        return [self.of(run) for run in reversed(self.catalog.runs(self.key)) if run.is_manual]
+
+    def under_way(self) -> list[RunView]:
+        """Those that hold a turn."""
+        return [self.of(run) for run in self.siblings.open_runs if holds_turn(run)]
 
     def between(
         self, start: int, end: int, most: int, states: Collection[Status] | None = None, newest_first: bool = True
@@ -108,40 +132,37 @@ class PipelineRuns:
         runs += (
             run
             for run in self.manual()
-            if start <= run.planned < end and any(not states or each.state in states for each in run.tasks)
+            if start <= run.planned < end
+            and (not states or run.state in states or any(each.state in states for each in run.tasks))
         )
         return sorted(runs, key=lambda run: run.planned, reverse=newest_first)[:most]
 
     def latest(self) -> RunView | None:
-        return next(iter(self.between(BEGINNING, self.now + 1, 1)), None)
+        return next(iter(self.between(BEGINNING, self.now + 1, 1)), None) or next(iter(self.manual()), None)
 
     def find(self, text: str, manual: bool | None = None) -> RunView:
-        """The run that TIME names. `manual` asks for runs of run-now only, or with False, for none of them."""
+        """The run that TIME names. `manual` asks for manual runs only, or with False, for one only if no other fits."""
+        if stored := named_run(self.catalog, self.key, text):
+            return self.of(stored)
         name, runs = self.selection.name, self.manual()
         if not self.jobs:
             raise InputError(f"{name} has no task with instances: see rondo why {name}")
         if text == LAST:
             times = [each.planned for job in self.jobs.values() if not manual and (each := job.latest())]
-            found = ([self.at(max(times))] if times else []) + (runs[:1] if manual is not False else [])
-            if found:
+            found = [self.at(max(times))] if times else []
+            if found := found + ([] if found and manual is False else runs[:1]):
                 return max(found, key=lambda run: run.planned)
-            if not runs:
-                raise NoInstance(f"{name} has had no {'manual ' if manual else ''}run yet")
-        else:
-            lead = next(iter(self.jobs.values()))
-            start, end = times_meant(text, lead)
-            runs = [run for run in runs if start <= run.planned < end]
-            if not manual and (not runs or lead.record.timeline.first(start, end) is not None):
-                return self.at(find_instance(lead, text, False, name).planned)
-        if manual is False:
-            raise InputError(
-                f"{text} is a manual run of {name}: use rondo run-now to repeat it, or add --manual to a mark"
-            )
+            raise NoInstance(f"{name} has had no {'manual ' if manual else ''}run yet")
+        lead = next(iter(self.jobs.values()))
+        start, end = times_meant(text, lead)
+        runs = [run for run in runs if start <= run.planned < end]
+        if not manual and (not runs or lead.record.timeline.first(start, end) is not None):
+            return self.at(find_instance(lead, text, False, name).planned)
         if runs[1:]:
-            choices = ", ".join(f"'{local(run.planned, self.zone)}'" for run in runs)
+            choices = ", ".join(f"{RUN_PREFIX}{run.name} ({local(run.planned, self.zone)})" for run in runs[:_LISTED])
             raise InputError(f"{text} names several manual runs of {name}: choose from {choices}")
         if not runs:
-            raise NoInstance(f"{name} lists no manual run at {text}: see rondo instances {name}")
+            raise NoInstance(f"{name} has no manual run at {text}: see rondo runs {name}")
         return runs[0]
 
     def most_pressing(self) -> list[RunView]:
@@ -150,10 +171,12 @@ class PipelineRuns:
         troubles = [each for one in status for each in (one.unrepaired, one.blocked) if each]
         due = [time for each in self.jobs.values() for time in each.record.unsettled(self.now, 1)]
         due += (time for each in self.jobs.values() for time in each.record.claimed if time <= self.now)
-        troubled = sorted(each.planned_time for each in troubles if each.trigger != Trigger.MANUAL)
+        failed = [run for run in self.catalog.runs(self.key) if run.status.phase == State.FAILED]
+        troubled = [each.planned_time for each in troubles if each.trigger != Trigger.MANUAL]
+        troubled = sorted([*troubled, *(run.planned for run in failed if not run.is_manual)])
         runs = [self.at(time) for time in sorted({*sorted(due)[:1], *troubled[:1], *troubled[-1:]})]
-        failed = {each.planned_time for each in troubles if each.trigger == Trigger.MANUAL}
-        runs += (run for run in manual[::-1] if run.manual and (not run.manual.has_ended or run.planned in failed))
+        runs += [run for run in manual[::-1] if run.state in UNFINISHED][:_LISTED]
+        runs += [run for run in manual[::-1] if run.state == Status.FAILED][-_LISTED:]
         if runs or (latest := self.latest()) is None:
             return runs or self.between(
                 self.now, max([each.extent[1] for each in self.jobs.values()] or [0]), 1, None, False
@@ -166,35 +189,26 @@ class PipelineRuns:
         tasks = [(run, each) for run in runs for each in run.tasks if not self.jobs[each.key].job.spec.external]
         return min(tasks, key=lambda pair: _dullness(pair[1]), default=None)
 
-    def _parts(self, run: Run) -> Iterator[InstanceView]:
-        siblings = self.catalog.siblings(self.key)
-        for key, instances in self.jobs.items():
-            name = self.task_name(key)
-            part, entry = siblings.part(name, run.id), siblings.entry(name, run.id)
-            blank = InstanceView(key, run.planned, Status.WAITING, trigger=Trigger.MANUAL)
-            if not run.status.tasks:
-                yield blank._replace(
-                    state=Status(run.status.phase or State.QUEUED),
-                    reason=run.status.reason or "",
-                    message=run.status.message or "",
-                )
-            elif part is None or entry is None:
-                continue
-            elif isinstance(part.detail, Instance):
-                origin = part.detail.origin
-                yield next(
-                    (each for each in instances.manual() if each.origin == origin), instances.detailed(part.detail)
-                )
-            elif ended := part.detail:
-                origin = origin_in(str(run.id), part.round)
-                told = Status(ended.state), ended.reason or "", ended.message or "", Trigger.MANUAL, origin
-                yield InstanceView(key, run.planned, *told, started_at=ended.started_at, finished_at=ended.finished_at)
-            elif siblings.order(run.id).verdict(name).step == Step.GO:
-                turn = (
-                    Finding(Reason.RUN_NOW, "it is next in the run, and is about to start")
-                    if run.status.has_turn
-                    else earlier_run()
-                )
-                yield blank._replace(state=Status.QUEUED, reason=turn.reason, message=turn.message)
-            else:
-                yield blank._replace(reason=Reason.UPSTREAM_UNFINISHED, message="it waits for earlier tasks of the run")
+    def holders(self, run: RunView) -> Iterator[InstanceView]:
+        """The tasks that have not succeeded, but for those that only share the fate of an earlier one."""
+        open_ = {each.key: each for each in run.members if each.state != Status.SUCCEEDED}
+        names = set(map(self.task_name, open_))
+        for key, task in open_.items():
+            is_below = not names.isdisjoint(run.order.rules(self.task_name(key)).before)
+            if task.state == Status.WAITING and run.manual:
+                causes = run.order.verdict(self.task_name(key)).causes
+                is_below = bool(causes) and all(cause.task in names for cause in causes)
+            elif task.state == Status.WAITING:
+                waits = self.jobs[key].waits(run.planned)
+                is_below = bool(waits) and all(wait.upstream != key and wait.upstream in open_ for wait in waits)
+            elif task.state in UNFINISHED or task.started_at is not None:
+                is_below = False
+            if not is_below and not _is_beside_the_point(run, task, self.task_name(key)):
+                yield task
+
+
+def _is_beside_the_point(run: RunView, task: InstanceView, name: str) -> bool:
+    """A branch that was not taken holds nothing up, and a manual run that has not begun has only its own wait."""
+    standing = run.order.standing(name)
+    has_no_work = standing is not None and standing.stage == Stage.NO_WORK
+    return (has_no_work and run.state not in (Status.SUCCEEDED, Status.SKIPPED)) or (run.manual and not task.run)

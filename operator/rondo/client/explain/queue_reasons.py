@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rondo.api.base import Condition
 from rondo.api.conditions import READY, STALLED, Finding, find_condition, finding_in
 from rondo.api.reasons import Reason
+from rondo.api.run import Run
 from rondo.api.scheduledjob import ConcurrencyPolicy, ScheduledJob
 from rondo.api.scheduledjob_status import BackfillLedger, State, Trigger
 from rondo.client.explain.retries import awaits_retry
@@ -13,10 +14,16 @@ from rondo.client.explain.retries import awaits_retry
 _ABANDONED = (Reason.INTERNAL_ERROR, Reason.STATUS_REFUSED, Reason.NEWER_STATUS)
 
 
-def live_turn(job: ScheduledJob) -> Finding:
+def holds_turn(run: Run) -> bool:
+    """The operator creates a planned Run as it gets its turn, and writes its status a little later."""
+    return bool(run.status.has_turn) or (run.status.phase is None and not run.is_manual)
+
+
+def live_turn(job: ScheduledJob, has_turn: bool = False) -> Finding:
     """The Gate's ruling on the oldest few is in status, and it is the same for all."""
     spec, unstarted = job.spec, job.status.unstarted
-    if told := [each for each in unstarted if each.state == State.QUEUED and each.reason != Reason.SUSPENDED]:
+    passed = (Reason.SUSPENDED, Reason.EARLIER_RUN) if has_turn else (Reason.SUSPENDED,)
+    if told := [each for each in unstarted if each.state == State.QUEUED and each.reason not in passed]:
         return Finding(told[-1].reason, told[-1].message or "")
     if refusal := job.status.refusal:
         return Finding(refusal.reason, refusal.message)

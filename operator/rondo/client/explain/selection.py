@@ -11,6 +11,7 @@ from rondo.client.catalog import Catalog
 from rondo.client.explain.graph import in_dependency_order
 from rondo.client.explain.instances import Instances
 from rondo.errors import InputError
+from rondo.planning.run_order import upstream_of
 from rondo.planning.zones import clock_for
 
 
@@ -23,7 +24,11 @@ class Selection(NamedTuple):
 
 def tasks_of(catalog: Catalog, key: Key) -> Selection:
     """The jobs of a Pipeline in the catalog."""
-    return Selection(f"pipeline/{key.name}", in_dependency_order(catalog, catalog.tasks(key)), key)
+    jobs = in_dependency_order(catalog, catalog.tasks(key))
+    # An edge to an earlier run may point against the order of the tasks.
+    order = upstream_of(catalog.siblings(key).rules, map(catalog.task_name, jobs))
+    places = {name: place for place, name in enumerate(order)}
+    return Selection(f"pipeline/{key.name}", sorted(jobs, key=lambda job: places[catalog.task_name(job)]), key)
 
 
 def pipeline_in(catalog: Catalog, key: Key) -> Pipeline:

@@ -6,13 +6,18 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from rondo.api.base import parse_instant
+from rondo.api.names import Key
+from rondo.api.run import Run
 from rondo.api.scheduledjob_status import Trigger
+from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.client.explain.local_times import local as local
 from rondo.errors import InputError, shown
 from rondo.planning.zones import DAY, HOUR, MINUTE, Clock, clock_for, day_number
 
 LAST = "last"
+RUN_PREFIX = "run/"
+"""With the name of a Run, it stands for that Run's time, and tells it from any other at the same time."""
 
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
 _DURATION = re.compile(r"([0-9]{1,9})([dhms])")
@@ -66,19 +71,43 @@ def parse_range(start: str, end: str | None, instances: Instances) -> tuple[int,
     return first, beyond
 
 
+def named_run(catalog: Catalog, pipeline: Key | None, text: str) -> Run | None:
+    """The Run that TIME names, if it is written run/NAME."""
+    if not text.startswith(RUN_PREFIX):
+        return None
+    for run in catalog.runs(pipeline) if pipeline else ():
+        if run.metadata.name == text.removeprefix(RUN_PREFIX):
+            return run
+    raise NoInstance(
+        f"{shown(text)} is no Run of {f'pipeline/{pipeline.name}' if pipeline else 'this job'}: see rondo runs"
+    )
+
+
+def run_meant(instances: Instances, text: str) -> Run | None:
+    return named_run(instances.catalog, instances.catalog.pipeline_of(instances.key), text)
+
+
 def instance_in_question(instances: Instances, text: str) -> InstanceView:
     """A manual run may share its second with a planned time. If it is the one that failed, it is the one meant."""
     found, failed = find_instance(instances, text), instances.job.status.unrepaired
-    is_twin = failed and failed.trigger == Trigger.MANUAL and failed.planned_time == found.planned
-    return instances.detailed(failed) if failed and is_twin else found
+    is_twin = (
+        not text.startswith(RUN_PREFIX)
+        and failed
+        and failed.trigger == Trigger.MANUAL
+        and failed.planned_time == found.planned
+    )
+    return (instances.afresh(instances.detailed(failed)) or found) if failed and is_twin else found
 
 
 def find_instance(instances: Instances, text: str, manual: bool | None = None, name: str = "") -> InstanceView:
     """The instance that TIME names. `manual` asks for runs of run-now only, or with False, for none of them."""
     name, zone, timeline = name or instances.key.name, instances.zone, instances.record.timeline
-    runs = [] if manual is False else instances.manual()
+    if run := run_meant(instances, text):
+        return _part_of(instances, run)
+    # A task's part of a manual Run is repaired and marked like any other instance.
+    runs = [each for each in instances.manual() if each.run or manual is not False]
     if text == LAST:
-        if latest := (runs[-1] if runs else None) if manual else instances.latest(manual is None):
+        if latest := (None if manual else instances.latest(manual is None)) or (runs[-1] if runs else None):
             return latest
         if manual is False and instances.job.spec.schedule is None and instances.manual():
             raise NoInstance(f"{name} has no schedule, and so only manual runs: {_FOR_MANUAL_RUNS}")
@@ -89,6 +118,8 @@ def find_instance(instances: Instances, text: str, manual: bool | None = None, n
     planned = [time for time in exact if timeline.contains(time)] if exact else timeline.times(start, end, _LISTED + 1)
     found = [] if manual else [instances.at(time) for time in planned]
     found = found or [each for each in runs if each.planned in (exact or range(start, end))]
+    if (twins := [RUN_PREFIX + each.run for each in found if each.run])[1:]:
+        raise InputError(f"{text} names several runs of {name}: choose from {', '.join(twins[:_LISTED])}")
     if len({each.planned for each in found}) == 1:
         return found[-1]
     if found:
@@ -106,8 +137,19 @@ def find_instance(instances: Instances, text: str, manual: bool | None = None, n
     raise NoInstance(f"{name} has no instance at {text}: the nearest are {choices} ({zone.key})")
 
 
+def _part_of(instances: Instances, run: Run) -> InstanceView:
+    if not run.is_manual:
+        return instances.at(run.planned)
+    if found := next((each for each in instances.manual() if each.run_id == run.id), None):
+        return found
+    name = RUN_PREFIX + run.metadata.name
+    raise NoInstance(f"{instances.key.name} has no instance in {name}: see rondo why {name}")
+
+
 def times_meant(text: str, instances: Instances) -> tuple[int, int]:
     """The range that a TIME other than `last` stands for: a date's whole day, or a time of day's latest occurrence."""
+    if run := run_meant(instances, text):
+        return run.planned, run.planned + 1
     clock, now = clock_for(instances.zone.key), instances.now
     if match := _CLOCK_TIME.fullmatch(text):
         wall = clock.day_of(now) * DAY + int(match[1]) * HOUR + int(match[2]) * MINUTE

@@ -6,11 +6,12 @@ from typing import Literal
 from pydantic import Field
 
 from rondo.api.backfill import Reprocess
-from rondo.api.base import Instant, Model
+from rondo.api.base import Instant, Model, format_instant
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.names import Key
 from rondo.api.parameters import Note, Overrides
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS, Resource
+from rondo.client.explain.times import RUN_PREFIX
 
 MAX_CHOSEN = 100
 
@@ -53,6 +54,13 @@ class ActionSubject(Model):
 class Chosen(Model):
     time: Instant
     manual: bool = False
+    run: str | None = Field(None, pattern=NAME_PATTERN, max_length=253)
+    """The manual Run, since its time may be another run's too."""
+
+    @property
+    def text(self) -> str:
+        """As a command's TIME."""
+        return RUN_PREFIX + self.run if self.run else format_instant(self.time)
 
 
 class ActionOrder(ActionSubject):

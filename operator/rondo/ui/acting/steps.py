@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from rondo.api.backfill import Reprocess
-from rondo.api.base import Json, format_instant
+from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, PIPELINES, key_of
 from rondo.api.scheduledjob_status import Action, Trigger
@@ -12,18 +13,19 @@ from rondo.client.actions.backfills import create_backfills
 from rondo.client.actions.endings import EndRequest, carry_out, plan_at
 from rondo.client.actions.launch import RepairRequest
 from rondo.client.actions.outcomes import EFFECTS, EndOptions, NamedTime, end_instances
-from rondo.client.actions.pipelines import refuse_stalled_pipeline, select_for_change
+from rondo.client.actions.pipelines import select_for_change
 from rondo.client.actions.repair_requests import RepairOptions, backfill_request, rerun_request
 from rondo.client.actions.repairs import PlannedBackfill
 from rondo.client.actions.run_now import ContinuousRun, check_run_now, run_now
-from rondo.client.actions.run_pipeline import run_pipeline
-from rondo.client.actions.suspension import plan_suspension, set_suspension
+from rondo.client.actions.run_pipeline import check_run, run_pipeline
+from rondo.client.actions.runs import plan_run_repair, repair_run
+from rondo.client.actions.suspension import plan_suspension, runs_to_start, set_suspension
 from rondo.client.cluster.finding import PREFIXES, find
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
 from rondo.client.explain.instances import Status
-from rondo.client.explain.selection import Selection, pipeline_in
-from rondo.client.explain.times import local
+from rondo.client.explain.selection import Selection
+from rondo.client.explain.times import RUN_PREFIX, local
 from rondo.errors import InputError, count
 from rondo.ui.acting.orders import VERBS, ActionOrder, ActionVerb
 
@@ -59,8 +61,8 @@ class Steps:
                 raise InputError(f"choose the instances to {order.verb}")
             case ActionVerb.RERUN:
                 jobs, options = await self._jobs(), self._options(Reprocess.ALL)
-                for planned in sorted({each.time for each in order.instances}):
-                    await self._repair(rerun_request(self.session, jobs, format_instant(planned), options))
+                for when in dict.fromkeys(each.text for each in sorted(order.instances, key=lambda each: each.time)):
+                    await self._rerun(jobs, when, options)
             case _:
                 await self._end(*_ENDINGS[order.verb])
 
@@ -74,9 +76,9 @@ class Steps:
     async def _preview_run(self) -> None:
         kind, key, values = self.order.resource, self.order.key, self.order.parameters
         if kind == PIPELINES:
-            refuse_stalled_pipeline(pipeline_in(self.session.catalog, key), "it cannot run")
+            check_run(self.session, key, values)
             return self.say(
-                f"Run every task of {key.name} once{_with(values)}, in their order, without waiting for dependsOn"
+                f"Run every task of {key.name} once{_with(values)}, in their order, without waiting for other jobs"
             )
         check_run_now(self.session, kind, key, values)
         if kind == CONTINUOUS_JOBS:
@@ -88,8 +90,8 @@ class Steps:
     async def _run_now(self) -> None:
         session, kind, key, values = self.session, self.order.resource, self.order.key, self.order.parameters
         if kind == PIPELINES:
-            runs, begun = await run_pipeline(session, key, False, None, values, self.note)
-            return self.say(f"{runs.subject(begun)} has begun")
+            begun = await run_pipeline(session, key, False, None, values, self.note)
+            return self.say(f"{RUN_PREFIX}{begun.metadata.name} is {(begun.status.phase or Status.QUEUED).lower()}")
         run = await run_now(session, kind, key, False, None, values, self.note)
         if isinstance(run, ContinuousRun):
             return self.say(f"{key.name} run {run.number} requested")
@@ -101,13 +103,15 @@ class Steps:
             return await set_suspension(
                 self.session, chosen, suspend, self.note, lambda changes: self.say(f"{name} {changes[0].words}")
             )
+        for words in () if suspend else await runs_to_start(self.session, chosen):
+            self.session.tell(words)
         is_continuous = self.order.resource == CONTINUOUS_JOBS
         fate = "Its pod follows its suspendPolicy" if is_continuous else "What is running will finish"
         return self.say(f"Suspend {name}. {fate}" if suspend else f"Resume {name}, so that it starts again")
 
     async def _end(self, action: Action, wording: str) -> None:
         session, how, done = self.session, EndOptions(action, self.note, self.dry_run), EFFECTS[action].words
-        times = [NamedTime(format_instant(each.time), each.manual) for each in self.order.instances]
+        times = [NamedTime(each.text, each.manual) for each in self.order.instances]
 
         def report(request: EndRequest) -> None:
             subject = session.subject(request.key, request.times[0], request.manual)
@@ -116,9 +120,11 @@ class Steps:
 
         if isinstance(jobs := await self._jobs(), Selection):
             plan = await plan_at(session, jobs, times, how)
-            if not plan.requests:
+            if not (plan.requests or plan.cancelled):
                 session.tell(f"no task of {jobs.name} is left to be {done} at the chosen times")
             await carry_out(session, plan, how, report)
+            for name in (RUN_PREFIX + run.metadata.name for run in plan.cancelled):
+                self.say(wording.format(name) if self.dry_run else f"{name} {done}")
             return
         async for before, _, words in end_instances(session, jobs, times, how):
             intent = wording.format(session.subject(jobs, before.planned, before.trigger == Trigger.MANUAL))
@@ -133,6 +139,13 @@ class Steps:
             overrides=order.parameters,
             default_parameters=order.default_parameters,
         )
+
+    async def _rerun(self, jobs: Key | Selection, when: str, options: RepairOptions) -> None:
+        if repair := plan_run_repair(self.session, jobs, when, options):
+            announce = partial(self.say, repair.words(self.dry_run))
+            await repair_run(self.session, repair, self.note, self.dry_run, None, announce)
+        else:
+            await self._repair(rerun_request(self.session, jobs, when, options))
 
     async def _repair(self, request: RepairRequest) -> None:
         await create_backfills(self.session, request, self.note, self.dry_run, TimeLimit(None), self._show)

@@ -22,7 +22,7 @@ export function openAction(subject, verb, label, instances) {
   const order = {
     ...subjectOf(subject),
     verb,
-    instances: instances.map(({ time, manual }) => ({ time: rfc3339(time), manual: Boolean(manual) })),
+    instances: instances.map(({ time, manual, run }) => ({ time: rfc3339(time), manual: Boolean(manual), run })),
     parameters: {},
   };
   if (verb === "backfill") order.reprocess = "Missing";

@@ -19,14 +19,18 @@ const LABELS = {
 };
 const UNFINISHED = ["Waiting", "Queued", "Running", "Planned"];
 
+/** Cancelling a Pipeline's run that has failed gives it up, so that it no longer needs attention. */
+const canBeCancelled = ({ state, states }) =>
+  (states ?? [state]).some((each) => UNFINISHED.includes(each)) || (states && state === "Failed");
+
 /** What makes sense for all of these instances. */
 export function verbsFor(instances, isExternal) {
   const all = (holds) => instances.every(holds);
   // A Pipeline's run has the states of its tasks.
   const some = (holds) => all(({ state, states = [state] }) => states.some(holds));
   return [
-    all(({ manual, time }) => !manual && time <= now()) && "rerun",
-    some((state) => UNFINISHED.includes(state)) && "cancel",
+    all(({ manual, run, time }) => run || (!manual && time <= now())) && "rerun",
+    all(canBeCancelled) && "cancel",
     some((state) => state !== "Succeeded") && (isExternal ? "approve" : "mark-succeeded"),
     some((state) => state !== "Failed") && "mark-failed",
   ];
@@ -53,7 +57,7 @@ export function actionBar(subject, names, instances = []) {
   );
 }
 
-const idOf = ({ time, manual }) => rfc3339(time) + (manual ? "m" : "");
+const idOf = ({ time, manual, run }) => run ?? rfc3339(time) + (manual ? "m" : "");
 const chosenIds = () => parameter("chosen").split(",").filter(Boolean);
 
 /** The choice is in the address, so Back returns to it. */

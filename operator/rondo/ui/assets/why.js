@@ -28,9 +28,10 @@ export function explanation(subject, zone) {
 
 function describe(step, subject, zone) {
   const name = step.namespace === subject.namespace ? step.name : keyOf(step);
-  const href = step.first
-    ? instanceAddress(step, step.first, (step.depth === 0 && subject.manual) || step.manual)
-    : jobAddress(step);
+  const href =
+    step.first && !step.kind
+      ? instanceAddress(step, step.first, (step.depth === 0 && subject.manual) || step.manual)
+      : jobAddress(step);
   return [
     h(
       "div",

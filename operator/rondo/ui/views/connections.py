@@ -21,6 +21,7 @@ def facts(instance: InstanceView) -> Json:
         "message": instance.message or instance.reason,
         "trigger": instance.trigger,
         "manual": instance.origin if instance.trigger == Trigger.MANUAL else None,
+        "run": instance.run,
         "backfill": instance.backfill,
         "try": instance.try_number,
         "jobName": instance.job,

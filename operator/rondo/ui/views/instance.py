@@ -4,10 +4,12 @@ from http import HTTPStatus
 
 from rondo.api.base import Json, format_instant
 from rondo.api.names import Key
+from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.why.job import why
 from rondo.client.explain.why.root_causes import Answer, Step
+from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.manifests.plan.outlook import PlanJob
 from rondo.manifests.plan.planner import plan
 from rondo.ui.problems import Notice, PageError
@@ -37,9 +39,9 @@ def find(inputs: ViewInputs, query: Query) -> tuple[Instances, InstanceView]:
         return planned_instance(inputs, key, time)
     instances = Instances(inputs.catalog, inputs.job(key).key, inputs.now)
     for run in instances.manual():
-        if (run.planned, run.origin) == (time, query.text("manual")):
+        if (run.planned, run.run_id) == (time, run_id_of(time, Trigger.MANUAL, query.text("manual"))):
             return instances, run
-    message = f"{key.name} no longer lists this manual run: only the latest few are kept."
+    message = f"{key.name} no longer lists this manual run: it remembers its last 100 runs."
     raise PageError(HTTPStatus.NOT_FOUND, Notice("No such run", message))
 
 
@@ -62,6 +64,7 @@ def explanation(inputs: ViewInputs, answer: Answer) -> Json:
         {
             **step.key._asdict(),
             "depth": step.depth,
+            "kind": step.kind or None,
             "count": len(step.times),
             "first": step.times[0] if step.times else None,
             "last": step.times[-1] if step.times else None,
@@ -80,9 +83,11 @@ def explanation(inputs: ViewInputs, answer: Answer) -> Json:
 
 def _origin_of(inputs: ViewInputs, step: Step) -> str | None:
     """Names the manual run that a step is about, if it is about one."""
-    if len(step.times) != 1 or not (instances := inputs.instances(step.key)):
+    if step.kind or len(step.times) != 1 or not (instances := inputs.instances(step.key)):
         return None
     time = step.times[0]
+    if step.run:
+        return next((each.origin for each in instances.manual() if each.run == step.run), None)
     if instances.record.timeline.contains(time) and instances.at(time).state == step.state:
         return None
     return next((run.origin for run in instances.manual() if (run.planned, run.state) == (time, step.state)), None)

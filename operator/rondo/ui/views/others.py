@@ -7,14 +7,16 @@ from rondo.api.base import Json
 from rondo.api.conditions import Finding
 from rondo.api.resources import Resource
 from rondo.client.catalog import OTHER_KINDS
-from rondo.client.explain.health.summaries import Summary
+from rondo.client.explain.health.summaries import Summary, notable
 from rondo.ui.views.inputs import Query, ViewInputs
 
 PAGE_SIZE = 25
 
 
 def troubled_others(inputs: ViewInputs) -> list[Summary]:
-    found = (inputs.summary(kind, key) for kind in OTHER_KINDS for key in inputs.keys(kind))
+    found = (
+        inputs.summary(kind, key) for kind in OTHER_KINDS for key in notable(inputs.catalog, kind, inputs.namespace)
+    )
     return [each for each in found if each.trouble]
 
 

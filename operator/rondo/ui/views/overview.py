@@ -4,9 +4,9 @@ from collections import Counter
 from operator import itemgetter
 
 from rondo.api.base import Json
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, SCHEDULED_JOBS
+from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, PIPELINES, RUNS, SCHEDULED_JOBS
 from rondo.client.catalog import KINDS, OTHER_KINDS
-from rondo.client.explain.health.summaries import RETRYING, Summary, summaries
+from rondo.client.explain.health.summaries import RETRYING, Summary, notable, summaries
 from rondo.client.explain.health.verdict import behind
 from rondo.client.explain.instances import Instances, Status
 from rondo.ui.problems import Notice
@@ -78,8 +78,8 @@ def headline(job: Summary) -> Json:
 
 def neglect_warning(inputs: ViewInputs) -> Notice | None:
     catalog = inputs.catalog
-    for kind in KINDS:
-        for key in catalog.keys(kind, inputs.namespace):
+    for kind in (*KINDS, RUNS):
+        for key in notable(catalog, kind, inputs.namespace):
             if sign := behind(catalog, kind, key, inputs.now):
                 cure = "Check that it is running, and that it watches this job's namespace."
                 return Notice("The operator is not responding", f"{key.name}: {sign}", cure)
@@ -99,6 +99,8 @@ def _row(inputs: ViewInputs, job: Summary) -> Json:
     if job.kind == CONTINUOUS_JOBS.kind and (stream := inputs.catalog.continuous(job.key)):
         runs = stream.status.recent_runs[:_STRIP]
         row["strip"] = [{"run": run.run, "state": run.outcome} for run in reversed(runs)]
+    elif job.kind == RUNS.kind:
+        row["pipeline"] = (inputs.catalog.body(RUNS, job.key) or {})["spec"].get("pipeline")
     elif job.kind == SCHEDULED_JOBS.kind and (instances := inputs.instances(job.key)):
         row |= _upcoming(instances) if inputs.catalog.from_files else {"strip": _recent(instances)}
     return row

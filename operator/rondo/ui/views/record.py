@@ -4,6 +4,7 @@ from rondo.api.base import Json
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.client.explain.record.history import RecordView, history, run_of
+from rondo.client.explain.record.tries import is_try_of
 from rondo.errors import Failure
 from rondo.history.record import RecordedTry
 
@@ -16,14 +17,14 @@ def record(instances: Instances, instance: InstanceView | None = None) -> Json:
         return {"runs": [], "actions": [], "problem": str(damage)}
     runs, actions = whole.runs, whole.actions
     if instance:
-        runs = [each for each in runs if (each.planned_time, _manual(each)) == (instance.planned, _manual(instance))]
+        runs = [each for each in runs if is_try_of(instance, run_of(each), each.trigger)]
         actions = [
             each for each in actions if each.first and each.first <= instance.planned <= (each.last or each.first)
         ]
     return {"runs": [_run(each, whole) for each in runs], "actions": [dict(each) for each in actions], "problem": None}
 
 
-def _manual(run: RecordedTry | InstanceView) -> str | None:
+def _manual(run: RecordedTry) -> str | None:
     return run.origin if run.trigger == Trigger.MANUAL else None
 
 

@@ -16,6 +16,7 @@ from rondo.api.notifier import MAX_DELIVERIES, TEST, Notifier
 from rondo.api.pipeline import Pipeline
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS, key_of
+from rondo.api.run import Run
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, State, Trigger
 from rondo.api.schema.crds import KINDS
@@ -83,6 +84,8 @@ def _duties(subject: Subject, body: Json, children: dict[str, Json | None]) -> I
         yield from _notifier_duties(subject, body)
     elif isinstance(subject, Pipeline):
         yield from _pipeline_duties(subject, body)
+    elif isinstance(subject, Run):
+        yield from _unanswered(subject, body, REQUEST_ANNOTATION, subject.status.last_handled_request)
     noun = "Job" if isinstance(subject, ScheduledJob) else "pod"
     for name in awaited_children(subject):
         if child := children.get(name):

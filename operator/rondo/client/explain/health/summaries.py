@@ -3,15 +3,17 @@
 from typing import NamedTuple
 
 from rondo.api.backfill import Backfill
-from rondo.api.base import format_instant
+from rondo.api.base import Json, format_instant
 from rondo.api.conditions import READY, Finding, find_condition, holds
 from rondo.api.continuousjob import BLOCKED, POD_READY, UP_TO_DATE, ContinuousJob, RunPhase
-from rondo.api.names import Key
+from rondo.api.names import REQUEST_ANNOTATION, Key, echo
 from rondo.api.notifier import Notifier
 from rondo.api.pipeline import Pipeline
+from rondo.api.pipeline_status import TaskCounts
 from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
-from rondo.api.resources import BACKFILLS, PIPELINES, Resource
+from rondo.api.resources import BACKFILLS, PIPELINES, RUNS, Resource
+from rondo.api.run import Run
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, ScheduledJobStatus, State, Trigger
 from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
@@ -65,12 +67,30 @@ def summaries(
     return sorted((each for each in found if each.trouble or each.kind != BACKFILLS.kind), key=lambda each: each.key)
 
 
-def listing(catalog: Catalog, now: float, patience: float, is_named: bool = False) -> list[Summary]:
+def listing(catalog: Catalog, now: float, patience: float, named: tuple[Resource, Key] | None = None) -> list[Summary]:
     """Every job and Pipeline by name, so that a Pipeline comes before its tasks. Other kinds in trouble come last."""
-    others = [summary(catalog, kind, key, now, patience) for kind in OTHER_KINDS for key in catalog.keys(kind)]
+    found = [(kind, key) for kind in OTHER_KINDS for key in notable(catalog, kind)]
+    if named and named[0] == PIPELINES:
+        own = {run.metadata.key for run in catalog.runs(named[1])}
+        found = [(kind, key) for kind, key in found if kind != RUNS or key in own]
+    others = [summary(catalog, *each, now, patience) for each in ([named] if named and named[0] == RUNS else found)]
     pipelines = (each for each in others if each.kind == PIPELINES.kind)
     lines = sorted((*pipelines, *summaries(catalog, now, patience=patience)), key=lambda each: each.key)
-    return [*lines, *(each for each in others if (each.trouble or is_named) and each.kind != PIPELINES.kind)]
+    return [*lines, *(each for each in others if (each.trouble or named) and each.kind != PIPELINES.kind)]
+
+
+def notable(catalog: Catalog, kind: Resource, namespace: str | None = None) -> list[Key]:
+    """Leaves out the Runs that are over and done with. They are most of a cluster's objects, so none is parsed."""
+    keys = catalog.keys(kind, namespace)
+    return [key for key in keys if not _is_over(catalog.body(RUNS, key) or {})] if kind == RUNS else keys
+
+
+def _is_over(run: Json) -> bool:
+    metadata, status = run["metadata"], run.get("status", {})
+    request = metadata.get("annotations", {}).get(REQUEST_ANNOTATION)
+    is_seen = status.get("observedGeneration") == metadata.get("generation")
+    is_answered = not request or echo(request) == status.get("lastHandledRequest")
+    return is_seen and is_answered and status.get("phase") in (State.SUCCEEDED, State.SKIPPED, State.CANCELLED)
 
 
 def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: float = PATIENCE_SECONDS) -> Summary:
@@ -86,6 +106,8 @@ def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: fl
             line = line._replace(state=subject.status.phase or UNSEEN, running=subject.status.running)
         case Pipeline():
             line = _pipeline(line, subject)
+        case Run():
+            line = _run(line, subject)
         case Notifier():
             line = _notifier(line, subject)
         case Pool():
@@ -157,7 +179,7 @@ def _pipeline(line: Summary, pipeline: Pipeline) -> Summary:
         ("Updating", ready is not None and ready.status == "Unknown"),
         ("Suspended", spec.suspend),
         ("Running", running > 0),
-        ("Failed", status.unhealthy is not None and status.unhealthy.reason == Reason.FAILED),
+        ("Failed", any(each and each.reason == Reason.FAILED for each in (status.unhealthy, status.failed_run))),
         ("Queued", queued > 0),
         ("Waiting", waiting > 0),
         ("Ended", status.next_schedule_time is None and spec.schedule is not None),
@@ -175,6 +197,17 @@ def _pipeline(line: Summary, pipeline: Pipeline) -> Summary:
         running=running,
         next=None if spec.suspend else status.next_schedule_time,
         message=_UNSEEN_MESSAGE if state == UNSEEN else news,
+    )
+
+
+def _run(line: Summary, run: Run) -> Summary:
+    status, counts = run.status, run.status.counts or TaskCounts()
+    return line._replace(
+        state=status.phase or UNSEEN,
+        waiting=counts.waiting,
+        queued=counts.queued,
+        running=counts.running,
+        message=status.message or status.progress or ("" if status.phase else _UNSEEN_MESSAGE),
     )
 
 

@@ -9,6 +9,7 @@ from rondo.api.pipeline import Pipeline, job_name
 from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS, Resource
+from rondo.api.run import Run
 from rondo.client.catalog import Catalog
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS, awaited_children, lag
 from rondo.client.explain.times import span
@@ -87,11 +88,13 @@ def behind(catalog: Catalog, kind: Resource, key: Key, now: float, patience: flo
 
 
 def _jobs_at_work(catalog: Catalog, subject: Subject) -> list[tuple[str, Key]]:
-    """An open Backfill, a Pipeline and a Pool move only with their jobs."""
+    """An open Backfill or Run, a Pipeline and a Pool move only with their jobs."""
     key = subject.metadata.key
     if isinstance(subject, Backfill) and subject.status.phase in (Phase.PENDING, Phase.RUNNING):
         return [("its job", key._replace(name=subject.spec.scheduled_job))]
     jobs = catalog.tasks(key) if isinstance(subject, Pipeline) else []
+    if isinstance(subject, Run) and not subject.has_ended:
+        jobs = catalog.tasks(key._replace(name=subject.spec.pipeline))
     if isinstance(subject, Pool):
         jobs = [key._replace(name=each.scheduled_job) for each in subject.status.holders]
     return [(f"its job {job.name}", job) for job in jobs]

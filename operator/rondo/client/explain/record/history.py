@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from rondo.api.base import format_instant
 from rondo.api.names import Key
+from rondo.api.run import RunId
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances
 from rondo.client.explain.pipeline_runs import PipelineRuns
 from rondo.client.explain.selection import Selection, readable
-from rondo.client.explain.times import LAST, NoInstance, find_instance, times_meant
+from rondo.client.explain.times import LAST, RUN_PREFIX, NoInstance, find_instance, run_meant, times_meant
 from rondo.errors import Failure
 from rondo.history.packing import DamagedHistory
 from rondo.history.record import KEPT_ACTIONS, ActionEntry, RecordedTry, actions_in, runs_in
+from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.workloads.instances.children import Try
 
 _ONE_COMMAND_SECONDS = 300
@@ -50,6 +52,8 @@ def history(instances: Instances, when: str | None = None) -> RecordView:
     else:
         start, end = times_meant(when, instances)
     runs = [each for each in runs if start <= each.planned_time < end]
+    if run := run_meant(instances, when):
+        runs = [each for each in runs if run_id_of(each.planned_time, each.trigger, each.origin) == run.id]
     if not runs and end == start + 1:
         find_instance(instances, when)  # which names the nearest, if there is none
     return whole._replace(runs=runs, actions=[each for each in actions if _touches(each, start, end)])
@@ -58,7 +62,8 @@ def history(instances: Instances, when: str | None = None) -> RecordView:
 def histories(catalog: Catalog, chosen: Selection, when: str | None, now: float) -> dict[Key, RecordView]:
     """Upstream first. A job that has no instance at that time is left out."""
     if when == LAST and chosen.pipeline:
-        when = format_instant(PipelineRuns(catalog, chosen.pipeline, now).find(when).planned)
+        last = PipelineRuns(catalog, chosen.pipeline, now).find(when)
+        when = f"{RUN_PREFIX}{last.name}" if last.manual else format_instant(last.planned)
     found = {}
     for instances in readable(catalog, chosen.jobs, now):
         with suppress(NoInstance):
@@ -95,9 +100,9 @@ def overall_tries(runs: Iterable[tuple[Try, Trigger]]) -> dict[Try, int]:
     if a later one tells of them.
     """
     numbers: dict[Try, int] = {}
-    latest: dict[tuple[int, str | None], Try] = {}
+    latest: dict[tuple[int, RunId], Try] = {}
     for run, trigger in runs:
-        instance = run.planned, run.origin if trigger == Trigger.MANUAL else None
+        instance = run.planned, run_id_of(run.planned, trigger, run.origin)
         if run in numbers:
             continue
         before = latest.get(instance)

@@ -7,15 +7,13 @@ from rondo.api.resources import created_at
 from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.instances import Instances, InstanceView
 from rondo.client.explain.record.history import overall_tries, run_of
+from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.workloads.instances.children import Try, is_pod_of, job_name, trigger_of
 from rondo.workloads.pod_logs import oldest_first
 
 
 def is_try_of(instance: InstanceView, run: Try, trigger: Trigger | None) -> bool:
-    is_manual = instance.trigger == Trigger.MANUAL
-    return run.planned == instance.planned and (
-        run.origin == instance.origin if is_manual else trigger != Trigger.MANUAL
-    )
+    return (run.planned, run_id_of(run.planned, trigger or "", run.origin)) == (instance.planned, instance.run_id)
 
 
 def pods_by_try(instances: Instances, instance: InstanceView, pods: Iterable[Json]) -> dict[int, list[Json]]:

@@ -12,6 +12,7 @@ from rondo.api.scheduledjob_status import State, Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.queue_reasons import is_abandoned, unready_for
+from rondo.client.explain.times import RUN_PREFIX
 from rondo.history.record import same_values
 from rondo.planning.zones import MINUTE
 from rondo.workloads.refusals import Obstacle, obstacle_in
@@ -100,6 +101,21 @@ def other_failure(instances: Instances, told: set[int]) -> Iterator[Command]:
 
 def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -> Iterator[Command]:
     """For instances that stand alike."""
+    first, commands = members[0], _remedies(instances, members, is_root)
+    if not first.run:
+        return commands
+    # Its time may be that of a planned run, or of another manual one.
+    has_twin = instances.record.timeline.contains(first.planned)
+    has_twin |= sum(each.planned == first.planned for each in instances.manual()) > 1
+    names = {rfc3339(first.planned, instances.zone): RUN_PREFIX + first.run} if has_twin else {}
+    return (each._replace(words=tuple(names.get(word, word) for word in each.words)) for each in commands)
+
+
+def finish_run(purpose: str, run: Key) -> Command:
+    return rondo(purpose, "rerun", run, "--reprocess", "Failed", kind=RUN_PREFIX)
+
+
+def _remedies(instances: Instances, members: list[InstanceView], is_root: bool) -> Iterator[Command]:
     first, key = members[0], instances.key
     times, when = [each.planned for each in members], rfc3339(members[0].planned, instances.zone)
     kind = "sj/" if instances.catalog.continuous(key) else ""
@@ -118,10 +134,20 @@ def remedies(instances: Instances, members: list[InstanceView], is_root: bool) -
             yield rondo("Or if it is refused or has failed", "mark-failed", key, when, *which)
         case Status.FAILED if instances.job.spec.external or first.reason == Reason.MARKED_FAILED:
             yield rondo("See who marked it, and why", "history", key, when)
-            if not manual:
-                purpose = "Reopen it, so that it can be marked again" if instances.job.spec.external else "Run it again"
+            purpose = "Reopen it, so that it can be marked again" if instances.job.spec.external else "Run it again"
+            if first.run:
+                yield finish_run(purpose, key._replace(name=first.run))
+            elif not manual:
                 yield from _run_again(purpose, instances, times, "Failed")
             yield rondo("Or mark it succeeded, so that its dependents can run", "mark-succeeded", key, when, *which)
+        case Status.FAILED if first.run:
+            yield rondo("Read its output", "logs", key, when, kind=kind)
+            yield finish_run("Once the cause is fixed, finish the run", key._replace(name=first.run))
+            yield rondo("Or mark it succeeded without running it", "mark-succeeded", key, when, *which)
+        case Status.CANCELLED if first.run:
+            yield finish_run("Finish the run after all", key._replace(name=first.run))
+        case Status.SKIPPED if first.reason == Reason.SETUP_NOT_STARTED:
+            pass  # there is nothing to tear down
         case Status.FAILED if manual:
             yield rondo("Read its output", "logs", key, when, kind=kind)
             yield rondo(

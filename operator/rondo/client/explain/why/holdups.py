@@ -6,6 +6,8 @@ from itertools import compress
 from rondo.api.dependency import OnFailure, Require
 from rondo.api.limits import MAX_INSTANCES
 from rondo.api.names import Key
+from rondo.api.reasons import Reason
+from rondo.api.task_rules import OnSkip, TaskRules
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView
 from rondo.client.explain.picks import PREVIOUS_RULE, Pick, read_by, rule_words
 from rondo.history.outcomes import WEEK, Outcome
@@ -15,13 +17,34 @@ def holdups(instances: Instances, planned: int, rerun: bool = False) -> Iterator
     """What an instance waits for, or with `rerun`, would wait for if a Backfill took it on."""
     for wait in instances.waits(planned, rerun):
         times: Sequence[int] = wait.times
-        if times and (link := wait.link):
+        if times and wait.is_in_run and (task := instances.job.spec.task) and (rule := rule_in_run(task, wait.reason)):
+            yield Pick(wait.upstream, times, rule)
+        elif times and (link := wait.link):
             if link.dependency.require == Require.ALL and link.dependency.on_failure != OnFailure.CONTINUE:
                 times = read_by(instances.record, planned, link)
                 times = list(compress(times, (code != Outcome.SUCCEEDED for code in link.record.standings(times))))
             yield Pick(wait.upstream, times, rule_words(instances.record, planned, link))
         elif times:
             yield Pick(wait.upstream, times, PREVIOUS_RULE)
+
+
+def rule_in_run(task: TaskRules, reason: str) -> str:
+    """Why a task waits for another of its run. Empty if a plain `after` says it all."""
+    if reason == Reason.SETUP_REPEATS:
+        return "its setup, which has been torn down and so runs again first"
+    if reason == Reason.TEARDOWN_RUNNING:
+        return "the teardown of what it uses, which must end first"
+    if reason == Reason.SETUP_NOT_STARTED:
+        return "its setup, which never started"
+    if task.teardown_of:
+        return f"it tears down {task.teardown_of} once nothing before it can go on"
+    if task.continues_on_failure:
+        return "after, with onFailure: Continue, so it waits only for this task to end"
+    return (
+        "after, with onSkip: Join, so it waits for every branch that is not skipped"
+        if task.on_skip == OnSkip.JOIN
+        else ""
+    )
 
 
 def unfinished_upstreams(instances: Instances) -> list[Key]:

@@ -7,7 +7,6 @@ from rondo.api.continuousjob import BLOCKED, POD_READY, ContinuousJob, RunPhase
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import CONTINUOUS_JOBS
-from rondo.api.scheduledjob_status import Trigger
 from rondo.client.catalog import Catalog
 from rondo.client.explain.instances import Instances
 from rondo.client.explain.queue_reasons import is_abandoned
@@ -44,7 +43,7 @@ def _with_other_trouble(walk: Walk, instances: Instances, answer: Answer) -> Ans
     status = instances.job.status
     for each in (status.unrepaired, status.blocked):
         if each and each.planned_time not in told():
-            view = instances.detailed(each) if each.trigger == Trigger.MANUAL else instances.at(each.planned_time)
+            view = instances.afresh(listed := instances.detailed(each)) or listed
             answer = walk.run(Group(0, "", [view]))
     return Answer(answer.steps, [*answer.commands, *other_failure(instances, told())])
 

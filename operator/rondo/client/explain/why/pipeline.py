@@ -1,24 +1,24 @@
 """Why a Pipeline's run stands as it does: the tasks at which it is held up, and their causes."""
 
-from collections.abc import Iterator
-
-from rondo.api.commands import Command, rondo, see_events
+from rondo.api.commands import Command, kubectl, rondo, see_events
 from rondo.api.conditions import READY, find_condition
-from rondo.api.names import Key
+from rondo.api.names import GROUP, Key
+from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES
-from rondo.api.scheduledjob_status import Trigger
+from rondo.api.run import Run
+from rondo.api.scheduledjob_status import State
 from rondo.client.catalog import Catalog
-from rondo.client.explain.graph import reachable
-from rondo.client.explain.instances import UNFINISHED, InstanceView, Status
-from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
+from rondo.client.explain.instances import Status
+from rondo.client.explain.pipeline_runs import PipelineRuns
 from rondo.client.explain.queue_reasons import is_abandoned
-from rondo.client.explain.why.advice import mend_the_job, rfc3339
+from rondo.client.explain.times import RUN_PREFIX
+from rondo.client.explain.why.advice import finish_run, mend_the_job, rfc3339
 from rondo.client.explain.why.job import with_faults_of_the_job
-from rondo.client.explain.why.root_causes import Answer, Group, Step, Walk, idle
-from rondo.errors import count
+from rondo.client.explain.why.root_causes import Answer, Step, Walk, WholeRun, idle
 
 _PREFIX = "pipeline/"
+_FINISHED_AS_ONE = 3
 _REPAIRABLE = (Status.FAILED, Status.CANCELLED, Status.SKIPPED, Status.NOT_SCHEDULED)
 
 
@@ -28,19 +28,16 @@ def why_pipeline(catalog: Catalog, key: Key, when: str | None, now: float) -> An
     chosen = [runs.find(when)] if when else runs.most_pressing()
     answer, as_one = Answer([], []), dict[tuple[str, ...], tuple[str, ...]]()
     for run in chosen:
-        tally = ("a manual run: " if run.manual else "") + run.tally
-        answer = walk.run(Step(0, key, [run.planned], run.state, message=tally, kind=PIPELINES.kind))
-        for task in (holders := list(_holders(runs, run))):
-            if task.trigger == Trigger.MANUAL and task.origin is None:  # its job does not list it
-                answer = walk.run(Step(1, task.key, [run.planned], task.state, task.reason, task.message, root=True))
-            else:
-                answer = walk.run(Group(1, _place(runs, run, task), [task]))
-        time = rfc3339(run.planned, runs.zone)
-        whole = rondo("", "rerun", key, time, "--reprocess", "Failed", kind=_PREFIX).words
-        as_one |= {rondo("", "rerun", each.key, time).words: whole for each in holders if each.state in _REPAIRABLE}
+        answer = walk.run(WholeRun(0, "", runs, run))
+        if run.stored and run.stored.status.reason == Reason.INVALID_PARAMETERS:
+            answer = walk.run(_delete(run.stored))
+    for step in (each for each in answer.steps if each.key in runs.jobs and each.state in _REPAIRABLE):
+        for time in (rfc3339(each, runs.zone) for each in step.times[:_FINISHED_AS_ONE]):
+            whole = rondo("", "rerun", key, time, "--reprocess", "Failed", kind=_PREFIX)
+            as_one[rondo("", "rerun", step.key, time).words] = whole.words
     if not when and (unhealthy := runs.pipeline.status.unhealthy):
         # Its trouble may lie in none of those runs, as with a run-now of the one task.
-        job = Key(key.namespace, f"{key.name}-{unhealthy.name}")
+        job = Key(key.namespace, job_name(key.name, unhealthy.name))
         if all(step.key != job or step.kind for step in answer.steps):
             walk.run(Step(0, job, (), "Unhealthy", unhealthy.reason, unhealthy.message, root=True))
             answer = walk.run(rondo("Ask about that task", "why", job))
@@ -52,28 +49,23 @@ def why_pipeline(catalog: Catalog, key: Key, when: str | None, now: float) -> An
     return Answer(answer.steps, list({each.line: each for each in commands[::-1]}.values())[::-1])
 
 
-def _holders(runs: PipelineRuns, run: RunView) -> Iterator[InstanceView]:
-    """The tasks that have not succeeded, but for those that only share the fate of an earlier one."""
-    open_ = {each.key: each for each in run.members if each.state != Status.SUCCEEDED}
-    for key, task in open_.items():
-        is_below = not open_.keys().isdisjoint(runs.catalog.upstreams(key))
-        if task.state == Status.WAITING and run.manual:
-            is_below = task.origin is None
-        elif task.state == Status.WAITING:
-            waits = runs.jobs[key].waits(run.planned)
-            is_below = bool(waits) and all(wait.upstream != key and wait.upstream in open_ for wait in waits)
-        elif task.state == Status.SKIPPED and run.manual:
-            is_below = task.origin is None
-        elif task.state in UNFINISHED or task.started_at is not None:
-            is_below = False
-        if not is_below:
-            yield task
+def why_without_tasks(run: Run) -> Answer:
+    """By its status alone, because its Pipeline does not exist or the user may not read that."""
+    key, status = run.metadata.key._replace(name=run.spec.pipeline), run.status
+    message = "; ".join(filter(None, (status.progress, status.message))) or "the operator has not processed it yet"
+    step = Step(0, key, [run.planned], status.phase or "Unseen", status.reason or "", message, root=True)
+    commands = [_delete(run)] if status.reason == Reason.INVALID_PARAMETERS else []
+    if status.reason == Reason.PIPELINE_NOT_FOUND:
+        commands.append(kubectl("See which Pipelines exist, and create this one", key.namespace, "get", "pipelines"))
+        commands.append(rondo("Or cancel the run", "cancel", run.metadata.key, kind=RUN_PREFIX))
+    elif status.phase == State.FAILED and status.tasks:
+        commands.append(finish_run("Once the cause is fixed, finish the run", run.metadata.key))
+    return Answer([step._replace(kind=PIPELINES.kind, run=run.metadata.name)], commands)
 
 
-def _place(runs: PipelineRuns, run: RunView, task: InstanceView) -> str:
-    after = reachable(task.key, runs.catalog.dependents) - {task.key}
-    behind = sum(each.key in after and each.state == Status.WAITING for each in run.tasks)
-    return f"task {runs.task_name(task.key)}" + (f", with {count(behind, 'task')} waiting after it" if behind else "")
+def _delete(run: Run) -> Command:
+    purpose = "Delete the Run, and then start another with the right parameters"
+    return kubectl(purpose, run.metadata.namespace, "delete", f"runs.{GROUP}/{run.metadata.name}")
 
 
 def _with_faults(runs: PipelineRuns, answer: Answer) -> Answer:

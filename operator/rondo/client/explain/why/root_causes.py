@@ -12,14 +12,18 @@ from rondo.api.conditions import READY, finding_in
 from rondo.api.names import Key
 from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
-from rondo.api.resources import POOLS
+from rondo.api.resources import PIPELINES, POOLS
+from rondo.api.run import RunId
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.client.catalog import Catalog
+from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import UNFINISHED, Instances, InstanceView, Status
 from rondo.client.explain.picks import PREVIOUS_RULE
+from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.queue_reasons import stall_of
 from rondo.client.explain.why.advice import mend_or_report, remedies
-from rondo.client.explain.why.holdups import holdups, with_alike_before
+from rondo.client.explain.why.holdups import holdups, rule_in_run, with_alike_before
+from rondo.client.explain.why.runs import run_words
 from rondo.errors import InputError, count
 
 MAX_STEPS = 10_000
@@ -28,11 +32,13 @@ _EFFORT_PER_STEP = 300_000  # in picks
 _EFFORT = 3_000_000
 _SHOWN_HOLDERS = 8
 _AHEAD = "it is ahead in the queue"
+_HOLDS_TURN = "it holds a turn, and the Pipeline's maxActiveRuns is {}"
 _RETRIED = "the oldest instance that is being retried"
 _TURNS = (Reason.AWAITING_TURN, Reason.CONCURRENCY_LIMIT, Reason.CONCURRENCY_FORBIDDEN, Reason.REPLACING)
 _UPSTREAMS_FAULT = (Status.CANCELLED, Status.SKIPPED)
 _NEEDS_A_RERUN = (*_UPSTREAMS_FAULT, Status.FAILED, Status.UNKNOWN, Status.NOT_SCHEDULED)
 _PASSED_DOWN = ("", Reason.UPSTREAM_FAILED, Reason.UPSTREAM_NOT_SCHEDULED, Reason.UPSTREAM_SKIPPED)
+_SKIPPED_IN_RUN = (Reason.UPSTREAM_SKIPPED, Reason.SETUP_NOT_STARTED)
 _ORDER = (Status.FAILED, Status.CANCELLED, Status.SKIPPED, Status.UNKNOWN, Status.NOT_SCHEDULED, Status.WAITING)
 
 
@@ -53,6 +59,8 @@ class Step(NamedTuple):
     kind: str = ""
     """Set if `key` is no job, but a Pipeline or a Pool."""
     names_its_reason: bool = False
+    run: str | None = None
+    """The Run of a step that is about a Pipeline's run, or about a task of a manual one."""
 
 
 class Answer(NamedTuple):
@@ -73,7 +81,14 @@ class Group(NamedTuple):
     members: list[InstanceView]
 
 
-_Task = Lead | Group | Step | Command
+class WholeRun(NamedTuple):
+    depth: int
+    rule: str
+    runs: PipelineRuns
+    run: RunView
+
+
+_Task = Lead | Group | WholeRun | Step | Command
 
 
 def idle(key: Key, on_request: bool) -> Step:
@@ -94,11 +109,21 @@ def _crowding(pool: Pool, place: int | None) -> str:
     return f"{held}; {count(queued, 'instance')} in the queue" if queued else held
 
 
+def _place(runs: PipelineRuns, run: RunView, task: InstanceView) -> str:
+    name, after = runs.task_name(task.key), reachable(task.key, runs.catalog.dependents) - {task.key}
+    behind = sum(each.key in after and each.state == Status.WAITING for each in run.tasks)
+    setup = run.order.rules(name).teardown_of
+    place = f"task {name}" + (f", the teardown of {setup}" if setup else "")
+    return place + (f", with {count(behind, 'task')} waiting after it" if behind else "")
+
+
 class Walk:
     def __init__(self, catalog: Catalog, now: float) -> None:
         self._catalog, self._now = catalog, now
         self._jobs: dict[Key, Instances] = {}
         self._seen: dict[Key, set[int]] = {}
+        self._seen_manual: set[tuple[Key, RunId]] = set()
+        self._seen_runs: set[tuple[Key, RunId]] = set()
         self._spent = 0
         self._steps: list[Step] = []
         self._commands: list[Command] = []
@@ -116,6 +141,8 @@ class Walk:
                 self._steps.append(task)
             elif isinstance(task, Command):
                 self._commands.append(task)
+            elif isinstance(task, WholeRun):
+                stack += reversed(list(self._run(task)))
             else:
                 stack += reversed(list(self._sort(task) if isinstance(task, Lead) else self._explain(task)))
         if stack:
@@ -153,6 +180,45 @@ class Walk:
             message = "also unfinished: to see the cause, run rondo why with this job and time"
             yield Step(depth, key, unjudged, Status.WAITING, Reason.NOT_EXAMINED, message, rule)
 
+    def _run(self, whole: WholeRun) -> Iterator[_Task]:
+        depth, rule, runs, run = whole
+        step = Step(depth, runs.key, [run.planned], run.state, rule=rule, kind=PIPELINES.kind, run=run.name)
+        if (runs.key, run.id) in self._seen_runs:
+            yield from [step._replace(repeated=True)] if depth else []
+            return
+        self._seen_runs.add((runs.key, run.id))
+        holders = list(runs.holders(run))
+        # Each task at the head of the run would say the same.
+        queued = [each for each in holders if each.reason == Reason.EARLIER_RUN]
+        is_queued = run.stored is not None and run.stored.status.reason == Reason.EARLIER_RUN
+        ahead = list(self._turn_holders(runs.key, run.id, depth + 1)) if queued or is_queued else []
+        finding = run_words(runs, run, lacks_turn=bool(ahead))
+        is_root = not (holders or ahead) and run.state != Status.SUCCEEDED
+        yield step._replace(reason=finding.reason, message=finding.message, root=is_root)
+        yield from ahead
+        for task in (each for each in holders if not (ahead and each in queued)):
+            yield Group(depth + 1, _place(runs, run, task), [task])
+
+    def _turn_holders(self, pipeline: Key | None, own: RunId, depth: int) -> Iterator[WholeRun]:
+        if pipeline and self._catalog.body(PIPELINES, pipeline):
+            runs = PipelineRuns(self._catalog, pipeline, self._now)
+            rule = _HOLDS_TURN.format(runs.pipeline.spec.run_limit)
+            yield from (WholeRun(depth, rule, runs, run) for run in runs.under_way() if run.id != own)
+
+    def _manual_causes(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[Group | Step]:
+        if not (instances.pipeline and (task := instances.job.spec.task)):
+            return
+        siblings = self._catalog.siblings(instances.pipeline)
+        for cause in siblings.order(waiter.run_id).verdict(task.name).causes:
+            theirs, rule = siblings.task(cause.task), rule_in_run(task, cause.reason) or "after"
+            parts = self.instances(theirs.key).manual() if theirs and theirs.record else []
+            for part in (each for each in parts if each.run == waiter.run):
+                if (part.key, part.run_id) in self._seen_manual:
+                    yield Step(depth, part.key, [part.planned], part.state, rule=rule, repeated=True, run=part.run)
+                else:
+                    self._seen_manual.add((part.key, part.run_id))
+                    yield Group(depth, rule, [part])
+
     def _whole_job(self, question: Lead) -> Step:
         depth, key, _, rule = question
         view = self._catalog.scheduled(key)
@@ -172,6 +238,10 @@ class Walk:
         causes: list[_Task] = []
         if first.reason == Reason.POOL_FULL:
             causes += self._pool(instances, first, depth + 1)
+        elif first.reason == Reason.EARLIER_RUN:
+            causes += self._turn_holders(instances.pipeline, first.run_id, depth + 1)
+        elif first.trigger == Trigger.MANUAL and (_waits_for_others(first) or first.reason in _SKIPPED_IN_RUN):
+            causes += self._manual_causes(instances, first, depth + 1)
         elif _waits_for_others(first) or (first.state in _NEEDS_A_RERUN and first.trigger != Trigger.MANUAL):
             causes += self._upstream_causes(instances, members, depth + 1)
         elif first.state == Status.QUEUED and first.reason in _TURNS:
@@ -194,7 +264,9 @@ class Walk:
             message = f"try {first.try_number}, its last, failed: {message}"
         elif first.state == Status.RUNNING and (first.try_number or 1) > 1:
             message = ": ".join(filter(None, (f"this is try {first.try_number}", message)))
-        self._steps.append(Step(depth, first.key, times, first.state, first.reason, message, rule, is_root))
+        self._steps.append(
+            Step(depth, first.key, times, first.state, first.reason, message, rule, is_root, run=first.run)
+        )
         if first.state == Status.WAITING and (stall := stall_of(instances.job)) and stall.reason != first.reason:
             # The end of the wait would not start it.
             causes += (

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from rondo.api.conditions import Finding
 from rondo.api.limits import MAX_OVERRIDE_BYTES
-from rondo.api.names import DETAILS_ANNOTATION, RUN_NOW_ANNOTATION, echo
+from rondo.api.names import CANCEL_DETAILS_ANNOTATION, DETAILS_ANNOTATION, RUN_NOW_ANNOTATION, echo
 from rondo.api.parameters import Deed, Details
 from rondo.api.reasons import Reason
-from rondo.api.run import Ending, Run, origin_in, round_of
+from rondo.api.run import Asker, Ending, Run, origin_in, round_of
 from rondo.api.scheduledjob_status import Instance, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.history.record import ActionEntry
@@ -41,7 +41,7 @@ _MISSED = Finding(Reason.DEADLINE_EXCEEDED, "its run did not start within the Pi
 _SUPERSEDED = Finding(Reason.SUPERSEDED, "a later run was ready, and the Pipeline's concurrencyPolicy is Forbid")
 
 
-def end_with_runs(state: JobState, siblings: Siblings) -> Iterator[Ended | Ledgers | RecordFirst]:
+def end_with_runs(state: JobState, siblings: Siblings) -> Iterator[Ended | Ledgers | ActionEntry | RecordFirst]:
     """For those that have been cancelled or have timed out."""
     for run in () if state.spec.task and state.spec.task.teardown_of else siblings.open_runs:
         if run.ending is None:
@@ -60,6 +60,9 @@ def end_with_runs(state: JobState, siblings: Siblings) -> Iterator[Ended | Ledge
                 yield TimesEnded([run.planned], State.CANCELLED, lambda _, why=finding: why, by_hand=True)  # type: ignore[misc]
         elif not unfinished:
             continue
+        if run.ending == Ending.CANCEL:
+            details = Details.or_none(run.metadata.annotations.get(CANCEL_DETAILS_ANNOTATION))
+            yield _action(run, Deed.CANCEL, details, now)
         yield RecordFirst()
 
 
@@ -118,7 +121,7 @@ def join_manual_runs(
         if has_room and orders.lets_start(task.name, instance) and Try.of(instance) not in state.active:
             taken.append(declared)
             yield Updated(instance.model_copy(update={"parameters": declared or None}))
-            yield from (_action(run, part.round, state.second), RecordFirst())
+            yield from (_start(run, part.round, state.second), RecordFirst())
 
 
 def blank_instance(run: Run, round_: int | None) -> Instance:
@@ -128,9 +131,12 @@ def blank_instance(run: Run, round_: int | None) -> Instance:
     )
 
 
-def _action(run: Run, round_: int | None, now: int) -> ActionEntry:
+def _start(run: Run, round_: int | None, now: int) -> ActionEntry:
     details = run.status.repaired_by or Details.or_none(run.metadata.annotations.get(DETAILS_ANNOTATION))
-    deed = Deed.RERUN if round_ else Deed.RUN_NOW
+    return _action(run, Deed.RERUN if round_ else Deed.RUN_NOW, details, now)
+
+
+def _action(run: Run, deed: Deed, details: Asker | Details, now: int) -> ActionEntry:
     return ActionEntry(at=now, action=deed, by=details.by, note=details.note, first=run.planned, last=run.planned)
 
 

@@ -63,6 +63,7 @@ export function render(instance, context) {
                 ? h("a", { href: address("/backfills", { namespace, q: backfill }) }, `Backfill ${backfill}`)
                 : instance.trigger,
             ],
+            ["Run", instance.run && h("code", null, `run/${instance.run}`)],
             ["Job", instance.jobName && h("code", null, instance.jobName)],
           ),
         ),

@@ -75,7 +75,8 @@ function tile([group, label, state], counts) {
 function row(job) {
   const zone = zoneFor(job.zone);
   const isContinuous = job.kind === "ContinuousJob";
-  const href = LISTS[job.kind] ? address(LISTS[job.kind], { namespace: job.namespace, q: job.name }) : jobAddress(job);
+  const page = job.kind === "Run" ? { ...job, kind: "Pipeline", name: job.pipeline } : job;
+  const href = LISTS[job.kind] ? address(LISTS[job.kind], { namespace: job.namespace, q: job.name }) : jobAddress(page);
   const pod = [
     job.podReady !== null && (job.podReady ? "pod ready" : "pod not ready"),
     job.upToDate === false && "old template",

@@ -14,10 +14,10 @@ export function render(pipeline) {
   const head = (run) =>
     h(
       "th",
-      { scope: "col" },
+      { scope: "col", title: run.name && `run/${run.name}` },
       h("div", null, day(run.time, zone)),
       h("div", null, clock(run.time, zone)),
-      run.manual && h("div", null, "manual"),
+      run.manual ? h("div", null, "manual") : run.trigger === "backfill" && h("div", null, "backfill"),
       chooser(run, words(run)),
     );
   function cell(task, run, found) {
@@ -25,6 +25,10 @@ export function render(pipeline) {
     const label = `${task.task}, ${words(run)}: ${stateName(found.state)}`;
     const href = run.manual && !found.manual ? jobAddress(task) : instanceAddress(task, run.time, found.manual);
     return h("td", null, h("a", { href, title: label, "aria-label": label }, icon(found.state)));
+  }
+  function whole(run) {
+    const label = `The run of ${words(run)}: ${stateName(run.state)}`;
+    return h("td", null, h("span", { role: "img", title: label, "aria-label": label }, icon(run.state)));
   }
   const row = (task) =>
     h(
@@ -69,6 +73,7 @@ export function render(pipeline) {
           { class: "runs" },
           h("thead", null, h("tr", null, h("th", { scope: "col" }, "Task"), runs.map(head))),
           h("tbody", null, tasks.map(row)),
+          runs.length > 0 && h("tfoot", null, h("tr", null, h("th", { scope: "row" }, "Whole run"), runs.map(whole))),
         ),
       ),
     ),
