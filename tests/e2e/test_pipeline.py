@@ -80,8 +80,8 @@ def test_a_manual_run_waits_at_an_approval_and_mistakes_change_no_task(kube, vol
     kube.patch(
         "rp", "etl", {"metadata": {"annotations": {"rondo.dev/run-now": "1", "rondo.dev/run-now-details": details}}}
     )
-    eventually(lambda: kube.status("rp", "etl")["manualRuns"][0]["results"], equals="SM.")
-    planned = kube.status("rp", "etl")["manualRuns"][0]["plannedTime"]
+    eventually(lambda: kube.list("runs")[0]["status"]["reason"], equals="AwaitingMark")
+    planned = kube.list("runs")[0]["status"]["plannedTime"]
     mark(kube, "etl-ok", planned, manual=True)
     eventually(lambda: kube.status("rp", "etl")["lastRunTasks"], equals="3/3 succeeded")
     assert volume.lines() == [f"etl a full {planned}", f"etl b full {planned}"]

@@ -20,6 +20,7 @@ KINDS = (
     "pipelines.rondo.dev",
     "pools.rondo.dev",
     "calendars.rondo.dev",
+    "runs.rondo.dev",
 )
 DATES = ["2026-03-01", "2026-03-02"]
 LIFETIME = {"catchUp": True, "startAt": "2026-03-01T00:00:00Z", "endAt": "2026-03-03T00:00:00Z"}

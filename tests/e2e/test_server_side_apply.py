@@ -23,6 +23,7 @@ MANIFESTS = {
         parameters=[{"name": "MODE", "default": "full"}],
         calendar={"name": "a"},
     ),
+    "Run": manifest("Run", "a", {"pipeline": "a", "parameters": {"MODE": "full"}}),
     "Pool": manifest("Pool", "a", {"slots": 1}),
     "Calendar": manifest("Calendar", "a", {"holidays": ["2026-04-03"], "validThrough": "2026-12-31"}),
     "Notifier": job("a")

@@ -21,6 +21,7 @@ _KINDS = (
     "notifiers",
     "pools",
     "calendars",
+    "runs",
     "jobs",
     "pods",
 )

@@ -15,6 +15,7 @@ _WORKLOADS = (
     "continuousjobs",
     "pools",
     "calendars",
+    "runs",
     "cronjobs",
     "jobs",
     "pods",
