@@ -109,7 +109,8 @@ class PipelineStatus(Model):
     last_run_tasks: str | None = None
     """The tasks of the latest run by state, in words."""
     runs: tuple[PipelineRun, ...] = ()
-    """The latest planned and manual runs, newest first. While one is under way, this can be a few seconds behind."""
+    """The latest planned and manual runs, newest first. A run's state is at most a few seconds behind, and
+    its counts up to five minutes while it runs. Its Run has them sooner."""
     queued_runs: int | None = None
     """How many runs could start, and wait for their turn."""
     unhealthy: UnhealthyTask | None = None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 
 from pydantic import ValidationError
 
@@ -26,7 +27,7 @@ from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.pipeline.checks import path_of
 from rondo.kinds.pipeline.decide import decide, stall_of
 from rondo.kinds.pipeline.last_valid import last_valid_spec
-from rondo.kinds.pipeline.runs import latest_times, only_shows_progress
+from rondo.kinds.pipeline.runs import latest_times, write_delay
 from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
 from rondo.kinds.pipeline.task_job import JobShape, TaskJob
 from rondo.kinds.pipeline.writes import JobWrite, creation, merge_patch
@@ -41,9 +42,7 @@ from rondo.workloads.instances.children import Try
 from rondo.workloads.templates import TemplateError, refuse_stray_fields
 
 _CALLS_AT_ONCE = 16
-# While a run is under way, the counts in status are written at most this often.
-_PROGRESS_SECONDS = 5
-# While a task runs, passes are this far apart: a second for 200 tasks.
+# Unless a turn is asked for, passes are this far apart: a second for 200 tasks.
 _REST_SECONDS_A_TASK = 0.005
 _UNDER_WAY = (State.RUNNING, State.QUEUED, State.WAITING)
 _RACES = (AlreadyExists, Conflict, NotFound)
@@ -96,7 +95,7 @@ class PipelineReconciler:
         is_urgent, book.is_urgent = book.is_urgent, False
         if not is_urgent:
             version, until = self._known[key].rest if key in self._known else (None, 0)
-            if version == context.cache.version(PIPELINES, key) and context.now() < until and book.live:
+            if version == context.cache.version(PIPELINES, key) and context.now() < until:
                 return until
             # The change that woke this pass may also have released a task.
             await context.defer()
@@ -144,9 +143,8 @@ class PipelineReconciler:
     ) -> tuple[Pipeline, float | None]:
         """Saves the status and the Runs. Returns the Pipeline as saved, and when to look again."""
         now = self._context.now()
-        if only_shows_progress(pipeline.status, decision.status) and now < (known.progress_due or now + 1):
-            known.progress_due = known.progress_due or now + _PROGRESS_SECONDS
-        else:
+        known.progress_due = min(known.progress_due or inf, now + write_delay(pipeline.status, decision.status))
+        if known.progress_due <= now:
             pipeline, known.progress_due = await self._record(pipeline, decision), None
         wake_at = await self._runs[pipeline.metadata.key].carry_out(decision.runs) if decision.runs else None
         return pipeline, min(filter(None, (wake_at, known.progress_due, decision.wake_at)), default=None)

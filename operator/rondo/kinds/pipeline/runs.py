@@ -5,13 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import KEPT_RUNS, PipelineRun, PipelineStatus, TaskCounts
-from rondo.api.run import Run, RunId
+from rondo.api.run import ENDED, Run, RunId
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.kinds.pipeline.task_job import TaskJob
 from rondo.kinds.run.status import counted
 from rondo.kinds.scheduledjob.history import FOREVER, lifetime_of
 from rondo.planning.timeline import timeline_for
 
+_PROGRESS_SECONDS = 5
+_SMALL_STEP_SECONDS = 300
 # A run has the first of these states that any of its tasks has.
 _PRECEDENCE = (State.RUNNING, State.QUEUED, State.FAILED, State.CANCELLED, State.WAITING, State.SUCCEEDED)
 
@@ -61,8 +63,22 @@ def run_of(planned_time: int, trigger: Trigger, states: Iterable[str]) -> Pipeli
     return PipelineRun(planned_time=planned_time, trigger=trigger, state=state, tasks=counted(counts.elements()))
 
 
-def only_shows_progress(old: PipelineStatus, new: PipelineStatus) -> bool:
-    """Whether the status differs only by how far its runs have come, with more to come soon."""
+def write_delay(old: PipelineStatus, new: PipelineStatus) -> int:
+    """How long the new status can wait. The Runs follow each task, so this one follows only larger steps at once."""
     progress = {name: getattr(old, name) for name in ("runs", "last_run_tasks", "next_schedule_time", "queued_runs")}
-    is_moving = any(run.state in (State.RUNNING, State.QUEUED) for run in new.runs)
-    return is_moving and new != old and new.model_copy(update=progress) == old
+    if new == old or new.model_copy(update=progress) != old or all(run.state in ENDED for run in new.runs):
+        return 0
+    has_same_plans = (old.next_schedule_time, old.queued_runs) == (new.next_schedule_time, new.queued_runs)
+    is_small = has_same_plans and len(old.runs) == len(new.runs) and all(map(_is_small_step, old.runs, new.runs))
+    return _SMALL_STEP_SECONDS if is_small else _PROGRESS_SECONDS
+
+
+def _is_small_step(old: PipelineRun, new: PipelineRun) -> bool:
+    """Less than a third of its tasks have succeeded since, and nothing else has become of the run."""
+
+    def essence(run: PipelineRun) -> object:
+        return run.name, run.planned_time, run.state, run.tasks.failed, run.tasks.cancelled
+
+    third = sum(dict(new.tasks).values()) // 3
+    is_running = new.state == State.RUNNING and abs(new.tasks.succeeded - old.tasks.succeeded) < third
+    return old == new or (is_running and essence(old) == essence(new))
