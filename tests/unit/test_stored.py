@@ -219,7 +219,9 @@ async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(store
         )
         if "history" in old:
             old = without_retired(old | {"history": old["history"] | {"version": HISTORY_VERSION}})
-        assert dropped(old, new) == [], key_of(body)
+        # A Pipeline's Ready is Unknown for the moment in which it tells its jobs their places in a run.
+        moved = [".conditions.Ready.lastTransitionTime"] if "tasks" in body["spec"] else []
+        assert dropped(old, new) == moved, key_of(body)
     stored.writes.clear()
     assert await stored.passes() == []
 

@@ -3924,8 +3924,8 @@ spec:
                 description: The tasks of the latest run by state, in words.
                 type: string
               runs:
-                description: The latest planned and manual runs, newest first. While one is under way, this can
-                  be a few seconds behind.
+                description: The latest planned and manual runs, newest first. A run's state is at most a few seconds
+                  behind, and its counts up to five minutes while it runs. Its Run has them sooner.
                 type: array
                 items:
                   type: object

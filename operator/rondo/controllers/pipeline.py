@@ -119,9 +119,10 @@ class PipelineReconciler:
             if runs.refusal:
                 await self._record(pipeline, self._decided(pipeline, known))
             raise
+        is_done = wake_at is None or wake_at > context.now()
         known.rest = (
             int(pipeline.metadata.resource_version),
-            context.now() + len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK,
+            context.now() + (len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK if is_done else 0),
         )
         if not (book.open or any(run.state in _UNDER_WAY for run in decision.status.runs)):
             # Most Pipelines are between two runs most of the time, and these are most of what is kept of one.

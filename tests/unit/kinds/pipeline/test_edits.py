@@ -47,6 +47,7 @@ async def test_a_task_s_change_reads_only_that_task_and_expands_nothing(monkeypa
     monkeypatch.setattr(TaskJob, "of", lambda body, times: read.append(body["metadata"]["name"]) or real(body, times))
     monkeypatch.setattr(decide, "expand", None)
     await world.finish("a")
+    await world.settle(6)
     assert (set(read), world.status["lastRunTasks"]) == ({"p-a"}, "1/21 succeeded, 20 waiting")
 
 
