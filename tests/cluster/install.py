@@ -27,7 +27,16 @@ def remove_crds(cluster: Cluster) -> None:
 
 
 def wait_for_crds(cluster: Cluster) -> None:
-    for plural in ("scheduledjobs", "continuousjobs", "backfills", "notifiers", "pools", "pipelines", "calendars", "runs"):
+    for plural in (
+        "scheduledjobs",
+        "continuousjobs",
+        "backfills",
+        "notifiers",
+        "pools",
+        "pipelines",
+        "calendars",
+        "runs",
+    ):
         wait_until(partial(cluster.api.answers, f"/apis/rondo.dev/v1alpha1/{plural}?limit=1"), plural)
     for kind in ("ScheduledJob", "ContinuousJob"):
         wait_until(partial(_can_own, cluster, kind), f"admission to know {kind}")

@@ -16,11 +16,20 @@ if [ "$RONDO_TASK" = load ]; then
 fi
 true
 """
-RENTAL = {"name": "rent"}, {"name": "load", "after": ["rent"]}, {"name": "free", "after": ["load"], "teardownOf": "rent"}
+RENTAL = (
+    {"name": "rent"},
+    {"name": "load", "after": ["rent"]},
+    {"name": "free", "after": ["load"], "teardownOf": "rent"},
+)
 
 
 def run(name, **spec):
-    return {"apiVersion": "rondo.dev/v1alpha1", "kind": "Run", "metadata": {"name": name}, "spec": {"pipeline": "etl", **spec}}
+    return {
+        "apiVersion": "rondo.dev/v1alpha1",
+        "kind": "Run",
+        "metadata": {"name": name},
+        "spec": {"pipeline": "etl", **spec},
+    }
 
 
 def test_a_manual_run_is_repaired_and_a_cancelled_one_is_torn_down(kube, operator, volume):

@@ -131,7 +131,7 @@ class ContinuousJobSpec(Model):
     """Refused: use `taskRetry` and `backoff`."""
 
 
-class Ending(Model):
+class AttemptEnding(Model):
     outcome: RunOutcome
     """How it ended."""
     reason: str
@@ -159,7 +159,7 @@ class Ending(Model):
         return f"{self.message} ({self.reason})" if self.message else self.reason
 
 
-class EndedRun(Ending):
+class EndedRun(AttemptEnding):
     run: int
     """The run's number."""
     attempts: int
@@ -198,9 +198,9 @@ class ContinuousJobStatus(Model):
     """When the current run began. Absent between runs."""
     pending_since: Instant | None = None
     """When the current pod became free to start: its creation, or its release by a queueing system."""
-    stopping: Ending | None = None
+    stopping: AttemptEnding | None = None
     """The verdict on the current pod, while it has yet to end."""
-    last_failure: Ending | None = None
+    last_failure: AttemptEnding | None = None
     """The last attempt that failed."""
     recent_failure_times: tuple[Instant, ...] = ()
     """When the last three failed attempts failed, newest first. A new template starts with none."""
@@ -257,4 +257,4 @@ COLUMNS = (
 
 
 # Public names of rondo.api, which users' programs import.
-Phase, Outcome, Verdict = RunPhase, RunOutcome, Ending
+Phase, Outcome, Verdict = RunPhase, RunOutcome, AttemptEnding

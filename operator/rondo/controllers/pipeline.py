@@ -20,7 +20,7 @@ from rondo.api.scheduledjob_status import State, Trigger
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.context import Context, Item
 from rondo.controllers.refusals import refusal_of
-from rondo.controllers.runs import PipelineRuns
+from rondo.controllers.runs import RunKeeper
 from rondo.controllers.turns import Turns
 from rondo.controllers.unreadable import report_unreadable
 from rondo.controllers.upstreams import Upstreams
@@ -44,6 +44,7 @@ from rondo.workloads.templates import TemplateError, refuse_stray_fields
 _CALLS_AT_ONCE = 16
 # Unless a turn is asked for, passes are this far apart: a second for 200 tasks.
 _REST_SECONDS_A_TASK = 0.005
+_SHORT_REST_SECONDS = 0.1
 _UNDER_WAY = (State.RUNNING, State.QUEUED, State.WAITING)
 _RACES = (AlreadyExists, Conflict, NotFound)
 
@@ -75,7 +76,7 @@ class _TaskRefused(Exception):
 class PipelineReconciler:
     def __init__(self, context: Context, calendars: Calendars, turns: Turns, upstreams: Upstreams) -> None:
         self._turns, self._upstreams = turns, upstreams
-        self._runs: dict[Key, PipelineRuns] = {}
+        self._runs: dict[Key, RunKeeper] = {}
         self._context = context
         self._calendars = calendars
         self._known: dict[Key, _KnownPipeline] = {}
@@ -95,11 +96,13 @@ class PipelineReconciler:
         is_urgent, book.is_urgent = book.is_urgent, False
         if not is_urgent:
             version, until = self._known[key].rest if key in self._known else (None, 0)
-            if version == context.cache.version(PIPELINES, key) and context.now() < until:
+            # With nothing running, a run may have ended, and the next may be waiting for its turn.
+            left = until - context.now() - (0 if book.live else _SHORT_REST_SECONDS)
+            if version == context.cache.version(PIPELINES, key) and left > 0:
                 return until
             # The change that woke this pass may also have released a task.
             await context.defer()
-        runs = self._runs.setdefault(key, PipelineRuns(context, key, self._turns, self._upstreams))
+        runs = self._runs.setdefault(key, RunKeeper(context, key, self._turns, self._upstreams))
         if (pipeline := await self._read(key)) is None:
             self._known.pop(key, None)
             self._unlabelled.pop(key, None)
@@ -130,7 +133,7 @@ class PipelineReconciler:
             runs.rest()
         return context.now() if is_refused else wake_at
 
-    async def _without_pipeline(self, key: Key, runs: PipelineRuns) -> float | None:
+    async def _without_pipeline(self, key: Key, runs: RunKeeper) -> float | None:
         decision = without_pipeline(runs.gather(None).runs, self._context.now())
         self._turns.keep(key, decision.kept)
         await runs.carry_out(decision)

@@ -6,7 +6,7 @@ from rondo.api.base import Json
 from rondo.api.names import Key
 from rondo.api.resources import CONTINUOUS_JOBS, JOBS, controller_of
 from rondo.controllers.context import Change, Store
-from rondo.workloads.instances.removals import Removal, Removals, may_be_removed
+from rondo.workloads.instances.removals import PodRemoval, Removals, may_be_removed
 from rondo.workloads.pods import Pod
 
 _MOST_FOR_A_JOB = 1000  # the rest are looked up in Events, as after a restart
@@ -15,7 +15,7 @@ _MOST_FOR_A_JOB = 1000  # the rest are looked up in Events, as after a restart
 class RemovedPods:
     def __init__(self, cache: Store) -> None:
         self._cache = cache
-        self._removals: dict[Key, dict[str, Removal]] = {}  # by Job, for as long as it exists, and by pod
+        self._removals: dict[Key, dict[str, PodRemoval]] = {}  # by Job, for as long as it exists, and by pod
 
     def of(self, namespace: str, jobs: Sequence[Json]) -> Removals:
         keys = (Key(namespace, job["metadata"]["name"]) for job in jobs) if self._removals else ()
@@ -36,6 +36,6 @@ class RemovedPods:
             return
         known, name = self._removals.setdefault(job, {}), change.key.name
         before = Pod.model_validate(change.before) if change.before else None
-        removal = Removal.of(Pod.model_validate(body), before, known.get(name))
+        removal = PodRemoval.of(Pod.model_validate(body), before, known.get(name))
         if removal and (name in known or len(known) < _MOST_FOR_A_JOB):
             known[name] = removal

@@ -28,7 +28,7 @@ from rondo.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
 _PROGRESS_SECONDS = 2
 
 
-class PipelineRuns:
+class RunKeeper:
     """One Pipeline's Runs. It keeps what it has parsed from pass to pass, until it is told to `rest`."""
 
     def __init__(self, context: Context, key: Key, turns: Turns, upstreams: Upstreams) -> None:

@@ -23,7 +23,7 @@ HORIZON = 100 * DAY
 """How far to either side of an edit its runs are compared."""
 
 
-class _Run(NamedTuple):
+class _MonthsRun(NamedTuple):
     """The planned times of one written day."""
 
     first: int
@@ -32,7 +32,7 @@ class _Run(NamedTuple):
 
 
 # By month, or by written day.
-_Runs = dict[int, _Run]
+_Runs = dict[int, _MonthsRun]
 
 
 def not_moved(stays: int, missed: int | None) -> Event:
@@ -139,7 +139,7 @@ def _runs(epoch: ScheduleEpoch, schedule: ZonedSchedule, start: int, end: int, b
     while (first := schedule.first(start, end)) is not None:
         day = schedule.clock.day_of(first)
         start = schedule.clock.day_bounds(day)[1]
-        run = _Run(first, schedule.last(first, min(start, end)) or first, day)
+        run = _MonthsRun(first, schedule.last(first, min(start, end)) or first, day)
         written = _written_day(epoch, day)
         key = month_of(written)[0] if by_month else written
         found[key] = found.get(key, run)._replace(last=run.last)

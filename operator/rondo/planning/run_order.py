@@ -62,7 +62,7 @@ class Cause(NamedTuple):
     task: str
 
 
-class Verdict(NamedTuple):
+class TaskVerdict(NamedTuple):
     step: Step
     causes: tuple[Cause, ...] = ()  # the most decisive first
 
@@ -102,7 +102,7 @@ class RunOrder:
         """A run that `is_ending` has been cancelled, or has timed out."""
         self._lookup, self.recorded, self._is_ending = cache(rules), cache(standing), is_ending
         self._standings: dict[str, Standing | None] = {}
-        self._verdicts: dict[str, Verdict] = {}
+        self._verdicts: dict[str, TaskVerdict] = {}
         self._stuck: dict[str, Stuck] = {}
 
     def rules(self, task: str) -> TaskRules:
@@ -115,7 +115,7 @@ class RunOrder:
             self._standings[task] = (found or Standing())._replace(stage=Stage.PENDING) if self._owes(task) else found
         return self._standings[task]
 
-    def verdict(self, task: str, with_needs: bool = True) -> Verdict:
+    def verdict(self, task: str, with_needs: bool = True) -> TaskVerdict:
         """For a task that has yet to start, or to start its next try.
 
         At a planned time `dependsOn` may pick other runs too, so the Gate judges it there, and asks without needs.
@@ -179,18 +179,18 @@ class RunOrder:
                 found += [name] if (standing := self.recorded(name)) and standing.stage != Stage.PENDING else []
         return found
 
-    def _judge(self, task: str, needs: Iterable[Need]) -> Verdict:
+    def _judge(self, task: str, needs: Iterable[Need]) -> TaskVerdict:
         rules = self.rules(task)
         if rules.teardown_of:
             causes = list(self._teardown(task, rules.teardown_of))
         elif self._is_ending:
-            return Verdict(Step.CANCEL)
+            return TaskVerdict(Step.CANCEL)
         else:
             causes = [*self._after(rules), *filter(None, map(self._need, needs))]
         if not causes and not self._is_ending:
             causes = [cause for teardown in rules.teardowns if (cause := self._setup(task, teardown))]
         causes.sort(key=lambda cause: (cause.step, cause.reason != Reason.UPSTREAM_FAILED))
-        return Verdict(causes[0].step if causes else Step.GO, tuple(causes))
+        return TaskVerdict(causes[0].step if causes else Step.GO, tuple(causes))
 
     def _followed(self, rules: TaskRules) -> dict[str, Standing]:
         """A teardown's success hides nothing, so whoever follows it also follows what came before it."""

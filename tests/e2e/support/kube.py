@@ -114,7 +114,16 @@ class Kube:
     def describe(self):
         """What is in the namespace, for the report of a failed test."""
         lines = []
-        for kind in ("scheduledjobs", "continuousjobs", "backfills", "notifiers", "pools", "pipelines", "calendars", "runs"):
+        for kind in (
+            "scheduledjobs",
+            "continuousjobs",
+            "backfills",
+            "notifiers",
+            "pools",
+            "pipelines",
+            "calendars",
+            "runs",
+        ):
             for body in self.list(kind):
                 spec = {key: value for key, value in body["spec"].items() if key not in ("template", "jobTemplate")}
                 shown = {f"{kind}/{body['metadata']['name']}": {"spec": spec, "status": body.get("status")}}

@@ -83,7 +83,7 @@ def plan_repair(catalog: Catalog, key: Key, spec: BackfillSpec, scope: Scope, no
     times = backfill_times(spec, root.record)
     if not times:
         return Repair([], 0, {})
-    planner = _Planner(catalog, spec, scope, now)
+    planner = _RepairPlanner(catalog, spec, scope, now)
     above = planner.spread({key: times}, upstream=True, joins_roots=False) if scope.upstream else []
     below = planner.spread({key: times}, upstream=False, joins_roots=False) if scope.downstream else []
     parts = [*above, PlannedBackfill(key, own, len(times)), *below]
@@ -114,7 +114,7 @@ def plan_many(catalog: Catalog, specs: Mapping[Key, BackfillSpec], scope: Scope,
             times = [time for time in times if not jobs[key].ledger_of(time)]
             owed -= len(times)
         named[key] = times
-    planner = _Planner(catalog, like, scope, now)
+    planner = _RepairPlanner(catalog, like, scope, now)
     above = planner.spread(named, upstream=True) if scope.upstream else []
     below = planner.spread(named, upstream=False) if scope.downstream else []
     named = {key: times for key, times in named.items() if times}
@@ -233,7 +233,7 @@ def follower_parts(
     return sorted(parts, key=lambda part: part.spec.from_)
 
 
-class _Planner:
+class _RepairPlanner:
     def __init__(self, catalog: Catalog, spec: BackfillSpec, scope: Scope, now: float) -> None:
         self._catalog, self._spec, self._scope, self._now = catalog, spec, scope, int(now)
         self.unstarted = 0

@@ -40,7 +40,7 @@ class BackfillDecision(NamedTuple):
     wake_at: float | None = None
 
 
-class _Standing(NamedTuple):
+class _BackfillStanding(NamedTuple):
     phase: Phase
     finding: Finding
     progress: Progress | None = None  # None unless it has been accepted
@@ -79,22 +79,22 @@ def decide_backfill(backfill: Backfill, job: ScheduledJob | Finding, now: float)
     return BackfillDecision(status, tuple(events), wake_at)
 
 
-def _standing(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing:
+def _standing(backfill: Backfill, job: ScheduledJob | Finding) -> _BackfillStanding:
     if isinstance(job, Finding):
-        return _Standing(Phase.PENDING, job, ready=False)
+        return _BackfillStanding(Phase.PENDING, job, ready=False)
     name, stalled = backfill.spec.scheduled_job, finding_in(job.status.conditions, STALLED, "True")
     invalid = Finding(Reason.JOB_INVALID, f"ScheduledJob {name} is not valid: {stalled.message}") if stalled else None
     if ledger := next((one for one in job.status.backfills if one.uid == backfill.metadata.uid), None):
         return _accepted(backfill, ledger, invalid)
     if invalid:
-        return _Standing(Phase.PENDING, invalid, ready=False)
+        return _BackfillStanding(Phase.PENDING, invalid, ready=False)
     if (record := History.of(job)) and (problem := _problem(backfill, job, record)):
         may_pass = problem.reason == Reason.RANGE_UNPLANNED
-        return _Standing(Phase.PENDING if may_pass else Phase.FAILED, problem, ready=False)
+        return _BackfillStanding(Phase.PENDING if may_pass else Phase.FAILED, problem, ready=False)
     message = f"ScheduledJob {name} has not accepted this Backfill yet"
     if job.status.backfills:
         message += f": it takes {MAX_OPEN_BACKFILLS} Backfills at a time, or fewer if they are very large"
-    return _Standing(Phase.PENDING, Finding(Reason.NOT_ACCEPTED, message))
+    return _BackfillStanding(Phase.PENDING, Finding(Reason.NOT_ACCEPTED, message))
 
 
 def _problem(backfill: Backfill, job: ScheduledJob, record: History) -> Finding | None:
@@ -104,41 +104,41 @@ def _problem(backfill: Backfill, job: ScheduledJob, record: History) -> Finding 
     return backfill_problem(backfill.spec, job.spec, record) or keeper.refusal()
 
 
-def _accepted(backfill: Backfill, ledger: BackfillLedger, invalid: Finding | None) -> _Standing:
+def _accepted(backfill: Backfill, ledger: BackfillLedger, invalid: Finding | None) -> _BackfillStanding:
     progress = ledger.progress
     if ledger.pending and backfill.spec.suspend:
-        return _Standing(Phase.SUSPENDED, Finding(Reason.SUSPENDED, ledger.message or ""), progress)
+        return _BackfillStanding(Phase.SUSPENDED, Finding(Reason.SUSPENDED, ledger.message or ""), progress)
     if ledger.pending and invalid:
-        return _Standing(Phase.RUNNING, invalid, progress, blocked_reason=invalid.reason)
+        return _BackfillStanding(Phase.RUNNING, invalid, progress, blocked_reason=invalid.reason)
     if ledger.pending:
         reason = ledger.reason if ledger.reason in NEEDS_A_PERSON else None
-        return _Standing(Phase.RUNNING, Finding(Reason.RUNNING, ledger.message or ""), progress, True, reason)
+        return _BackfillStanding(Phase.RUNNING, Finding(Reason.RUNNING, ledger.message or ""), progress, True, reason)
     otherwise = progress.succeeded_otherwise
     aside = f" ({otherwise} of them marked, or run by something else)" if otherwise else ""
     tally = f"{progress.succeeded} succeeded{aside}, {progress.failed} failed or cancelled, {progress.skipped} skipped"
     if progress.failed:
-        return _Standing(Phase.FAILED, Finding(Reason.INSTANCES_FAILED, tally), progress)
+        return _BackfillStanding(Phase.FAILED, Finding(Reason.INSTANCES_FAILED, tally), progress)
     if not progress.total and backfill.metadata.annotations.get(DOWNSTREAM_ANNOTATION) == Downstream.IF_STARTED:
         tally = "no instance in the range had started, so none has to run again"
     elif not progress.total:
         tally = f"no instance in the range needs to run with reprocess: {backfill.spec.reprocess}"
-    return _Standing(Phase.COMPLETE, Finding(Reason.FINISHED, tally), progress)
+    return _BackfillStanding(Phase.COMPLETE, Finding(Reason.FINISHED, tally), progress)
 
 
-def _as_it_ended(old: BackfillStatus) -> _Standing:
+def _as_it_ended(old: BackfillStatus) -> _BackfillStanding:
     """Ready is worked out afresh, since a pass that failed may have left it False."""
     phase = Phase.COMPLETE if old.phase == Phase.COMPLETE else Phase.FAILED
     finding = finding_in(old.conditions, _ENDINGS[phase], "True") or Finding(Reason(phase), old.message or "")
     if phase == Phase.FAILED and old.progress is None:
-        return _Standing(phase, finding, ready=False)
-    return _Standing(phase, finding, _progress_of(old), ready=finding.reason != Reason.JOB_DELETED)
+        return _BackfillStanding(phase, finding, ready=False)
+    return _BackfillStanding(phase, finding, _progress_of(old), ready=finding.reason != Reason.JOB_DELETED)
 
 
 def _progress_of(status: BackfillStatus) -> Progress:
     return Progress(**{name: getattr(status, name) for name in Progress.model_fields})
 
 
-def _loss(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing | None:
+def _loss(backfill: Backfill, job: ScheduledJob | Finding) -> _BackfillStanding | None:
     """It ends with the job that had accepted it, since only that job knew exactly what has run."""
     old = backfill.status
     if isinstance(job, Finding):
@@ -153,7 +153,7 @@ def _loss(backfill: Backfill, job: ScheduledJob | Finding) -> _Standing | None:
         "backfill the times that are left"
     )
     progress = _progress_of(old).model_copy(update={"running": 0})
-    return _Standing(Phase.FAILED, Finding(Reason.JOB_DELETED, message), progress, ready=False)
+    return _BackfillStanding(Phase.FAILED, Finding(Reason.JOB_DELETED, message), progress, ready=False)
 
 
 def _unrepaired(
@@ -177,7 +177,7 @@ def _unrepaired(
     return min(len(left), progress.failed), left[0] if left else None
 
 
-def _conditions(backfill: Backfill, standing: _Standing, now: float) -> tuple[Condition, ...]:
+def _conditions(backfill: Backfill, standing: _BackfillStanding, now: float) -> tuple[Condition, ...]:
     phase, finding, progress, ready, _ = standing
     taken = Finding(Reason.ACCEPTED, f"{progress.total} instances to run") if progress else finding
     if progress and progress.kept_parameters:

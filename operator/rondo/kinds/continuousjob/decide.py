@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from rondo.api.base import ObjectMeta
 from rondo.api.conditions import Event, Finding, find_condition
-from rondo.api.continuousjob import BLOCKED, ContinuousJob, Ending
+from rondo.api.continuousjob import BLOCKED, AttemptEnding, ContinuousJob
 from rondo.api.delays import retry_at
 from rondo.api.names import CONTINUOUS_JOB_LABEL, MANAGED_LABEL
 from rondo.api.reasons import Reason
@@ -181,7 +181,7 @@ def _obstacle(
     return Finding(old.reason, old.message) if creating and old and old.reason == Reason.POD_REFUSED else None
 
 
-def _has_logs_of_failure(pod: Pod, failure: Ending | None) -> bool:
+def _has_logs_of_failure(pod: Pod, failure: AttemptEnding | None) -> bool:
     return bool(failure and failure.pod_name == pod.metadata.name and any(each.has_run for each in pod.statuses))
 
 

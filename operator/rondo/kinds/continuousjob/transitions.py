@@ -3,7 +3,7 @@
 import math
 
 from rondo.api.conditions import Event
-from rondo.api.continuousjob import CRASH_LOOP_FAILURES, ContinuousJob, EndedRun, Ending, RunOutcome
+from rondo.api.continuousjob import CRASH_LOOP_FAILURES, AttemptEnding, ContinuousJob, EndedRun, RunOutcome
 from rondo.api.reasons import Reason
 from rondo.kinds.continuousjob.backoff import retry_delay, run_delay
 from rondo.workloads.continuous.child import Identity, template_digest
@@ -64,7 +64,7 @@ class Machine:
         message = f"Pod {self.status.pod_name} has run for {seconds}s: the backoff is reset"
         self.events.append(Event(Reason.HEALTHY, message))
 
-    def pronounce(self, verdict: Ending) -> None:
+    def pronounce(self, verdict: AttemptEnding) -> None:
         """Fix how the attempt ends, whatever its pod does while it is being stopped."""
         self.update(stopping=verdict)
         if verdict.outcome is RunOutcome.FAILED:
@@ -76,7 +76,7 @@ class Machine:
     def cancel(self, reason: Reason, message: str) -> None:
         """Cancel whatever is under way: a pod, the wait between two attempts, or the wait between two runs."""
         pod_name = self.status.pod_name
-        verdict = Ending(
+        verdict = AttemptEnding(
             outcome=RunOutcome.CANCELLED, reason=reason, message=message, pod_name=pod_name, time=int(self.now)
         )
         if pod_name:
@@ -120,7 +120,7 @@ class Machine:
         last = self.status.recent_runs[0].started_at
         return last + _RUN_SPACING if last <= self.now < last + _RUN_SPACING else None
 
-    def _end_run(self, verdict: Ending) -> None:
+    def _end_run(self, verdict: AttemptEnding) -> None:
         status = self.status
         started_at = int(self.now) if status.run_started_at is None else status.run_started_at
         ended = EndedRun(**dict(verdict), run=status.run, attempts=status.attempt, started_at=started_at)

@@ -24,7 +24,7 @@ _OF_AN_UPSTREAM = (
 )
 
 
-class Cause(NamedTuple):
+class TroubleCause(NamedTuple):
     kind: str
     name: str  # with its namespace, if that is another
     is_inherited: bool = True
@@ -36,17 +36,17 @@ class Cause(NamedTuple):
     """If the instances that are waited for have failed: when, at the earliest."""
 
 
-def cause_of(resource: Resource, body: Json, find_job: FindJob) -> Cause | None:
+def cause_of(resource: Resource, body: Json, find_job: FindJob) -> TroubleCause | None:
     """None if the trouble is the object's own. Raises ValueError if a status cannot be read."""
     if any(each["type"] == STALLED for each in body["status"]["conditions"]) and resource != BACKFILLS:
         return None
     if resource == RUNS:
-        return Cause(PIPELINES.kind, body["spec"]["pipeline"])
+        return TroubleCause(PIPELINES.kind, body["spec"]["pipeline"])
     reader = {SCHEDULED_JOBS: _of_job, BACKFILLS: _of_backfill, PIPELINES: _of_pipeline}.get(resource)
     return reader(body, find_job) if reader else None
 
 
-def _of_job(body: Json, find_job: FindJob) -> Cause | None:
+def _of_job(body: Json, find_job: FindJob) -> TroubleCause | None:
     spec, status, namespace = body["spec"], body["status"], body["metadata"]["namespace"]
     match _denied(body, READY):
         case "" if _denied(body, HEALTHY) not in (Reason.REFUSED, Reason.PARTLY_FINISHED) and (
@@ -55,47 +55,51 @@ def _of_job(body: Json, find_job: FindJob) -> Cause | None:
             blockers = [Blocker.model_validate(each) for each in blocked.get("waitingFor") or ()]
             return _behind(blockers[0], blocked["reason"], namespace, find_job) if blockers else None
         case reason if reason in _OF_AN_UPSTREAM and "unusableUpstream" in status:
-            return Cause(_JOB, status["unusableUpstream"].removeprefix(f"{namespace}/"))
+            return TroubleCause(_JOB, status["unusableUpstream"].removeprefix(f"{namespace}/"))
         case Reason.POOL_NOT_FOUND if "pool" in spec:
-            return Cause(POOLS.kind, spec["pool"])
+            return TroubleCause(POOLS.kind, spec["pool"])
         case Reason.CALENDAR_NOT_FOUND | Reason.CALENDAR_EXPIRED | Reason.CALENDAR_BEGINS_LATER as reason if (
             "calendar" in spec
         ):
             # That jobs have stopped is news, although their Calendar has given 30 days' warning.
-            return Cause(CALENDARS.kind, spec["calendar"]["name"], is_inherited=reason == Reason.CALENDAR_NOT_FOUND)
+            return TroubleCause(
+                CALENDARS.kind, spec["calendar"]["name"], is_inherited=reason == Reason.CALENDAR_NOT_FOUND
+            )
         case Reason.PIPELINE_UPDATING if "task" in spec:
-            return Cause(PIPELINES.kind, spec["task"]["pipeline"])
+            return TroubleCause(PIPELINES.kind, spec["task"]["pipeline"])
     return None
 
 
-def _of_backfill(body: Json, find_job: FindJob) -> Cause | None:
+def _of_backfill(body: Json, find_job: FindJob) -> TroubleCause | None:
     name, metadata = body["spec"]["scheduledJob"], body["metadata"]
     reason = _denied(body, READY) or body["status"].get("blockedReason")
     if reason == Reason.JOB_NOT_FOUND:
-        return Cause(_JOB, name)
+        return TroubleCause(_JOB, name)
     if _denied(body, HEALTHY) == Reason.FAILED or reason == Reason.JOB_INVALID:
-        return Cause(_JOB, name, is_echo=True)
+        return TroubleCause(_JOB, name, is_echo=True)
     ledgers = ScheduledJobStatus.model_validate((find_job(name) or {}).get("status", {})).backfills
     if blocker := next((each.waiting_for for each in ledgers if each.uid == metadata["uid"]), None):
         return _behind(blocker, reason, metadata["namespace"], find_job)
-    return Cause(_JOB, name) if reason in _OF_AN_UPSTREAM else None
+    return TroubleCause(_JOB, name) if reason in _OF_AN_UPSTREAM else None
 
 
-def _of_pipeline(body: Json, find_job: FindJob) -> Cause | None:
+def _of_pipeline(body: Json, find_job: FindJob) -> TroubleCause | None:
     name, status, reason = body["metadata"]["name"], body["status"], _denied(body, READY)
     if not reason:
         task = status.get("unhealthy")
-        return Cause(_JOB, job_name(name, task["name"]), is_echo=True) if task else None
+        return TroubleCause(_JOB, job_name(name, task["name"]), is_echo=True) if task else None
     of_task = Reason.HISTORY_NOT_COPIED if reason == Reason.UPDATING else reason
     for job in (job_name(name, task["name"]) for task in status.get("tasks", ())):
         if _denied(find_job(job) or {}, READY) == of_task != Reason.PIPELINE_UPDATING:
-            return Cause(_JOB, job)
+            return TroubleCause(_JOB, job)
     return None
 
 
-def _behind(blocker: Blocker, reason: str | None, namespace: str, find_job: FindJob) -> Cause:
+def _behind(blocker: Blocker, reason: str | None, namespace: str, find_job: FindJob) -> TroubleCause:
     name, times = blocker.job.removeprefix(f"{namespace}/"), blocker.planned_times
-    cause = Cause(_JOB, name, is_inherited=reason == Reason.UPSTREAM_BLOCKED, planned_time=next(iter(times), None))
+    cause = TroubleCause(
+        _JOB, name, is_inherited=reason == Reason.UPSTREAM_BLOCKED, planned_time=next(iter(times), None)
+    )
     if cause.is_inherited or not times or (upstream := find_job(name)) is None:
         return cause
     status = ScheduledJobStatus.model_validate(upstream["status"])

@@ -26,7 +26,7 @@ from rondo.api.scheduledjob_status import (
 from rondo.history.outcomes import Outcome, Outcomes
 from rondo.history.packing import unpack_times
 from rondo.history.record import RecordedTry, runs_in, without_long_values
-from rondo.kinds.notifier.causes import Cause, FindJob, cause_of
+from rondo.kinds.notifier.causes import FindJob, TroubleCause, cause_of
 from rondo.kinds.notifier.cursors import ID_BYTES
 from rondo.kinds.notifier.run_facts import RunFacts, run_facts
 from rondo.kinds.scheduledjob.health import blockage
@@ -80,7 +80,7 @@ class Facts(NamedTuple):
     is_unhealthy: bool = False  # for a reason that has no event of its own
     trouble_since: int = 0  # when the present reason of Healthy=False began, as far as status tells
     may_pass: bool = False  # an ordinary step looks the same at first
-    cause: Cause | None = None
+    cause: TroubleCause | None = None
     run_count: int | None = None  # None if there is no telling
     forgotten_runs: int = 0  # how many have left the record
     forgotten_at: int = 0  # when those had ended, at the latest

@@ -23,7 +23,7 @@ class Present:
 
 
 @dataclass(eq=False)
-class Course:
+class ForeseenCourse:
     """What becomes of the `times` that matter, and when."""
 
     times: list[int] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Course:
 class BlockedByNow:
     """Stands in for `History.blocked`."""
 
-    def __init__(self, course: Course, present: Present) -> None:
+    def __init__(self, course: ForeseenCourse, present: Present) -> None:
         self._since, self._present = course.blocked_at, present
 
     def __contains__(self, time: int) -> bool:
@@ -57,7 +57,7 @@ class BlockedByNow:
 @dataclass(frozen=True, eq=False)
 class Foreseen(History):
     present: Present = field(default_factory=Present)
-    course: Course = field(default_factory=Course)
+    course: ForeseenCourse = field(default_factory=ForeseenCourse)
 
     def stored(self, times: Sequence[int]) -> bytearray:
         codes, course, moment = bytearray([Outcome.OUTSIDE]) * len(times), self.course, self.present.moment
@@ -82,12 +82,12 @@ def _within(record: Foreseen, span: tuple[int, int], limit: int, _ended: int) ->
 
 
 @lru_cache(maxsize=8)
-def _ends(course: Course, span: tuple[int, int]) -> list[int]:
+def _ends(course: ForeseenCourse, span: tuple[int, int]) -> list[int]:
     return sorted(course.ends[course.part(*span)])
 
 
 @lru_cache(maxsize=8)
-def turning_points(course: Course, span: Span) -> set[int]:
+def turning_points(course: ForeseenCourse, span: Span) -> set[int]:
     """When a verdict on a span can change: as each outcome first and last comes, and as its latest instance gets it."""
     by_outcome: dict[int | None, list[int]] = {}
     for code, end in zip(course.codes[part := course.part(*span)], course.ends[part], strict=True):

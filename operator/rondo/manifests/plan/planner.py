@@ -21,7 +21,7 @@ from rondo.kinds.scheduledjob.dependencies.verdicts import PRESENT, span_of
 from rondo.manifests.plan.ensemble import Ensemble
 from rondo.manifests.plan.outlook import Awaited, PlanJob, Prospect
 from rondo.manifests.plan.rehearsal import Rehearsal
-from rondo.manifests.plan.runs import RunsRehearsal, Stage
+from rondo.manifests.plan.runs import RehearsedJobs, RunsRehearsal
 from rondo.planning.dependency_order import groups_of, order_jobs
 from rondo.planning.rules import Span
 from rondo.planning.zoned_schedule import BEGINNING
@@ -100,7 +100,7 @@ class _Planner:
         return policy != ConcurrencyPolicy.QUEUE and bool(job.spec.depends_on)
 
     def rehearse(self, ranges: _Ranges) -> dict[Key, Rehearsal]:
-        stage = Stage()
+        stage = RehearsedJobs()
         stage.jobs = own = {key: Rehearsal(job, stage.present) for key, job in self.jobs.items()}
         upstreams = {
             key: Upstream(job.spec.allow_dependents_from, None, own[key].record, job.timeline.epochs[-1].period)

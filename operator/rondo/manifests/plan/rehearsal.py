@@ -18,7 +18,7 @@ from rondo.kinds.scheduledjob.claimed_times import ClaimedTimes
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
 from rondo.kinds.scheduledjob.history import outcome_of
 from rondo.kinds.scheduledjob.runs.siblings import Siblings
-from rondo.manifests.plan.foreseen import NEVER, TICKS, BlockedByNow, Course, Foreseen, Present, turning_points
+from rondo.manifests.plan.foreseen import NEVER, TICKS, BlockedByNow, Foreseen, ForeseenCourse, Present, turning_points
 from rondo.manifests.plan.outlook import Outlook, PlanJob, Prospect
 from rondo.planning.rules import Span
 from rondo.workloads.instances.children import Try
@@ -43,7 +43,7 @@ class News(NamedTuple):
 
 class Rehearsal:
     def __init__(self, job: PlanJob, present: Present) -> None:
-        self.key, self.is_external, self.course = job.key, bool(job.spec.external), Course()
+        self.key, self.is_external, self.course = job.key, bool(job.spec.external), ForeseenCourse()
         metadata = ObjectMeta(namespace=job.key.namespace, name=job.key.name)
         self.job = ScheduledJob(metadata=metadata, spec=job.spec.model_copy(update=_UNHELD))
         seen = {"blocked": BlockedByNow(self.course, present), "present": present, "course": self.course}

@@ -25,7 +25,7 @@ from rondo.manifests.plan.rehearsal import News, Rehearsal
 
 
 @dataclass
-class Stage:
+class RehearsedJobs:
     """All that is rehearsed, as the surroundings of a run."""
 
     present: Present = field(default_factory=Present)
@@ -52,7 +52,7 @@ class Stage:
 
 
 @dataclass
-class Ruling:
+class TurnRuling:
     ended: list[tuple[Rehearsal, list[News]]] = field(default_factory=list)
     released: list[tuple[Rehearsal, int]] = field(default_factory=list)
     alarms: list[tuple[int, int]] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Ruling:
 
 
 class RunsRehearsal:
-    def __init__(self, pipeline: Pipeline, tasks: Mapping[str, Rehearsal], stage: Stage) -> None:
+    def __init__(self, pipeline: Pipeline, tasks: Mapping[str, Rehearsal], stage: RehearsedJobs) -> None:
         self.tasks, self._pipeline, self._spec, self._stage = tasks, pipeline.metadata, pipeline.spec, stage
         self.turns: set[int] = set()
         self._facts = {
@@ -85,9 +85,9 @@ class RunsRehearsal:
         """The tasks whose verdicts rest on more of the run than the tasks in their `after`."""
         return [task for task in self._far_sighted if time in task.picks]
 
-    def settle(self, times: set[int]) -> Ruling:
+    def settle(self, times: set[int]) -> TurnRuling:
         """After the tasks have looked at these runs, or an alarm for them."""
-        ruling, now, deadline = Ruling(), self._stage.present.moment // TICKS, self._spec.starting_deadline_seconds
+        ruling, now, deadline = TurnRuling(), self._stage.present.moment // TICKS, self._spec.starting_deadline_seconds
         if deadline is not None:
             ruling.alarms += [(time + deadline + 1, time) for time in times - self._seen]
             self._seen |= times
@@ -103,7 +103,7 @@ class RunsRehearsal:
             self._share(waiting, now, ruling)
         return ruling
 
-    def _follow(self, time: int, now: int, ruling: Ruling) -> None:
+    def _follow(self, time: int, now: int, ruling: TurnRuling) -> None:
         run, timeout = self._runs[time], self._spec.run_timeout_seconds
         is_overdue = timeout is not None and now >= (run.metadata.creation_timestamp or 0) + timeout
         may_be_blocked = self._has_teardowns and any(time in task.course.blocked_at for task in self.tasks.values())
@@ -117,7 +117,7 @@ class RunsRehearsal:
             self._runs[time] = run.with_status(tasks=blocked)
             ruling.released += [(task, time) for task in self.far_sighted(time)]
 
-    def _share(self, waiting: set[int], now: int, ruling: Ruling) -> None:
+    def _share(self, waiting: set[int], now: int, ruling: TurnRuling) -> None:
         survey, holders = cache(self._survey), []
         for time in sorted(self.turns):
             if self._is_starting(time):
@@ -155,7 +155,7 @@ class RunsRehearsal:
         has_run = (time for time in times if begun(records, [time]) or self._is_starting(time))
         return sorted(set(times).difference(has_run))
 
-    def _end(self, times: Sequence[int], state: State, reason: Reason, ruling: Ruling) -> None:
+    def _end(self, times: Sequence[int], state: State, reason: Reason, ruling: TurnRuling) -> None:
         """A timeout leaves the teardowns to run."""
         for name, task in self.tasks.items():
             unfinished = [time for time in times if time in task.picks and time not in task.prospects]

@@ -4,7 +4,7 @@ from http import HTTPStatus
 from itertools import islice
 
 from rondo.api.base import Json
-from rondo.api.continuousjob import Ending
+from rondo.api.continuousjob import AttemptEnding
 from rondo.api.resources import CONTINUOUS_JOBS, SCHEDULED_JOBS
 from rondo.client.explain.graph import job_graph
 from rondo.client.explain.instances import Instances, Status
@@ -99,6 +99,6 @@ def continuous_job(inputs: ViewInputs, query: Query) -> Json:
     }
 
 
-def _verdict(verdict: Ending) -> Json:
+def _verdict(verdict: AttemptEnding) -> Json:
     fields = {"outcome", "reason", "message", "container", "exit_code", "pod_name"}
     return verdict.model_dump(by_alias=True, include=fields) | {"time": verdict.time}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rondo.api.base import Json
 from rondo.api.conditions import Finding, clip
-from rondo.api.continuousjob import Ending, RunOutcome
+from rondo.api.continuousjob import AttemptEnding, RunOutcome
 from rondo.api.reasons import Reason
 from rondo.workloads.continuous.probes import first_kill
 from rondo.workloads.pods import Exit, Pod
@@ -14,11 +14,11 @@ ACKNOWLEDGE_SECONDS = 60
 STOP_MARGIN_SECONDS = 30
 
 
-def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[Json]) -> Ending | None:
+def judge(pod: Pod, pending_deadline: int | None, now: float, events: Sequence[Json]) -> AttemptEnding | None:
     """How the attempt ends, or None if that is still open."""
 
-    def verdict(outcome: RunOutcome, finding: Finding, exit_: Exit | None = None) -> Ending:
-        return Ending(
+    def verdict(outcome: RunOutcome, finding: Finding, exit_: Exit | None = None) -> AttemptEnding:
+        return AttemptEnding(
             outcome=outcome,
             reason=clip(finding.reason, 64),
             message=clip(finding.message),
@@ -91,7 +91,7 @@ def noticeable_since(pod: Pod, is_stopping: bool) -> int | None:
     return max((end.finished_at for end in pod.ends.values() if end.exit_code and end.finished_at), default=None)
 
 
-def silence(pod: Pod, stopping: Ending | None) -> tuple[int, str] | None:
+def silence(pod: Pod, stopping: AttemptEnding | None) -> tuple[int, str] | None:
     """From when the pod's node counts as silent unless it reports first, and the sign of that.
 
     The operator has no right to read Nodes, so the pod is all the evidence there is.

@@ -8,7 +8,7 @@ from rondo.api.conditions import Finding, clip
 from rondo.api.reasons import Reason
 from rondo.workloads.instances.children import Child, Children
 from rondo.workloads.instances.questions import GonePods, Inquiry, Question, Topic
-from rondo.workloads.instances.removals import Removal
+from rondo.workloads.instances.removals import PodRemoval
 from rondo.workloads.instances.skipping import has_failed
 from rondo.workloads.pods import Pod
 
@@ -29,7 +29,7 @@ class JobPods(NamedTuple):
         present = children.pods_of(child.name)
         seen = dict(children.removals.get(child.name, {}))
         for pod in present:
-            if pod.metadata.name not in seen and (removal := Removal.of(pod)):
+            if pod.metadata.name not in seen and (removal := PodRemoval.of(pod)):
                 seen[pod.metadata.name] = removal
         known = {name: each.pod for name, each in seen.items()} | {pod.metadata.name: pod for pod in present}
         causes = {name: cause for name, each in seen.items() if (cause := _cause(each, child, inquiry))}
@@ -90,7 +90,7 @@ def failed_by_itself(child: Child, pods: JobPods, skip_code: int | None) -> bool
     return max(counts.values(), default=0) > child.backoff_limit
 
 
-def _cause(removal: Removal, child: Child, inquiry: Inquiry) -> str | None:
+def _cause(removal: PodRemoval, child: Child, inquiry: Inquiry) -> str | None:
     pod = removal.pod
     if removal.is_harmless:
         return None

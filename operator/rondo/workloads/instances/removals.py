@@ -7,7 +7,7 @@ from rondo.api.base import Json
 from rondo.workloads.pods import Pod
 
 
-class Removal(NamedTuple):
+class PodRemoval(NamedTuple):
     pod: Pod  # as last seen
     cause: str  # in Kubernetes' words
     asked_at: int | None  # None if the pod no longer tells
@@ -31,7 +31,7 @@ class Removal(NamedTuple):
         return ended_at is None or (self.asked_at is not None and self.asked_at <= ended_at)
 
 
-Removals = Mapping[str, Mapping[str, Removal]]
+Removals = Mapping[str, Mapping[str, PodRemoval]]
 """By the names of the Job and of the pod."""
 
 

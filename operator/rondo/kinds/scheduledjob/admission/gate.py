@@ -16,7 +16,7 @@ from rondo.kinds.scheduledjob.admission.holds import HOLDS
 from rondo.kinds.scheduledjob.admission.pooling import Pooling, pool_full, pooling
 from rondo.kinds.scheduledjob.admission.situation import MANUAL, Lane, Situation
 from rondo.kinds.scheduledjob.dependencies.backlog import Backlog, Memory, Sorted, stretches
-from rondo.kinds.scheduledjob.dependencies.place import Place
+from rondo.kinds.scheduledjob.dependencies.place import TaskPlace
 from rondo.kinds.scheduledjob.dependencies.verdicts import Terms
 from rondo.kinds.scheduledjob.retries import is_queued_retry
 from rondo.kinds.scheduledjob.runs.parts import run_id_of
@@ -188,7 +188,7 @@ class Gate:
             heeded, memo = links.links if terms.heeds else (), self._memory.get(terms)
             key, task = job.metadata.key, job.spec.task
             place = (
-                Place(links.siblings, key, task, self.situation.orders.has_turn)
+                TaskPlace(links.siblings, key, task, self.situation.orders.has_turn)
                 if terms.heeds and task and links.siblings
                 else None
             )

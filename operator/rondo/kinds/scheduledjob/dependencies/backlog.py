@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rondo.api.names import Key
 from rondo.api.scheduledjob_status import State
-from rondo.kinds.scheduledjob.dependencies.place import Place
+from rondo.kinds.scheduledjob.dependencies.place import TaskPlace
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.dependencies.verdicts import Terms, Verdict, judge
 from rondo.kinds.scheduledjob.history import History
@@ -78,7 +78,7 @@ class Backlog:
         terms: Terms,
         memo: Memo | None,
         hurried: bool,
-        place: Place | None = None,
+        place: TaskPlace | None = None,
     ) -> None:
         self._key, self._record, self.links, self._terms = key, record, links, terms
         self._place, tasks = place, place.siblings.deciding(place.task) if place else []

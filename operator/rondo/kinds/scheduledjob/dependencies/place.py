@@ -29,7 +29,7 @@ WORDS = {
 }
 
 
-class Place(NamedTuple):
+class TaskPlace(NamedTuple):
     siblings: Siblings
     key: Key
     task: Membership

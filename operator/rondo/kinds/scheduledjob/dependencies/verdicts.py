@@ -10,7 +10,7 @@ from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import State
 from rondo.history.outcomes import ABSENT, Outcome
-from rondo.kinds.scheduledjob.dependencies.place import WORDS, Place
+from rondo.kinds.scheduledjob.dependencies.place import WORDS, TaskPlace
 from rondo.kinds.scheduledjob.dependencies.upstreams import Link
 from rondo.kinds.scheduledjob.dependencies.waits import Wait
 from rondo.kinds.scheduledjob.history import FOREVER, History
@@ -69,7 +69,7 @@ _PRECEDENCE = {State.SKIPPED: 0, State.CANCELLED: 1, State.WAITING: 2}
 
 
 def judge(
-    key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms, place: Place | None = None
+    key: Key, record: History, links: Sequence[Link], planned: int, terms: Terms, place: TaskPlace | None = None
 ) -> Verdict:
     edges = place.edges(links) if place else {}
     waits: list[Wait | None] = [*place.waits(planned, edges)] if place else []
