@@ -40,6 +40,14 @@ _SOON_AFTER_THE_PASS = {
     "most_seconds_late": 3,
     "has_stream": False,
 }
+_WHILE_EDITS_SPREAD_SLOWLY = {
+    "has_pipeline": True,
+    "span": 400,
+    "lags": (0.02,),
+    "timed_faults": [],
+    "failure_rate": 0,
+    "chances": {"racing user": 0.1, "refused write": 0.4},
+}
 _A_FEW_RUNS = {"has_pipeline": True, "steers_runs": True, "has_outside_waits": False, "span": 200, "chances": {}}
 
 
@@ -200,12 +208,12 @@ def a_blocked_job_is_never_told(real, snapshot, now):
     return real(snapshot._replace(objects=objects), now)
 
 
-@breaks("tasks", scheduledjob, "decide", seed=4, has_pipeline=True)
+@breaks("tasks", scheduledjob, "decide", seed=31, has_pipeline=True, span=200, chances={"racing user": 0.1})
 def a_renamed_task_begins_with_no_history(real, snapshot, now):
     return real(_given_spec(snapshot, history_from=None), now)
 
 
-@breaks("edits", clearances, "hold_on", seed=1, has_pipeline=True)
+@breaks("edits", clearances, "hold_on", seed=15, **_WHILE_EDITS_SPREAD_SLOWLY)
 def a_task_does_not_wait_for_its_pipeline(real, job, pipeline, clearance):
     return real(job, pipeline, clearance) if job.spec.task.frozen or not job.status.history else None
 
