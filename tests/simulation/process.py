@@ -105,7 +105,7 @@ class Process:
         self._fence = Fence(self, self, self, (world.scenario.two_step_start and world.scenario.is_fenced) or None)
         self._identity, self._term, self._listing = f"since {world.now()}", 0, None
         api = TwoSteps(self._fence, cache, world.now, self._fence.starts_in_two_steps)
-        context = Context(api, cache, world.now, self._queue.defer, Observer(), api)
+        context = Context(api, cache, world.now, self._queue.defer, Observer())
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         cache.listeners.append(self._dispatcher.changed)
         cache.on_unreleased = self._dispatcher.unreleased

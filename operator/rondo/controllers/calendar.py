@@ -16,7 +16,6 @@ class Calendars:
         self._context = context
         self._known: dict[Key, KnownCalendar | None] = {}
         self._named: dict[Item, Key] = {}
-        self._readers: dict[Key, set[Item]] = {}
 
     def named_by(self, namespace: str, use: CalendarUse | None) -> KnownCalendar | None:
         """None too if it cannot be read, which its own status explains."""
@@ -33,18 +32,15 @@ class Calendars:
     def calendar_changed(self, change: Change) -> list[Item]:
         """Who is to be woken."""
         self._known.pop(change.key, None)
-        return [] if change.own else sorted(self._readers.get(change.key, ()))
+        return [] if change.own else sorted(reader for reader, named in self._named.items() if named == change.key)
 
     def reader_changed(self, change: Change) -> None:
         """Of a ScheduledJob or a Pipeline."""
         reader, use = Item(change.resource, change.key), change.body["spec"].get("calendar") if change.body else None
-        if (old := self._named.pop(reader, None)) is not None:
-            self._readers[old].discard(reader)
-            if not self._readers[old]:
-                del self._readers[old]
         if use:
-            key = self._named[reader] = Key(change.key.namespace, use["name"])
-            self._readers.setdefault(key, set()).add(reader)
+            self._named[reader] = Key(change.key.namespace, use["name"])
+        else:
+            self._named.pop(reader, None)
 
 
 async def reconcile_calendar(context: Context, key: Key) -> float | None:

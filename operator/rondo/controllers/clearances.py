@@ -1,9 +1,9 @@
 """The Pipelines as their jobs read them, and which jobs wait to hear from one."""
 
 from rondo.api.names import Key
-from rondo.api.resources import PIPELINES
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.controllers.context import Change, Context
+from rondo.controllers.context import Change, Context, Item
 from rondo.controllers.turns import Turns
 from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.pipeline.clearance import Clearance, hold_on, pipeline_of
@@ -36,24 +36,20 @@ class Clearances:
             superseded=listed_times(clearance.superseded) if clearance else (),
         )
 
-    def has_new_skips(self, change: Change) -> bool:
-        """Whether the Pipeline may have given up runs that its jobs have yet to hear of."""
-        new, old = Clearance.of(change.body) if change.body else None, self._known.get(change.key)
-        is_listed = new is not None and bool(new.missed or new.superseded)
-        return is_listed and (new and (new.missed, new.superseded)) != (old and (old.missed, old.superseded))
-
-    def is_waiting(self, job: Key) -> bool:
-        return job in self._waiting
-
     def job_gone(self, job: Key) -> None:
         self._waiting.pop(job, None)
 
-    def pipeline_changed(self, change: Change) -> bool:
-        """Whether that may be news to its jobs."""
-        if change.body and self._known.get(change.key) == Clearance.of(change.body):
-            return False
+    def pipeline_changed(self, change: Change) -> dict[Key, bool]:
+        """The jobs to which that may be news, and whether each needs a pass for it."""
+        new, old = Clearance.of(change.body) if change.body else None, self._known.get(change.key)
+        if new and new == old:
+            return {}
         self._known.pop(change.key, None)
-        return True
+        # The Pipeline may have given up runs that its jobs have yet to hear of.
+        skips = (new.missed, new.superseded) if new else ()
+        has_new_skips = any(skips) and skips != (old and (old.missed, old.superseded))
+        jobs = self._context.cache.child_keys(SCHEDULED_JOBS, Item(PIPELINES, change.key))
+        return {job: has_new_skips or job in self._waiting for job in jobs}
 
     def _clearance(self, key: Key) -> Clearance | None:
         if key not in self._known and (body := self._context.cache.get(PIPELINES, key)):

@@ -62,16 +62,6 @@ class Store(Protocol):
         """Note that there was no such object at that resource version."""
 
 
-class HeldChildren(Protocol):
-    """`rondo.controllers.two_steps.TwoSteps`, which is then the context's `api` too."""
-
-    is_on: Callable[[], bool]
-
-    def noticed(self, resource: Resource, body: Json) -> Item | None: ...
-
-    async def withdraw_leftovers(self, owner: Item) -> None: ...
-
-
 @dataclass(frozen=True)
 class Context:
     api: Api
@@ -80,7 +70,6 @@ class Context:
     defer: Callable[[], Awaitable[None]]
     """Let the due children of other jobs be created first. Call it before status writes, Events and clean-up."""
     observer: Observer
-    two_steps: HeldChildren | None = None
 
     def existing(self, resource: Resource, key: Key) -> Json | None:
         """The cached object, unless it is being deleted."""

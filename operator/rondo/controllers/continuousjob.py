@@ -119,7 +119,7 @@ class ContinuousJobReconciler:
             saved = await context.save_status(CONTINUOUS_JOBS, owner, decision.status.to_json())
             snapshot = replace(snapshot, job=ContinuousJob.model_validate(saved))
         for outcome in decision.ended_attempts:
-            context.observer.attempt_ended(owner.key, outcome)
+            context.observer.ended(CONTINUOUS_JOBS, owner.key, outcome)
         await self._delete(*decision.strays)
         if decision.relabel:
             await self._patch(decision.relabel, {"labels": pod_labels(owner)}, {})

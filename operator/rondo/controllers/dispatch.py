@@ -10,7 +10,8 @@ from rondo.api.resources import (
 )
 from rondo.controllers.context import Context, Item
 from rondo.controllers.failed_passes import FailedPasses
-from rondo.controllers.reconcilers import Reconcilers
+from rondo.controllers.reconcilers import CHILDREN, Reconcilers
+from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.wakeups import Enqueue, Wakeups
 from rondo.kube.errors import Conflict
 
@@ -21,6 +22,7 @@ class Dispatcher:
     def __init__(self, context: Context, enqueue: Enqueue, enqueue_soon: Enqueue | None = None) -> None:
         self._context = context
         self._enqueue = enqueue
+        self._two_steps = context.api if isinstance(context.api, TwoSteps) else None
         self._failed = FailedPasses(context)
         self._all = Reconcilers(context, self._wake)
         self._wakeups = Wakeups(context.cache, self._all, self._failed, self._wake, enqueue_soon or enqueue)
@@ -30,7 +32,7 @@ class Dispatcher:
 
     def unreleased(self, resource: Resource, body: Json) -> None:
         """The cache has met a child that is held, and has left it out."""
-        if self._context.two_steps and (owner := self._context.two_steps.noticed(resource, body)):
+        if self._two_steps and (owner := self._two_steps.noticed(resource, body)):
             self._wake(owner)
 
     def doubt(self, item: Item) -> None:
@@ -67,13 +69,13 @@ class Dispatcher:
     async def _careful_pass(self, item: Item) -> float | None:
         woken_at = self._woken_at.pop(item, self._context.now())
         doubts_children, self._in_doubt[item] = self._in_doubt.get(item), True
-        if self._context.two_steps:
-            await self._context.two_steps.withdraw_leftovers(item)
+        if self._two_steps:
+            await self._two_steps.withdraw_leftovers(item)
         if doubts_children is not None:
             # A write may have landed unseen, or the watch may be what is broken.
             await self._context.refresh(*item)
-            if doubts_children and (children := self._all.by_kind[item.resource].children):
-                await self._context.refresh_children(children, item)
+            if doubts_children and item.resource in CHILDREN:
+                await self._context.refresh_children(CHILDREN[item.resource], item)
         self._wakeups.catch_up(item)
         wake_at = await self._pass(item, woken_at)
         del self._in_doubt[item]
@@ -83,7 +85,7 @@ class Dispatcher:
         if item.resource == SCHEDULED_JOBS:
             self._wakeups.follow_cycles(but=item.key)
             return await self._all.scheduled.reconcile(item.key, woken_at)
-        return await self._all.by_kind[item.resource].reconcile(item.key)
+        return await self._all.others[item.resource](item.key)
 
     def _wake(self, item: Item) -> None:
         if item.resource == SCHEDULED_JOBS:

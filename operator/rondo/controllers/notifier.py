@@ -105,7 +105,7 @@ class NotifierReconciler:
             return notifier
         saved = await context.save_status(NOTIFIERS, metadata, decision.status.to_json())
         for delivery in decision.ended:
-            context.observer.delivery_ended(metadata.key, delivery.state.value)
+            context.observer.ended(NOTIFIERS, metadata.key, delivery.state.value)
         await context.emit(NOTIFIERS, metadata, decision.events)
         return Notifier.model_validate(saved)
 

@@ -11,17 +11,11 @@ class Observer:
     def job_created(self, key: Key, delay_seconds: float) -> None:
         """An instance's Job exists, this long after the instance could have started."""
 
-    def instances_ended(self, key: Key, outcome: str, count: int) -> None:
-        """Outcomes were recorded: Succeeded, Failed, Cancelled or Skipped."""
+    def ended(self, resource: Resource, key: Key, result: str, count: int = 1) -> None:
+        """A result was recorded: of a ScheduledJob's instances, a ContinuousJob's attempt, or a notice's Job."""
 
     def run_ended(self, key: Key, run: RecordedTry) -> None:
         """A Job's end was recorded, whether or not a retry follows."""
-
-    def attempt_ended(self, key: Key, result: str) -> None:
-        """A ContinuousJob's attempt was recorded as Succeeded, Failed or Cancelled."""
-
-    def delivery_ended(self, key: Key, result: str) -> None:
-        """The Job of a Notifier's notice was recorded as Succeeded or Failed."""
 
     def pass_failed(self, resource: Resource, key: Key, reason: str) -> None:
         """A pass raised an unexpected exception, or its status write keeps being refused."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import NamedTuple
 
 from rondo.api.names import Key
 from rondo.api.resources import (
@@ -26,16 +25,15 @@ from rondo.controllers.job_facts import JobFacts
 from rondo.controllers.notifier import NotifierReconciler
 from rondo.controllers.pipeline import PipelineReconciler
 from rondo.controllers.pool import reconcile_pool
+from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.scheduledjob import ScheduledJobReconciler
 from rondo.controllers.slots import Slots
 from rondo.controllers.turns import Turns
 from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 
-
-class Reconciler(NamedTuple):
-    reconcile: Callable[[Key], Awaitable[float | None]]  # runs one pass, and returns when the next is due
-    children: Resource | None = None  # what is listed live after a pass that has failed
+CHILDREN = {SCHEDULED_JOBS: JOBS, CONTINUOUS_JOBS: PODS, NOTIFIERS: JOBS}
+"""What is listed live after a pass that has failed."""
 
 
 class Reconcilers:
@@ -46,17 +44,18 @@ class Reconcilers:
         self.turns = Turns(context, wake)
         upstreams = Upstreams(context, self.turns)
         self.clearances = Clearances(context, self.turns, upstreams)
+        self.removed_pods = RemovedPods(context.cache)
         self.facts = JobFacts(context)
         self.scheduled = ScheduledJobReconciler(
-            context, self.graph, self.slots, self.calendars, self.clearances, self.turns, upstreams
+            context, self.graph, self.slots, self.calendars, self.clearances, self.turns, upstreams, self.removed_pods
         )
         self.pipelines = PipelineReconciler(context, self.calendars, self.turns, upstreams)
-        self.by_kind = {
-            SCHEDULED_JOBS: Reconciler(self.scheduled.reconcile, JOBS),
-            PIPELINES: Reconciler(self.pipelines.reconcile),
-            BACKFILLS: Reconciler(BackfillReconciler(context).reconcile),
-            CONTINUOUS_JOBS: Reconciler(ContinuousJobReconciler(context).reconcile, PODS),
-            NOTIFIERS: Reconciler(NotifierReconciler(context, self.facts, self.scheduled.removed_pods).reconcile, JOBS),
-            POOLS: Reconciler(partial(reconcile_pool, context, self.slots)),
-            CALENDARS: Reconciler(partial(reconcile_calendar, context)),
+        # Each runs one pass, and returns when the next is due.
+        self.others: dict[Resource, Callable[[Key], Awaitable[float | None]]] = {
+            PIPELINES: self.pipelines.reconcile,
+            BACKFILLS: BackfillReconciler(context).reconcile,
+            CONTINUOUS_JOBS: ContinuousJobReconciler(context).reconcile,
+            NOTIFIERS: NotifierReconciler(context, self.facts, self.removed_pods).reconcile,
+            POOLS: partial(reconcile_pool, context, self.slots),
+            CALENDARS: partial(reconcile_calendar, context),
         }

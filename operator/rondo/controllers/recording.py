@@ -53,7 +53,7 @@ class Recording(NamedTuple):
         if self.status:
             await context.save_status(SCHEDULED_JOBS, self.metadata, orjson.loads(self.status))
         for state, count in self.ended.items():
-            context.observer.instances_ended(self.metadata.key, state.value, count)
+            context.observer.ended(SCHEDULED_JOBS, self.metadata.key, state.value, count)
         for run in self.finished_jobs:
             context.observer.run_ended(self.metadata.key, run)
         await context.emit(SCHEDULED_JOBS, self.metadata, self.events)

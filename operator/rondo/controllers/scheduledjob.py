@@ -6,7 +6,8 @@ import random
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import orjson
 
@@ -25,6 +26,7 @@ from rondo.controllers.refusals import refusal_of
 from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.slots import Slots
 from rondo.controllers.turns import Turns
+from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.unreadable import report_unreadable
 from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.scheduledjob.changes import Start
@@ -53,8 +55,20 @@ _LONGEST_RETRY_SECONDS = 60
 # Until the next planned time, a minute later at the earliest, the clock alone changes no prepared start.
 _PREPARED_SECONDS = 59
 
-_Value = TypeVar("_Value")
-Answers = dict[Question, Finding | None]
+
+@dataclass
+class _Pass:
+    """What one pass has found out and done so far."""
+
+    key: Key
+    woken_at: float
+    answers: dict[Question, Finding | None] = field(default_factory=dict)
+    created: list[str] = field(default_factory=list)
+    failure: ApiError | None = None  # of a create or a resume, after which it starts nothing
+
+    @property
+    def refusal(self) -> Finding | None:
+        return _about_template(refusal_of(self.failure)) if self.failure else None
 
 
 class _Remainder(NamedTuple):
@@ -72,29 +86,20 @@ class _Prepared(NamedTuple):
     job: bytes  # as JSON, since thousands wait at once
 
 
+@dataclass
 class ScheduledJobReconciler:
-    def __init__(
-        self,
-        context: Context,
-        graph: DependencyGraph,
-        slots: Slots,
-        calendars: Calendars,
-        clearances: Clearances,
-        turns: Turns,
-        upstreams: Upstreams,
-    ) -> None:
-        self._context = context
-        self._graph = graph
-        self._slots = slots
-        self.removed_pods = RemovedPods(context.cache)
-        self._calendars = calendars
-        self._clearances = clearances
-        self._memories: dict[Key, Memory] = {}
-        self._rests_until: dict[Key, float] = {}
-        self._turns, self._upstreams = turns, upstreams
-        self._last_starters: OrderedDict[Key, str] = OrderedDict()
-        self._prepared: dict[Key, _Prepared] = {}
-        self._created: dict[Key, list[str]] = {}  # by the pass that is under way
+    _context: Context
+    _graph: DependencyGraph
+    _slots: Slots
+    _calendars: Calendars
+    _clearances: Clearances
+    _turns: Turns
+    _upstreams: Upstreams
+    _removed_pods: RemovedPods
+    _memories: dict[Key, Memory] = field(default_factory=dict)
+    _rests_until: dict[Key, float] = field(default_factory=dict)
+    _last_starters: OrderedDict[Key, str] = field(default_factory=OrderedDict)
+    _prepared: dict[Key, _Prepared] = field(default_factory=dict)
 
     def prepare(self, key: Key, due: float) -> None:
         """Only for a start that rests on nothing but the cache and its planned time."""
@@ -104,7 +109,7 @@ class ScheduledJobReconciler:
         job = read_job(body)
         if self._is_successor(job) or job.spec.pool or job.spec.task or job.spec.starting_deadline_seconds is not None:
             return
-        decision, _ = self._timed_decision(key, job, {}, None, due)
+        decision, _ = self._timed_decision(_Pass(key, due), job, due)
         if not decision.questions and [start.on_time for start in decision.starts] == [due]:
             self._prepared[key] = _Prepared(due, job.metadata.uid, orjson.dumps(decision.starts[0].body))
 
@@ -112,20 +117,13 @@ class ScheduledJobReconciler:
         self._prepared.pop(key, None)
 
     async def reconcile(self, key: Key, woken_at: float | None = None) -> float | None:
-        try:
-            return await self._pass(key, woken_at or self._context.now())
-        finally:
-            self._created.pop(key, None)
-
-    async def _pass(self, key: Key, woken_at: float) -> float | None:
-        context = self._context
-        refused = await self._start_prepared(key)
+        context, this = self._context, _Pass(key, woken_at or self._context.now())
+        await self._start_prepared(this)
         await self._slots.look_for_pods(key)
-        if key in self._rests_until:
-            if self._rests_until[key] > context.now():
-                return self._rests_until[key]
-            del self._rests_until[key]
-        recording, wake_at, failure, is_put_off = await self._start_jobs(key, woken_at, refused)
+        if self._rests_until.get(key, 0) > context.now():
+            return self._rests_until[key]
+        self._rests_until.pop(key, None)
+        recording, wake_at, failure, is_put_off = await self._start_jobs(this)
         if recording is None:
             await asyncio.sleep(0)  # a pass that only works through a backlog must still let others in
         else:
@@ -139,19 +137,17 @@ class ScheduledJobReconciler:
             raise failure  # the queue retries with backoff
         return wake_at
 
-    async def _start_prepared(self, key: Key) -> ApiError | None:
-        """The pass that follows finds the Job and records it, as it would after a crash."""
-        prepared = self._prepared.pop(key, None)
-        if prepared is None or not 0 <= self._context.now() - prepared.due < _PREPARED_SECONDS:
-            return None
-        _remember(self._last_starters, key, prepared.owner_uid, _KEPT_STARTERS)
-        failure = await self._create(key, [Start(orjson.loads(prepared.job), int(prepared.due))], prepared.due)
-        if not failure:
-            await self._context.defer()
-        return failure
+    async def _start_prepared(self, this: _Pass) -> None:
+        """The rest of the pass finds the Job and records it, as it would after a crash."""
+        prepared = self._prepared.pop(this.key, None)
+        if prepared and 0 <= self._context.now() - prepared.due < _PREPARED_SECONDS:
+            self._note_starter(this.key, prepared.owner_uid)
+            this.failure = await self._create(this, [Start(orjson.loads(prepared.job), int(prepared.due))])
+            if not this.failure:
+                await self._context.defer()
 
-    async def _start_jobs(self, key: Key, woken_at: float, failure: ApiError | None) -> _Remainder:
-        context = self._context
+    async def _start_jobs(self, this: _Pass) -> _Remainder:
+        context, key = self._context, this.key
         body = context.existing(SCHEDULED_JOBS, key)
         self._upstreams.forget(key)
         if body is None:
@@ -168,23 +164,22 @@ class ScheduledJobReconciler:
             await report_unreadable(context, SCHEDULED_JOBS, body, error.finding)
             return _Remainder()
 
-        answers: Answers = {}
         if self._is_successor(job):
             # The watches may not have delivered the last pod of the deleted job of this name yet.
             await self._refresh_children(key)
             self._last_starters.pop(key, None)
-        if not failure:
-            decision, expects_turn = await self._decide(key, job, answers)
+        if not this.failure:
+            decision, expects_turn = await self._decide(this, job)
             if expects_turn and _only_waits(job, decision, context.now()):
                 # Saying that it waits would cost a write, and be untrue a moment later.
                 return _Remainder(None, context.now() + _TURN_SECONDS, is_put_off=True)
             if decision.starts:
-                _remember(self._last_starters, key, job.metadata.uid, _KEPT_STARTERS)
-            failure = await self._resume(key, decision) or await self._create(key, decision.starts, woken_at)
-        if failure:
+                self._note_starter(key, job.metadata.uid)
+            this.failure = await self._resume(decision) or await self._create(this, decision.starts)
+        if failure := this.failure:
             if failure.uncertain or isinstance(failure, AlreadyExists):
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
-            decision, _ = await self._decide(key, job, answers, _finding(failure))
+            decision, _ = await self._decide(this, job)
         self._slots.created(key)
         if decision.status.history and (source := self._source(job)):
             await self._take_over(job, source)
@@ -193,40 +188,41 @@ class ScheduledJobReconciler:
         else:
             self._memories[key] = decision.memory
 
-        refusal = _finding(failure) if failure else answers.get(Question(Topic.TEMPLATE))
         if failure and (refused := decision.status.refusal):
             # Retried from here and not by the queue, whose backoff would pass over the pass's other timers.
             logger.warning("will try again: %s", failure, extra={"kind": SCHEDULED_JOBS.kind, "object": str(key)})
             waited = min(max(context.now() - refused.since - 1, _FIRST_RETRY_SECONDS), _LONGEST_RETRY_SECONDS)
             retry_at = context.now() + waited * random.uniform(0.75, 1)
             return _Remainder(Recording.of(job, decision), min(retry_at, decision.wake_at or retry_at))
-        passing = (
-            (failure or ApiError(0, refusal.message)) if refusal and refusal.reason != Reason.INVALID_TEMPLATE else None
-        )
-        return _Remainder(Recording.of(job, decision), decision.wake_at, passing)
+        refusal = this.refusal or this.answers.get(Question(Topic.TEMPLATE))
+        if refusal is None or refusal.reason == Reason.INVALID_TEMPLATE:
+            return _Remainder(Recording.of(job, decision), decision.wake_at)
+        return _Remainder(Recording.of(job, decision), decision.wake_at, failure or ApiError(0, refusal.message))
+
+    def _note_starter(self, key: Key, uid: str) -> None:
+        self._last_starters[key] = uid
+        self._last_starters.move_to_end(key)
+        if len(self._last_starters) > _KEPT_STARTERS:
+            self._last_starters.popitem(last=False)
 
     def _is_successor(self, job: ScheduledJob) -> bool:
         """Whether a deleted job of this name was the last to start an instance."""
         return self._last_starters.get(job.metadata.key, job.metadata.uid) != job.metadata.uid
 
-    async def _decide(
-        self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None = None
-    ) -> tuple[Decision, bool]:
+    async def _decide(self, this: _Pass, job: ScheduledJob) -> tuple[Decision, bool]:
         """And whether a turn that it has asked for is probably free."""
         while True:
-            decision, read = self._timed_decision(key, job, answers, refusal)
+            decision, read = self._timed_decision(this, job)
             if not decision.questions:
-                self._slots.decided(key, job.spec.pool, decision.claims, [start.body for start in decision.starts])
+                self._slots.decided(this.key, job.spec.pool, decision.claims, [each.body for each in decision.starts])
                 return decision, self._turns.decided(job, decision, read)
             for question in sorted(decision.questions, key=str):
-                answers[question] = await self._answer(key, question, decision)
+                this.answers[question] = await self._answer(this.key, question, decision)
 
-    def _timed_decision(
-        self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None, at: float | None = None
-    ) -> tuple[Decision, list[str]]:
+    def _timed_decision(self, this: _Pass, job: ScheduledJob, at: float | None = None) -> tuple[Decision, list[str]]:
         """And the jobs of the other tasks that it rests on."""
-        began = self._context.now()
-        snapshot = self._gather(key, job, answers, refusal)
+        began, key = self._context.now(), this.key
+        snapshot = self._gather(this, job)
         decision, siblings = decide(snapshot, at or self._context.now()), snapshot.orders.siblings
         read = [job_name(job.spec.task.pipeline, name) for name in siblings.read] if siblings and job.spec.task else []
         if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
@@ -234,29 +230,27 @@ class ScheduledJobReconciler:
             self._rests_until[key] = max(self._rests_until.get(key, 0), self._context.now()) + rest
         return decision, read
 
-    def _gather(self, key: Key, job: ScheduledJob, answers: Answers, refusal: Finding | None) -> Snapshot:
-        cache, owner = self._context.cache, Item(SCHEDULED_JOBS, key)
+    def _gather(self, this: _Pass, job: ScheduledJob) -> Snapshot:
+        api, cache, key = self._context.api, self._context.cache, this.key
         upstreams = self._upstreams.of(job)
         absent = (theirs for theirs, found in upstreams.items() if not found and theirs.namespace == key.namespace)
-        jobs = cache.children(JOBS, owner)
+        jobs, pods = (cache.children(resource, Item(SCHEDULED_JOBS, key)) for resource in (JOBS, PODS))
         return Snapshot(
             job=job,
-            children=Children(
-                job.metadata, jobs, cache.children(PODS, owner), self.removed_pods.of(key.namespace, jobs)
-            ),
+            children=Children(job.metadata, jobs, pods, self._removed_pods.of(key.namespace, jobs)),
             upstreams=upstreams,
             continuous=frozenset(theirs for theirs in absent if cache.version(CONTINUOUS_JOBS, theirs)),
             cycle=self._graph.cycle(key),
             backfills=self._upstreams.backfills(key),
-            answers=answers,
-            refusal=refusal,
+            answers=this.answers,
+            refusal=this.refusal,
             memory=self._memories.get(key, {}),
             source=self._source(job),
             calendar=self._calendars.named_by(key.namespace, job.spec.calendar),
             orders=self._clearances.orders_for(job),
             offer=self._slots.offer(key, job.spec.pool),
-            two_step_start=bool((steps := self._context.two_steps) and steps.is_on()),
-            created=self._created.get(key, ()),
+            two_step_start=isinstance(api, TwoSteps) and api.is_on(),
+            created=this.created,
         )
 
     def _source(self, job: ScheduledJob) -> ScheduledJob | None:
@@ -294,7 +288,7 @@ class ScheduledJobReconciler:
                 return await answer_from_events(context.api, key.namespace, question)
         return None
 
-    async def _resume(self, key: Key, decision: Decision) -> ApiError | None:
+    async def _resume(self, decision: Decision) -> ApiError | None:
         for child in decision.resumes:
             try:
                 resumed = await self._context.api.patch(JOBS, child.key, release(JOBS, child.body))
@@ -307,38 +301,22 @@ class ScheduledJobReconciler:
             self._context.cache.put(JOBS, resumed, own=not Job(resumed).suspended)
         return None
 
-    async def _create(self, key: Key, starts: Sequence[Start], woken_at: float) -> ApiError | None:
+    async def _create(self, this: _Pass, starts: Sequence[Start]) -> ApiError | None:
         for start in starts:
             try:
                 await self._context.create(JOBS, start.body)
             except ApiError as error:
                 return error
-            self._created.setdefault(key, []).append(start.body["metadata"]["name"])
-            self._note_start(key, start, woken_at)
+            this.created.append(name := start.body["metadata"]["name"])
+            self._context.observer.job_created(this.key, max(self._context.now() - (start.on_time or this.woken_at), 0))
+            logger.debug("created Job %s", name, extra={"kind": SCHEDULED_JOBS.kind, "object": str(this.key)})
         return None
-
-    def _note_start(self, key: Key, start: Start, woken_at: float) -> None:
-        ready_at = woken_at if start.on_time is None else start.on_time
-        self._context.observer.job_created(key, max(self._context.now() - ready_at, 0))
-        where = {"kind": SCHEDULED_JOBS.kind, "object": str(key)}
-        logger.debug("created Job %s", start.body["metadata"]["name"], extra=where)
 
 
 def _only_waits(job: ScheduledJob, decision: Decision, now: float) -> bool:
     has_news = decision.events or decision.starts or decision.resumes or decision.status.active != job.status.active
     is_current = job.status.observed_generation == job.metadata.generation
     return is_current and not has_news and (decision.wake_at is None or decision.wake_at > now + _TURN_SECONDS)
-
-
-def _remember(recent: OrderedDict[Key, _Value], key: Key, value: _Value, limit: int) -> None:
-    recent[key] = value
-    recent.move_to_end(key)
-    if len(recent) > limit:
-        recent.popitem(last=False)
-
-
-def _finding(error: ApiError) -> Finding:
-    return _about_template(refusal_of(error))
 
 
 def _about_template(finding: Finding) -> Finding:

@@ -46,7 +46,7 @@ class Wakeups:
                 self._child_changed(change.owner, change)
             self._all.slots.child_changed(change)
             self._all.turns.child_changed(change)
-            self._all.scheduled.removed_pods.child_changed(change)
+            self._all.removed_pods.child_changed(change)
             return
         # A Run has no pass of its own: its Pipeline's looks after it.
         item = change.owner if change.resource == RUNS and change.owner else Item(change.resource, change.key)
@@ -125,12 +125,9 @@ class Wakeups:
                 self._wake_reader(Item(BACKFILLS, backfill), change)
 
     def _pipeline_changed(self, change: Change) -> None:
-        has_skips = self._all.clearances.has_new_skips(change)
-        if not self._all.clearances.pipeline_changed(change):
-            return
-        for key in self._cache.child_keys(SCHEDULED_JOBS, Item(PIPELINES, change.key)):
+        for key, needs_a_pass in self._all.clearances.pipeline_changed(change).items():
             self._all.scheduled.unprepare(key)
-            if has_skips or self._all.clearances.is_waiting(key):
+            if needs_a_pass:
                 self._wake(Item(SCHEDULED_JOBS, key))
 
     def _wake_dependents(self, change: Change) -> None:

@@ -3,7 +3,6 @@
 from rondo.api.base import Json
 from rondo.api.names import GROUP
 from rondo.api.resources import JOBS, PODS, Resource
-from rondo.runtime.edit_time import edited_at
 from rondo.workloads.holding import KUEUE_LABEL
 from rondo.workloads.pods import INDEX_ANNOTATION
 from rondo.workloads.read_fields import of_job, of_pod, only
@@ -38,3 +37,15 @@ def trimmed(resource: Resource, body: Json) -> Json:
         if when := edited_at(body["metadata"]):
             metadata["editedAt"] = when
     return {"metadata": metadata, "spec": spec, "status": status}
+
+
+def edited_at(metadata: Json) -> str | None:
+    """The last write of anyone who owns a part of the spec, if it came after the last write of the status.
+
+    So the time is never earlier than an edit that set a field. An edit that only removes fields leaves no time.
+    """
+    entries = [each for each in metadata.get("managedFields") or () if each.get("time")]
+    reported = max((each["time"] for each in entries if each.get("subresource") == "status"), default=None)
+    edited: str = max((each["time"] for each in entries if "f:spec" in (each.get("fieldsV1") or ())), default="")
+    # The API server writes all of them in UTC and in one format, so they compare as text.
+    return edited if reported and edited > reported else None

@@ -20,7 +20,7 @@ from prometheus_client import (
 from prometheus_client.metrics_core import Metric
 
 from rondo.api.names import Key
-from rondo.api.resources import CONTINUOUS_JOBS, NOTIFIERS, OWN_KINDS, PIPELINES, RUNS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import OWN_KINDS, PIPELINES, RUNS, SCHEDULED_JOBS, Resource
 from rondo.controllers.context import Change
 from rondo.controllers.observer import Observer
 from rondo.history.record import RecordedTry
@@ -130,8 +130,8 @@ class Metrics(Observer):
     def job_created(self, key: Key, delay_seconds: float) -> None:
         self._start_delay.observe(max(delay_seconds, 0))
 
-    def instances_ended(self, key: Key, outcome: str, count: int) -> None:
-        self._series[SCHEDULED_JOBS].count(key, outcome, count)
+    def ended(self, resource: Resource, key: Key, result: str, count: int = 1) -> None:
+        self._series[resource].count(key, result, count)
 
     def run_ended(self, key: Key, run: RecordedTry) -> None:
         seconds = max(run.finished_at - run.started_at, 0)
@@ -143,12 +143,6 @@ class Metrics(Observer):
             self._durations[key] = seconds
             if run.retried:
                 self._retries[key] = self._retries.get(key, 0) + 1
-
-    def delivery_ended(self, key: Key, result: str) -> None:
-        self._series[NOTIFIERS].count(key, result, 1)
-
-    def attempt_ended(self, key: Key, result: str) -> None:
-        self._series[CONTINUOUS_JOBS].count(key, result, 1)
 
     def pass_failed(self, resource: Resource, key: Key, reason: str) -> None:
         self._failures.labels(resource.kind).inc()

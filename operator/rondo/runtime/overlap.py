@@ -10,10 +10,9 @@ whatever version, share a claim.
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from rondo.api.base import Json
 from rondo.api.conditions import Event
@@ -46,11 +45,6 @@ class _Presence:
     reported: bool = False
 
 
-class RivalChanges(NamedTuple):
-    began: list[Key]
-    ended: list[Key]
-
-
 class Rivals:
     """Which of the other releases' claims keep changing."""
 
@@ -66,16 +60,15 @@ class Rivals:
     def heard(self, claim: Key, now: float) -> None:
         self._present.setdefault(claim, _Presence(now, now)).last = now
 
-    def review(self, now: float) -> RivalChanges:
-        turn = RivalChanges([], [])
+    def review(self, now: float) -> Iterator[tuple[Key, bool]]:
+        """The claims whose overlap has now begun, with True, or ended."""
         for claim, presence in list(self._present.items()):
             if now - presence.last > _FORGET_AFTER * self._lease_seconds:
                 if self._present.pop(claim).reported:
-                    turn.ended.append(claim)
+                    yield claim, False
             elif not presence.reported and presence.last - presence.first >= _REPORT_AFTER * self._lease_seconds:
                 presence.reported = True
-                turn.began.append(claim)
-        return turn
+                yield claim, True
 
 
 class OverlapCheck:
@@ -107,7 +100,7 @@ class OverlapCheck:
                 await asyncio.sleep(_ANSWER_AFTER * self._lease_seconds)
                 for namespace in sorted(self._owed):
                     await self._renew(namespace)
-                await self._report(self.rivals.review(time.monotonic()))
+                await self._report()
 
     async def _listen(self, scope: str | None) -> None:
         while True:
@@ -159,9 +152,11 @@ class OverlapCheck:
                 self._owed.add(namespace)
             self._complain(namespace, error)
 
-    async def _report(self, turn: RivalChanges) -> None:
-        for key in turn.began:
-            if claim := self._claims.get(key):
+    async def _report(self) -> None:
+        for key, has_begun in list(self.rivals.review(time.monotonic())):
+            if not has_begun:
+                logger.info("the other release no longer watches the namespace %s", key.namespace)
+            elif claim := self._claims.get(key):
                 other = (claim.get("spec") or {}).get("holderIdentity")
                 message = (
                     f"the releases {self._lease} and {other} both watch the namespace {key.namespace}, so they compete "
@@ -169,8 +164,6 @@ class OverlapCheck:
                 )
                 event = Event(Reason.WATCH_OVERLAP, message, warning=True)
                 await self._context.emit(LEASES, identity_of(claim), [event])
-        for key in turn.ended:
-            logger.info("the other release no longer watches the namespace %s", key.namespace)
 
     def _complain(self, scope: str | None, error: Exception) -> None:
         if self._complaints.get(scope) != str(error):

@@ -49,8 +49,8 @@ def test_a_scheduled_jobs_series_follow_its_status(metrics):
         oldestWaitingTime=format_instant(int(time.time()) - 86400),
         lastSuccessfulTime="2026-01-01T00:00:00Z",
     )
-    metrics.instances_ended(REPORT, "Skipped", 30)
-    metrics.instances_ended(REPORT, "Skipped", 2)
+    metrics.ended(SCHEDULED_JOBS, REPORT, "Skipped", 30)
+    metrics.ended(SCHEDULED_JOBS, REPORT, "Skipped", 2)
     assert scrape(metrics, "rondo_scheduledjob_") == {
         "instances_total Succeeded": 0,
         "instances_total Failed": 0,
@@ -76,7 +76,7 @@ def test_a_continuous_jobs_series_follow_its_status(metrics):
     conditions = [{"type": "Ready", "status": "True"}, {"type": "Blocked", "status": "True"}]
     status = {"phase": "Backoff", "podCounter": 9, "consecutiveFailures": 2, "backoffSeconds": 10}
     put(metrics, CONTINUOUS_JOBS, {"suspend": True}, conditions=conditions, **status)
-    metrics.attempt_ended(REPORT, "Failed")
+    metrics.ended(CONTINUOUS_JOBS, REPORT, "Failed")
     assert scrape(metrics, "rondo_continuousjob_") == {
         "attempts_total Succeeded": 0,
         "attempts_total Failed": 1,
@@ -95,9 +95,9 @@ def test_series_go_with_their_job_and_a_late_count_does_not_bring_them_back(metr
     put(metrics, SCHEDULED_JOBS)
     put(metrics, CONTINUOUS_JOBS)
     put(metrics, JOBS)
-    metrics.instances_ended(REPORT, "Failed", 1)
+    metrics.ended(SCHEDULED_JOBS, REPORT, "Failed", 1)
     metrics.changed(Change(SCHEDULED_JOBS, REPORT, None, None, False))
-    metrics.instances_ended(REPORT, "Failed", 1)
+    metrics.ended(SCHEDULED_JOBS, REPORT, "Failed", 1)
     assert scrape(metrics, "rondo_scheduledjob_") == {}
     assert scrape(metrics, "rondo_continuousjob_")["restarts"] == 0
     put(metrics, SCHEDULED_JOBS)

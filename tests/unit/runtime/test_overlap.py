@@ -30,7 +30,7 @@ def test_only_a_claim_that_keeps_changing_is_reported_and_only_once(heard_at, ex
     for second in range(200):
         if second in heard_at:
             rivals.heard(CLAIM, second)
-        told += [(second, what) for what, claims in rivals.review(second)._asdict().items() if claims == [CLAIM]]
+        told += [(second, "began" if begun else "ended") for claim, begun in rivals.review(second) if claim == CLAIM]
         assert rivals.shared_namespaces == len(told) % 2
     assert told == expected
 

@@ -8,7 +8,7 @@ from rondo.client.explain.queue_reasons import pipeline_wait
 from rondo.controllers.context import Item
 from rondo.kinds.scheduledjob.reading import read_job
 from rondo.kube.errors import Forbidden
-from rondo.runtime.edit_time import edited_at
+from rondo.runtime.cached_fields import edited_at
 from tests.unit.kinds.pipeline.support import TEMPLATE, World, task
 from tests.unit.kinds.scheduledjob.support import at
 
