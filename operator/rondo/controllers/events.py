@@ -2,7 +2,7 @@
 
 import logging
 
-from rondo.api.base import Json, ObjectMeta, format_instant
+from rondo.api.base import ObjectMeta, format_instant
 from rondo.api.conditions import Event, clip
 from rondo.api.resources import (
     EVENTS,
@@ -18,14 +18,8 @@ async def send_event(api: Api, resource: Resource, about: ObjectMeta, event: Eve
     """One that cannot be sent is only logged."""
     where = {"kind": resource.kind, "object": str(about.key), "reason": event.reason}
     logger.log(logging.WARNING if event.warning else logging.INFO, "%s", event.message, extra=where)
-    try:
-        await api.create(EVENTS, _event_body(resource, about, event, format_instant(int(now))))
-    except ApiError as error:
-        logger.warning("cannot record an Event: %s", error, extra=where)
-
-
-def _event_body(resource: Resource, about: ObjectMeta, event: Event, when: str) -> Json:
-    return {
+    when = format_instant(int(now))
+    body = {
         "metadata": {"namespace": about.namespace, "generateName": f"{about.name[:40].rstrip('.-')}-"},
         "involvedObject": {
             "apiVersion": resource.api_version,
@@ -42,3 +36,7 @@ def _event_body(resource: Resource, about: ObjectMeta, event: Event, when: str) 
         "lastTimestamp": when,
         "count": 1,
     }
+    try:
+        await api.create(EVENTS, body)
+    except ApiError as error:
+        logger.warning("cannot record an Event: %s", error, extra=where)

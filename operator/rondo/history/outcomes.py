@@ -131,9 +131,6 @@ class Outcomes:
         """Those of some ascending instants that have no outcome."""
         return list(compress(times, self.codes(times).translate(_IS_NONE)))
 
-    def newest(self, until: int) -> int | None:
-        return next(self.backwards(-(2**40), until + 1), None)
-
     def earliest(self) -> int | None:
         """The first time that has, or has had, an outcome."""
         firsts = list(self.forgotten[:1]) if self.forgotten else []

@@ -12,20 +12,18 @@ import orjson
 from rondo.api.limits import MAX_INSTANCES, MAX_OVERRIDE_BYTES
 from rondo.api.scheduledjob_status import GivenValues, StoredParameters, TimeRange
 from rondo.history.packing import DamagedHistory, pack_times, unpack_times
+from rondo.history.ranges import joined
 
 Values = Mapping[str, str]
 
-_MOST_RANGES = 12
 _ENTRY_BYTES = 100
 _BUDGET = MAX_OVERRIDE_BYTES + 500
 
 
 def values_at(stored: StoredParameters | None, times: Sequence[int]) -> dict[int, Values | None]:
     """For those of some ascending times that had overrides. None stands for values that are no longer known."""
-    return {time: values for time, values in _entered(stored, times).items() if values != {}} if stored else {}
-
-
-def _entered(stored: StoredParameters, times: Sequence[int]) -> dict[int, Values | None]:
+    if stored is None:
+        return {}
     found: dict[int, Values | None] = {}
     for span in stored.forgotten:
         found |= dict.fromkeys(_between(times, span.start, span.end - 1))
@@ -36,7 +34,7 @@ def _entered(stored: StoredParameters, times: Sequence[int]) -> dict[int, Values
                 found |= dict.fromkeys(set(near).intersection(own), entry.values)
             except DamagedHistory:
                 found = dict.fromkeys(near) | found
-    return found
+    return {time: values for time, values in found.items() if values != {}}
 
 
 def with_values(
@@ -84,13 +82,8 @@ def with_values(
 
 
 def forgetting(stored: StoredParameters, spans: Sequence[tuple[int, int]]) -> StoredParameters:
-    """Each span includes both ends. The closest are joined, which may take in more instances but never loses one."""
-    ranges = sorted([*((one.start, one.end) for one in stored.forgotten), *((low, high + 1) for low, high in spans)])
-    while len(ranges) > 1:
-        gap, index = min((ranges[index + 1][0] - ranges[index][1], index) for index in range(len(ranges) - 1))
-        if gap > 0 and len(ranges) <= _MOST_RANGES:
-            break
-        ranges[index : index + 2] = [(ranges[index][0], max(ranges[index][1], ranges[index + 1][1]))]
+    """Each span includes both ends."""
+    ranges = joined([*((one.start, one.end) for one in stored.forgotten), *((low, high + 1) for low, high in spans)])
     return stored.model_copy(update={"forgotten": tuple(TimeRange(start=low, end=high) for low, high in ranges)})
 
 

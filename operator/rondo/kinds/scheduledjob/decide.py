@@ -45,11 +45,9 @@ from rondo.kinds.scheduledjob.steps.record_suspension import record_suspension
 from rondo.kinds.scheduledjob.steps.report_awaited_marks import report_awaited_marks
 from rondo.kinds.scheduledjob.steps.report_backfill import report_backfill
 from rondo.kinds.scheduledjob.steps.report_backlog import report_backlog
-from rondo.kinds.scheduledjob.steps.report_lateness import report_lateness
-from rondo.kinds.scheduledjob.steps.report_readiness import report_readiness
-from rondo.kinds.scheduledjob.steps.report_retries import report_retries
+from rondo.kinds.scheduledjob.steps.report_conditions import report_lateness, report_readiness
 from rondo.kinds.scheduledjob.steps.report_troubles import report_troubles
-from rondo.kinds.scheduledjob.steps.review_retries import hand_retries_to_reruns, review_retries
+from rondo.kinds.scheduledjob.steps.review_retries import hand_retries_to_reruns, report_retries, review_retries
 from rondo.kinds.scheduledjob.steps.start_in_two_steps import (
     discard_leftovers,
     held_starts,

@@ -1,7 +1,5 @@
 """When a ScheduledJob needs a person."""
 
-from collections.abc import Iterator
-
 from rondo.api.base import ObjectMeta, format_instant
 from rondo.api.commands import ask_why
 from rondo.api.conditions import Finding, finding_in
@@ -21,15 +19,18 @@ _PARTLY_FINISHED_SECONDS = 3600
 def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
     metadata, status = job.metadata, job.status
     why = ask_why(metadata.key, "sj/")
-    refused_at = None
+    refused_at = stuck_at = None
     if refusal := status.refusal:
         refused_at = refusal.since + (_QUOTA_SECONDS if refusal.reason == Reason.QUOTA_EXCEEDED else _REFUSAL_SECONDS)
         if refused_at <= now:
             cause = f"Kubernetes has refused to create its Jobs or pods since {format_instant(refusal.since)}"
             return Assessment(trouble(Reason.REFUSED, f"{cause}: {refusal.message}", why))
-    stuck_at, stuck = min(_partly_finished(job), key=lambda each: each[0], default=(None, None))
-    if stuck and stuck_at is not None and stuck_at <= now:
-        return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, "does not end"), refused_at)
+    partly = (one for one in status.active if one.reason == Reason.PARTLY_FINISHED and one.partly_finished_at)
+    if stuck := min(partly, key=lambda one: one.partly_finished_at or 0, default=None):
+        # `dueAfterSeconds` says that its other container may work for longer.
+        stuck_at = (stuck.partly_finished_at or 0) + max(_PARTLY_FINISHED_SECONDS, job.spec.due_after_seconds or 0)
+        if stuck_at <= now:
+            return Assessment(_about_instance(metadata, Reason.PARTLY_FINISHED, stuck, "does not end"), refused_at)
     changes_at = min(filter(None, (refused_at, stuck_at)), default=None)
     if status.unrepaired:
         return Assessment(_about_instance(metadata, Reason.FAILED, status.unrepaired, "failed"), changes_at)
@@ -38,14 +39,6 @@ def assess_scheduled_job(job: ScheduledJob, now: float) -> Assessment:
     if late := finding_in(status.conditions, LATE, "True"):
         return Assessment(trouble(Reason.LATE, late.cause, why), changes_at)
     return Assessment(None, changes_at)
-
-
-def _partly_finished(job: ScheduledJob) -> Iterator[tuple[int, Instance]]:
-    """When each such run becomes trouble. `dueAfterSeconds` says that its other container may work for longer."""
-    patience = max(_PARTLY_FINISHED_SECONDS, job.spec.due_after_seconds or 0)
-    for instance in job.status.active:
-        if instance.reason == Reason.PARTLY_FINISHED and instance.partly_finished_at is not None:
-            yield instance.partly_finished_at + patience, instance
 
 
 def blockage(job: ObjectMeta, instance: Instance) -> Finding:

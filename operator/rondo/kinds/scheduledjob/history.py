@@ -156,16 +156,13 @@ class History:
 
     def differences(self, other: Self) -> Iterator[tuple[int, int]]:
         """Ranges of time that cover every instance whose standing differs between two records of one job."""
-        if self._frame != other._frame:
+        ours, theirs = ((one.timeline, one.lifetime, one.outcomes.lost, one.earlier_life) for one in (self, other))
+        if ours != theirs:
             yield -FOREVER, FOREVER
         yield from self.outcomes.differences(other.outcomes)
         yield from self.claimed.differences(other.claimed)
         if moved := self.blocked ^ other.blocked:
             yield min(moved), max(moved) + 1
-
-    @property
-    def _frame(self) -> object:
-        return self.timeline, self.lifetime, self.outcomes.lost, self.earlier_life
 
 
 @lru_cache(maxsize=2048)

@@ -113,6 +113,9 @@ class Journal:
         had_job = run in active and active[run].state == State.RUNNING
         if had_job or instance.state == State.FAILED:
             self._record(instance, had_job)
+        if instance.state == State.SUCCEEDED and instance.reason == Reason.COMPLETED:  # and not by a mark
+            times = self.state.status.last_successful_time or 0, instance.finished_at or self.state.second
+            self.apply(changes.StatusChange(last_successful_time=max(times)))
         shown = instance.model_copy(update={"parameters": None, "failed_try": None})
         if instance.try_number and instance.started_at is None:
             # This try never began, so the one before it was the last.

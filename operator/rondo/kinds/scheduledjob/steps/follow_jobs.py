@@ -12,7 +12,6 @@ from rondo.kinds.scheduledjob.changes import (
     Released,
     RunBegan,
     RunEnded,
-    StatusChange,
     Stop,
     Updated,
     Wake,
@@ -48,10 +47,7 @@ def _holds_its_time(child: Child) -> bool:
     return child.trigger != Trigger.MANUAL and not (child.finished or child.deleting)
 
 
-def follow_jobs(
-    state: JobState, children: Children, inquiry: Inquiry
-) -> Iterator[RunEnded | Updated | StatusChange | Wake]:
-    successes = []
+def follow_jobs(state: JobState, children: Children, inquiry: Inquiry) -> Iterator[RunEnded | Updated | Wake]:
     for run in state.runs(State.RUNNING, *Trigger):
         instance, child = state.active[run], children.jobs.get(run)
         if child is None:
@@ -61,10 +57,6 @@ def follow_jobs(
         pods = JobPods.of(child, children, inquiry)
         ending = _ending(state, instance, child, pods, inquiry)
         yield from [ending] if ending else _progress(state, instance, child, pods, inquiry)
-        if ending and ending.instance.state == State.SUCCEEDED:
-            successes.append(ending.instance.finished_at or state.second)
-    if successes:
-        yield StatusChange(last_successful_time=max(state.status.last_successful_time or 0, *successes))
 
 
 def _lost(job: str, pods: Sequence[Pod]) -> Finding:

@@ -25,14 +25,18 @@ def note_parameters(state: JobState, children: Children) -> Iterator[HistoryChan
     if state.history.parameters is None:
         if not state.spec.parameters:
             return
-        state = state._replace(history=HistoryChange(parameters=_from_record(state)).applied_to(state.history))
+        state = _with_recorded_values(state)
     running = (children.jobs.get(run) for run in state.runs(State.RUNNING, Trigger.SCHEDULE, Trigger.BACKFILL))
     yield noted(state, {child.run.planned: child.overrides or {} for child in running if child})
 
 
 def noted(state: JobState, values: Mapping[int, Values]) -> HistoryChange:
+    def may_be_repaired(times: Sequence[int]) -> bool:
+        is_given_now = not values.keys().isdisjoint(times)
+        return is_given_now or not {*REPAIRED, Outcome.NONE}.isdisjoint(state.record().standings(times))
+
     stored = state.history.parameters
-    return HistoryChange(parameters=_with(state, stored, values) if stored and values else stored)
+    return HistoryChange(parameters=with_values(stored, values, may_be_repaired) if stored and values else stored)
 
 
 def noting(state: JobState, values: Mapping[int, Values]) -> JobState:
@@ -46,16 +50,7 @@ def overrides_for(state: JobState, lane: Lane, times: Iterable[int]) -> dict[int
     return keeper_of(state, lane.backfill).values(sorted(times), times_past_first_try(state.active.values()))
 
 
-def _with(state: JobState, stored: StoredParameters, values: Mapping[int, Values]) -> StoredParameters:
-    def may_be_repaired(times: Sequence[int]) -> bool:
-        return not values.keys().isdisjoint(times) or not {*REPAIRED, Outcome.NONE}.isdisjoint(
-            state.record().standings(times)
-        )
-
-    return with_values(stored, values, may_be_repaired)
-
-
-def _from_record(state: JobState) -> StoredParameters:
+def _with_recorded_values(state: JobState) -> JobState:
     """A status of release 0.2.0 has the values only in its record of runs, and not those of every failure."""
     record = state.status.record or StoredRecord()
     runs = readable_runs(record)
@@ -64,7 +59,7 @@ def _from_record(state: JobState) -> StoredParameters:
     unknown = last.keys() - known.keys()
     had_parameters = state.job.status.observed_generation == state.job.metadata.generation or any(last.values())
     if had_parameters and record.run_count > len(runs):
-        unknown |= {
-            time for code in REPAIRED for time in state.outcomes.backwards(-FOREVER, FOREVER, code)
-        } - last.keys()
-    return _with(state, forgetting(StoredParameters(), [(min(unknown), max(unknown))] if unknown else []), known)
+        failed = {time for code in REPAIRED for time in state.outcomes.backwards(-FOREVER, FOREVER, code)}
+        unknown |= failed - last.keys()
+    stored = forgetting(StoredParameters(), [(min(unknown), max(unknown))] if unknown else [])
+    return noting(state._replace(history=HistoryChange(parameters=stored).applied_to(state.history)), known)

@@ -7,6 +7,7 @@ from rondo.api.reasons import Reason
 from rondo.api.run import RunId
 from rondo.api.scheduledjob_status import FailureRange, Instance, RecordedRefusal, State, Trigger
 from rondo.history.outcomes import Outcome, Outcomes
+from rondo.history.ranges import joined
 from rondo.kinds.scheduledjob.admission.situation import PipelineOrders
 from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Wake
 from rondo.kinds.scheduledjob.health import FAILURE_SECONDS
@@ -15,7 +16,6 @@ from rondo.kinds.scheduledjob.runs.parts import run_of
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.progress import POD_REFUSALS
 
-_MOST_RANGES = 12
 # Pods stop within their grace period. What a deleted job has left running for longer needs a look.
 _PREDECESSOR_SECONDS = 15 * 60
 
@@ -28,7 +28,7 @@ def report_troubles(
         yield HistoryChange(recent_failures=ranges or None)
         yield from (Wake(each.at + FAILURE_SECONDS) for each in ranges)
 
-    newest = state.outcomes.newest(state.second)
+    newest = next(state.outcomes.backwards(-FOREVER, state.second + 1), None)
     unrepaired = _unrepaired(state, ranges, newest, orders.cancelled) or _failed_manual_run(state, orders)
     if unrepaired and unrepaired.trigger == Trigger.MANUAL and state.spec.schedule:
         yield Wake((unrepaired.finished_at or 0) + FAILURE_SECONDS)
@@ -90,28 +90,15 @@ def _recent_failures(state: JobState) -> tuple[FailureRange, ...]:
         if one.state == State.FAILED and one.trigger != Trigger.MANUAL and one.finished_at is not None
     ]
     current = [
-        each
+        (each.first, each.last, each.at)
         for each in (*(state.history.recent_failures or ()), *news)
         if each.at + FAILURE_SECONDS > state.now and any(True for _ in _failures_in(state.outcomes, each))
     ]
-    return _merged(sorted(current, key=lambda each: each.first))
+    return tuple(FailureRange(first=first, last=last, at=at) for first, last, at in joined(current))
 
 
 def _failures_in(outcomes: Outcomes, span: FailureRange) -> Iterable[int]:
     return outcomes.backwards(span.first, span.last + 1, Outcome.FAILED)
-
-
-def _merged(ranges: Sequence[FailureRange]) -> tuple[FailureRange, ...]:
-    """Joins those that overlap, and then the closest, which may take in older failures but never loses one."""
-    kept = list(ranges)
-    while len(kept) > 1:
-        gap, index = min((kept[index + 1].first - kept[index].last, index) for index in range(len(kept) - 1))
-        if gap > 0 and len(kept) <= _MOST_RANGES:
-            break
-        one, other = kept[index : index + 2]
-        joined = FailureRange(first=one.first, last=max(one.last, other.last), at=max(one.at, other.at))
-        kept[index : index + 2] = [joined]
-    return tuple(kept)
 
 
 def _refusal(state: JobState, of_job: Finding | None) -> RecordedRefusal | None:

@@ -1,10 +1,12 @@
-"""Keeps each queued retry in line with the spec and the Backfills, which may have changed since its try failed."""
+"""Keeps each queued retry in line with the spec and the Backfills, which may have changed, and says what holds it."""
 
 from collections.abc import Iterator
 
 from rondo.api.backfill import Reprocess
 from rondo.api.scheduledjob_status import Trigger
 from rondo.history.outcomes import Outcome
+from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
+from rondo.kinds.scheduledjob.admission.situation import MANUAL, Lane
 from rondo.kinds.scheduledjob.changes import Ledgers, RecordFirst, Released, RunEnded, Updated, Wake, with_finding
 from rondo.kinds.scheduledjob.ledger import Ledger
 from rondo.kinds.scheduledjob.retries import backoff, dropped, due_time, is_queued_retry, most_tries
@@ -46,3 +48,15 @@ def hand_retries_to_reruns(state: JobState) -> Iterator[Released | Updated | Led
 def _reruns(ledger: Ledger, run: Try) -> bool:
     is_rerun = ledger.progress.total == 1 and ledger.stored.reprocess != Reprocess.MISSING
     return is_rerun and ledger.owes(run.planned) and ledger.origin != run.origin
+
+
+def report_retries(state: JobState, gate: Gate, lane: Lane, admission: Admission) -> Iterator[Updated]:
+    """Says what holds up a lane's retries once their delay is over."""
+    for run in admission.retries:
+        if not (instance := state.active.get(run)) or not is_queued_retry(instance):
+            continue  # it has just started, or been dropped
+        own = MANUAL if instance.trigger == Trigger.MANUAL else lane
+        wait = gate.unusable(own)
+        if not wait and own != MANUAL and run.planned in admission.backlog.waiting:
+            wait = gate.backlog(lane).verdict(run.planned).waits[0].finding
+        yield Updated(with_finding(instance, wait or gate.turn(own, run, admission)))
