@@ -23,7 +23,7 @@ from rondo.kinds.scheduledjob.kept_parameters import Keeper
 from rondo.kinds.scheduledjob.steps import answer_request
 from rondo.kube.errors import Unreachable
 from rondo.kube.fence import Fence
-from rondo.planning.run_order import Cause, RunOrder, Stage, Step, Verdict
+from rondo.planning.run_order import Cause, RunOrder, Stage, Step, TaskVerdict
 from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
 from tests.simulation.cluster import result_of, uid_of
@@ -238,7 +238,7 @@ def a_teardown_waits_behind_a_failure(real, order, task, **options):
     rules = order.rules(task)
     for name in rules.after if rules.teardown_of else ():
         if (standing := order.standing(name)) and standing.stage == Stage.FAILED:
-            return Verdict(Step.WAIT, (Cause(Step.WAIT, Reason.UPSTREAM_FAILED, name),))
+            return TaskVerdict(Step.WAIT, (Cause(Step.WAIT, Reason.UPSTREAM_FAILED, name),))
     return real(order, task, **options)
 
 
