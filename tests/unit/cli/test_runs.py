@@ -4,9 +4,11 @@ import re
 from functools import partial
 
 import pytest
+from typer.testing import CliRunner
 
 from rondo.api.names import Key
 from rondo.api.resources import BACKFILLS, JOBS, PIPELINES, RUNS, SCHEDULED_JOBS
+from rondo.cli.main import app
 from tests.unit.cli.paper_cluster import Interrupted, PaperCluster
 from tests.unit.kinds.pipeline.support import task
 
@@ -338,3 +340,19 @@ def test_a_mistake_changes_nothing(cluster, line, code, words):
     version = rondo.world.version
     assert words in rondo(line, code)
     assert rondo.world.version == version
+
+
+def test_a_task_with_a_shortened_job_is_named_completed_and_finished(cluster):
+    long = "load-" + "x" * 58
+    rondo = cluster(task(long), task("b", long), schedule=None)
+    run = create_run(rondo)
+    (job,) = (key.name for kind, key in rondo.world.objects if kind == SCHEDULED_JOBS and "load" in key.name)
+    assert [each["job"] for each in rondo.json(f"instances pipeline/p/{long}")] == [job]
+    assert [each["task"] for each in rondo.json(f"instances {run}")] == [long, "b"]
+    for typed, offered in (("run/", [run]), ("rp/p/", [f"rp/p/{long}", "rp/p/b"]), (f"{run}/b", [f"{run}/b"])):
+        words = {"_RONDO_COMPLETE": "complete_bash", "COMP_WORDS": f"rondo why {typed}", "COMP_CWORD": "2"}
+        assert CliRunner().invoke(app, [], prog_name="rondo", env=words).output.split() == offered
+    rondo(f"mark-succeeded pipeline/p/{long} {rondo.json('runs')[0]['plannedTime']}")
+    let_pods_stop(rondo)
+    rondo.finish()
+    assert rondo.states(run) == "Succeeded Succeeded"
