@@ -208,6 +208,7 @@ def test_a_manual_run_at_a_planned_time_is_never_taken_for_the_planned_one(clust
     rondo.finish("a", failed=True)
     assert (rondo.states(run), rondo.json(f"why pipeline/p {ONE}")["steps"][0]["state"]) == ("Failed", "Succeeded")
     assert run in advice(rondo, run, "logs")
+    assert f"rondo why {run}" in rondo(f"list {run}")
     twin = create_run(rondo, "twin", plannedTime=ONE)
     assert "choose from run/twin" in rondo(f"cancel pipeline/p {ONE} --manual", 1)
     rondo(advice(rondo, run, "mark-succeeded"))

@@ -13,6 +13,8 @@ from rondo.kinds.trouble import Assessment, trouble
 def assess_run(run: Run, now: float) -> Assessment:
     status, namespace = run.status, run.metadata.namespace
     why = ask_why(Key(namespace, run.spec.pipeline), "pipeline/", format_instant(run.planned))
+    if run.is_manual:  # its time may be a planned run's too
+        why = ask_why(run.metadata.key, "run/")
     if status.phase == State.FAILED:
         return Assessment(trouble(Reason.FAILED, status.message or "it has failed", why if status.tasks else None))
     if status.reason == Reason.RUN_TIMEOUT:
