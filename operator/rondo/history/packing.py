@@ -1,7 +1,6 @@
 """Bytes as short text for a status, and back. zlib's checksum tells when the text has been damaged."""
 
 import base64
-import binascii
 import struct
 import zlib
 from array import array
@@ -37,7 +36,7 @@ def unpack(text: str, limit: int) -> bytes:
     inflater = zlib.decompressobj()
     try:
         data = inflater.decompress(base64.b64decode(text, validate=True), limit + 1)
-    except (binascii.Error, zlib.error, ValueError) as error:
+    except (zlib.error, ValueError) as error:
         raise DamagedHistory(f"cannot be decoded ({error})") from None
     if not inflater.eof or len(data) > limit:
         raise DamagedHistory("is cut short or too long")

@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from itertools import chain
 from typing import NamedTuple
@@ -66,27 +66,12 @@ class Metrics(Observer):
         self._api_errors = Counter(
             "rondo_api_errors", "Failed calls to the API server; code 0 is no answer.", ["code"], registry=registry
         )
-        self._start_delay = Histogram(
-            "rondo_job_start_delay_seconds",
-            "Time from when an instance could start until its Job exists.",
-            buckets=_DELAY_BUCKETS,
-            registry=registry,
-        )
-        self._run_duration = Histogram(
-            "rondo_run_duration_seconds",
-            "Time from the creation of an instance's Job to its end, over all ScheduledJobs.",
-            ["state"],
-            buckets=_DURATION_BUCKETS,
-            registry=registry,
-        )
-        pipeline_durations = Histogram(
-            "rondo_pipeline_run_duration_seconds",
-            "Time from the start of a run's first task to the run's end, over all Pipelines.",
-            ["state"],
-            buckets=_DURATION_BUCKETS,
-            registry=registry,
-        )
-        self._runs = RunSeries(pipeline_durations)
+        help = "Time from when an instance could start until its Job exists."
+        self._start_delay = self._histogram("rondo_job_start_delay_seconds", help, _DELAY_BUCKETS)
+        help = "Time from the creation of an instance's Job to its end, over all ScheduledJobs."
+        self._run_duration = self._histogram("rondo_run_duration_seconds", help, _DURATION_BUCKETS, "state")
+        help = "Time from the start of a run's first task to the run's end, over all Pipelines."
+        self._runs = RunSeries(self._histogram("rondo_pipeline_run_duration_seconds", help, _DURATION_BUCKETS, "state"))
         self._series = {kind: JobSeries(*series) for kind, series in SERIES_BY_KIND.items()}
         self._healthy: dict[tuple[str, str, str], float] = {}
         self._failing: dict[tuple[str, str, str], str] = {}
@@ -98,6 +83,9 @@ class Metrics(Observer):
         gauge = Gauge(name, help, registry=self._registry)
         gauge.set_function(read)
         return gauge
+
+    def _histogram(self, name: str, help: str, buckets: Sequence[float], *labels: str) -> Histogram:
+        return Histogram(name, help, labels, buckets=buckets, registry=self._registry)
 
     def fenced(self, fence: Fence) -> None:
         """Only a leader has these, since a standby does not know."""

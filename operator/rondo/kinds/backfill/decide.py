@@ -98,9 +98,7 @@ def _standing(backfill: Backfill, job: ScheduledJob | Finding) -> _BackfillStand
 
 
 def _problem(backfill: Backfill, job: ScheduledJob, record: History) -> Finding | None:
-    keeper = Keeper.of(
-        backfill, job.spec.parameters, job.status.history.parameters if job.status.history else None, record
-    )
+    keeper = Keeper.of(backfill, job.spec, job.status.history, record)
     return backfill_problem(backfill.spec, job.spec, record) or keeper.refusal()
 
 

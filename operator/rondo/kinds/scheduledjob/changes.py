@@ -59,7 +59,7 @@ class RunEnded(NamedTuple):
 
 
 class TimesEnded(NamedTuple):
-    """Instances that have no Job end, all for one reason. `attempt` is that of the Backfill that they are in."""
+    """Instances that have no Job end, all for one reason. `origin` is that of the Backfill that they are in."""
 
     times: Sequence[int]
     state: State

@@ -184,9 +184,9 @@ def _start_backfills(journal: Journal, gate: Gate, backfills: Sequence[Backfill]
 def _start(journal: Journal, gate: Gate, lane: Lane, due: Sequence[int], inquiry: Inquiry) -> None:
     admission = gate.admit(lane, due, journal.state.active)
     journal.run(carry_out, gate, lane, admission, inquiry)
-    for step in (claim_turns, report_retries, report_backfill if lane.backfill else report_backlog):
+    report = report_backfill if lane.backfill else report_backlog
+    for step in (claim_turns, report_retries, report, report_awaited_marks):
         journal.run(step, gate, lane, admission)
-    journal.run(report_awaited_marks, gate, lane, admission.backlog)
 
 
 def _not_begun(

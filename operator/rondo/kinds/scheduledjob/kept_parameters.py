@@ -8,7 +8,8 @@ from rondo.api.base import format_instant
 from rondo.api.conditions import Finding
 from rondo.api.parameters import Parameter, override_problem
 from rondo.api.reasons import Reason
-from rondo.api.scheduledjob_status import StoredParameters
+from rondo.api.scheduledjob import ScheduledJobSpec
+from rondo.api.scheduledjob_status import StoredHistory, StoredParameters
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import DamagedHistory, unpack_times
 from rondo.history.parameters import Values, values_at
@@ -29,12 +30,9 @@ class Keeper(NamedTuple):
     record: History
 
     @classmethod
-    def of(
-        cls, backfill: Backfill, declared: Sequence[Parameter], stored: StoredParameters | None, record: History
-    ) -> Self:
-        return cls(
-            backfill.spec, backfill.metadata.annotations.get(FAILED_RUNS_ANNOTATION, ""), declared, stored, record
-        )
+    def of(cls, backfill: Backfill, job: ScheduledJobSpec, history: StoredHistory | None, record: History) -> Self:
+        failed_runs = backfill.metadata.annotations.get(FAILED_RUNS_ANNOTATION, "")
+        return cls(backfill.spec, failed_runs, job.parameters, history.parameters if history else None, record)
 
     def in_failed_runs(self, times: Collection[int]) -> set[int]:
         """Those that are repaired together with another job's failure."""

@@ -64,9 +64,7 @@ def compose(state: JobState, unsettled_from: int) -> tuple[ScheduledJobStatus, l
 
 
 def _with_record_within(status: ScheduledJobStatus, budget: int) -> ScheduledJobStatus:
-    if status.record is None or size_of(status.record) <= budget:
-        return status
-    return status.model_copy(update={"record": within(status.record, budget)})
+    return StatusChange(record=status.record and within(status.record, budget)).applied_to(status)
 
 
 def _size(status: ScheduledJobStatus) -> int:

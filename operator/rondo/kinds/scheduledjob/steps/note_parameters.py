@@ -17,7 +17,7 @@ from rondo.workloads.instances.children import Children
 
 
 def keeper_of(state: JobState, backfill: Backfill) -> Keeper:
-    return Keeper.of(backfill, state.spec.parameters, state.history.parameters, state.record())
+    return Keeper.of(backfill, state.spec, state.history, state.record())
 
 
 def note_parameters(state: JobState, children: Children) -> Iterator[HistoryChange]:

@@ -6,7 +6,7 @@ from rondo.api.reasons import Reason
 from rondo.api.scheduledjob_status import AwaitedMarks, State, Trigger
 from rondo.history.outcomes import Outcome
 from rondo.history.packing import pack_times, unpack_times
-from rondo.kinds.scheduledjob.admission.gate import Gate
+from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
 from rondo.kinds.scheduledjob.admission.situation import Lane
 from rondo.kinds.scheduledjob.changes import StatusChange
 from rondo.kinds.scheduledjob.dependencies.backlog import Sorted, stretches
@@ -16,12 +16,12 @@ from rondo.workloads.instances.children import Try
 _KEPT_TIMES = 100
 
 
-def report_awaited_marks(state: JobState, gate: Gate, lane: Lane, backlog: Sorted) -> Iterator[StatusChange]:
+def report_awaited_marks(state: JobState, gate: Gate, lane: Lane, admission: Admission) -> Iterator[StatusChange]:
     if not state.spec.external:
         return
     old = state.status.awaited_marks or AwaitedMarks()
     known = unpack_times(old.times)
-    ready, waiting = _judged(state, gate, lane, backlog)
+    ready, waiting = _judged(state, gate, lane, admission.backlog)
     claimed = state.record().claimed
     kept = {time for time in known if state.outcomes.at(time) == Outcome.NONE or time in claimed}.difference(waiting)
     # Those that did not fit have been counted with the rest.
