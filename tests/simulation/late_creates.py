@@ -80,8 +80,8 @@ class LateCreates:
         return [write._replace(old=None, by=earlier[0].by)]
 
     def _would_run(self, creation):
-        """A planned Run starts nothing by itself. A manual one or a Backfill was asked for, unless it is back."""
-        if creation.resource == RUNS and not is_manual(creation.new):
+        """A planned or cancelled Run starts nothing. Another, or a Backfill, was asked for, unless it is back."""
+        if creation.resource == RUNS and (creation.new["spec"].get("cancel") or not is_manual(creation.new)):
             return False
         return creation.resource not in (RUNS, BACKFILLS) or (creation.resource, creation.key) in self._names
 

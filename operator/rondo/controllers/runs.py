@@ -74,7 +74,9 @@ class RunKeeper:
                         for each in pipeline.status.tasks
                     }
                     jobs = {name: job for name, key in keys.items() if (job := self._surroundings.job(key))}
-                    status = run.with_status(tasks=tuple(recalled_tasks(pipeline, listed, attempt, jobs))).status
+                    tasks = tuple(recalled_tasks(pipeline, listed, attempt, jobs))
+                    # The teardowns of a deleted Run come before the next run, if the limit leaves room for them.
+                    status = run.with_status(tasks=tasks, has_turn=run.spec.cancel or None).status
                     await self._context.save_status(RUNS, stored.metadata, status.to_json())
             if listed.id:
                 self.raise_failure()

@@ -234,6 +234,9 @@ class _Pass:
     def _share(self, kept: set[RunId], claims: Iterable[TurnClaim]) -> tuple[list[TurnClaim], list[RunId]]:
         # A run with a Job or a pod takes up a turn, whatever is stored.
         live = {id_ for id_ in self._turns.live | self._running.keys() if isinstance(id_, int) or id_ in self._stored}
+        # So does a deleted manual run, until there is a Run that stops it.
+        listed = (each.attempt for each in self._snapshot.pipeline.status.manual_runs)
+        live.update(attempt for attempt in listed if attempt and attempt not in self._stored)
         holders = [self._holder(id_) if id_ in kept - live else TurnHolder(id_) for id_ in sorted(kept | live, key=str)]
         holders = [holder._replace(width=self._width(holder.id)) for holder in holders]
 
