@@ -1,11 +1,13 @@
 """A run is one thing, whatever started it. The cases run side by side, and are judged by what their pods wrote."""
 
+import json
 from itertools import groupby, product
 
+from tests.e2e.cli_support import Rondo
 from tests.e2e.support import backfill, eventually
 from tests.e2e.support.instances import NEVER_SOON
 from tests.e2e.support.pipelines import manual_run, pipeline
-from tests.e2e.support.release import series
+from tests.e2e.support.release import may, series
 
 FIRST, SECOND = "2026-03-01T00:00:00Z", "2026-03-02T00:00:00Z"
 TRIGGERS = ("schedule", "backfill", "manual")
@@ -112,3 +114,28 @@ def test_a_months_backfill_beside_live_runs_has_one_run_under_way_at_a_time(kube
     assert [triggers.count(each) for each in TRIGGERS] == [3, 8, 1]
     assert len({tuple(run) for run, _ in stretches}) == 12
     assert triggers[-1] == "backfill", "live runs go before a Backfill's"
+
+
+def test_an_account_that_may_only_create_runs_starts_one_and_one_command_finishes_it(kube, operator, volume):
+    script = "echo $RONDO_TASK $MODE >> /shared/log; [ $RONDO_TASK != load ] || [ -e /shared/mended ]"
+    tasks = [{"name": "extract"}, {"name": "load", "after": ["extract"]}, {"name": "report", "after": ["load"]}]
+    kube.apply(pipeline("sales", NEVER_SOON, script, volume, tasks, parameters=[{"name": "MODE", "default": "delta"}]))
+    kube.kubectl("create", "serviceaccount", "ci")
+    kube.kubectl("create", "role", "ci", "--verb=create,get,list,watch", "--resource=runs.rondo.dev")
+    kube.kubectl("create", "rolebinding", "ci", "--role=ci", f"--serviceaccount={kube.namespace}:ci")
+    account = f"system:serviceaccount:{kube.namespace}:ci"
+    eventually(lambda: may(kube, account, "create", "runs.rondo.dev"))
+    assert not may(kube, account, "get", "pipelines.rondo.dev")
+
+    def ci(*arguments, stdin=""):
+        return kube.kubectl(f"--as={account}", *arguments, stdin=stdin)
+
+    ci("create", "--filename=-", stdin=json.dumps(manual_run("ticket", "sales", parameters={"MODE": "full"})))
+    ci("wait", "run/ticket", "--for=condition=Failed", "--timeout=90s")
+    operator.kill()
+    volume.write("mended")
+    operator.start()
+    Rondo(kube)("rerun run/ticket --reprocess Failed")
+    ci("wait", "run/ticket", "--for=condition=Complete", "--timeout=90s")
+    assert volume.lines() == ["extract full", "load full", "load full", "report full"]
+    assert [run["metadata"]["name"] for run in kube.list("runs")] == ["ticket"]
