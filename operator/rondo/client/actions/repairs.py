@@ -166,7 +166,8 @@ def unmet_need(catalog: Catalog, repair: Repair, now: float) -> tuple[InstanceVi
             for upstream, needed, _ in holdups(jobs[key], time, rerun=True):
                 theirs = jobs[upstream] = jobs.get(upstream) or Instances(catalog, upstream, now)
                 for other, code in zip(needed, theirs.record.standings(needed), strict=True):
-                    if code != Outcome.NONE and (upstream, other) not in covered:
+                    # One that has succeeded is a setup, which the operator repeats by itself.
+                    if code not in (Outcome.NONE, Outcome.SUCCEEDED) and (upstream, other) not in covered:
                         return jobs[key].at(time), theirs.at(other)
     return None
 

@@ -69,6 +69,8 @@ def without_defaults(spec: ScheduledJobSpec) -> Json:
 def setting(pipeline: Pipeline, task: Task, field: str) -> Any:
     """The value that a task has for a field that it may override."""
     own = getattr(task, field)
+    if field == "depends_on_previous" and task.teardown_of:
+        return bool(own)  # or after one failed teardown, no later run would give back what it rents
     return getattr(pipeline.spec, field) if own is None else own
 
 

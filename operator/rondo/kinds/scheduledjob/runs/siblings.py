@@ -42,7 +42,11 @@ class Siblings:
     def rules(self, name: str, id_: RunId | None = None) -> TaskRules | None:
         """A removed task has no say in the runs that it is no part of."""
         task = self.task(name)
-        return None if task is None or (task.rules.removal and id_ and not self.part(name, id_)) else task.rules
+        if task is None or (task.rules.removal and id_ and not self.part(name, id_)):
+            return None
+        if id_ and task.rules.teardown_of and not self.part(task.rules.teardown_of, id_):
+            return task.rules.model_copy(update={"teardown_of": self._removed_setup(task.rules, id_)})
+        return task.rules
 
     def order(self, id_: RunId) -> RunOrder:
         run = self.run(id_)
@@ -56,6 +60,12 @@ class Siblings:
         far = upstream_of(self.rules, own.before) if own.continues_on_failure or follows_teardown else []
         names = dict.fromkeys([*near, *setups, *far]).keys() - {own.name}
         return [task for task in map(self.task, sorted(names)) if task]
+
+    def _removed_setup(self, teardown: Membership, id_: RunId) -> str | None:
+        """A run that began before its setup was replaced by another task keeps the setup that it began with."""
+        earlier = (task.rules for task in map(self.task, upstream_of(self.rules, teardown.before)) if task)
+        removed = (each.name for each in earlier if each.removal and teardown.name in each.teardowns)
+        return next((name for name in removed if self.part(name, id_)), teardown.teardown_of)
 
     def _standing(self, name: str, id_: RunId) -> Standing | None:
         if (part := self.part(name, id_)) is None:
