@@ -42,9 +42,6 @@ def pipeline_warnings(pipeline: Pipeline) -> Iterator[Flaw]:
         yield Flaw(
             f"spec.{name}", "it applies only to scheduled runs: give the Pipeline a schedule, or remove it", True
         )
-    if spec.runs_history_limit == 0:
-        message = "with 0, a failed Run is deleted at once and a manual one cannot be repaired: keep at least 1"
-        yield Flaw("spec.runsHistoryLimit", message, warning=True)
     for task in spec.tasks:
         for name, value in (("onFailure", task.on_failure), ("onSkip", task.on_skip)):
             if value and not task.after:

@@ -46,7 +46,6 @@ WARNINGS = [
     ([sales(RENT, WORK | {"startingDeadlineSeconds": 9})], "spec.tasks[work].startingDeadlineSeconds", "the Pipeline"),
     ([sales(RENT | {"onSkip": "Join"})], "spec.tasks[rent].onSkip", "there are none"),
     ([sales(schedule=None, concurrencyPolicy="Forbid")], "spec.concurrencyPolicy", "only to scheduled runs"),
-    ([sales(runsHistoryLimit=0)], "spec.runsHistoryLimit", "keep at least 1"),
 ]
 
 

@@ -59,5 +59,7 @@ def expired(runs: Sequence[Run], limit: int | None, now: float) -> tuple[list[Ru
     if limit is not None:
         failed = [run for run in ended if run.is_rondos and run.status.phase == State.FAILED]
         others = [run for run in ended if run.is_rondos and run.status.phase != State.FAILED]
-        doomed |= {run.metadata.name: run for some in (failed, others) for run in some[: max(len(some) - limit, 0)]}
+        # The last failure stays whatever the limit, or a manual run could fail without anyone hearing of it.
+        surplus = (*failed[: -max(limit, 1)], *others[: max(len(others) - limit, 0)])
+        doomed |= {run.metadata.name: run for run in surplus}
     return list(doomed.values()), min((end for _, end in ends if end > now), default=None)

@@ -21,6 +21,7 @@ from rondo.planning.run_order import NEED_REPAIR, Stage
 
 _MESSAGE_BYTES = 200
 _EXPLAINED_TASKS = 20
+_DROPPED = "its Backfill was deleted before it ran"
 
 
 def counted(states: Iterable[str]) -> TaskCounts:
@@ -99,10 +100,21 @@ def _trigger(run: Run) -> Trigger:
 def _tasks(survey: Survey, has_turn: bool) -> tuple[RunTask, ...]:
     """A task that has ended stays listed when its job has gone."""
     gone = [each for each in survey.run.status.tasks if each.name not in survey.tasks and each.state in ENDED]
-    tasks = [*gone, *(_task(survey, name, part, has_turn) for name, part in survey.parts.items())]
+    tasks = [*gone, *(_task(survey, name, part, has_turn) for name, part in survey.parts.items()), *_dropped(survey)]
     for index in [index for index, each in enumerate(tasks) if each.message][_EXPLAINED_TASKS:]:
         tasks[index] = tasks[index].model_copy(update={"message": None})
     return tuple(tasks)
+
+
+def _dropped(survey: Survey) -> list[RunTask]:
+    """Before the Pipeline's lifetime a task is in a run only by its Backfill, which may go before the task has run."""
+    listed = survey.run.status.tasks if _trigger(survey.run) == Trigger.BACKFILL else ()
+    left = (each for each in listed if each.name in survey.tasks and each.name not in survey.parts)
+    return [
+        RunTask(name=each.name, state=State.CANCELLED, reason=Reason.CANCELLED_BY_USER, message=_DROPPED)
+        for each in left
+        if each.state not in ENDED or each.state == State.CANCELLED
+    ]
 
 
 def _task(survey: Survey, name: str, part: Part, has_turn: bool) -> RunTask:
@@ -170,6 +182,8 @@ def _progress(survey: Survey, tasks: tuple[RunTask, ...], has_turn: bool, has_st
 
 def _ending(survey: Survey, outcome: State, tasks: tuple[RunTask, ...]) -> tuple[State, Finding]:
     wrong = [each for each in tasks if (part := survey.parts.get(each.name)) and part.standing.stage in NEED_REPAIR]
+    if outcome in (State.SUCCEEDED, State.SKIPPED) and (dropped := _dropped(survey)):
+        return State.CANCELLED, Finding(Reason.CANCELLED_BY_USER, f"task {dropped[0].name}: {_DROPPED}")
     if outcome == State.SUCCEEDED:
         return outcome, Finding(Reason.COMPLETED)
     if outcome == State.SKIPPED:
