@@ -26,7 +26,7 @@ from rondo.client.explain.instances import Instances, Status
 from rondo.client.explain.times import RUN_PREFIX, instance_in_question, local, span
 from rondo.client.explain.why.job import why, why_continuous
 from rondo.client.explain.why.pipeline import why_pipeline, why_without_tasks
-from rondo.client.explain.why.root_causes import Answer, Step
+from rondo.client.explain.why.root_causes import Answer, WhyStep
 from rondo.errors import InputError, count
 from rondo.planning.zones import clock_for
 
@@ -110,7 +110,7 @@ def answer_lines(answer: Answer, catalog: Catalog, now: int) -> Iterator[str]:
         yield f"\n{count(len(more), 'more command')}: see -o json."
 
 
-def _step_lines(step: Step, top: Step, catalog: Catalog, now: int) -> list[str]:
+def _step_lines(step: WhyStep, top: WhyStep, catalog: Catalog, now: int) -> list[str]:
     zone, home = _zone_of(step, catalog), _zone_of(top, catalog)
     name = step.key.name if step.key.namespace == top.key.namespace else str(step.key)
     name = f"{step.kind.lower()}/{name}" if step.kind else name
@@ -135,7 +135,7 @@ def _step_lines(step: Step, top: Step, catalog: Catalog, now: int) -> list[str]:
     return ["  ".join(filter(None, parts)), *filter(None, details)]
 
 
-def _zone_of(step: Step, catalog: Catalog) -> ZoneInfo:
+def _zone_of(step: WhyStep, catalog: Catalog) -> ZoneInfo:
     keys = catalog.tasks(step.key) if step.kind == PIPELINES.kind else [step.key]
     view = catalog.scheduled(keys[0]) if keys else None
     return view.zone if view else clock_for("UTC").zone
@@ -151,7 +151,7 @@ def _times(times: Sequence[int], zone: ZoneInfo) -> str:
     return f"{first} .. {local(times[-1], zone).removeprefix(date)} ({len(times):,} instances)"
 
 
-def _step_data(step: Step) -> Json:
+def _step_data(step: WhyStep) -> Json:
     return {
         "depth": step.depth,
         "namespace": step.key.namespace,

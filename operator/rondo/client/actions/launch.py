@@ -84,7 +84,7 @@ class RepairRequest(NamedTuple):
         return digest(self.verb, self.key, spec.from_, end, *options, *values, length=20)
 
 
-class _Stage(Model):
+class _LaunchStage(Model):
     job: Key
     spec: BackfillSpec | None = None
     """The Backfill to create. A dependent has none until its turn."""
@@ -98,7 +98,7 @@ class _Stage(Model):
 
 class _Plan(Model):
     made_at: Instant
-    steps: tuple[_Stage, ...]
+    steps: tuple[_LaunchStage, ...]
     failed_runs: str = ""
 
 
@@ -130,13 +130,15 @@ class Launch:
     def of(cls, api: Api, catalog: Catalog, request: RepairRequest, repair: Repair, repair_id: str, now: float) -> Self:
         """For a new repair, planned at `now` from `catalog`."""
         steps = [
-            _Stage(job=key, spec=spec, times=pack_times(backfill_times(spec, Instances(catalog, key, now).record)))
+            _LaunchStage(
+                job=key, spec=spec, times=pack_times(backfill_times(spec, Instances(catalog, key, now).record))
+            )
             for key, spec, _, downstream in repair.parts
             if not downstream and key not in repair.named
         ]
-        steps += [_Stage(job=key, times=pack_times(times)) for key, times in repair.followers.items()]
+        steps += [_LaunchStage(job=key, times=pack_times(times)) for key, times in repair.followers.items()]
         steps += [
-            _Stage(job=key, times=pack_times(times), is_named=True, reprocess=request.named[key].reprocess)
+            _LaunchStage(job=key, times=pack_times(times), is_named=True, reprocess=request.named[key].reprocess)
             for key, times in repair.named.items()
         ]
         if repair.order:
@@ -171,7 +173,7 @@ class Launch:
         earlier, ended = len(self.bodies), True
         awaited: set[int] = set()
 
-        async def await_all(step: _Stage) -> None:
+        async def await_all(step: _LaunchStage) -> None:
             nonlocal ended
             for index, part in enumerate(self.parts):
                 if index not in awaited and _is_of(part, step):
@@ -206,7 +208,7 @@ class Launch:
             missing += await self._missing_parts(step)
         self.parts, self.bodies = missing, [self._manifest(part) for part in missing]
 
-    async def _missing_parts(self, step: _Stage) -> list[PlannedBackfill]:
+    async def _missing_parts(self, step: _LaunchStage) -> list[PlannedBackfill]:
         times = list(unpack_times(step.times))
         existing = [part.spec for part in self.parts if _is_of(part, step)]
         if step.spec:
@@ -377,7 +379,7 @@ async def _labelled(api: Api, jobs: set[Key], labels: str) -> list[Backfill]:
     return sorted(found, key=lambda backfill: backfill.metadata.creation_timestamp or 0)
 
 
-def _is_of(part: PlannedBackfill, step: _Stage) -> bool:
+def _is_of(part: PlannedBackfill, step: _LaunchStage) -> bool:
     return part.key == step.job and (step.spec is None or step.spec.from_ == part.spec.from_)
 
 

@@ -8,7 +8,7 @@ from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.graph import reachable
 from rondo.client.explain.instances import Instances, InstanceView, Status
 from rondo.client.explain.why.job import why
-from rondo.client.explain.why.root_causes import Answer, Step
+from rondo.client.explain.why.root_causes import Answer, WhyStep
 from rondo.kinds.scheduledjob.runs.parts import run_id_of
 from rondo.manifests.plan.outlook import PlanJob
 from rondo.manifests.plan.planner import plan
@@ -81,7 +81,7 @@ def explanation(inputs: ViewInputs, answer: Answer) -> Json:
     return {"why": steps, "moreSteps": len(answer.steps) - len(steps), "commands": commands}
 
 
-def _origin_of(inputs: ViewInputs, step: Step) -> str | None:
+def _origin_of(inputs: ViewInputs, step: WhyStep) -> str | None:
     """Names the manual run that a step is about, if it is about one."""
     if step.kind or len(step.times) != 1 or not (instances := inputs.instances(step.key)):
         return None

@@ -12,7 +12,7 @@ from rondo.client.explain.instances import Instances
 from rondo.client.explain.queue_reasons import is_abandoned
 from rondo.client.explain.why.advice import lift_refusal, mend_or_report, mend_the_job, other_failure
 from rondo.client.explain.why.holdups import most_pressing
-from rondo.client.explain.why.root_causes import Answer, Group, Lead, Step, Walk
+from rondo.client.explain.why.root_causes import Answer, Group, Lead, Walk, WhyStep
 from rondo.errors import InputError
 from rondo.kinds.assessment import assess
 from rondo.workloads.refusals import obstacle_in
@@ -55,11 +55,11 @@ def with_faults_of_the_job(instances: Instances, answer: Answer) -> Answer:
     ready, refusal = finding_in(job.status.conditions, READY), job.status.refusal
     own = [step for step in steps if step.key == key and not step.kind]
     if ready and all(step.reason != ready.reason for step in own):
-        steps.append(Step(0, key, (), "NotReady", ready.reason, ready.message, root=True))
+        steps.append(WhyStep(0, key, (), "NotReady", ready.reason, ready.message, root=True))
         commands.append(mend_or_report(instances.catalog, key))
     if refusal:
         if all(step.reason != refusal.reason for step in own):
-            steps.append(Step(0, key, (), Reason.REFUSED, refusal.reason, refusal.message, root=True))
+            steps.append(WhyStep(0, key, (), Reason.REFUSED, refusal.reason, refusal.message, root=True))
         commands.append(lift_refusal(key, obstacle_in(refusal.message)))
     return Answer(steps, list({each.line: each for each in commands}.values()))
 
@@ -70,11 +70,11 @@ def why_continuous(catalog: Catalog, key: Key, now: float) -> Answer:
         raise InputError(f"there is no ContinuousJob {key}")
     job = catalog.subject(CONTINUOUS_JOBS, key)
     if isinstance(job, Finding):
-        return Answer([Step(0, key, (), "Invalid", job.reason, job.message, root=True)], [see_events(key, "conj/")])
+        return Answer([WhyStep(0, key, (), "Invalid", job.reason, job.message, root=True)], [see_events(key, "conj/")])
     assert isinstance(job, ContinuousJob)
     status, spec = job.status, job.spec
     kind = "conj/" if catalog.scheduled(key) else ""
-    step = Step(0, key, (), status.phase or "Unseen", "", status.message or "the operator has not processed it yet")
+    step = WhyStep(0, key, (), status.phase or "Unseen", "", status.message or "the operator has not processed it yet")
     if unready := finding_in(status.conditions, READY):
         edit = (see_events if is_abandoned(status.conditions) else mend_the_job)(key, "conj/")
         return Answer([step._replace(reason=unready.reason, message=unready.message, root=True)], [edit])
@@ -108,12 +108,12 @@ def why_continuous(catalog: Catalog, key: Key, now: float) -> Answer:
     return Answer(steps, [logs, rondo("Once the cause is fixed, skip the delay", "run-now", key, kind=kind)])
 
 
-def _with_a_pod(job: ContinuousJob, step: Step, kind: str, now: float) -> Answer:
+def _with_a_pod(job: ContinuousJob, step: WhyStep, kind: str, now: float) -> Answer:
     """A pod that runs just now may be unready, or one more in a slow loop of crashes."""
     key, steps = step.key, [step]
     commands = [rondo("Follow its output", "logs", key, "-f", kind=kind)]
     if ready := finding_in(job.status.conditions, POD_READY):
-        steps.append(Step(1, key, (), "NotReady", ready.reason, ready.message, "its pod", root=True))
+        steps.append(WhyStep(1, key, (), "NotReady", ready.reason, ready.message, "its pod", root=True))
         commands.append(kubectl("See its probes and Events", key.namespace, "describe", f"pod/{job.status.pod_name}"))
     if (trouble := assess(job, now).trouble) and trouble.reason == Reason.CRASHING:
         steps += _last_failure(job, key)
@@ -121,9 +121,9 @@ def _with_a_pod(job: ContinuousJob, step: Step, kind: str, now: float) -> Answer
     return Answer(steps, commands)
 
 
-def _last_failure(job: ContinuousJob, key: Key) -> list[Step]:
+def _last_failure(job: ContinuousJob, key: Key) -> list[WhyStep]:
     if (failure := job.status.last_failure) is None:
         return []
     pod = f"pod {failure.pod_name}: " if failure.pod_name else ""
-    step = Step(1, key, (), "Failed", failure.reason, pod + failure.message, "its last attempt", root=True)
+    step = WhyStep(1, key, (), "Failed", failure.reason, pod + failure.message, "its last attempt", root=True)
     return [step._replace(names_its_reason=failure.names_its_reason)]

@@ -15,7 +15,7 @@ from rondo.client.explain.queue_reasons import is_abandoned
 from rondo.client.explain.times import RUN_PREFIX
 from rondo.client.explain.why.advice import finish_run, mend_the_job, rfc3339
 from rondo.client.explain.why.job import with_faults_of_the_job
-from rondo.client.explain.why.root_causes import Answer, Step, Walk, WholeRun, idle
+from rondo.client.explain.why.root_causes import Answer, Walk, WholeRun, WhyStep, idle
 
 _PREFIX = "pipeline/"
 _FINISHED_AS_ONE = 3
@@ -39,7 +39,7 @@ def why_pipeline(catalog: Catalog, key: Key, when: str | None, now: float) -> An
         # Its trouble may lie in none of those runs, as with a run-now of the one task.
         job = Key(key.namespace, job_name(key.name, unhealthy.name))
         if all(step.key != job or step.kind for step in answer.steps):
-            walk.run(Step(0, job, (), "Unhealthy", unhealthy.reason, unhealthy.message, root=True))
+            walk.run(WhyStep(0, job, (), "Unhealthy", unhealthy.reason, unhealthy.message, root=True))
             answer = walk.run(rondo("Ask about that task", "why", job))
     for job in dict.fromkeys(step.key for step in answer.steps if step.key in runs.jobs and step.root):
         answer = with_faults_of_the_job(runs.jobs[job], answer)
@@ -53,7 +53,7 @@ def why_without_tasks(run: Run) -> Answer:
     """By its status alone, because its Pipeline does not exist or the user may not read that."""
     key, status = run.metadata.key._replace(name=run.spec.pipeline), run.status
     message = "; ".join(filter(None, (status.progress, status.message))) or "the operator has not processed it yet"
-    step = Step(0, key, [run.planned], status.phase or "Unseen", status.reason or "", message, root=True)
+    step = WhyStep(0, key, [run.planned], status.phase or "Unseen", status.reason or "", message, root=True)
     commands = [_delete(run)] if status.reason == Reason.INVALID_PARAMETERS else []
     if status.reason == Reason.PIPELINE_NOT_FOUND:
         commands.append(kubectl("See which Pipelines exist, and create this one", key.namespace, "get", "pipelines"))
@@ -71,7 +71,7 @@ def _delete(run: Run) -> Command:
 def _with_faults(runs: PipelineRuns, answer: Answer) -> Answer:
     key, pipeline, (steps, commands) = runs.key, runs.pipeline, answer
     ready = find_condition(pipeline.status.conditions, READY)
-    blank = Step(0, key, (), "Idle", root=True, kind=PIPELINES.kind)
+    blank = WhyStep(0, key, (), "Idle", root=True, kind=PIPELINES.kind)
     if ready and ready.status != "True":
         state = "Updating" if ready.reason == Reason.UPDATING else "NotReady"
         steps = [*steps, blank._replace(state=state, reason=ready.reason, message=ready.message)]

@@ -42,7 +42,7 @@ _SKIPPED_IN_RUN = (Reason.UPSTREAM_SKIPPED, Reason.SETUP_NOT_STARTED)
 _ORDER = (Status.FAILED, Status.CANCELLED, Status.SKIPPED, Status.UNKNOWN, Status.NOT_SCHEDULED, Status.WAITING)
 
 
-class Step(NamedTuple):
+class WhyStep(NamedTuple):
     """Instances of one job that stand alike, or with no times, the job itself. Its causes follow it, one deeper."""
 
     depth: int
@@ -64,7 +64,7 @@ class Step(NamedTuple):
 
 
 class Answer(NamedTuple):
-    steps: list[Step]
+    steps: list[WhyStep]
     commands: list[Command]
 
 
@@ -88,13 +88,13 @@ class WholeRun(NamedTuple):
     run: RunView
 
 
-_Task = Lead | Group | WholeRun | Step | Command
+_Task = Lead | Group | WholeRun | WhyStep | Command
 
 
-def idle(key: Key, on_request: bool) -> Step:
+def idle(key: Key, on_request: bool) -> WhyStep:
     message = "its schedule has no planned time in its lifetime: check startAt and endAt"
     message = "it has no schedule, so it runs only when asked" if on_request else message
-    return Step(0, key, (), "Idle", Reason.NO_INSTANCES, message, root=True)
+    return WhyStep(0, key, (), "Idle", Reason.NO_INSTANCES, message, root=True)
 
 
 def _waits_for_others(instance: InstanceView) -> bool:
@@ -125,7 +125,7 @@ class Walk:
         self._seen_manual: set[tuple[Key, RunId]] = set()
         self._seen_runs: set[tuple[Key, RunId]] = set()
         self._spent = 0
-        self._steps: list[Step] = []
+        self._steps: list[WhyStep] = []
         self._commands: list[Command] = []
 
     def instances(self, key: Key) -> Instances:
@@ -137,7 +137,7 @@ class Walk:
         stack = [first]
         while stack and len(self._steps) < MAX_STEPS:
             task = stack.pop()
-            if isinstance(task, Step):
+            if isinstance(task, WhyStep):
                 self._steps.append(task)
             elif isinstance(task, Command):
                 self._commands.append(task)
@@ -147,10 +147,10 @@ class Walk:
                 stack += reversed(list(self._sort(task) if isinstance(task, Lead) else self._explain(task)))
         if stack:
             message = f"the explanation stops after {MAX_STEPS:,} steps: ask about one of the instances above"
-            self._steps.append(Step(1, self._steps[0].key, (), "", Reason.NOT_EXAMINED, message))
+            self._steps.append(WhyStep(1, self._steps[0].key, (), "", Reason.NOT_EXAMINED, message))
         return Answer(self._steps, list({each.line: each for each in self._commands}.values()))
 
-    def _sort(self, question: Lead) -> Iterator[Group | Step]:
+    def _sort(self, question: Lead) -> Iterator[Group | WhyStep]:
         depth, key, times, rule = question
         if not times:
             yield self._whole_job(question)
@@ -158,7 +158,7 @@ class Walk:
         instances, seen = self.instances(key), self._seen.setdefault(key, set())
         fresh = [time for time in times if time not in seen]
         if not fresh:
-            yield Step(depth, key, times, instances.at(times[0]).state, rule=rule, repeated=True)
+            yield WhyStep(depth, key, times, instances.at(times[0]).state, rule=rule, repeated=True)
             return
         seen.update(fresh)
         before, unjudged = instances.effort, []
@@ -178,11 +178,11 @@ class Walk:
             yield Group(depth, rule, groups[kind_])
         if unjudged:
             message = "also unfinished: to see the cause, run rondo why with this job and time"
-            yield Step(depth, key, unjudged, Status.WAITING, Reason.NOT_EXAMINED, message, rule)
+            yield WhyStep(depth, key, unjudged, Status.WAITING, Reason.NOT_EXAMINED, message, rule)
 
     def _run(self, whole: WholeRun) -> Iterator[_Task]:
         depth, rule, runs, run = whole
-        step = Step(depth, runs.key, [run.planned], run.state, rule=rule, kind=PIPELINES.kind, run=run.name)
+        step = WhyStep(depth, runs.key, [run.planned], run.state, rule=rule, kind=PIPELINES.kind, run=run.name)
         if (runs.key, run.id) in self._seen_runs:
             yield from [step._replace(repeated=True)] if depth else []
             return
@@ -205,7 +205,7 @@ class Walk:
             rule = _HOLDS_TURN.format(runs.pipeline.spec.run_limit)
             yield from (WholeRun(depth, rule, runs, run) for run in runs.under_way() if run.id != own)
 
-    def _manual_causes(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[Group | Step]:
+    def _manual_causes(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[Group | WhyStep]:
         if not (instances.pipeline and (task := instances.job.spec.task)):
             return
         siblings = self._catalog.siblings(instances.pipeline)
@@ -214,19 +214,19 @@ class Walk:
             parts = self.instances(theirs.key).manual() if theirs and theirs.record else []
             for part in (each for each in parts if each.run == waiter.run):
                 if (part.key, part.run_id) in self._seen_manual:
-                    yield Step(depth, part.key, [part.planned], part.state, rule=rule, repeated=True, run=part.run)
+                    yield WhyStep(depth, part.key, [part.planned], part.state, rule=rule, repeated=True, run=part.run)
                 else:
                     self._seen_manual.add((part.key, part.run_id))
                     yield Group(depth, rule, [part])
 
-    def _whole_job(self, question: Lead) -> Step:
+    def _whole_job(self, question: Lead) -> WhyStep:
         depth, key, _, rule = question
         view = self._catalog.scheduled(key)
         if view is None:
             raise InputError(f"there is no ScheduledJob {key}")
         if fault := view.fault or (view.job and finding_in(view.job.status.conditions, READY)):
             self._commands.append(mend_or_report(self._catalog, key))
-            return Step(depth, key, (), "Invalid", fault.reason, fault.message, rule, root=True)
+            return WhyStep(depth, key, (), "Invalid", fault.reason, fault.message, rule, root=True)
         if on_request := view.job is not None and view.job.spec.schedule is None:
             self._commands.append(rondo("Run it", "run-now", key, kind="sj/" if self._catalog.continuous(key) else ""))
         return idle(key, on_request)._replace(depth=depth, rule=rule)
@@ -265,18 +265,20 @@ class Walk:
         elif first.state == Status.RUNNING and (first.try_number or 1) > 1:
             message = ": ".join(filter(None, (f"this is try {first.try_number}", message)))
         self._steps.append(
-            Step(depth, first.key, times, first.state, first.reason, message, rule, is_root, run=first.run)
+            WhyStep(depth, first.key, times, first.state, first.reason, message, rule, is_root, run=first.run)
         )
         if first.state == Status.WAITING and (stall := stall_of(instances.job)) and stall.reason != first.reason:
             # The end of the wait would not start it.
             causes += (
-                Step(depth + 1, first.key, (), "Invalid", stall.reason, stall.message, root=True),
+                WhyStep(depth + 1, first.key, (), "Invalid", stall.reason, stall.message, root=True),
                 mend_or_report(self._catalog, first.key),
             )
         # A remedy follows those of its causes, so that the commands work in the order given.
         return [*causes, *remedies(instances, members, is_root)]
 
-    def _upstream_causes(self, instances: Instances, members: list[InstanceView], depth: int) -> Iterator[Lead | Step]:
+    def _upstream_causes(
+        self, instances: Instances, members: list[InstanceView], depth: int
+    ) -> Iterator[Lead | WhyStep]:
         key, ended = instances.key, members[0].state not in UNFINISHED
         if instances.links.hold:
             views = filter(None, map(self._catalog.scheduled, self._catalog.upstreams(key)))
@@ -301,14 +303,14 @@ class Walk:
         for upstream in instances.hidden:
             if blocker := blockers.get(str(upstream)):
                 message = f"you may not read this job: ask the owners of namespace {upstream.namespace}"
-                yield Step(depth, upstream, blocker.planned_times, "Hidden", Reason.FORBIDDEN, message, root=True)
+                yield WhyStep(depth, upstream, blocker.planned_times, "Hidden", Reason.FORBIDDEN, message, root=True)
 
-    def _pool(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[Step | Command]:
+    def _pool(self, instances: Instances, waiter: InstanceView, depth: int) -> Iterator[WhyStep | Command]:
         """Who holds the slots of the Pool that an instance waits for, and who is next."""
         catalog, namespace = self._catalog, instances.key.namespace
         key = Key(namespace, instances.job.spec.pool or "")
         is_told = any(step.kind == POOLS.kind and step.key == key for step in self._steps)
-        step = Step(depth, key, (), "Hidden", root=True, repeated=is_told, kind=POOLS.kind)
+        step = WhyStep(depth, key, (), "Hidden", root=True, repeated=is_told, kind=POOLS.kind)
         if not (catalog.body(POOLS, key) and isinstance(pool := catalog.subject(POOLS, key), Pool)):
             why = "you may not list Pools" if catalog.is_refused(POOLS, namespace) else "the Pool could not be read"
             yield step._replace(message=f"{why}, so the jobs that hold its slots or are queued cannot be shown")
@@ -318,10 +320,14 @@ class Walk:
         yield step._replace(state="Full" if pool.spec.slots else "Paused", message=_crowding(pool, place))
         for holder in () if is_told else status.holders[:_SHOWN_HOLDERS]:
             times = [] if holder.planned_time is None else [holder.planned_time]
-            yield Step(depth + 1, Key(namespace, holder.scheduled_job), times, Status.RUNNING, rule="it holds a slot")
+            yield WhyStep(
+                depth + 1, Key(namespace, holder.scheduled_job), times, Status.RUNNING, rule="it holds a slot"
+            )
         for first in () if is_told or place == 1 else status.next[:1]:
             rule = f"it is next, with priority {first.priority}" + (", for a Backfill" if first.backfill else "")
-            yield Step(depth + 1, Key(namespace, first.scheduled_job), [first.planned_time], Status.QUEUED, rule=rule)
+            yield WhyStep(
+                depth + 1, Key(namespace, first.scheduled_job), [first.planned_time], Status.QUEUED, rule=rule
+            )
         if not pool.spec.slots:
             yield kubectl("When its jobs may run again, raise slots", namespace, "edit", f"pool/{key.name}")
         elif status.used > _SHOWN_HOLDERS:
@@ -329,7 +335,7 @@ class Walk:
                 "See which jobs hold the slots, and which are queued", namespace, "describe", f"pool/{key.name}"
             )
 
-    def _runs_ahead(self, instances: Instances, queued: InstanceView, depth: int) -> Iterator[Group | Step]:
+    def _runs_ahead(self, instances: Instances, queued: InstanceView, depth: int) -> Iterator[Group | WhyStep]:
         for active in instances.job.status.active:
             in_backfill = queued.trigger == Trigger.BACKFILL
             rival = active.origin == queued.origin if in_backfill else active.trigger != Trigger.BACKFILL
@@ -337,7 +343,7 @@ class Walk:
             if not rival or active.state != State.RUNNING:
                 continue
             if active.planned_time in seen:
-                yield Step(depth, instances.key, [active.planned_time], Status.RUNNING, rule=_AHEAD, repeated=True)
+                yield WhyStep(depth, instances.key, [active.planned_time], Status.RUNNING, rule=_AHEAD, repeated=True)
             else:
                 seen.add(active.planned_time)
                 yield Group(depth, _AHEAD, [instances.detailed(active)])
