@@ -29,7 +29,7 @@ _LEAST_IDLE_RUNS = 10
 
 
 def decide_runs(snapshot: RunsSnapshot, now: float) -> RunsDecision:
-    return _Pass(snapshot, now).decision()
+    return _RunsPass(snapshot, now).decision()
 
 
 def during_edit(kept: KeptRuns, renamed: Mapping[str, str], missed: str | None, superseded: str | None) -> RunsDecision:
@@ -60,7 +60,7 @@ def without_pipeline(runs: Sequence[Run], now: float) -> RunsDecision:
     return RunsDecision(runs, frozenset(), writes, patches=patches, deletes=deletes, wake_at=wake_at)
 
 
-class _Pass:
+class _RunsPass:
     def __init__(self, snapshot: RunsSnapshot, now: float) -> None:
         self._snapshot, self._now, self._spec = snapshot, now, snapshot.pipeline.spec
         self._turns, self._tasks = snapshot.kept.turns, snapshot.tasks
