@@ -32,3 +32,15 @@ def test_the_last_failed_run_stays_although_none_is_to_be_kept(monkeypatch):
     rondo(f"rerun run/{run['metadata']['name']} --reprocess Failed")
     rondo.finish()
     assert (rondo.world.runs(), rondo.world.condition("Healthy")[0]) == ([], "True")
+
+
+def test_a_failed_run_that_was_given_up_stays_so_after_later_runs(monkeypatch):
+    rondo = PaperCluster(monkeypatch, *CHAIN, runsHistoryLimit=1)
+    rondo.until("01:00:05")
+    rondo.finish("a", failed=True)
+    rondo("cancel pipeline/p 2026-03-03T01:00:00Z")
+    for hour in (2, 3):
+        rondo.until(f"0{hour}:00:05")
+        rondo.finish()
+    rondo.until("03:05")
+    assert (rondo.world.condition("Healthy")[0], len(rondo.world.runs())) == ("True", 2)

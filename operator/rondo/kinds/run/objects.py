@@ -57,9 +57,16 @@ def expired(runs: Sequence[Run], limit: int | None, now: float) -> tuple[list[Ru
     ends = [(run, (run.status.finished_at or 0) + seconds) for run, seconds in lives if seconds is not None]
     doomed = {run.metadata.name: run for run, end in ends if end <= now}
     if limit is not None:
-        failed = [run for run in ended if run.is_rondos and run.status.phase == State.FAILED]
-        others = [run for run in ended if run.is_rondos and run.status.phase != State.FAILED]
+        failed = [run for run in ended if run.is_rondos and _is_unrepaired(run)]
+        failed.sort(key=lambda run: run.status.phase == State.FAILED)
+        others = [run for run in ended if run.is_rondos and not _is_unrepaired(run)]
         # The last failure stays whatever the limit, or a manual run could fail without anyone hearing of it.
         surplus = (*failed[: -max(limit, 1)], *others[: max(len(others) - limit, 0)])
         doomed |= {run.metadata.name: run for run in surplus}
     return list(doomed.values()), min((end for _, end in ends if end > now), default=None)
+
+
+def _is_unrepaired(run: Run) -> bool:
+    """Only its Run tells that a failed run was given up, so without that the failure would be trouble again."""
+    is_given_up = run.spec.cancel and run.status.counts is not None and run.status.counts.failed > 0
+    return is_given_up or run.status.phase == State.FAILED
