@@ -43,8 +43,8 @@ def with_removals(
             yield record.model_copy(update={"removal": None, "since": since})
         elif name in current or name in renamed or removal == _UNNEEDED:
             yield record
-        elif name not in known or not owned[name].has_history:
-            # Such as the job of a create that came late, which would run its times a second time.
+        elif name not in known or not owned[name].has_history or _has_handed_over(owned[name], owned):
+            # The job of a create that came late, or of a rename whose new task has gone too, would repeat its times.
             yield record.model_copy(update={"removal": _UNNEEDED})
         else:
             removal = removal or _removal(name, owned, kept)
@@ -86,6 +86,12 @@ def finishing(
     return JobWrite(
         name, job, fields={"task": task.to_json(), "suspend": pipeline.spec.suspend, "dependsOn": outside or None}
     )
+
+
+def _has_handed_over(job: TaskJob, owned: Jobs) -> bool:
+    """An heir that is older than the job got its history from an earlier job of that name."""
+    heirs = (each for each in owned.values() if each.history_from == job.name and each.has_history)
+    return any(heir.created_at >= job.created_at for heir in heirs)
 
 
 def _removal(name: str, owned: Jobs, kept: KeptRuns) -> Removal:

@@ -63,6 +63,7 @@ class TaskJob(NamedTuple):
     unhealthy: Finding | None
     depends_on: Sequence[Json]
     # The rest is empty if the job cannot be read.
+    created_at: int = 0
     start: int | None = None
     earliest: int = 0  # of its instances, backfilled ones included
     schedules: tuple[ScheduleEpoch, ...] = ()
@@ -118,6 +119,7 @@ class TaskJob(NamedTuple):
         start = record.lifetime[0] if record else job.spec.start_at
         waiting: dict[int, str] = {time: State.WAITING for time in times if start is not None and time >= start}
         return self._replace(
+            created_at=job.metadata.creation_timestamp or 0,
             start=start,
             earliest=record.earliest if record else start or 0,
             schedules=job.spec.task.schedules if job.spec.task else (),
