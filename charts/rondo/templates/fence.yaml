@@ -23,7 +23,7 @@ spec:
     resourceRules:
       - {operations: [CREATE], apiGroups: [batch], apiVersions: [v1], resources: [jobs]}
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
-      - {operations: [CREATE], apiGroups: [rondo.dev], apiVersions: ["*"], resources: [scheduledjobs]}
+      - {operations: [CREATE], apiGroups: [rondo.dev], apiVersions: ["*"], resources: [scheduledjobs, runs, backfills]}
       # For the dry run by which the operator finds out whether this policy works.
       - {operations: [CREATE], apiGroups: [coordination.k8s.io], apiVersions: [v1], resources: [leases]}
   matchConditions:

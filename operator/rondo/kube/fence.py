@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from rondo.api.base import Json
 from rondo.api.names import FENCE_LABEL, Key
-from rondo.api.resources import JOBS, LEASES, PODS, SCHEDULED_JOBS, Resource
+from rondo.api.resources import BACKFILLS, JOBS, LEASES, PODS, RUNS, SCHEDULED_JOBS, Resource
 from rondo.kube.api import Api
 from rondo.kube.errors import ApiError, Forbidden
 from rondo.kube.lease import TERM_ANNOTATION, Lease
@@ -23,6 +23,7 @@ from rondo.kube.relay import Relay
 logger = logging.getLogger(__name__)
 
 STARTS_PODS = (JOBS, PODS, SCHEDULED_JOBS)
+_FENCED = (*STARTS_PODS, RUNS, BACKFILLS)
 
 _CATCH_UP_PAUSES = (0.02, 0.05, 0.1, 0.3, 0.5)
 _PATIENCE_SECONDS = 2
@@ -97,7 +98,7 @@ class Fence(Relay):
                     self._note(standing)
 
     async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
-        if dry_run or resource not in STARTS_PODS or self._standing == _FenceState.SHUT:
+        if dry_run or resource not in _FENCED or self._standing == _FenceState.SHUT:
             return await self._api.create(resource, body, dry_run=dry_run)
         while True:
             term = self._term

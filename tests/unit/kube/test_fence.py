@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from rondo.api.names import FENCE_LABEL, Key
-from rondo.api.resources import JOBS, LEASES
+from rondo.api.resources import BACKFILLS, JOBS, LEASES, PODS, RUNS, SCHEDULED_JOBS
 from rondo.kube.errors import ApiError, Forbidden, Unreachable
 from rondo.kube.fence import Fence
 from rondo.kube.lease import TERM_ANNOTATION
@@ -89,3 +89,12 @@ async def test_unanswered_creates_end_their_term_once_and_fail_no_other_create(e
     server.errors["lost"], before = error, server.version
     results = await asyncio.gather(*(create(fence, name) for name in ("lost", "lost", "slow")), return_exceptions=True)
     assert (results[:2], server.created, server.version - before) == ([error, error], ["slow"], new_terms)
+
+
+@pytest.mark.parametrize("resource", [JOBS, PODS, SCHEDULED_JOBS, RUNS, BACKFILLS], ids=lambda each: each.kind)
+@on_virtual_time
+async def test_a_former_leader_can_create_nothing_that_leads_to_a_pod(resource):
+    former = await fence_of(server := Server())
+    await fence_of(server)
+    with pytest.raises(Forbidden):
+        await former.create(resource, {"metadata": {"name": "late"}})
