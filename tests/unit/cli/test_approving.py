@@ -51,7 +51,7 @@ def test_a_manual_run_is_approved_only_in_its_turn(cluster, spec):
     assert "task a of this run: not finished yet" in rondo("mark-succeeded p-ok last --manual", 1)
     rondo.finish()
     rondo("mark-failed p-a last --manual")
-    assert "no manual run" in rondo("mark-succeeded p-ok last --manual", 1)
+    assert "task a of this run: did not succeed" in rondo("mark-succeeded p-ok last --manual", 1)
     assert len(rondo.new_starts()) == 1
     rondo("mark-succeeded p-a last --manual")
     rondo("mark-succeeded p-ok last --manual")
