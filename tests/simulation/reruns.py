@@ -96,11 +96,11 @@ class Reruns:
         return await self._call(self._cluster.create, resource, body, COMMAND, dry_run=dry_run)
 
     async def patch(self, resource, key, patch):
-        return await self._call(self._merge, resource, key, patch["metadata"])
+        return await self._call(self._merge, resource, key, patch)
 
-    def _merge(self, resource, key, changes):
+    def _merge(self, resource, key, patch):
         if (body := self._cluster.get(resource, key)) is None:
             raise NotFound(404, f"{key} not found")
-        merged = {part: body["metadata"].get(part, {}) | values for part, values in changes.items()}
+        merged = {part: body["metadata"].get(part, {}) | values for part, values in patch["metadata"].items()}
         kept = {part: {name: value for name, value in merged[part].items() if value is not None} for part in merged}
-        return self._cluster.update(resource, key, COMMAND, metadata=kept)
+        return self._cluster.update(resource, key, COMMAND, metadata=kept, spec=body["spec"] | patch.get("spec", {}))

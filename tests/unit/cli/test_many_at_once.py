@@ -91,9 +91,10 @@ def test_a_backfill_reaches_jobs_on_both_sides_and_has_one_line_of_progress(clus
     rondo.with_quick_jobs()
     output = rondo(f"backfill pipeline/p {HOURS} --upstream --downstream --wait")
     assert re.findall(r"^(\S+) (\d+/\d+)", output, re.MULTILINE) == [("pipeline/p", "8/8")]
-    assert rondo.new_starts() == [
-        f"{name} 03-02 0{hour}:00" for name in ("feed", "a", "b", "report") for hour in (1, 2)
-    ]
+    starts = [each.split()[::2] for each in rondo.new_starts()]
+    for hour in ("01:00", "02:00"):
+        assert [name for name, planned in starts if planned == hour] == ["feed", "a", "b", "report"]
+    assert [name for name, _ in starts if name in ("a", "b")] == list("abab")
 
 
 def test_a_repair_is_paused_and_stopped_as_one_and_nothing_starts_on_the_old_outcomes(cluster):

@@ -119,10 +119,10 @@ class Launch:
         """Connected instances that need no Backfill, since they will start after their upstreams by themselves."""
         self.unchecked: list[Key] = []
         """Dependents that showed nothing to run again, but where the user may not create a Backfill to check."""
-        """The cluster's CRD is from before `ttlSecondsAfterFinished`."""
         self._trials: list[PlannedBackfill] = []
         self._rehearsed: list[PlannedBackfill] = []
         self._holder: Key | None = None  # of the plan
+        self._held_tasks: set[Key] = set()
         self._reached: dict[Key, list[int]] = {}
         self._accepted_at = plan.made_at
 
@@ -170,6 +170,7 @@ class Launch:
         # A refusal in one namespace must not leave half a repair behind.
         for part in {part.key.namespace: part for part in self._trials}.values():
             await self._api.create(BACKFILLS, self._manifest(part), dry_run=True)
+        await self._find_held_tasks()
         earlier, ended = len(self.bodies), True
         awaited: set[int] = set()
 
@@ -191,9 +192,10 @@ class Launch:
             for part in parts:
                 await self._create(part, create)
                 await await_all(step)
-        for part, body in zip(self.parts, self.bodies, strict=True):
+        # Downstream first, so that no run begins before its later tasks are free to follow.
+        for part, body in zip(self.parts[::-1], self.bodies[::-1], strict=True):
             if self._starts_held(part):
-                await self._api.patch(BACKFILLS, key_of(body), {"spec": {"suspend": False}})
+                await self._api.patch(BACKFILLS, key_of(body), {"metadata": {}, "spec": {"suspend": False}})
         if self._holder:
             done = {"labels": {UNFINISHED_LABEL: None}, "annotations": {PLAN_ANNOTATION: None}}
             # If the plan stays, the next launch finds that nothing is left of it.
@@ -315,7 +317,26 @@ class Launch:
         """In a loop a job's turn may come before its upstream's, and it must not start on old outcomes meanwhile."""
         jobs = [step.job for step in self._plan.steps]
         later = jobs[jobs.index(part.key) + 1 :]
-        return not self._request.spec.suspend and not set(later).isdisjoint(self._catalog.upstreams(part.key))
+        is_early = not set(later).isdisjoint(self._catalog.upstreams(part.key))
+        return not self._request.spec.suspend and (is_early or part.key in self._held_tasks)
+
+    async def _find_held_tasks(self) -> None:
+        """A task may be in a run only through its Backfill, so a run that began sooner could end without it."""
+        tasks: dict[Key | None, set[Key]] = {}
+        for step in self._plan.steps:
+            tasks.setdefault(self._catalog.pipeline_of(step.job), set()).add(step.job)
+        for pipeline, jobs in tasks.items():
+            if pipeline and len(jobs) > 1 and await self._may_resume(pipeline.namespace):
+                self._held_tasks |= jobs
+
+    async def _may_resume(self, namespace: str) -> bool:
+        """The API server checks the right before it looks for the object, and an empty patch changes nothing."""
+        try:
+            with suppress(NotFound):
+                await self._api.patch(BACKFILLS, Key(namespace, self.repair_id), {"metadata": {}})
+        except Forbidden:
+            return False
+        return True
 
     def _only_checks(self, part: PlannedBackfill) -> bool:
         instances = Instances(self._catalog, part.key, 0)
