@@ -1,10 +1,10 @@
 """A run keeps the tasks that it began with, so the job of a removed task stays for as long as such a run needs it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from rondo.api.dependency import Rule
 from rondo.api.names import Key
-from rondo.api.pipeline import Pipeline, job_name
+from rondo.api.pipeline import Pipeline, Task, job_name
 from rondo.api.pipeline_status import TaskRecord
 from rondo.api.scheduledjob_status import State
 from rondo.api.task_rules import Removal
@@ -47,7 +47,8 @@ def with_removals(
             # The job of a create that came late, or of a rename whose new task has gone too, would repeat its times.
             yield record.model_copy(update={"removal": _UNNEEDED})
         else:
-            removal = removal or _removal(name, owned, kept)
+            added = (task for task in pipeline.spec.tasks if task.name not in known)
+            removal = removal or _removal(name, owned, kept, _successors(owned[name], added, renamed))
             if _is_needed(name, removal, owned, kept):
                 after, followers = (
                     tuple(renamed.get(each, each) for each in names) for names in (removal.after, removal.followers)
@@ -94,7 +95,13 @@ def _has_handed_over(job: TaskJob, owned: Jobs) -> bool:
     return any(heir.created_at >= job.created_at for heir in heirs)
 
 
-def _removal(name: str, owned: Jobs, kept: KeptRuns) -> Removal:
+def _successors(job: TaskJob, added: Iterable[Task], renamed: Mapping[str, str]) -> list[str]:
+    """The new teardowns that take the place of a removed one. They follow it, which is how a run knows of that."""
+    setup = job.task.teardown_of if job.task else None
+    return [task.name for task in added if setup and task.teardown_of == renamed.get(setup, setup)]
+
+
+def _removal(name: str, owned: Jobs, kept: KeptRuns, successors: Sequence[str]) -> Removal:
     def same_run(job: TaskJob, task: str) -> bool:
         # A job of release 0.2.0 has only its edges.
         edges = {each["name"] for each in job.depends_on if each.get("rule") == Rule.SAME_TIME}
@@ -103,7 +110,7 @@ def _removal(name: str, owned: Jobs, kept: KeptRuns) -> Removal:
     return Removal(
         planned_times=tuple(sorted(_begun_times(owned, kept))),
         after=tuple(each for each in owned if same_run(owned[name], each)),
-        followers=tuple(each for each, job in owned.items() if same_run(job, name)),
+        followers=(*(each for each, job in owned.items() if same_run(job, name)), *successors),
     )
 
 

@@ -44,6 +44,8 @@ class Siblings:
         task = self.task(name)
         if task is None or (task.rules.removal and id_ and not self.part(name, id_)):
             return None
+        if id_ and task.rules.teardown_of and self._replaces_teardown(task.rules, id_):
+            return task.rules.model_copy(update={"teardown_of": None})
         if id_ and task.rules.teardown_of and not self.part(task.rules.teardown_of, id_):
             return task.rules.model_copy(update={"teardown_of": self._removed_setup(task.rules, id_)})
         return task.rules
@@ -60,6 +62,12 @@ class Siblings:
         far = upstream_of(self.rules, own.before) if own.continues_on_failure or follows_teardown else []
         names = dict.fromkeys([*near, *setups, *far]).keys() - {own.name}
         return [task for task in map(self.task, sorted(names)) if task]
+
+    def _replaces_teardown(self, new: Membership, id_: RunId) -> bool:
+        """A run that began with a teardown which has since been removed needs no second one."""
+        removed = (task.rules for task in map(self.task, new.after_removed) if task)
+        is_kept = any(old.teardown_of == new.teardown_of and self.part(old.name, id_) for old in removed)
+        return is_kept and not self.part(new.name, id_)
 
     def _removed_setup(self, teardown: Membership, id_: RunId) -> str | None:
         """A run that began before its setup was replaced by another task keeps the setup that it began with."""
