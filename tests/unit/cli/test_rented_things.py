@@ -32,6 +32,5 @@ def test_a_repair_repeats_the_setup_that_its_run_began_with(monkeypatch, trigger
     assert started(rondo) == ["rent", "use", "give"]
     assert "warning" not in rondo(f"rerun {run} --reprocess Failed")
     rondo.finish()
-    # A time from before the Pipeline is every task's, so there the rerun takes in the new setup.
-    assert started(rondo) == [setup if trigger == "backfill" else "rent", "use", "give"]
+    assert started(rondo) == ["rent", "use", "give"]
     assert rondo.world.phase(run.removeprefix("run/")) == "Succeeded"
