@@ -66,8 +66,7 @@ def ending_command(action: Action, description: str) -> Callable[..., Awaitable[
             if action == Action.CANCEL and (run := await run_without_tasks(session, job, when)):
                 if run.has_ended and run.status.phase != State.FAILED:
                     raise InputError(f"{when} is {run.status.phase}, so there is nothing to cancel")
-                await _end_many(session, plan := EndPlan([], [run]), how, output)
-                _tell_of_runs(plan, dry_run)
+                await _end_many(session, EndPlan([], [run]), how, output)
                 return
             # Whoever cancels means what is unfinished, of whichever trigger.
             times = [NamedTime(when, (manual or None) if action == Action.CANCEL else manual)] if when else []
@@ -81,7 +80,6 @@ def ending_command(action: Action, description: str) -> Callable[..., Awaitable[
                 plan_between(session, chosen, start, end, how) if start else plan_at(session, chosen, times, how)
             )
             endings = await _end_many(session, plan, how, output)
-            _tell_of_runs(plan, dry_run)
             if endings or not plan.cancelled:
                 _conclude(chosen, endings, action, dry_run)
 
@@ -97,10 +95,11 @@ async def _end_many(session: Session, plan: EndPlan, how: EndOptions, output: Fo
         show([_line(session, ending, how.action)] if output == Format.TEXT else [])
 
     try:
-        await carry_out(session, plan, how, report)
+        cancelled = await carry_out(session, plan, how, report)
     finally:
         if output != Format.TEXT:
             show_data([_data(each, how.action) for each in reported], output)
+    _tell_of_runs(cancelled, how.dry_run)
     return reported
 
 
@@ -130,8 +129,8 @@ def _data(ending: EndRequest, action: Action) -> Json:
     }
 
 
-def _tell_of_runs(plan: EndPlan, dry_run: bool) -> None:
-    if names := [f"run/{run.metadata.name}" for run in plan.cancelled]:
+def _tell_of_runs(names: Sequence[str], dry_run: bool) -> None:
+    if names:
         tell(f"{count(len(names), 'Run') if names[1:] else names[0]} {'would be ' * dry_run}cancelled.")
 
 

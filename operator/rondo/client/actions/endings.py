@@ -6,7 +6,7 @@ run, and a Run is cancelled by one write to itself, for which its tasks' request
 """
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from rondo.client.explain.instances import UNFINISHED, Instances, Status
 from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.queue_reasons import holds_turn
 from rondo.client.explain.selection import Selection
+from rondo.client.explain.times import RUN_PREFIX
 from rondo.errors import InputError
 from rondo.kinds.scheduledjob.admission.approval import MAX_APPROVALS
 from rondo.kinds.scheduledjob.steps.answer_request import times_in_range
@@ -175,13 +176,14 @@ def _checked(session: Session, plan: EndPlan, how: EndOptions) -> EndPlan:
     return plan
 
 
-async def carry_out(session: Session, plan: EndPlan, how: EndOptions, report: Report) -> None:
+async def carry_out(session: Session, plan: EndPlan, how: EndOptions, report: Report) -> list[str]:
+    """Returns the Runs that are cancelled, or would be, as run/NAME. It warns of those that stay Failed instead."""
     if how.dry_run:
         for request in plan.requests:
             report(request)
-        return
-    names = {run.metadata.name for run in plan.cancelled}
-    await _send(session, [each for each in plan.requests if _run_name(each) not in names], how, report)
+        return _without_failed(session, plan.cancelled, dry_run=True)
+    afterwards = {run.metadata.name: run for run in plan.cancelled}
+    await _send(session, [each for each in plan.requests if _run_name(each) not in afterwards], how, report)
     for run in plan.cancelled:
         own = [each for each in plan.requests if _run_name(each) == run.metadata.name]
         try:
@@ -194,6 +196,28 @@ async def carry_out(session: Session, plan: EndPlan, how: EndOptions, report: Re
         ended = {each.name for each in cancelled.status.tasks if each.state == State.CANCELLED}
         for request in own:
             report(request._replace(done=int(session.catalog.task_name(request.key) in ended)))
+        afterwards[run.metadata.name] = cancelled
+    return _without_failed(session, afterwards.values(), dry_run=False)
+
+
+def _without_failed(session: Session, runs: Iterable[Run], dry_run: bool) -> list[str]:
+    """A cancel does not dismiss a failed teardown."""
+    names = []
+    for run in runs:
+        name, key = RUN_PREFIX + run.metadata.name, run.metadata.key
+        siblings = session.catalog.siblings(key._replace(name=run.spec.pipeline))
+        failed = (each.name for each in run.status.tasks if each.state == run.status.phase == State.FAILED)
+        if teardown := next((task for task in failed if (rules := siblings.rules(task)) and rules.teardown_of), None):
+            rerun, mark = (
+                session.command("rondo", verb, f"{name}/{teardown}", "-n", key.namespace)
+                for verb in ("rerun", "mark-succeeded")
+            )
+            fate = f"{name} {'would stay' if dry_run else 'stays'} Failed"
+            session.tell(f"{fate}, because its teardown {teardown} has failed. To try again: {rerun}", "warning")
+            session.tell(f"If you have cleaned up by hand: {mark}")
+        else:
+            names.append(name)
+    return names
 
 
 def _run_name(request: EndRequest) -> str | None:

@@ -122,8 +122,7 @@ class Steps:
             plan = await plan_at(session, jobs, times, how)
             if not (plan.requests or plan.cancelled):
                 session.tell(f"no task of {jobs.name} is left to be {done} at the chosen times")
-            await carry_out(session, plan, how, report)
-            for name in (RUN_PREFIX + run.metadata.name for run in plan.cancelled):
+            for name in await carry_out(session, plan, how, report):
                 self.say(wording.format(name) if self.dry_run else f"{name} {done}")
             return
         async for before, _, words in end_instances(session, jobs, times, how):
