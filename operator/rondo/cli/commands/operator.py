@@ -1,7 +1,7 @@
 """`rondo operator`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -48,8 +48,19 @@ def operator_command(
     context: Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")] = None,
 ) -> None:
     """Run the operator, in a cluster or against KUBECONFIG."""
-    # Each option is named for its field of Settings.
-    options: dict[str, Any] = locals() | {"namespaces": tuple(dict.fromkeys(namespaces or ()))}
     from rondo.runtime.main import run
 
-    run(Settings(**options))
+    settings = Settings(
+        namespaces=tuple(dict.fromkeys(namespaces or ())),
+        lease_name=lease_name,
+        lease_namespace=lease_namespace,
+        lease_seconds=lease_seconds,
+        concurrency=concurrency,
+        two_step_start=two_step_start,
+        port=port,
+        log_level=log_level,
+        log_format=log_format,
+        kubeconfig=kubeconfig,
+        context=context,
+    )
+    run(settings)
