@@ -21,6 +21,7 @@ FENCE_LABEL = f"{GROUP}/fence"
 
 PLANNED_TIME_ANNOTATION = f"{GROUP}/planned-time"
 TRIGGER_ANNOTATION = f"{GROUP}/trigger"
+WITHOUT_TURN_ANNOTATION = f"{GROUP}/created-without-turn"
 ATTEMPT_ANNOTATION = f"{GROUP}/attempt"
 RUN_NOW_ANNOTATION = f"{GROUP}/run-now"
 REQUEST_ANNOTATION = f"{GROUP}/request"

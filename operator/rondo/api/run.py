@@ -12,7 +12,7 @@ from rondo.api.conditions import HEALTHY
 from rondo.api.dependency import NAME_PATTERN
 from rondo.api.limits import MAX_NAME_LENGTH, MAX_SECONDS, MAX_TASKS
 from rondo.api.markers import names
-from rondo.api.names import MANAGED_LABEL, child_name, digest
+from rondo.api.names import MANAGED_LABEL, WITHOUT_TURN_ANNOTATION, child_name, digest
 from rondo.api.parameters import Note, Overrides, User
 from rondo.api.pipeline_status import TaskCounts
 from rondo.api.resources import Column, condition_column
@@ -156,6 +156,12 @@ class Run(Model):
     def is_rondos(self) -> bool:
         """Whether the operator or a command made it, so that `runsHistoryLimit` applies."""
         return self.metadata.labels.get(MANAGED_LABEL) == "true"
+
+    @property
+    def implies_turn(self) -> bool:
+        """Until it has a status, the creation of a planned Run stands for its turn, which saves a write."""
+        is_new = self.status.phase is None and not self.is_manual
+        return is_new and WITHOUT_TURN_ANNOTATION not in self.metadata.annotations
 
     @property
     def has_ended(self) -> bool:

@@ -15,7 +15,7 @@ from rondo.kinds.run.health import assess_run
 from rondo.kinds.run.holdups import Holdups
 from rondo.kinds.run.objects import expired, missing_marks, planned_run
 from rondo.kinds.run.repeats import repeat_of
-from rondo.kinds.run.skips import begun, listed_times, skips
+from rondo.kinds.run.skips import begun, due_approvals, listed_times, skips
 from rondo.kinds.run.snapshot import KeptRuns, RunsDecision, RunsSnapshot, RunWrite
 from rondo.kinds.run.status import surveyed, with_phase
 from rondo.kinds.run.survey import Survey
@@ -64,6 +64,7 @@ class _RunsPass:
     def __init__(self, snapshot: RunsSnapshot, now: float) -> None:
         self._snapshot, self._now, self._spec = snapshot, now, snapshot.pipeline.spec
         self._turns, self._tasks = snapshot.kept.turns, snapshot.tasks
+        self._most_idle = max(self._spec.runs_history_limit, _LEAST_IDLE_RUNS)
         self._stored = {run.id: run for run in snapshot.kept.runs}
         self._holdups = Holdups(snapshot.kept.surroundings, int(now))
         is_partial = self._spec.concurrency_policy == "Forbid" and any(each.is_partial for each in snapshot.wanted)
@@ -90,6 +91,7 @@ class _RunsPass:
         kept -= set(yielded)
         for claim in granted:
             self._open(claim)
+        self._open_at_approvals()
         turns = kept | {claim.id for claim in granted}
         undecided = () if self._may_grant else {each.id for each in claims if each.precedence == Precedence.UNDER_WAY}
         for run in self._unbegun:
@@ -219,9 +221,7 @@ class _RunsPass:
     def _claims(self) -> Iterator[TurnClaim]:
         for id_, survey in self._surveys.items():
             run = survey.run
-            is_stored = run.status.has_turn or (
-                run.status.phase is None and not run.is_manual and run.planned <= self._now
-            )
+            is_stored = run.status.has_turn or (run.implies_turn and run.planned <= self._now)
             if (is_stored or survey.live) and self._keeps_turn(id_):
                 yield TurnClaim(id_, _age(run), Precedence.UNDER_WAY, self._width(id_))
             elif run.is_manual and survey.needs_turn:
@@ -279,6 +279,20 @@ class _RunsPass:
             )
         self._surveys[claim.id] = self._survey(run)
 
+    def _open_at_approvals(self) -> None:
+        """A scheduled run that begins with an approval gets its Run once that is due, if few others are idle."""
+        due = due_approvals(self._tasks.values(), int(self._now))
+        due = due.difference(self._stored, self._surveys, self._skips.missed, self._skips.superseded)
+        if not (due and self._snapshot.may_begin):
+            return
+        others = (each for each in self._surveys.values() if not (each.run.is_manual or each.run.status.has_turn))
+        room = self._most_idle - sum(each.outcome is None for each in others)
+        pipeline, oldest = self._snapshot.pipeline.metadata, sorted(due)[: max(room, 0)]
+        runs = (planned_run(pipeline, time, Trigger.SCHEDULE, with_turn=False) for time in oldest)
+        surveys = (each for each in map(self._survey, runs) if each.awaits_approval)
+        unbegun = (each for each in surveys if all(part.standing.started_at is None for part in each.parts.values()))
+        self._surveys |= {each.run.id: each for each in unbegun}
+
     def _result(self, kept: frozenset[RunId], granted: Sequence[RunId]) -> RunsDecision:
         runs, writes, creates = dict(self._stored), [], []
         for id_, status in self._statuses.items():
@@ -327,7 +341,7 @@ class _RunsPass:
         idle = [
             each.run for each in waiting if each.run.status.phase == State.WAITING and each.yields() != Yields.NEVER
         ]
-        return sorted(idle, key=lambda run: -run.planned)[max(self._spec.runs_history_limit, _LEAST_IDLE_RUNS) :]
+        return sorted(idle, key=lambda run: -run.planned)[self._most_idle :]
 
 
 def _age(run: Run) -> int:
@@ -342,7 +356,6 @@ def _can_wait(run: Run, new: RunStatus) -> bool:
         healthy = holds(status.conditions, HEALTHY)
         return status.has_turn, status.ending, status.finished_at, status.last_handled_request, healthy, tasks
 
-    if run.status.phase is None and not run.is_manual:
-        # Its creation stands for its turn.
+    if run.implies_turn:
         return essence(new) == (True, None, None, None, True, set())
     return not run.has_ended and run.status.phase is not None and essence(run.status) == essence(new)

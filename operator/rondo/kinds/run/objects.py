@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rondo.api.base import Json, ObjectMeta, OwnerReference
-from rondo.api.names import API_VERSION, MANAGED_LABEL, PIPELINE_LABEL, TRIGGER_ANNOTATION
+from rondo.api.names import API_VERSION, MANAGED_LABEL, PIPELINE_LABEL, TRIGGER_ANNOTATION, WITHOUT_TURN_ANNOTATION
 from rondo.api.resources import PIPELINES, RUNS, owner_reference
 from rondo.api.run import Run, RunSpec, run_name
 from rondo.api.scheduledjob_status import State, Trigger
@@ -21,9 +21,10 @@ def new_run(pipeline: ObjectMeta, name: str, spec: RunSpec, annotations: Mapping
     return Run(metadata=metadata, spec=spec)
 
 
-def planned_run(pipeline: ObjectMeta, planned: int, trigger: Trigger) -> Run:
+def planned_run(pipeline: ObjectMeta, planned: int, trigger: Trigger, with_turn: bool = True) -> Run:
     spec = RunSpec(pipeline=pipeline.name, planned_time=planned)
-    return new_run(pipeline, run_name(pipeline.name, planned), spec, {TRIGGER_ANNOTATION: trigger.value})
+    annotations = {TRIGGER_ANNOTATION: trigger.value} | ({} if with_turn else {WITHOUT_TURN_ANNOTATION: "true"})
+    return new_run(pipeline, run_name(pipeline.name, planned), spec, annotations)
 
 
 def creation_of(run: Run) -> Json:

@@ -10,6 +10,7 @@ from rondo.history.outcomes import ABSENT, Outcome
 from rondo.history.packing import DamagedHistory, unpack_times
 from rondo.kinds.run.snapshot import RunsSnapshot
 from rondo.kinds.scheduledjob.history import FOREVER, History
+from rondo.kinds.scheduledjob.runs.parts import TaskFacts
 
 _TIMES_A_PASS = 2000
 _HAS_RUN = bytes(code in (Outcome.SUCCEEDED, Outcome.FAILED, *ABSENT) for code in range(256))
@@ -64,6 +65,16 @@ def begun(records: Collection[History], times: Sequence[int]) -> set[int]:
     found = set[int]()
     for record in records if times else ():
         found.update(compress(times, record.stored(times).translate(_HAS_RUN)), record.claimed.among(times))
+    return found
+
+
+def due_approvals(tasks: Iterable[TaskFacts], now: int) -> set[int]:
+    """The planned times at which an approval that follows no other task has yet to be given."""
+    found = set[int]()
+    for task in tasks:
+        if (record := task.record) and task.is_external and task.unstarted and not task.rules.before:
+            start = max(record.settled_before, record.lifetime[0])
+            found.update(_unfinished([record], record.timeline.times(start, now + 1, _TIMES_A_PASS)))
     return found
 
 

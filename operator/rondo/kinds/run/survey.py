@@ -58,6 +58,11 @@ class Survey:
     def needs_turn(self) -> bool:
         return any(not self.tasks[name].is_external for name in self.ready)
 
+    @property
+    def awaits_approval(self) -> bool:
+        """Only a mark lets it go on, and that needs no turn."""
+        return bool(self.ready) and not self.needs_turn
+
     @cached_property
     def going(self) -> list[str]:
         return [name for name in self.tasks if self.order.can_go_on(name)]
