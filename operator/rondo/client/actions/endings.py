@@ -22,7 +22,7 @@ from rondo.client.actions.outcomes import (
     refuse_without_history,
     send_request,
 )
-from rondo.client.actions.runs import cancel_run
+from rondo.client.actions.runs import cancel_run, failed_without_run
 from rondo.client.cluster.selected_times import Ranges, ranges_at, ranges_between
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.surroundings import load_context
@@ -83,6 +83,7 @@ def _plan(
         for run in session.catalog.runs(chosen.pipeline):
             is_meant = run.id in ids if run.is_manual else any(low <= run.planned < high for low, high in spans)
             cancelled += [run] if is_meant and (not run.has_ended or run.status.phase == State.FAILED) else []
+        cancelled += failed_without_run(session, chosen.pipeline, spans)
     requests = [each for run in manual for each in _manual_requests(jobs, run, action)]
     requests += _planned_requests(jobs, newest_first, action, cancelled)
     requests = _in_order(jobs, requests, action)

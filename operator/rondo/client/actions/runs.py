@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,17 +11,19 @@ from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS, key_of
 from rondo.api.run import ENDED, Run, RunRequest
-from rondo.api.scheduledjob_status import State
+from rondo.api.scheduledjob_status import State, Trigger
 from rondo.client.actions.details import annotation_of, signed
 from rondo.client.actions.repair_requests import RepairOptions
 from rondo.client.actions.requests import Watched, watching
 from rondo.client.actions.writes import saving
 from rondo.client.cluster.session import Session
 from rondo.client.cluster.watcher import TimeLimit
+from rondo.client.explain.instances import Status
 from rondo.client.explain.pipeline_runs import PipelineRuns
-from rondo.client.explain.selection import Selection
+from rondo.client.explain.selection import Selection, pipeline_in
 from rondo.client.explain.times import RUN_PREFIX, find_instance
 from rondo.errors import Failure, InputError, NoOperator, count
+from rondo.kinds.run.objects import creation_of, planned_run
 from rondo.kinds.run.requests import to_run_again
 from rondo.kinds.run.status import in_words
 from rondo.kube.errors import Forbidden
@@ -64,8 +66,23 @@ async def run_without_tasks(session: Session, job: str | None, when: str | None)
     return None if session.catalog.body(PIPELINES, key) else run
 
 
+def failed_without_run(session: Session, pipeline: Key, spans: Iterable[tuple[int, int]]) -> list[Run]:
+    """Only a Run records that a failed run was given up. These are yet to be created, and no more than are kept."""
+    if session.catalog.hides_runs(pipeline.namespace):
+        return []
+    owner, runs = pipeline_in(session.catalog, pipeline), PipelineRuns(session.catalog, pipeline, time.time())
+    most = max(owner.spec.runs_history_limit, 1)
+    found = (run for start, end in spans for run in runs.between(start, end, most, {Status.FAILED}))
+    times = {run.planned for run in found if run.stored is None and run.state == Status.FAILED}
+    return [planned_run(owner.metadata, each, Trigger.SCHEDULE, with_turn=False) for each in sorted(times)[-most:]]
+
+
 async def cancel_run(session: Session, run: Run, note: str | None) -> Run:
     """Returns once its tasks have ended, but for the teardowns."""
+    if not run.metadata.uid:
+        look = f"rondo runs pipeline/{run.spec.pipeline}"
+        session.catalog.put(RUNS, created := await saving(session.kube.create(RUNS, creation_of(run)), look))
+        run = Run.model_validate(created)
     _require_rights(session, run, "cancel")
     key, name = run.metadata.key, RUN_PREFIX + run.metadata.name
     siblings = session.catalog.siblings(key._replace(name=run.spec.pipeline))
