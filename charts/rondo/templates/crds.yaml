@@ -4460,7 +4460,8 @@ spec:
                 type: string
                 format: date-time
               cancel:
-                description: Stop its tasks and start no others, apart from teardowns.
+                description: Stop its tasks and start no others, apart from teardowns. A planned run heeds it only
+                  as an edit.
                 type: boolean
                 default: false
               ttlSecondsAfterFinished:

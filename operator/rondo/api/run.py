@@ -40,7 +40,7 @@ class RunSpec(Model):
     planned_time: Instant | None = None
     """The time that its containers are told. Defaults to when the Run was created."""
     cancel: bool = False
-    """Stop its tasks and start no others, apart from teardowns."""
+    """Stop its tasks and start no others, apart from teardowns. A planned run heeds it only as an edit."""
     ttl_seconds_after_finished: int | None = Field(None, ge=0, le=MAX_SECONDS)
     """Delete the Run this long after it has ended. Without this, a Run that you create stays."""
 
@@ -168,10 +168,16 @@ class Run(Model):
         return self.status.phase in ENDED
 
     @property
+    def is_cancelled_by_creation(self) -> bool:
+        """Cancelling a planned run takes the right to patch. A restored Run has a status, which no creation gives."""
+        return self.spec.cancel and not self.is_manual and self.metadata.generation == 1 and self.status.phase is None
+
+    @property
     def ending(self) -> Ending | None:
         """`cancel` acts once, so that it does not stop a later repair."""
         is_done = self.has_ended and self.status.observed_generation == self.metadata.generation
-        return Ending.CANCEL if self.spec.cancel and not is_done else self.status.ending
+        is_void = is_done or self.is_cancelled_by_creation
+        return Ending.CANCEL if self.spec.cancel and not is_void else self.status.ending
 
     def with_status(self, **fields: object) -> Self:
         return self.model_copy(update={"status": self.status.model_copy(update=fields)})

@@ -29,7 +29,7 @@ class RunView(NamedTuple):
     order: RunOrder
     names: Collection[str]  # of the Pipeline's tasks
     stored: Run | None = None
-    """A planned time has a Run only from its first turn until `runsHistoryLimit` removes it."""
+    """A planned time has a Run only from its first turn or approval until `runsHistoryLimit` removes it."""
 
     @property
     def manual(self) -> bool:

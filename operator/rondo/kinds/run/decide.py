@@ -44,7 +44,7 @@ def during_edit(kept: KeptRuns, renamed: Mapping[str, str], missed: str | None, 
 
 def without_pipeline(runs: Sequence[Run], now: float) -> RunsDecision:
     writes, wakes = [], list[float | None]()
-    for run in (each for each in runs if not each.has_ended):
+    for run in (each for each in runs if not (each.has_ended or each.is_cancelled_by_creation)):
         absent = Finding(
             Reason.PIPELINE_NOT_FOUND, f"there is no Pipeline {run.spec.pipeline}: create it", "spec.pipeline"
         )
@@ -165,7 +165,7 @@ class _RunsPass:
             survey = self._survey(run := run.with_status(ending=Ending.TIMEOUT))
         if run.is_manual and survey.repeats:
             survey = self._survey(run := requests.with_new_rounds(survey, survey.repeats))
-        if not (survey.outcome is None and self._lifts_cancel(run)):
+        if not ((survey.outcome is None or run.is_cancelled_by_creation) and self._lifts_cancel(run)):
             self._surveys[run.id] = survey
 
     def _before_its_beginning(self, run: Run) -> Run:

@@ -66,8 +66,10 @@ def surveyed(survey: Survey, has_turn: bool, is_overdue: bool, now: float) -> Ru
     counts = counted("Unknown" if each.reason == Reason.FORGOTTEN else each.state for each in tasks)
     starts = (old.started_at, *(part.started_at for part in survey.parts.values()))
     started_at = min((each for each in starts if each is not None), default=None)
-    first_turn = run.metadata.creation_timestamp if run.implies_turn else None
-    has_opened = first_turn or has_turn or survey.live or survey.awaits_approval
+    # Whoever creates the Run of a time to come must not make it time out.
+    is_due = run.is_manual or run.planned <= now
+    first_turn = run.metadata.creation_timestamp if run.implies_turn and is_due else None
+    has_opened = first_turn or has_turn or survey.live or (is_due and survey.awaits_approval)
     facts = {
         "tasks": tasks,
         "counts": counts,
