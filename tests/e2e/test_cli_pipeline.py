@@ -106,7 +106,10 @@ def test_a_manual_run_is_followed_and_cancelled_and_an_approver_runs_no_pod(kube
 
     rondo("run-now pipeline/sales")
     assert "(manual) cancelled" in rondo("cancel pipeline/sales last")
-    assert rondo.json("runs pipeline/sales --state Cancelled")[0]["trigger"] == "manual"
+    # The run ends once its pod has stopped.
+    eventually(
+        lambda: [run["trigger"] for run in rondo.json("runs pipeline/sales --state Cancelled")], equals=["manual"]
+    )
 
     template = scheduled_job("any", NEVER_SOON)["spec"]["jobTemplate"]
     for change in ({"jobTemplate": template}, {"jobTemplate": template, "external": None}):

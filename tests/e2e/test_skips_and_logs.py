@@ -38,9 +38,9 @@ def test_a_skip_hides_no_failure_and_stops_no_other_work(kube, volume):
             **SKIPPING,
         ),
     )
-    results = {"fails": "Failed", "works": "Succeeded", "skips": "Missing"}
+    results = {"fails": "Failed", "works": "Succeeded", "skips": "No_Work"}
     results |= {f"index-{name}": result for name, result in results.items()}
-    wanted = results | {"init": "Missing", "sidecar": "Failed", "chain": "Missing"}
+    wanted = results | {"init": "No_Work", "sidecar": "Failed", "chain": "No_Work"}
     eventually(lambda: {name: outcome(kube, name, "02:00") for name in wanted}, equals=wanted, timeout=150)
     assert sorted(volume.lines()) == sorted(results)
     for name in ("fails", "index-fails", "sidecar"):

@@ -72,6 +72,6 @@ def test_an_exit_code_skips_an_instance_and_its_dependent(kube, volume):
         past_day("after", NIGHTLY, volume, dependsOn=[{"name": "once"}]),
     )
     for name in ("once", "restarting", "after"):
-        eventually(lambda name=name: outcome(kube, name, "02:00"), equals="Missing")
+        eventually(lambda name=name: outcome(kube, name, "02:00"), equals="No_Work")
     assert (len(kube.list("pods", labels="rondo.dev/scheduled-job=once")), volume.lines()) == (1, [])
     assert kube.status("sj", "restarting")["recent"][0]["reason"] == "SkippedByJob"

@@ -15,7 +15,6 @@ _WORKLOADS = (
     "continuousjobs",
     "pools",
     "calendars",
-    "runs",
     "cronjobs",
     "jobs",
     "pods",
@@ -48,6 +47,10 @@ def empty_namespace(kube):
         kube.delete(kind)
     for kind in ("configmaps", "secrets"):
         for body in kube.list(kind, fields="metadata.name!=kube-root-ca.crt"):
+            kube.delete(kind, body["metadata"]["name"])
+    # The chart's own are the operator's rights, which the next test needs.
+    for kind in ("rolebindings", "roles", "serviceaccounts"):
+        for body in kube.list(kind, labels="!app.kubernetes.io/managed-by", fields="metadata.name!=default"):
             kube.delete(kind, body["metadata"]["name"])
 
 
