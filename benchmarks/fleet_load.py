@@ -2,20 +2,23 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 import orjson
 
 from benchmarks import fleet_objects as objects
-from benchmarks.client import CONNECTIONS, Client, Sightings
+from benchmarks.client import CONNECTIONS, PATIENCE_SECONDS, Client, Sightings
 from benchmarks.process import Operator
 from benchmarks.stage import Stage
 from benchmarks.stand_ins import add_ended, remove_pod
-from rondo.api.base import Json, format_instant
+from benchmarks.workloads import owner_name
+from rondo.api.base import Json, format_instant, parse_instant
 from rondo.api.names import PLANNED_TIME_ANNOTATION, Key
 from rondo.api.resources import EVENTS, JOBS, PIPELINES, SCHEDULED_JOBS, key_of
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import Trigger
+from rondo.history.outcomes import Outcomes
 from rondo.kinds.scheduledjob.history import History
 from rondo.kube.client import path_of
 from rondo.workloads.instances.building import build_job
@@ -59,13 +62,54 @@ async def bare_client(stage: Stage, pipelines: Sequence[Key]) -> None:
 async def outage(stage: Stage, operator: Operator, pipelines: Sequence[Key]) -> None:
     """Every task gets some instances to catch up, all at once."""
     total, created = len(pipelines) * objects.TASKS * stage.outage, Sightings(_is_backlog)
-    async with stage.client.watching(JOBS, None, created):
+    # The operator serves namespaces in turn, so one stands for all, and the watches add little to the load.
+    saves, sample = _Saves(), pipelines[len(pipelines) // 2].namespace
+    async with (
+        stage.client.watching(JOBS, None, created),
+        stage.client.watching(JOBS, sample, saves.on_job),
+        stage.client.watching(SCHEDULED_JOBS, sample, saves.on_owner),
+    ):
         await _add_backlog(stage.client, pipelines, stage.outage)
         for tenth in range(1, 11):
             await created.reach(total * tenth // 10)
             stage.figures.add("fleet: MiB at each tenth of the outage", operator.resident_mib)
+        await saves.all_saved()
     stage.figures.add("fleet: instances of the outage", total)
-    stage.figures.add("fleet: burst, peak MiB", operator.peak_mib)
+    stage.figures.add("fleet: outage, peak MiB", operator.peak_mib)
+    stage.figures.add_delays("fleet: outage, an outcome is saved, p99 s", saves.delays)
+
+
+class _Saves:
+    """The time from the end of each Job to the status that has its outcome."""
+
+    def __init__(self) -> None:
+        self.delays: list[float] = []
+        self._unsaved = defaultdict[str, dict[int, float]](dict)  # by job and planned time, when the Job ended
+        self._ended = set[str]()
+        self._latest: dict[str, Outcomes] = {}
+
+    def on_job(self, type_: str, child: Json) -> None:
+        metadata = child["metadata"]
+        planned = metadata.get("annotations", {}).get(PLANNED_TIME_ANNOTATION)
+        if planned and type_ == "MODIFIED" and child["status"].get("succeeded") and metadata["uid"] not in self._ended:
+            self._ended.add(metadata["uid"])
+            self._unsaved[owner_name(child)][parse_instant(planned)] = time.time()
+            self._note_saved(owner_name(child))  # the two watches can overtake each other
+
+    def on_owner(self, _type: str, body: Json) -> None:
+        name = body["metadata"]["name"]
+        self._latest[name] = Outcomes(body["status"]["history"].get("weeks", {}))
+        self._note_saved(name)
+
+    async def all_saved(self) -> None:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while any(self._unsaved.values()):  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+
+    def _note_saved(self, name: str) -> None:
+        outcomes, unsaved = self._latest.get(name), self._unsaved[name]
+        for planned in [each for each in unsaved if outcomes and outcomes.at(each)]:
+            self.delays.append(time.time() - unsaved.pop(planned))
 
 
 def _is_backlog(child: Json) -> bool:

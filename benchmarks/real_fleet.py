@@ -41,9 +41,9 @@ async def measure(shared: Stage) -> None:
         async with stage.client.session:
             await populate(stage)
             async with running(stage):
-                await work_off_an_outage(stage)
                 for _ in range(stage.rounds):
                     await one_round(stage)
+                await work_off_an_outage(stage)
 
 
 def running(stage: Stage) -> AbstractAsyncContextManager[None]:
@@ -125,6 +125,7 @@ async def _commands(stage: Stage) -> None:
     commands: dict[str, Sequence[str]] = {
         "kubectl get sj -A -o json": ("kubectl", "get", "sj", "-A", "-o", "json"),
         "rondo list -A": (_RONDO, "list", "-A"),
+        "rondo list -A --trouble": (_RONDO, "list", "-A", "--trouble"),
         "why in a namespace of 10": (_RONDO, "why", last, "-n", "small"),
         "why in a namespace of 1,000": (_RONDO, "why", among_many, "-n", _TEAMS[0]),
     }

@@ -2,7 +2,10 @@
 
 import statistics
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
+
+import yaml
 
 from benchmarks.airflow_peer.names import COMPARISONS
 from benchmarks.figures import Figures
@@ -40,6 +43,11 @@ def _ratio(ours: str, theirs: str) -> Reading:
     return lambda figures: figures.median(ours) / figures.median(theirs)
 
 
+def _chart_mib(bound: str) -> int:
+    values = yaml.safe_load((Path(__file__).parents[1] / "charts/rondo/values.yaml").read_text())
+    return int(values["resources"][bound]["memory"].removesuffix("Mi"))
+
+
 def _strangers(figures: Figures) -> float:
     return figures.median("20,000 strangers: MiB") - figures.median("no strangers: MiB")
 
@@ -55,8 +63,8 @@ def _growth(name: str) -> Reading:
 
 
 TARGETS = (
-    Target("1,000 due: p99 / tuned CronJob's", _ratio("1,000: p99 s", "tuned CronJob: p99 s"), 0.75),
-    Target("1,000 due: p99 / the limit's", _ratio("1,000: p99 s", "limit: p99 s"), 1.3),
+    Target("1,000 due: p99 / tuned CronJob's", _ratio("1,000: p99 s", "tuned CronJob: p99 s"), 0.6),
+    Target("1,000 due: p99 / the limit's", _ratio("1,000: p99 s", "limit: p99 s"), 1.2),
     Target("10,000 due: p99 / that of 1,000", _ratio("10,000: p99 s", "1,000: p99 s"), 11),
     Target("one job due among 10,000: worst s", _worst("10,000: one job due, s"), 0.1),
     Target("one run-now among 10,000: p99 s", _median("10,000: one run-now, p99 s"), 0.1),
@@ -78,14 +86,15 @@ TARGETS = (
     ),
     Target("1,000 items: CPU / that of 100", _ratio("1,000 items: CPU ms", "100 items: CPU ms"), 12),
     Target("CPU for an item / for a task", _ratio("1,000 items: CPU ms an item", "a task beside items: CPU ms"), 0.5),
-    Target("fleet: peak MiB through a restart", _worst("fleet: restart, peak MiB"), 256),
+    Target("fleet: peak MiB at work", _worst("fleet: running and scraped, peak MiB"), _chart_mib("requests")),
+    Target("fleet: peak MiB through an outage", _worst("fleet: outage, peak MiB"), _chart_mib("limits")),
+    Target("fleet: an outcome is saved in the outage, p99 s", _worst("fleet: outage, an outcome is saved, p99 s"), 10),
     Target("fleet: instances in the outage", _worst("fleet: instances of the outage"), 50_000, is_least=True),
-    Target("fleet: peak MiB through a burst", _worst("fleet: burst, peak MiB"), 512),
     Target("fleet: MiB more over the outage", _growth("fleet: MiB at each tenth of the outage"), _FLEET_NOISE_MIB),
     Target(
         "fleet: instances a minute / a bare client's",
         _ratio("fleet: instances a minute", "fleet: a bare client's instances a minute"),
-        0.7,
+        0.75,
         is_least=True,
     ),
     Target("fleet: restart / a bare listing", _ratio("fleet: restart, s", "fleet: a bare client's listing, s"), 1.2),
@@ -93,6 +102,11 @@ TARGETS = (
         "fleet: a run-now / with one job", _ratio("fleet: a run-now, p99 s", "fleet: a run-now with one job, p99 s"), 3
     ),
     Target("fleet: list / kubectl's", _ratio("fleet: rondo list -A, s", "fleet: kubectl get sj -A -o json, s"), 0.5),
+    Target(
+        "fleet: list --trouble / kubectl's",
+        _ratio("fleet: rondo list -A --trouble, s", "fleet: kubectl get sj -A -o json, s"),
+        0.2,
+    ),
     Target(
         "fleet: why / among 10 jobs",
         _ratio("fleet: why in a namespace of 1,000, s", "fleet: why in a namespace of 10, s"),
