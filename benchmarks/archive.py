@@ -64,11 +64,11 @@ async def _peak(folder: Path, count: int, size: int) -> float:
 
 
 def _completed(folder: Path) -> int:
-    return sum(b'"isComplete":true' in file.read_bytes() for file in folder.glob("v1/*/*/*/logs/*/*.json"))
+    return sum(b'"isComplete":true' in file.read_bytes() for file in folder.glob("v1/*/*/*/*/logs/*/*.json"))
 
 
 def _ends(folder: Path) -> list[int]:
-    last_parts = (max(log.iterdir()) for log in folder.glob("v1/*/*/*/logs/*/*/main"))
+    last_parts = (max(log.iterdir()) for log in folder.glob("v1/*/*/*/*/logs/*/*/main"))
     return [int(part.stem) + part.stat().st_size for part in last_parts]
 
 

@@ -19,6 +19,7 @@ def test_it_changes_nothing_of_the_operator_and_may_only_read():
     rules = of_kind(added, "Role")[0]["rules"]
     assert {name: rule["verbs"] for rule in rules for name in rule["resources"]} == {
         "pods/log": ["get"],
+        "namespaces": ["get"],
         **{name: ["list", "watch"] for name in ("pods", "scheduledjobs", "runs")},
     }
     pod = pods_in(added)["rondo-archive"]
@@ -38,6 +39,13 @@ def test_the_dashboard_gets_the_address_the_link_and_its_own_key():
         "RONDO_LOGS_LINK": links["logs"],
         "AWS_ACCESS_KEY_ID": "reader",
     }
+
+
+def test_the_dashboard_never_gets_the_key_that_writes():
+    with pytest.raises(HarnessError, match=r"set archive\.readerEnv"):
+        render(archive={"url": "s3://b", "env": KEY}, dashboard={"enabled": True})
+    pods = pods_in(render(archive={"url": "file:///logs", "volume": CLAIM, "env": KEY}, dashboard={"enabled": True}))
+    assert [each["name"] for each in pods["rondo-dashboard"]["spec"]["containers"][0]["env"]] == ["RONDO_ARCHIVE"]
 
 
 def test_a_folder_is_mounted_in_both_pods_and_only_the_archive_may_write():

@@ -45,7 +45,7 @@ def test_a_failed_try_is_read_after_its_pod_its_job_and_its_run_are_gone(
         if store == "s3":
             variables = s3.settings(stack.enter_context(s3.s3_server(home, image, volume)))
             env = [{"name": name, "value": value} for name, value in variables.items()]
-            archive = {"url": f"s3://{s3.BUCKET}/prod", "env": env}
+            archive = {"url": f"s3://{s3.BUCKET}/prod", "env": env, "readerEnv": env}
             for name in [name for name in os.environ if name.startswith("AWS_")]:
                 monkeypatch.delenv(name)
             for name, value in s3.settings("127.0.0.1", stack.enter_context(s3.forwarded(home, "pod/s3"))).items():
@@ -116,7 +116,7 @@ def test_no_line_is_lost_or_repeated(kube, volume, tmp_path, monkeypatch):
         eventually(lambda: rondo.stdout(f"logs {job} last") == text)
 
     def stored(job, text):
-        eventually(lambda: any(text.encode() in file.read_bytes() for file in tmp_path.glob(f"*/*/*/{job}/**/*.log")))
+        eventually(lambda: any(text.encode() in file.read_bytes() for file in tmp_path.glob(f"*/*/*/*/{job}/**/*.log")))
 
     def after(name):
         return f"until [ -e /shared/{name} ]; do sleep 0.2; done"

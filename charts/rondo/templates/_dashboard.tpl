@@ -66,6 +66,12 @@ subjects:
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
+{{- if (.Values.archive).url }}
+# A namespace's UID says which part of the archive is its own.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+{{- end }}
 {{- if not .Values.watchNamespaces }}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

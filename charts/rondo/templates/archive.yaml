@@ -138,7 +138,7 @@ rules:
     resources: [pods]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [pods/log]
+    resources: [pods/log, namespaces]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

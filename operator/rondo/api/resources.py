@@ -38,6 +38,7 @@ OWN_KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, NOTIFIERS, POOLS, PIPEL
 JOBS = Resource("batch/v1", "Job", "jobs")
 CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs")
 PODS = Resource("v1", "Pod", "pods")
+NAMESPACES = Resource("v1", "Namespace", "namespaces")
 EVENTS = Resource("v1", "Event", "events")
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 

@@ -40,14 +40,14 @@ class Copying:
     catching_up: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_CATCHING_UP_AT_ONCE))
 
 
-def folder_of(pod: Json) -> str | None:
+def folder_of(home: str, pod: Json) -> str | None:
     """None for a pod of no job and no Notifier. Raises InputError for a label that is no name."""
     key, labels = key_of(pod), pod["metadata"].get("labels", {})
     for kind, label in OWNER_LABELS.items():
         if label in labels:
             run = Try.stamped_on(pod) if kind == SCHEDULED_JOBS else None
-            logs = layout.logs_folder(kind, key._replace(name=labels[label]), run.planned if run else created_at(pod))
-            return layout.pod_folder(logs, key.name, pod["metadata"]["uid"])
+            logs = layout.logs_folder(kind, labels[label], run.planned if run else created_at(pod))
+            return layout.pod_folder(f"{home}/{logs}", key.name, pod["metadata"]["uid"])
     return None
 
 

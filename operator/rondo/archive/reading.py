@@ -3,22 +3,21 @@
 import asyncio
 import math
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from io import BytesIO
+from posixpath import basename
 from typing import TypeVar
 
 import orjson
 from pydantic import ValidationError
 
 from rondo.api.base import Json, Model, parse_instant
-from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, Resource
 from rondo.api.run import Run
 from rondo.archive import layout
 from rondo.archive.lines import as_written
-from rondo.archive.store import ArchiveStore
-from rondo.errors import InputError
+from rondo.archive.store import ArchiveStore, StoredFile
 from rondo.history.record import RecordedTry
 
 Span = tuple[int, int]
@@ -34,49 +33,52 @@ def is_archived(pod: Json) -> bool:
     return _FOLDER in pod
 
 
+async def is_archive(store: ArchiveStore) -> bool:
+    """A mistyped address would otherwise look like an archive that has nothing."""
+    return await store.get(layout.MARKER) is not None
+
+
 class Archive:
     """Its methods raise StoreError. A damaged line or file is left out, so that it hides no other."""
 
-    def __init__(self, store: ArchiveStore, namespace: str) -> None:
-        self._store, self.namespace = store, namespace
-
-    async def exists(self) -> bool:
-        """A mistyped address would otherwise look like an archive that has nothing."""
-        return await self._store.get(layout.MARKER) is not None
-
-    async def check(self) -> None:
-        if not await self.exists():
-            raise InputError(f"there is no archive at {self._store.url}: give the address that rondo archive writes to")
+    def __init__(self, store: ArchiveStore, homes: Sequence[str]) -> None:
+        """It reads these folders as one, and can reach no other."""
+        self._store, self._homes = store, homes
 
     async def tries(self, job: str, span: Span | None = None, most: int | None = None) -> list[RecordedTry]:
-        return await self._records(RecordedTry, layout.tries_folder(self._key(job)), span, most)
+        tries = await self._records(RecordedTry, layout.tries_folder(job), span, most)
+        # A job that is restored brings its record into the new namespace's home.
+        return list(
+            {(each.planned_time, each.origin, each.try_number, each.started_at): each for each in tries}.values()
+        )
 
     async def runs(
         self, pipeline: str, span: Span | None = None, most: int | None = None, *, earliest: bool = False
     ) -> list[Run]:
-        return await self._records(Run, layout.runs_folder(self._key(pipeline)), span, most, earliest)
+        return await self._records(Run, layout.runs_folder(pipeline), span, most, earliest)
 
     async def pipelines(self) -> list[str]:
-        folders, _ = await self._store.children(layout.kind_folder(PIPELINES, self.namespace))
-        return [folder.rpartition("/")[2] for folder in folders]
+        return sorted(set(map(basename, (await self._children(PIPELINES.plural))[0])))
 
     async def run(self, name: str) -> Run | None:
         """The latest of that name."""
-        match _parsed(await self._store.get(layout.run_pointer(self._key(name)))):
-            case {"pipeline": str(pipeline), "plannedTime": str(time)}:
-                runs = await self.runs(pipeline, (planned := parse_instant(time), planned + 1))
-                return next((run for run in reversed(runs) if run.metadata.name == name), None)
-        return None
+        runs = []
+        for home in self._homes:
+            match _parsed(await self._store.get(f"{home}/{layout.run_pointer(name)}")):
+                case {"pipeline": str(pipeline), "plannedTime": str(time)}:
+                    runs += await self.runs(pipeline, (planned := parse_instant(time), planned + 1))
+        named = [run for run in reversed(runs) if run.metadata.name == name]
+        return max(named, key=lambda run: run.metadata.creation_timestamp or 0, default=None)
 
     async def times(self, kind: Resource, owner: str) -> list[int]:
         """Those under which it has pods, oldest first."""
-        return layout.logs_times((await self._store.children(layout.logs_folder(kind, self._key(owner))))[0])
+        return layout.logs_times((await self._children(layout.logs_folder(kind, owner)))[0])
 
     async def pods(self, kind: Resource, owner: str, time: int | None) -> list[Json]:
         """Those of a planned time, or without one the last few."""
         times = [time] if time is not None else (await self.times(kind, owner))[-_LAST_TIMES:]
-        folders = [layout.logs_folder(kind, self._key(owner), each) for each in times]
-        files = [file for folder in folders for file in (await self._store.children(folder))[1]]
+        folders = [layout.logs_folder(kind, owner, each) for each in times]
+        files = [file for folder in folders for file in (await self._children(folder))[1]]
         bodies = map(_parsed, await asyncio.gather(*map(self._store.get_listed, files)))
         return [
             body | {_FOLDER: file.path.removesuffix(".json")}
@@ -117,25 +119,29 @@ class Archive:
         self, model: type[_Record], folder: str, span: Span | None, most: int | None, earliest: bool = False
     ) -> list[_Record]:
         """Whole days of the span, oldest first: all, or the latest or `earliest` that hold `most` records."""
-        _, files = await self._store.children(folder)
-        if span:
-            first, last = layout.day_file(folder, span[0]), layout.day_file(folder, span[1] - 1)
-            files = [file for file in files if first <= file.path <= last]
-        files = files[::-1] if earliest else files
+        first, last = (layout.day_file(span[0]), layout.day_file(span[1] - 1)) if span else ("", "~")
+        by_day: dict[str, list[StoredFile]] = {}
+        for file in sorted((await self._children(folder))[1], key=lambda file: file.modified):
+            by_day.setdefault(basename(file.path), []).append(file)
+        days = [by_day[day] for day in sorted(by_day, reverse=earliest) if first <= day <= last]
         lines, at_once = list[bytes](), min(_DAYS_AT_ONCE, most or _DAYS_AT_ONCE)
-        while files and (most is None or len(lines) < most):
-            files, batch = files[:-at_once], files[-at_once:]
-            for day in reversed(await asyncio.gather(*map(self._store.get_listed, batch))):
+        while days and (most is None or len(lines) < most):
+            days, batch = days[:-at_once], days[-at_once:]
+            for day in reversed(await asyncio.gather(*map(self._lines, batch))):
                 if most is None or len(lines) < most:
-                    lines = lines + day.splitlines() if earliest else day.splitlines() + lines
+                    lines = lines + day if earliest else day + lines
         records = []
         for line in lines:
             with suppress(ValidationError):
                 records.append(model.model_validate_json(line))
         return records
 
-    def _key(self, name: str) -> Key:
-        return Key(self.namespace, name)
+    async def _lines(self, files: list[StoredFile]) -> list[bytes]:
+        return [line for file in files for line in (await self._store.get_listed(file)).splitlines()]
+
+    async def _children(self, folder: str) -> tuple[list[str], list[StoredFile]]:
+        found = await asyncio.gather(*(self._store.children(f"{home}/{folder}") for home in self._homes))
+        return [each for folders, _ in found for each in folders], [each for _, files in found for each in files]
 
 
 def _parsed(content: bytes | None) -> Json:

@@ -29,7 +29,8 @@ _RUN_FIELDS: Json = {
 class DayEntry(NamedTuple):
     planned: int
     content: Json
-    run: Key | None = None
+    pointer: str | None = None
+    """For a Run, the file that leads to it from its name."""
 
 
 def _identity(entry: Json) -> object:
@@ -46,23 +47,23 @@ class RecordCopy:
         self._due: dict[str, list[Iterable[DayEntry]]] = {}
         self._folders = asyncio.Queue[str]()
 
-    def job_changed(self, body: Json) -> None:
+    def job_changed(self, home: str, body: Json) -> None:
         uid, record = body["metadata"]["uid"], StoredRecord.model_validate(body.get("status", {}).get("record", {}))
         if record.run_count > (known := self._counts.get(uid, 0)):
             tries = self._tries(key_of(body), uid, record, known)
             # Of thousands of jobs that are seen for the first time, the records stay packed until their turn.
-            self._add(layout.tries_folder(key_of(body)), list(tries) if known else tries)
+            self._add(f"{home}/{layout.tries_folder(key_of(body).name)}", list(tries) if known else tries)
         self._counts[uid] = record.run_count
 
     def job_deleted(self, uid: str) -> None:
         self._counts.pop(uid, None)
 
-    def run_changed(self, body: Json) -> None:
+    def run_changed(self, home: str, body: Json) -> None:
         run = Run.model_validate(body)
         if run.has_ended and self._is_recent(run.status.finished_at or run.planned):
             content = run.model_dump(mode="json", by_alias=True, exclude_none=True, include=_RUN_FIELDS)
-            folder = layout.runs_folder(Key(run.metadata.namespace, run.spec.pipeline))
-            self._add(folder, [DayEntry(run.planned, content, run.metadata.key)])
+            entry = DayEntry(run.planned, content, f"{home}/{layout.run_pointer(run.metadata.name)}")
+            self._add(f"{home}/{layout.runs_folder(run.spec.pipeline)}", [entry])
 
     async def run(self) -> None:
         await asyncio.gather(*(self._write() for _ in range(_WRITERS)))
@@ -98,22 +99,22 @@ class RecordCopy:
         """The newest try is written last. So if it is there, as after most starts, no other day needs a look."""
         days: dict[str, list[DayEntry]] = {}
         for entry in entries:
-            path = layout.day_file(folder, entry.planned)
+            path = f"{folder}/{layout.day_file(entry.planned)}"
             days[path] = [*days.pop(path, ()), entry]
-        are_many_tries = len(days) > 1 and not entries[-1].run
+        are_many_tries = len(days) > 1 and not entries[-1].pointer
         if are_many_tries and _identity(entries[-1].content) in await self._read(next(reversed(days))):
             return
         for path, of_day in days.items():
             stored = await self._read(path)
             lines = dict(stored)
-            for planned, content, run in of_day:
+            for planned, content, pointer in of_day:
                 identity, line = _identity(content), orjson.dumps(content)
                 # A repair changes a Run. A try only loses detail, when its record has to save room.
-                if identity not in lines or (run and lines[identity] != line):
+                if identity not in lines or (pointer and lines[identity] != line):
                     lines[identity] = line
-                    if run:
-                        pointer = {"pipeline": content["spec"]["pipeline"], "plannedTime": format_instant(planned)}
-                        await self._store.put(layout.run_pointer(run), orjson.dumps(pointer))
+                    if pointer:
+                        place = {"pipeline": content["spec"]["pipeline"], "plannedTime": format_instant(planned)}
+                        await self._store.put(pointer, orjson.dumps(place))
             if lines != stored:
                 await self._store.put(path, b"".join(line + b"\n" for line in lines.values()))
 

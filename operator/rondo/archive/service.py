@@ -12,6 +12,7 @@ from rondo.api.base import Json
 from rondo.api.names import MANAGED_LABEL
 from rondo.api.resources import PODS, RUNS, SCHEDULED_JOBS, Resource, key_of
 from rondo.archive import layout
+from rondo.archive.homes import Homes
 from rondo.archive.patience import Failing, PatientStore, Troubles
 from rondo.archive.pods import Copying, PodCopy, folder_of
 from rondo.archive.records import RecordCopy
@@ -40,7 +41,7 @@ class Archiver:
         self._kube, self._namespaces, self._retention = kube, namespaces, retention
         self._store = PatientStore(store, self.troubles)
         self._copying = Copying(kube, self._store, log_limit, retention)
-        self._records = RecordCopy(self._store, retention)
+        self._records, self._homes = RecordCopy(self._store, retention), Homes(kube)
         self._pods: dict[str, PodCopy | None] = {}  # by UID, and None once it has been copied
         self._tasks = asyncio.TaskGroup()
         self._is_marked, self._unlisted = False, 0
@@ -88,8 +89,8 @@ class Archiver:
             try:
                 async with aclosing(watch(self._kube, kind, namespace, labels, trim=_TRIMS[kind])) as changes:
                     async for change in changes:
+                        await self._apply(kind, change, known, is_first)
                         self._note(kind, namespace, change.error)
-                        self._apply(kind, change, known, is_first)
                         self._unlisted, is_first = self._unlisted - is_first, False
             except ApiError as error:
                 self._note(kind, namespace, error)
@@ -99,27 +100,28 @@ class Archiver:
         cause = f"cannot watch {kind.plural}: {error.report}" if error else None
         self.troubles.note(Failing.WATCH, (kind, namespace), cause)
 
-    def _apply(self, kind: Resource, change: WatchEvent, known: set[str], is_first: bool) -> None:
+    async def _apply(self, kind: Resource, change: WatchEvent, known: set[str], is_first: bool) -> None:
+        homes = [await self._homes.of(kind, body) for body in change.items]
         uids = {body["metadata"]["uid"] for body in change.items}
         gone = known - uids if change.type == EventType.LISTED else uids if change.type == EventType.DELETED else set()
         known |= uids
         known -= gone
-        for body in change.items:
+        for home, body in zip(homes, change.items, strict=True):
             with _contained(kind, body):
-                if kind == PODS:
-                    self._pod_changed(body, is_first)
-                else:
-                    (self._records.run_changed if kind == RUNS else self._records.job_changed)(body)
+                if home and kind == PODS:
+                    self._pod_changed(home, body, is_first)
+                elif home:
+                    (self._records.run_changed if kind == RUNS else self._records.job_changed)(home, body)
         change.items.clear()  # or the watch would hold its listing for ever
         for uid in gone:
             self._records.job_deleted(uid)
             if copy := self._pods.pop(uid, None):
                 copy.end()
 
-    def _pod_changed(self, pod: Json, may_be_stored: bool) -> None:
+    def _pod_changed(self, home: str, pod: Json, may_be_stored: bool) -> None:
         if (uid := pod["metadata"]["uid"]) not in self._pods:
             self._pods[uid] = None
-            if folder := folder_of(pod):
+            if folder := folder_of(home, pod):
                 self._pods[uid] = new = PodCopy(self._copying, folder, pod, may_be_stored)
                 self._tasks.create_task(self._copy(new, {"metadata": only(pod["metadata"], _NAMES)}))
         elif copy := self._pods[uid]:
@@ -132,14 +134,14 @@ class Archiver:
             self._pods[uid] = None
 
 
-_NAMES = ("namespace", "name", "uid")
+_NAMES = ("namespace", "name", "uid", "creationTimestamp")
 _TRIMS: dict[Resource, Callable[[Json], Json]] = {
     PODS: described,
     SCHEDULED_JOBS: lambda job: {
         "metadata": only(job["metadata"], _NAMES),
         "status": only(job.get("status", {}), ["record"]),
     },
-    RUNS: lambda run: run | {"metadata": only(run["metadata"], (*_NAMES, "creationTimestamp"))},
+    RUNS: lambda run: run | {"metadata": only(run["metadata"], _NAMES)},
 }
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rondo.api.resources import PIPELINES, PODS, RUNS
-from rondo.archive.reading import Archive
+from rondo.archive.homes import present_home, readable_homes
+from rondo.archive.reading import Archive, is_archive
 from rondo.archive.store import ArchiveStore, StoreError
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.past import recall
+from rondo.kube.client import Kube
 from rondo.kube.errors import ApiError
 from rondo.kube.reviews import may
 from rondo.planning.zoned_schedule import BEGINNING, END
@@ -24,6 +26,8 @@ _UNREADABLE = "This page shows only what the cluster still has."
 class PastSources(NamedTuple):
     store: ArchiveStore | None = None
     logs_link: str | None = None
+    lender: Kube | None = None
+    """The client of a server that reads the store for other people, who need not be allowed to read Namespaces."""
 
 
 NO_PAST = PastSources()
@@ -34,13 +38,19 @@ async def with_past(visit: Visit, sources: PastSources, section: str, query: Que
     visit = replace(visit, logs_link=sources.logs_link)
     if not (sources.store and visit.kube and query.text("name")):
         return visit
-    archive = Archive(sources.store, query.subject.namespace)
+    store, namespace = sources.store, query.subject.namespace
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            if not await may(visit.kube, "get", PODS, archive.namespace, part="log"):
+            if not await may(visit.kube, "get", PODS, namespace, part="log"):
                 return visit
-            if not await archive.exists():
+            if not await is_archive(store):
                 return replace(visit, archive_problem=f"There is no archive at its address. {_UNREADABLE}")
+            homes = (
+                present_home(sources.lender, namespace)
+                if sources.lender
+                else readable_homes(store, visit.kube, namespace)
+            )
+            archive = Archive(store, await homes)
             catalog = await _recalled(visit.inputs.catalog, archive, section, query)
     except (StoreError, ApiError, TimeoutError):
         return replace(visit, archive_problem=_UNREADABLE)

@@ -81,6 +81,7 @@ class PaperPod:
 class PaperServer:
     def __init__(self):
         self.pods, self.readers, self.refusal = {}, set(), None
+        self.namespace = {"name": "team", "uid": "first", "creationTimestamp": "2000-01-01T00:00:00Z"}
         self.clock = itertools.count(time.time_ns(), 700)
         self._objects, self._events, self._change = {}, [], asyncio.Event()
 
@@ -113,6 +114,7 @@ class PaperServer:
         """Gives the path of a kubeconfig."""
         app = web.Application()
         app.router.add_get("/api/v1/namespaces/{namespace}/pods/{name}/log", self._log)
+        app.router.add_get("/api/v1/namespaces/{name}", self._namespace)
         app.router.add_get("/{group:.*}/{plural}", self._list)
         runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01, access_log=None)
         await runner.setup()
@@ -128,6 +130,9 @@ class PaperServer:
             yield folder / "kubeconfig"
         finally:
             await runner.cleanup()
+
+    async def _namespace(self, _):
+        return web.json_response({"metadata": self.namespace}, status=200 if self.namespace else 404)
 
     async def _list(self, request):
         plural = request.match_info["plural"]

@@ -27,7 +27,7 @@ DAY = 86400
 class Site:
     def __init__(self, server, kube, folder):
         self.server, self.kube, self.folder = server, kube, folder
-        self.archive = Archive(ArchiveStore(folder.as_uri()), "team")
+        self.archive = Archive(ArchiveStore(folder.as_uri()), ["v1/team/first"])
         self.is_full, self.writes = False, []
 
     @asynccontextmanager
@@ -230,8 +230,8 @@ async def test_every_kind_is_copied_without_secrets_and_no_name_leaves_its_folde
     async with site.archiving():
         assert [await site.whole(kind, "feed") for kind in owners] == [b"hello\n"] * 2
     files = [file for file in site.folder.rglob("*") if file.is_file()]
-    folders = {"/".join(file.relative_to(site.folder).parts[:4]) for file in files}
-    assert folders == {"v1/archive.json", "v1/team/continuousjobs/feed", "v1/team/notifiers/feed"}
+    folders = {"/".join(file.relative_to(site.folder).parts[:5]) for file in files}
+    assert folders == {"v1/archive.json", "v1/team/first/continuousjobs/feed", "v1/team/first/notifiers/feed"}
     assert not any(b"hunter2" in file.read_bytes() for file in files)
 
 
@@ -241,7 +241,8 @@ def job_with(uid, *starts, days_apart=1):
         planned = parse_instant(PLANNED) + number * days_apart * DAY
         times = {"planned_time": planned, "started_at": start, "finished_at": start + 5}
         record = with_run(record, RecordedTry(number=number, state="Succeeded", reason="Completed", **times))
-    return {"metadata": {"namespace": "team", "name": "report", "uid": uid}, "status": {"record": record.to_json()}}
+    metadata = {"namespace": "team", "name": "report", "uid": uid, "creationTimestamp": PLANNED}
+    return {"metadata": metadata, "status": {"record": record.to_json()}}
 
 
 async def test_each_try_is_stored_once_whether_its_job_is_restored_or_made_again(site):
@@ -273,7 +274,7 @@ async def test_only_its_own_old_files_expire_and_a_running_pod_keeps_its_descrip
         old.end()
         await until(site.logs, [b"hello\n"] * 2)
         await site.whole()
-        strangers = [site.folder / "v1" / name for name in ("team/notes.txt", "other/runs/ticket.json")]
+        strangers = [site.folder / "v1" / name for name in ("team/notes.txt", "other/first/runs/ticket.json")]
         for file in strangers:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch()

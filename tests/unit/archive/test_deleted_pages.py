@@ -15,7 +15,7 @@ from rondo.ui.past import PastSources
 from rondo.ui.sources import Source
 from rondo.ui.team.excerpts import SharedSource
 from rondo.ui.team.rights import Grant
-from tests.unit.archive.test_reading import FIXTURE, copy_records, forget
+from tests.unit.archive.test_reading import FIXTURE, FIXTURE_HOME, copy_records, forget
 from tests.unit.cli.paper_cluster import PaperCluster
 from tests.unit.kinds.pipeline.support import task
 from tests.unit.ui.clients import unlocked
@@ -41,7 +41,7 @@ class Reader:
 def store(tmp_path):
     """The stored fixture, whose pods also stand for those of a ContinuousJob."""
     shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
-    home = tmp_path / "v1" / HOME
+    home = tmp_path / FIXTURE_HOME
     shutil.copytree(home / "scheduledjobs/sales-load/logs", home / "continuousjobs/stream/logs")
     return tmp_path
 
@@ -79,7 +79,7 @@ async def test_a_notices_link_opens_its_try_after_the_job_has_been_deleted(store
     ],
 )
 async def test_without_both_rights_what_was_deleted_looks_as_if_it_had_never_been(store, kinds, logs_in):
-    manual = (await Archive(ArchiveStore(store.as_uri()), HOME).tries("sales-load"))[0].origin
+    manual = (await Archive(ArchiveStore(store.as_uri()), [FIXTURE_HOME]).tries("sales-load"))[0].origin
     paths = [f"jobs/{HOME}/sales-load", f"jobs/{HOME}/sales-load/{TIME}?manual={manual}", f"pipelines/{HOME}/sales"]
     paths += f"continuous/{HOME}/stream", f"logs/{HOME}/sales-load?time={TIME}&manual={manual}"
     answers = await ask(store, kinds, Reader(logs_in), *paths)
@@ -90,7 +90,7 @@ async def test_without_both_rights_what_was_deleted_looks_as_if_it_had_never_bee
 def test_a_try_that_left_no_pod_keeps_its_number(store, monkeypatch):
     (description,) = [
         each
-        for each in store.glob("v1/*/scheduledjobs/*/logs/*/*.json")
+        for each in store.glob("v1/*/*/scheduledjobs/*/logs/*/*.json")
         if b"try 1" in next(each.with_suffix("").rglob("*.log")).read_bytes()
     ]
     description.unlink()

@@ -61,7 +61,7 @@ async def test_the_end_of_a_log_of_long_lines_is_whole_or_stays_within_its_limit
         offset += len(piece)
 
     async def end(*bounds):
-        return b"".join([each async for each in Archive(files, "team").log({"folder": "pod"}, "main", *bounds)])
+        return b"".join([each async for each in Archive(files, []).log({"folder": "pod"}, "main", *bounds)])
 
     assert await end(2) == b"".join(lines[1:])
     limited = await end(500, 300_000)

@@ -11,8 +11,9 @@ import pytest
 from rondo.api.names import Key
 from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS
 from rondo.archive import layout
+from rondo.archive.homes import readable_homes
 from rondo.archive.patience import PatientStore, Troubles
-from rondo.archive.reading import Archive
+from rondo.archive.reading import Archive, is_archive
 from rondo.archive.records import RecordCopy
 from rondo.archive.store import ArchiveStore
 from rondo.cli.trend import tell_trend
@@ -26,9 +27,10 @@ from tests.unit.cli.paper_cluster import PaperCluster
 from tests.unit.kinds.pipeline.support import task
 
 FIXTURE = Path(__file__).parents[2] / "stored" / "archive"
+FIXTURE_HOME = "v1/test-45ca5a/0b6f3c52-7d1e-4a89-9c34-e5a2d8f17b60"
 
 
-def copy_records(rondo, folder):
+def copy_records(rondo, folder, uid="first"):
     async def copy():
         store = PatientStore(ArchiveStore(folder.as_uri()), Troubles())
         await store.put(layout.MARKER, b"{}")
@@ -36,7 +38,7 @@ def copy_records(rondo, folder):
         writing = asyncio.create_task(records.run())
         for (kind, _), body in rondo.world.objects.items():
             if take := {SCHEDULED_JOBS: records.job_changed, RUNS: records.run_changed}.get(kind):
-                take(body)
+                take(f"v1/default/{uid}", body)
         await records.written()
         writing.cancel()
 
@@ -94,16 +96,16 @@ def test_other_addresses_are_refused_without_being_repeated(url):
 async def test_no_name_reaches_another_namespace(name):
     store = ArchiveStore(FIXTURE.as_uri())
     for read in (
-        Archive(store, name).tries("a"),
-        *(each(name) for each in (Archive(store, "a").tries, Archive(store, "a").run)),
+        readable_homes(store, None, name),
+        *(each(name) for each in (Archive(store, ["v1/a/first"]).tries, Archive(store, ["v1/a/first"]).run)),
     ):
         with pytest.raises(InputError, match="not a valid name"):
             await read
 
 
 async def test_version_1_as_a_real_cluster_wrote_it_is_read_whole():
-    archive = Archive(ArchiveStore(FIXTURE.as_uri()), "test-45ca5a")
-    await archive.check()
+    archive = Archive(ArchiveStore(FIXTURE.as_uri()), [FIXTURE_HOME])
+    assert await is_archive(ArchiveStore(FIXTURE.as_uri()))
     run = await archive.run("ticket")
     assert (run.spec.pipeline, run.status.phase, run.status.tasks[0].try_number) == ("sales", "Failed", 2)
     assert await archive.runs("sales") == [run]

@@ -13,7 +13,8 @@ from rondo.api.base import Json
 from rondo.api.limits import MAX_USER_LENGTH
 from rondo.api.names import Key
 from rondo.api.resources import JOBS, SCHEDULED_JOBS, Resource, key_of
-from rondo.archive.reading import Archive
+from rondo.archive.homes import readable_homes
+from rondo.archive.reading import Archive, is_archive
 from rondo.archive.store import ArchiveStore, StoreError
 from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import pod_selector
@@ -53,8 +54,11 @@ class Session:
         """One that cannot be read does not keep a command from showing what the cluster has."""
         if store:
             try:
-                await (archive := Archive(store, self.namespace)).check()
-                self.archive = archive
+                if not await is_archive(store):
+                    raise InputError(
+                        f"there is no archive at {store.url}: give the address that rondo archive writes to"
+                    )
+                self.archive = Archive(store, await readable_homes(store, self.kube, self.namespace))
             except StoreError as error:
                 self.tell(f"{error}. This is only what the cluster has", "warning")
 

@@ -43,7 +43,7 @@ async def serve_team(access: Access, settings: TeamSettings, say: Callable[[str]
         connection = Connection(access, impersonation_headers(access.user, None, ()), PATIENCE_SECONDS)
         stack.push_async_callback(connection.close)
         shared = SharedSource(Kube(connection), settings.namespaces)
-        people = People(shared)
+        people, past = People(shared), settings.past._replace(lender=shared.kube)
         stack.push_async_callback(people.close)
 
         async def probe(request: web.Request) -> web.Response:
@@ -52,11 +52,11 @@ async def serve_team(access: Access, settings: TeamSettings, say: Callable[[str]
 
         if settings.proxy_socket:
             door = ProxyDoor(people, access, settings.user_prefix, settings.group_prefix)
-            behind_proxy = create_app(door, prefix=settings.prefix, past=settings.past)
+            behind_proxy = create_app(door, prefix=settings.prefix, past=past)
             await stack.enter_async_context(listening(behind_proxy, settings.proxy_socket))
             app = web.Application()
         else:
-            app = create_app(TokenDoor(people, access, settings.prefix), prefix=settings.prefix, past=settings.past)
+            app = create_app(TokenDoor(people, access, settings.prefix), prefix=settings.prefix, past=past)
         app.add_routes([web.get("/healthz", probe), web.get("/readyz", probe)])
         port = await stack.enter_async_context(listening(app, settings.port, settings.host))
         where = settings.proxy_socket or f"http://{settings.host or 'localhost'}:{port}{settings.prefix}/"
