@@ -105,7 +105,7 @@ archive:
   maxLogMiB: 100
   # The store's settings and credentials, as a container's env.
   env: []
-  # The dashboard's, which needs only to read. Empty means the same as env.
+  # The same for the dashboard, which never gets env. Its key should only list and read.
   readerEnv: []
   # For file://, what to mount there, such as {persistentVolumeClaim: {claimName: rondo-archive}}.
   volume: {}

@@ -15,7 +15,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 {{- with (.Values.archive).url }}
 - {name: RONDO_ARCHIVE, value: {{ quote . }}}
-{{- with $.Values.archive.readerEnv | default $.Values.archive.env }}
+{{- if and $.Values.archive.env (not $.Values.archive.readerEnv) (not (hasPrefix "file://" .)) }}
+{{- fail "the dashboard does not get archive.env, whose key can delete the archive: set archive.readerEnv to the store's settings, with a key that may only list and read" }}
+{{- end }}
+{{- with $.Values.archive.readerEnv }}
 {{ toYaml . }}
 {{- end }}
 {{- end }}
