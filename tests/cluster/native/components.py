@@ -26,6 +26,8 @@ ETCD = [
     f"--advertise-client-urls={_ETCD_URL}",
     f"--quota-backend-bytes={8 * 2**30}",
     "--logger=zap",
+    # As kubeadm sets it. Without it, the API server's cache of a kind that nobody writes never learns the revision.
+    "--experimental-watch-progress-notify-interval=5s",
 ]
 API_SERVER = [
     f"--etcd-servers={_ETCD_URL}",
