@@ -393,7 +393,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           rule:
                             description: Which of the upstream's instances each instance of this job waits for.
-                              `SameTime` is what a Pipeline writes for `after`. Defaults to Natural.
+                              Defaults to Natural.
                             type: string
                             enum:
                             - Natural

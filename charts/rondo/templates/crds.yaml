@@ -220,8 +220,8 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     rule:
-                      description: Which of the upstream's instances each instance of this job waits for. `SameTime`
-                        is what a Pipeline writes for `after`. Defaults to Natural.
+                      description: Which of the upstream's instances each instance of this job waits for. Defaults
+                        to Natural.
                       type: string
                       enum:
                       - Natural
@@ -4537,7 +4537,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           rule:
                             description: Which of the upstream's instances each instance of this job waits for.
-                              `SameTime` is what a Pipeline writes for `after`. Defaults to Natural.
+                              Defaults to Natural.
                             type: string
                             enum:
                             - Natural

@@ -80,8 +80,7 @@ class Dependency(Model):
     namespace: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=NAMESPACE_PATTERN)
     """Its namespace, if not this job's. The upstream must list this job's namespace in `allowDependentsFrom`."""
     rule: Rule = Rule.NATURAL
-    """Which of the upstream's instances each instance of this job waits for. `SameTime` is what a Pipeline writes for
-    `after`."""
+    """Which of the upstream's instances each instance of this job waits for."""
     window: Window | None = None
     """The calendar range that the Window rule picks."""
     require: Require = Require.ALL

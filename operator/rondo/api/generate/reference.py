@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rondo.api.base import Json
+from rondo.api.dependency import Rule
 from rondo.api.names import API_VERSION
 from rondo.api.reasons import Reason
 from rondo.api.schema.crds import KINDS, RULES, Kind, marked_schema_of
@@ -16,7 +17,7 @@ most likely to meet it. An empty last column means that there is nothing to do. 
 `ImagePullBackOff`, `BackoffLimitExceeded` or `OOMKilled`, comes from Kubernetes, and Rondo only passes it on."""
 
 # Only a Pipeline writes these, into the jobs of its tasks.
-_INTERNAL = ("optionalBefore", "onlyBefore")
+_INTERNAL_FIELDS = ("task", "dependsOn[].optionalBefore", "dependsOn[].onlyBefore")
 
 
 def reference_page(notice: str) -> str:
@@ -74,7 +75,7 @@ def _fields(
     """Each field's path, its schema and whether it is required. A shape that recurs is spelled out only once."""
     seen = [] if seen is None else seen
     for name, node in parent.get("properties", {}).items():
-        if name in _INTERNAL:
+        if (prefix + name).removeprefix("tasks[].") in _INTERNAL_FIELDS:
             continue
         path, inner = prefix + name, node.get("items", node)
         inner_path = f"{path}[]" if "items" in node else path
@@ -88,7 +89,7 @@ def _fields(
 
 def _type(node: Json) -> str:
     if "enum" in node:
-        return ", ".join(f"`{value}`" for value in node["enum"])
+        return ", ".join(f"`{value}`" for value in node["enum"] if value != Rule.SAME_TIME)
     if node.get("format") == "date-time":
         return "time"
     if node["type"] == "array":
