@@ -97,22 +97,31 @@ def test_repeating_a_command_that_was_killed_between_two_namespaces_finishes_its
     assert (len(firsts(two_teams)), two_teams.json("list --trouble")) == (2, [])
 
 
-@pytest.mark.parametrize(("flags", "starts"), [("", ["report 01:00"]), ("--max-concurrent 2", ["report 01:00"] * 2)])
-def test_repeating_a_command_that_no_operator_has_answered_runs_it_once(rondo, flags, starts):
+@pytest.mark.parametrize(("flags", "code", "words"), [("", 5, "is saved"), ("--max-concurrent 2", 1, "twice")])
+def test_repeating_a_command_that_no_operator_has_answered_runs_it_once(rondo, flags, code, words):
     rondo.world.lagging = BACKFILLS
-    for line in (f"rerun report {TIME}", f"rerun report {TIME} {flags}"):
-        assert "is saved" in rondo(line, code=5)
+    assert "is saved" in rondo(f"rerun report {TIME}", code=5)
+    assert words in rondo(f"rerun report {TIME} {flags}", code=code)
     rondo.world.restart()
     rondo.finish()
-    assert rondo.new_starts() == starts
+    assert rondo.new_starts() == ["report 01:00"]
 
 
-def test_repeating_one_that_is_under_way_says_how_to_take_that_back(rondo):
-    rondo(f"rerun source {TIME} --downstream")
-    said = rondo(f"rerun source {TIME} --downstream")
-    rondo(said.partition("If you do not want that, run rondo ")[2].splitlines()[0])
-    rondo.finish()
-    assert rondo.new_starts() == ["source 01:00", "report 01:00"]
+@pytest.mark.parametrize("meanwhile", ["nothing", "source ends", "source fails", "suspended", "the range grows"])
+def test_repeating_one_that_is_under_way_is_refused(rondo, meanwhile):
+    command = f"backfill source --from {TIME} --reprocess All --downstream"
+    rondo(command)
+    repair = f"repair/{firsts(rondo)[0]['metadata']['name']}"
+    if meanwhile == "suspended":
+        rondo(f"suspend {repair}")
+    if meanwhile == "the range grows":
+        rondo.until("02:01")
+    elif meanwhile != "nothing":
+        rondo.finish("source", failed=meanwhile == "source fails")
+    said = rondo(command, code=1)
+    assert len(firsts(rondo)) == 1
+    rondo(said.partition("first run rondo ")[2])
+    rondo(command)
 
 
 def test_a_copy_has_not_failed_because_the_first_was_deleted_when_it_ended(two_teams):

@@ -133,16 +133,13 @@ def test_a_run_is_started_once_whichever_replica_hears_and_whoever_else_asks(des
     assert started(rondo) == ["a"]
 
 
-def test_a_preview_warns_of_the_same_rerun_under_way(desk):
+def test_a_preview_refuses_the_same_rerun_under_way(desk):
     rondo = desk(task("a"))
     rondo.begin(PLANNED)
     rondo.finish("a")
     rondo.confirm(rondo.preview("rerun", "p-a", PLANNED))
     rondo.settle()
-    warnings = [
-        each["text"] for each in rondo.preview("rerun", "p-a", PLANNED)["remarks"] if each["level"] == "warning"
-    ]
-    assert [text.endswith("its instances run twice") for text in warnings] == [True]
+    assert "would run them twice" in rondo.preview("rerun", "p-a", PLANNED)["problem"]["message"]
 
 
 def test_a_silent_operator_leaves_the_outcome_in_doubt(desk, monkeypatch):

@@ -26,7 +26,7 @@ from rondo.client.cluster.surroundings import load_context, load_dependents
 from rondo.client.cluster.watcher import TimeLimit
 from rondo.client.explain.instances import Instances
 from rondo.client.explain.stale import stale_notes
-from rondo.errors import Hint, count
+from rondo.errors import Failure, Hint, count
 from rondo.history.outcomes import Outcome
 from rondo.kinds.backfill.plan import Plan
 from rondo.kinds.scheduledjob.ledger import backfill_times, covered_times
@@ -75,7 +75,7 @@ async def create_backfills(
         cause, hint = _why_nothing_runs(session.catalog, request) if is_one else _why_none_of_many(request, plan)
         session.tell(cause, hint=hint)
         return None
-    first = _or_earlier(session, first, dry_run)
+    first = _or_earlier(session, first, plan, dry_run)
     for job in dict.fromkeys(share.key for share in plan.shares):
         refuse_if_stalled(session.catalog, SCHEDULED_JOBS, job)
     _warn_of_unmet_need(session, plan)
@@ -127,16 +127,19 @@ def _first(request: RepairRequest, details: Details) -> Backfill:
     return Backfill(metadata=metadata, spec=spec)
 
 
-def _or_earlier(session: Session, first: Backfill, dry_run: bool) -> Backfill:
-    """People repeat a command that was interrupted. What has not begun yet is as good as a new Backfill."""
-    earlier = [each for each in session.catalog.backfills() if _is_alike(session, each, first)]
-    if unbegun := next((each for each in earlier if not _has_begun(session.catalog, each)), None):
-        session.tell(f"Backfill {unbegun.metadata.name} asks for the same and has not begun, so this joins it", "note")
-        return first if dry_run else unbegun
-    if earlier and first.spec.reprocess == Reprocess.ALL:
-        cause = f"Backfill {earlier[0].metadata.name} asks for the same and is under way, so its instances run twice"
-        cure = "" if dry_run else f". If you do not want that, run {_cancel(session, first)}"
-        session.tell(cause + cure, "warning")
+def _or_earlier(session: Session, first: Backfill, plan: Plan, dry_run: bool) -> Backfill:
+    """People repeat a command that was interrupted, and that must not run anything twice."""
+    for earlier in (each for each in session.catalog.backfills() if _is_alike(each, first)):
+        name, has_begun = earlier.metadata.name, _has_begun(session.catalog, earlier)
+        if not has_begun and _is_same(session, earlier, first):
+            session.tell(f"Backfill {name} asks for the same and has not begun, so this joins it", "note")
+            return first if dry_run else earlier
+        if first.spec.reprocess == Reprocess.ALL and (not has_begun or _is_under_way(session, plan)):
+            follow = session.command("rondo", "why", f"repair/{earlier.repair_id}", "-n", first.home)
+            raise Failure(
+                f"Backfill {name} has not finished with these instances, so this would run them twice. To see "
+                f"why, run {follow}. To start over, first run {_cancel(session, earlier)}"
+            )
     return first
 
 
@@ -144,17 +147,28 @@ def _cancel(session: Session, first: Backfill) -> str:
     return session.command("rondo", "cancel", f"repair/{first.repair_id}", "-n", first.home)
 
 
-def _is_alike(session: Session, earlier: Backfill, first: Backfill) -> bool:
+def _is_alike(earlier: Backfill, first: Backfill) -> bool:
     """Whether the same command has made it, and it has not ended. Without --to, a range grows with the clock."""
     is_own = earlier.metadata.namespace == first.home and REPAIR_LABEL in earlier.metadata.labels
     if not is_own or earlier.part_of or earlier.status.phase in ENDED:
         return False
-    ends: Json = {"to": True, "ranges": {"__all__": {"to"}}}
-    return earlier.spec.model_dump(exclude=ends) == first.spec.model_dump(exclude=ends) and all(
+    loose: Json = {"to": True, "ranges": {"__all__": {"to"}}, "suspend": True, "max_concurrent": True, "order": True}
+    return earlier.spec.model_dump(exclude=loose) == first.spec.model_dump(exclude=loose)
+
+
+def _is_same(session: Session, earlier: Backfill, first: Backfill) -> bool:
+    """Of two that are alike."""
+    return (earlier.spec.max_concurrent, earlier.spec.order) == (first.spec.max_concurrent, first.spec.order) and all(
         covered_times(earlier.spec, history, job.name) == covered_times(first.spec, history, job.name)
         for job in named_jobs(session.catalog, first)
         for history in [session.instances(job).history]
     )
+
+
+def _is_under_way(session: Session, plan: Plan) -> bool:
+    """The jobs know of a repair's end before its status does."""
+    claimed = (session.instances(share.key).history.claimed.among(share.times) for share in plan.shares)
+    return bool(plan.unstarted) or any(claimed)
 
 
 def _has_begun(catalog: Catalog, backfill: Backfill) -> bool:
