@@ -139,7 +139,7 @@ def test_a_preview_refuses_the_same_rerun_under_way(desk):
     rondo.finish("a")
     rondo.confirm(rondo.preview("rerun", "p-a", PLANNED))
     rondo.settle()
-    assert "would run them twice" in rondo.preview("rerun", "p-a", PLANNED)["problem"]["message"]
+    assert "would run them twice" in rondo.preview("rerun", "p-a", PLANNED)["problem"]["text"]
 
 
 def test_a_silent_operator_leaves_the_outcome_in_doubt(desk, monkeypatch):
