@@ -37,7 +37,7 @@ def _manifests(cluster: Cluster, lease: Key) -> str:
     values = f"--set=fence=true,fullnameOverride={lease.name}"
     text = cluster.helm("template", CHART, f"--namespace={lease.namespace}", values, "--show-only=templates/fence.yaml")
     policy, binding = filter(None, yaml.safe_load_all(text))
-    del policy["spec"]["matchConditions"]  # a process is not the chart's service account
+    del policy["spec"]["matchConditions"][0]  # a process is not the chart's service account
     return json.dumps({"apiVersion": "v1", "kind": "List", "items": [policy, binding]})
 
 

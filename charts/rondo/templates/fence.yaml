@@ -30,14 +30,15 @@ spec:
     # A person may copy a Job, and a backup tool restore one.
     - name: by-the-operator
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "rondo.serviceAccountName" . }}'
-  variables:
-    - name: stamp
-      expression: object.metadata.annotations['rondo.dev/term'].split('@')
+    # The test is here, and not among the validations, because the API server converts the whole object anew for each
+    # section that it evaluates. The second clause admits a term that this API server has yet to hear of.
+    - name: late
+      expression: >-
+        object.metadata.annotations['rondo.dev/term'].split('@')[0]
+        != params.spec.?holderIdentity.orValue('') + '/' + params.metadata.?annotations[?'rondo.dev/term'].orValue('')
+        && int(object.metadata.annotations['rondo.dev/term'].split('@')[1]) <= int(params.metadata.resourceVersion)
   validations:
-    # The second clause admits a term that this API server has yet to hear of.
-    - expression: >-
-        variables.stamp[0] == params.spec.?holderIdentity.orValue('') + '/' + params.metadata.?annotations[?'rondo.dev/term'].orValue('')
-        || int(variables.stamp[1]) > int(params.metadata.resourceVersion)
+    - expression: "false"
       reason: Forbidden
       message: this request comes late, from a term of Rondo's leader that has ended
 ---
