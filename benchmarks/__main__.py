@@ -21,6 +21,7 @@ from benchmarks import (
     kept_runs,
     memory,
     passes,
+    pipeline_burst,
     pipelines,
     pools,
     real_fleet,
@@ -54,6 +55,7 @@ _SMALL_FLEETS = {"1000": fleet.thousand, "100": fleet.hundred}
 _MEMORY = {"strangers": memory.strangers, "churn": memory.churn, "long-backfill": memory.long_backfill}
 _ALONE = {
     "fence": fence.measure,
+    "1000-pipelines": pipeline_burst.measure,
     "instance-cost": instance_cost.measure,
     "run-cost": run_cost.measure,
     "items": items.measure,

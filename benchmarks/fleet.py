@@ -41,7 +41,7 @@ async def thousand(stage: Stage) -> None:
         for due in times:
             await stage.run_errands(until=due - _MARGIN_SECONDS)
             await fleet.burst(due)
-            await limit(stage, "limit: p99 s", fleet.count)
+            await limit(stage, "limit: p99 s", [_due_at(f"job-{number:05}", times) for number in range(fleet.count)])
             await fleet.restart()
             await fleet.idle(5)
             await stage.run_errands(until=due + 60 - CRON_SETUP_SECONDS)

@@ -65,6 +65,9 @@ def _growth(name: str) -> Reading:
 TARGETS = (
     Target("1,000 due: p99 / tuned CronJob's", _ratio("1,000: p99 s", "tuned CronJob: p99 s"), 0.6),
     Target("1,000 due: p99 / the limit's", _ratio("1,000: p99 s", "limit: p99 s"), 1.2),
+    Target(
+        "1,000 Pipelines due: p99 / the limit's", _ratio("1,000 Pipelines: p99 s", "1,000 Pipelines, limit: p99 s"), 2.2
+    ),
     Target("10,000 due: p99 / that of 1,000", _ratio("10,000: p99 s", "1,000: p99 s"), 11),
     Target("one job due among 10,000: worst s", _worst("10,000: one job due, s"), 0.1),
     Target("one run-now among 10,000: p99 s", _median("10,000: one run-now, p99 s"), 0.1),

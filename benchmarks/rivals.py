@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 
 from benchmarks.client import Sightings
 from benchmarks.stage import DEFAULT_CONTROLLER, TUNED_CONTROLLER, Stage, minute_after, sleep_until
@@ -18,11 +19,11 @@ from rondo.workloads.instances.children import Try
 CRON_SETUP_SECONDS = 10
 
 
-async def limit(stage: Stage, name: str, count: int) -> None:
-    """Its connections are open and its Jobs built before the clock starts."""
-    created = Sightings()
+async def limit(stage: Stage, name: str, owners: Sequence[Json]) -> None:
+    """It creates a Job for each of these jobs. Its connections are open and its Jobs built before the clock starts."""
+    count, created = len(owners), Sightings()
     async with stage.namespace("limit") as namespace, stage.client.watching(JOBS, namespace, created):
-        jobs = [_as_rondo_would(namespace, number) for number in range(count)]
+        jobs = [_as_rondo_would(namespace, number, owner) for number, owner in enumerate(owners)]
         began = time.time()
         await stage.client.create(JOBS, namespace, jobs)
         stage.figures.add_delays(name, (seen - began for seen in await created.reach(count)))
@@ -47,8 +48,7 @@ async def default_cron_jobs(stage: Stage) -> None:
     await asyncio.to_thread(stage.cluster.restart_controller_manager, TUNED_CONTROLLER)
 
 
-def _as_rondo_would(namespace: str, number: int) -> Json:
-    manifest = job(f"job-{number:05}", "* * * * *")
-    manifest["metadata"] |= {"namespace": namespace, "uid": f"00000000-0000-0000-0000-{number:012}"}
-    owner = ScheduledJob.model_validate(manifest)
+def _as_rondo_would(namespace: str, number: int, manifest: Json) -> Json:
+    metadata = manifest["metadata"] | {"namespace": namespace, "uid": f"00000000-0000-0000-0000-{number:012}"}
+    owner = ScheduledJob.model_validate(manifest | {"metadata": metadata})
     return build_job(owner, timeline_for(first_history(owner, LONG_AGO).schedules), Try(LONG_AGO), Trigger.SCHEDULE)

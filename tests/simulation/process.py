@@ -107,6 +107,7 @@ class Process:
         api = TwoSteps(self._fence, cache, world.now, self._fence.starts_in_two_steps)
         context = Context(api, cache, world.now, self._queue.defer, Observer())
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
+        self._queue.can_wait = self._dispatcher.can_wait
         cache.listeners.append(self._dispatcher.changed)
         cache.on_unreleased = self._dispatcher.unreleased
         self.watches = {resource: Watch(world, cache, resource) for resource in world.scenario.kinds}
@@ -180,8 +181,9 @@ class Process:
     def _prepare(self, item, due):
         """As the operator does for each job of a burst."""
         if not (self.dead or self._thaw_at) and item in self._queue.due_at(due):
-            self._world.figures["starts decided ahead"] += 1
-            self._dispatcher.prepare(item, due)
+            self._dispatcher.prepare(item, int(due))
+            what = "runs" if item.resource == PIPELINES else "starts"
+            self._world.figures[f"{what} decided ahead"] += item in self._dispatcher._prepared
 
     def _finished(self, item, refusal):
         if not self._thaw_at:  # what a former leader meets shows nowhere

@@ -17,7 +17,7 @@ _MUST_HAPPEN = (
 )
 _MUST_HAPPEN_TO_RUNS = (
     *("teardowns", "approvals asked for", "repairs of planned runs"),
-    *("starts at the limit of active runs", "steps in which a run kept its turn"),
+    *("starts at the limit of active runs", "steps in which a run kept its turn", "runs decided ahead"),
 )
 
 

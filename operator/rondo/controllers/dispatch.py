@@ -1,15 +1,18 @@
 """Runs an object's pass with the reconciler of its kind, and reads live what a failed pass has left in doubt."""
 
 import logging
+from functools import partial
 
 from rondo.api.base import Json
 from rondo.api.resources import (
+    PIPELINES,
     RUNS,
     SCHEDULED_JOBS,
     Resource,
 )
 from rondo.controllers.context import Context, Item
 from rondo.controllers.failed_passes import FailedPasses
+from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.reconcilers import CHILDREN, Reconcilers
 from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.wakeups import Enqueue, Wakeups
@@ -24,7 +27,8 @@ class Dispatcher:
         self._enqueue = enqueue
         self._two_steps = context.api if isinstance(context.api, TwoSteps) else None
         self._failed = FailedPasses(context)
-        self._all = Reconcilers(context, self._wake, enqueue_soon or enqueue)
+        self._prepared = PreparedStarts(context.now, enqueue)
+        self._all = Reconcilers(context, self._wake, enqueue_soon or enqueue, self._prepared)
         self._wakeups = Wakeups(context.cache, self._all, self._failed, self._wake, enqueue_soon or enqueue)
         self.changed = self._wakeups.changed
         self._woken_at: dict[Item, float] = {}
@@ -42,13 +46,21 @@ class Dispatcher:
         self._in_doubt[item] = True
         self._wake(item)
 
-    def prepare(self, item: Item, due: float) -> None:
-        """Has a job decide now what it will start then. Whatever wakes it meanwhile undoes that."""
-        if item.resource == SCHEDULED_JOBS and item not in self._in_doubt and item not in self._woken_at:
-            try:
-                self._all.scheduled.prepare(item.key, due)
-            except Exception:
-                logger.debug("cannot prepare a start; its pass will say why", exc_info=True)
+    def prepare(self, item: Item, due: int) -> None:
+        """Has a job or a Pipeline decide now what it will start then. Whatever wakes it meanwhile undoes that."""
+        if not self._is_at_rest(item):
+            return
+        try:
+            if item.resource == PIPELINES:
+                self._prepare_run(item, due)
+            elif item.resource == SCHEDULED_JOBS and (decision := self._all.scheduled.decide_ahead(item.key, due)):
+                self._prepared.put(item, due, decision.starts[0].body)
+        except Exception:
+            logger.debug("cannot prepare a start; its pass will say why", exc_info=True)
+
+    def can_wait(self, item: Item) -> bool:
+        """Whether the clock alone lets it start nothing, so that its timer's pass may go after all others."""
+        return item.resource == SCHEDULED_JOBS and self._all.turns.awaits_others(item.key, item in self._prepared)
 
     async def reconcile(self, item: Item) -> float | None:
         """Run one pass, and return when the next is due. An exception is shown on the object, and raised again."""
@@ -87,9 +99,25 @@ class Dispatcher:
             return await self._all.scheduled.reconcile(item.key, woken_at)
         return await self._all.others[item.resource](item.key)
 
+    def _is_at_rest(self, item: Item) -> bool:
+        return item not in self._in_doubt and item not in self._woken_at
+
+    def _prepare_run(self, pipeline: Item, due: int) -> None:
+        key, book = pipeline.key, self._all.turns.book(pipeline.key)
+        tasks = (Item(SCHEDULED_JOBS, key._replace(name=name)) for name in sorted(book.first) if book.is_idle)
+        ahead = partial(self._all.scheduled.decide_ahead, due=due, pipeline=key.name)
+        decisions = {task: found for task in tasks if self._is_at_rest(task) and (found := ahead(task.key))}
+        claims = {
+            task.key.name: (each.status.observed_generation or 0, each.turns_wanted) for task, each in decisions.items()
+        }
+        if claims and (run := self._all.pipelines.decide_ahead(key, due, claims)):
+            self._prepared.put(pipeline, due, run, list(decisions))
+            for task, decision in decisions.items():
+                self._prepared.put(task, due, decision.starts[0].body)
+
     def _wake(self, item: Item) -> None:
+        self._prepared.undo(item)
         if item.resource == SCHEDULED_JOBS:
-            self._all.scheduled.unprepare(item.key)
             self._all.turns.woken(item.key)
         self._woken_at.setdefault(item, self._context.now())
         self._enqueue(item)

@@ -1,8 +1,8 @@
 """The Pipeline reconciler. It writes ScheduledJobs, whose own reconciler runs them, and looks after the Runs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
@@ -19,6 +19,7 @@ from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.context import Context, Item
+from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.runs import RunKeeper
 from rondo.controllers.turns import Turns
@@ -31,6 +32,8 @@ from rondo.kinds.pipeline.runs import latest_times, write_delay
 from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
 from rondo.kinds.pipeline.task_job import JobShape, TaskJob
 from rondo.kinds.pipeline.writes import JobWrite, creation, merge_patch
+from rondo.kinds.run.objects import creation_of
+from rondo.kinds.run.snapshot import Wanted
 from rondo.kinds.run.without_tasks import without_pipeline
 from rondo.kinds.scheduledjob.reading import first_error
 from rondo.kinds.scheduledjob.state import epoch_of
@@ -75,8 +78,10 @@ class _TaskRefused(Exception):
 
 
 class PipelineReconciler:
-    def __init__(self, context: Context, calendars: Calendars, turns: Turns, upstreams: Upstreams) -> None:
-        self._turns, self._upstreams = turns, upstreams
+    def __init__(
+        self, context: Context, calendars: Calendars, turns: Turns, upstreams: Upstreams, prepared: PreparedStarts
+    ) -> None:
+        self._turns, self._upstreams, self._prepared = turns, upstreams, prepared
         self._runs: dict[Key, RunKeeper] = {}
         self._context = context
         self._calendars = calendars
@@ -92,8 +97,29 @@ class PipelineReconciler:
         own = [labelled] if labelled and self._context.cache.version(*labelled) else []
         return [*own, *(Item(PIPELINES, key) for key in others)]
 
+    def decide_ahead(self, key: Key, due: int, claims: Mapping[str, Wanted]) -> Json | None:
+        """The Run that it will create then for these claims, if nothing has to be written first."""
+        pipeline, _ = _readable(self._context.existing(PIPELINES, key) or {})
+        if pipeline.spec.starting_deadline_seconds is not None:
+            return None
+        known = replace(self._known[key])
+        self._gather(pipeline, known)
+        kept = RunKeeper(self._context, key, self._turns, self._upstreams).gather(pipeline.metadata)
+        kept = kept._replace(turns=kept.turns._replace(wanted=claims))
+        calendar = self._calendars.named_by(key.namespace, pipeline.spec.calendar)
+        memory = known.memory._replace(stored_as=known.stored_as)
+        decision = decide(PipelineSnapshot(pipeline, memory, known.jobs, known.times, kept, None, calendar), due)
+        runs, is_in_order = decision.runs, not (known.fallback or decision.writes or decision.deletes)
+        if runs and is_in_order and runs.granted == [due] == [run.id for run in runs.creates] and not runs.writes:
+            return creation_of(runs.creates[0]) if not (runs.missed or runs.superseded) else None
+        return None
+
     async def reconcile(self, key: Key) -> float | None:
         context, book = self._context, self._turns.book(key)
+        if (prepared := self._prepared.take(Item(PIPELINES, key))) and book.is_idle:
+            await self._runs[key].open_prepared(*prepared)
+            self._prepared.start_tasks(Item(PIPELINES, key))
+            self._runs[key].raise_failure()
         is_urgent, book.is_urgent = book.is_urgent, False
         if not is_urgent:
             version, until = self._known[key].rest if key in self._known else (None, 0)

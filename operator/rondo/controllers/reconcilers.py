@@ -27,6 +27,7 @@ from rondo.controllers.job_facts import JobFacts
 from rondo.controllers.notifier import NotifierReconciler
 from rondo.controllers.pipeline import PipelineReconciler
 from rondo.controllers.pool import reconcile_pool
+from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.removed_pods import RemovedPods
 from rondo.controllers.repairs import Repairs
 from rondo.controllers.scheduledjob import ScheduledJobReconciler
@@ -40,7 +41,10 @@ CHILDREN = {SCHEDULED_JOBS: JOBS, CONTINUOUS_JOBS: PODS, NOTIFIERS: JOBS}
 
 
 class Reconcilers:
-    def __init__(self, context: Context, wake: Callable[[Item], None], soon: Callable[[Item], None]) -> None:
+    def __init__(
+        self, context: Context, wake: Callable[[Item], None], soon: Callable[[Item], None], prepared: PreparedStarts
+    ) -> None:
+        self.prepared = prepared
         self.graph = DependencyGraph()
         self.slots = Slots(context, wake)
         self.calendars = Calendars(context)
@@ -61,8 +65,9 @@ class Reconcilers:
             upstreams,
             self.removed_pods,
             self.child_runs,
+            prepared,
         )
-        self.pipelines = PipelineReconciler(context, self.calendars, self.turns, upstreams)
+        self.pipelines = PipelineReconciler(context, self.calendars, self.turns, upstreams, prepared)
         repairs = Repairs(context, self.backfills, self.graph, upstreams, self.scheduled.recorded)
         # Each runs one pass, and returns when the next is due.
         self.others: dict[Resource, Callable[[Key], Awaitable[float | None]]] = {

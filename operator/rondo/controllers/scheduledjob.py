@@ -6,10 +6,8 @@ import random
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-
-import orjson
 
 from rondo.api.conditions import Finding
 from rondo.api.names import Key
@@ -23,6 +21,7 @@ from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Context, Item
 from rondo.controllers.item_pods import ItemPods, hand_out
 from rondo.controllers.job_events import answer_from_events
+from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.recording import Recording
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.removed_pods import RemovedPods
@@ -31,6 +30,7 @@ from rondo.controllers.turns import Turns
 from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.unreadable import report_unreadable
 from rondo.controllers.upstreams import Upstreams
+from rondo.kinds.pipeline.clearance import pipeline_of
 from rondo.kinds.scheduledjob.changes import Start
 from rondo.kinds.scheduledjob.decide import decide
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
@@ -56,8 +56,6 @@ _TURN_SECONDS = 1
 _KEPT_STARTERS = 10_000
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 60
-# Until the next planned time, a minute later at the earliest, the clock alone changes no prepared start.
-_PREPARED_SECONDS = 59
 
 
 @dataclass
@@ -84,12 +82,6 @@ class _Remainder(NamedTuple):
     is_put_off: bool = False  # its record
 
 
-class _Prepared(NamedTuple):
-    due: float
-    owner_uid: str
-    job: bytes  # as JSON, since thousands wait at once
-
-
 @dataclass
 class ScheduledJobReconciler:
     _context: Context
@@ -101,28 +93,26 @@ class ScheduledJobReconciler:
     _upstreams: Upstreams
     _removed_pods: RemovedPods
     _child_runs: ChildRunKeeper
+    _prepared: PreparedStarts
     recorded: set[Key] = field(default_factory=set)
     """The jobs whose status is known to show every instance that they have started."""
     _memories: dict[Key, Memory] = field(default_factory=dict)
     _rests_until: dict[Key, float] = field(default_factory=dict)
     _last_starters: OrderedDict[Key, str] = field(default_factory=OrderedDict)
-    _prepared: dict[Key, _Prepared] = field(default_factory=dict)
     _item_pods: ItemPods = field(default_factory=ItemPods)
 
-    def prepare(self, key: Key, due: float) -> None:
-        """Only for a start that rests on nothing but the cache and its planned time."""
+    def decide_ahead(self, key: Key, due: int, pipeline: str | None = None) -> Decision | None:
+        """Only for a start that rests on nothing but the cache, its planned time and a turn in that `pipeline`."""
         body = self._context.existing(SCHEDULED_JOBS, key)
         if body is None or key in self._rests_until:
-            return
+            return None
         job = read_job(body)
-        if self._is_successor(job) or job.spec.pool or job.spec.task or job.spec.starting_deadline_seconds is not None:
-            return
+        if self._is_successor(job) or job.spec.pool or job.spec.starting_deadline_seconds is not None:
+            return None
+        if {pipeline_of(job), job.spec.task.pipeline if job.spec.task else None} != {pipeline}:
+            return None
         decision, _ = self._timed_decision(_Pass(key, due), job, due)
-        if not decision.questions and [start.on_time for start in decision.starts] == [due]:
-            self._prepared[key] = _Prepared(due, job.metadata.uid, orjson.dumps(decision.starts[0].body))
-
-    def unprepare(self, key: Key) -> None:
-        self._prepared.pop(key, None)
+        return decision if not decision.questions and [start.on_time for start in decision.starts] == [due] else None
 
     async def reconcile(self, key: Key, woken_at: float | None = None) -> float | None:
         context, this = self._context, _Pass(key, woken_at or self._context.now())
@@ -149,10 +139,12 @@ class ScheduledJobReconciler:
 
     async def _start_prepared(self, this: _Pass) -> None:
         """The rest of the pass finds the Job and records it, as it would after a crash."""
-        prepared = self._prepared.pop(this.key, None)
-        if prepared and 0 <= self._context.now() - prepared.due < _PREPARED_SECONDS:
-            self._note_starter(this.key, prepared.owner_uid)
-            this.failure = await self._create(this, [Start(orjson.loads(prepared.job), int(prepared.due))])
+        if not (prepared := self._prepared.take(Item(SCHEDULED_JOBS, this.key))):
+            return
+        due, body = prepared
+        if self._turns.enter_start(this.key, due):
+            self._note_starter(this.key, body["metadata"]["ownerReferences"][0]["uid"])
+            this.failure = await self._create(this, [Start(body, due)])
             if not this.failure:
                 await self._context.defer()
 
@@ -237,11 +229,13 @@ class ScheduledJobReconciler:
             for question in sorted(decision.questions, key=str):
                 this.answers[question] = await self._answer(this.key, question, decision)
 
-    def _timed_decision(self, this: _Pass, job: ScheduledJob, at: float | None = None) -> tuple[Decision, list[str]]:
+    def _timed_decision(self, this: _Pass, job: ScheduledJob, at: int | None = None) -> tuple[Decision, list[str]]:
         """And the jobs of the other tasks that it rests on."""
         began, key = self._context.now(), this.key
         further_up = set[Key]()
         snapshot = self._gather(this, job, further_up)
+        if at and snapshot.orders.turns is not None:
+            snapshot = replace(snapshot, orders=snapshot.orders._replace(turns={at}))
         decision, siblings = decide(snapshot, at or self._context.now()), snapshot.orders.siblings
         self._graph.watch(key, further_up)
         read = [job_name(job.spec.task.pipeline, name) for name in siblings.read] if siblings and job.spec.task else []

@@ -6,7 +6,7 @@ restart there are none until that pass has confirmed the stored ones.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -19,8 +19,7 @@ from rondo.api.run import Run, RunId
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State
 from rondo.controllers.context import Change, Context, Item
-from rondo.kinds.run.snapshot import TurnsInMemory
-from rondo.kinds.scheduledjob.changes import TurnsWanted
+from rondo.kinds.run.snapshot import TurnsInMemory, Wanted
 from rondo.kinds.scheduledjob.dependencies.upstreams import mark_for_siblings, may_have_reruns
 from rondo.kinds.scheduledjob.runs.parts import run_id_of, run_of
 from rondo.kinds.scheduledjob.snapshot import Decision
@@ -40,7 +39,7 @@ class TurnBook:
     runs: dict[RunId, str] = field(default_factory=dict)
     open: dict[RunId, Run] = field(default_factory=dict)
     cancelled: frozenset[RunId] = frozenset()
-    wanted: dict[str, tuple[int, Sequence[TurnsWanted]]] = field(default_factory=dict)
+    wanted: dict[str, Wanted] = field(default_factory=dict)
     unrecorded: dict[str, set[RunId]] = field(default_factory=dict)
     """The runs in which a job has started something, or may have, that its stored status does not show."""
     awaited: set[str] = field(default_factory=set)  # the jobs for whose record another task waits
@@ -51,6 +50,11 @@ class TurnBook:
     woken: set[str] = field(default_factory=set)
     waiting_since: float | None = None
     is_urgent: bool = False
+    first: set[str] = field(default_factory=set)  # the jobs whose tasks follow no other
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.granted or self.open or self.wanted or self.unrecorded or self.live or self.woken)
 
 
 def without_tasks(body: Json) -> Run:
@@ -116,6 +120,19 @@ class Turns:
         book.awaited.add(job)
         return True
 
+    def enter_start(self, job: Key, planned: int) -> bool:
+        """For a start that was decided ahead. Returns False if it lacks its turn."""
+        if (pipeline := self._pipelines.get(job)) is None:
+            return True
+        if has_turn := planned in (book := self._books[pipeline]).granted:
+            book.unrecorded.setdefault(job.name, set()).add(planned)
+        return has_turn
+
+    def awaits_others(self, job: Key, is_prepared: bool) -> bool:
+        """No run has a turn, and it is for another task, or for the Pipeline, to begin the next."""
+        book = self._books[pipeline] if (pipeline := self._pipelines.get(job)) else None
+        return book is not None and not book.granted and (is_prepared or job.name not in book.first)
+
     def woken(self, job: Key) -> None:
         if pipeline := self._pipelines.get(job):
             self._books[pipeline].woken.add(job.name)
@@ -166,13 +183,16 @@ class Turns:
             book = self._books[self._pipelines.pop(key)]
             for entries in (book.marks, book.reads, book.unrecorded, book.rerunning):
                 entries.pop(key.name, None)
+            book.first.discard(key.name)
             self._wake_readers(old, key.name)
         if new and change.body:
             book, self._pipelines[key] = self._books[new], new
             was, book.marks[key.name] = book.marks.get(key.name), mark_for_siblings(change.body)
+            task = change.body["spec"].get("task", {})
+            (book.first.discard if task.get("after") or task.get("needs") else book.first.add)(key.name)
             book.rerunning.pop(key.name, None)
             if may_have_reruns(change.body):
-                book.rerunning[key.name] = change.body["spec"].get("task", {}).get("name", "")
+                book.rerunning[key.name] = task.get("name", "")
             if not change.own:
                 book.woken.add(key.name)
             if was != book.marks[key.name]:

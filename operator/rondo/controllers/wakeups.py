@@ -67,7 +67,7 @@ class Wakeups:
     def follow_cycles(self, but: Key) -> None:
         """Wake the jobs that edits of `dependsOn` have put into a cycle or taken out of one."""
         for key in sorted(self._all.graph.refresh()):
-            self._all.scheduled.unprepare(key)
+            self._all.prepared.undo(Item(SCHEDULED_JOBS, key))
             if key != but:
                 self._wake(Item(SCHEDULED_JOBS, key))
 
@@ -78,7 +78,7 @@ class Wakeups:
         if urgency == Urgency.NOW:
             self._wake(owner)
         elif urgency == Urgency.SOON:
-            self._all.scheduled.unprepare(owner.key)
+            self._all.prepared.undo(owner)
             self._enqueue_soon(owner)
 
     def _file(self, change: Change) -> None:
@@ -124,7 +124,7 @@ class Wakeups:
 
     def _pipeline_changed(self, change: Change) -> None:
         for key, needs_a_pass in self._all.clearances.pipeline_changed(change).items():
-            self._all.scheduled.unprepare(key)
+            self._all.prepared.undo(Item(SCHEDULED_JOBS, key))
             if needs_a_pass:
                 self._wake(Item(SCHEDULED_JOBS, key))
 

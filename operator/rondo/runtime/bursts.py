@@ -1,32 +1,35 @@
-"""Gets ready for a minute in which many jobs are due, so that little but their creates is left to do in it."""
+"""Gets ready for a minute in which many jobs or Pipelines are due, so that little but creates is left to do in it."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
+from rondo.api.resources import PIPELINES
 from rondo.controllers.context import Item
 
 _FIRST_LOOK_SECONDS = 45
 _WARM_UP_SECONDS = 3
 _SECONDS_A_JOB = 0.004
+_SECONDS_A_PIPELINE = 0.02
 # Deciding ahead means deciding twice. Fewer jobs than this have their Jobs within a tenth of a second anyway.
 _FEWEST_TO_PREPARE = 50
 
 
 async def get_ready_for_bursts(
     due_at: Callable[[float], Sequence[Item]],
-    prepare: Callable[[Item, float], None],
+    prepare: Callable[[Item, int], None],
     warm_up: Callable[[int], Awaitable[None]],
     concurrency: int,
     now: Callable[[], float] = time.time,
 ) -> None:
     """Schedules fire on whole minutes. Idle connections are closed, and a single handshake is quick."""
     while True:
-        minute = (now() + _WARM_UP_SECONDS) // 60 * 60 + 60
+        minute = int(now() + _WARM_UP_SECONDS) // 60 * 60 + 60
         ready_by = minute - _WARM_UP_SECONDS
         await asyncio.sleep(minute - _FIRST_LOOK_SECONDS - now())
         # As late as possible, since any change to a job undoes its preparation.
-        await asyncio.sleep(ready_by - len(due_at(minute)) * _SECONDS_A_JOB - now())
+        needed = sum(_SECONDS_A_PIPELINE if item.resource == PIPELINES else _SECONDS_A_JOB for item in due_at(minute))
+        await asyncio.sleep(ready_by - needed - now())
         due = due_at(minute)
         for item in due if len(due) >= _FEWEST_TO_PREPARE else ():
             if now() < minute - 1:

@@ -124,6 +124,7 @@ class _Operator:
         url = settings.dashboard_url or ""
         context = Context(api, cache, time.time, self._queue.defer, self.metrics, url, aside=asyncio.to_thread)
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
+        self._queue.can_wait = self._dispatcher.can_wait
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
         self.metrics.overlapping.set_function(lambda: self._overlap.rivals.shared_namespaces)
         cache.listeners += [self._dispatcher.changed, self.metrics.changed]

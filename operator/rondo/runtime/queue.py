@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 _DEFERRED_SHARE = 0.25
 _SOON_SECONDS = 2
+_PATIENCE_SECONDS = 15
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 60
 # Wake-ups are by the wall clock, which can step while the event loop's own clock does not.
@@ -54,6 +55,9 @@ class WorkQueue:
         self._wake_at: dict[Item, float] = {}
         self._soon: dict[Item, float] = {}
         self._timers: list[tuple[float, Item]] = []
+        self.can_wait: Callable[[Item], bool] = lambda _: False
+        """Whether an item whose timer fires has nothing to start. It then waits a while for the queue to be idle."""
+        self._patient: deque[tuple[float, Item]] = deque()
         self._failures: dict[Item, int] = {}
         self._stirred = asyncio.Event()
         self._progress_at = time.monotonic()
@@ -62,7 +66,7 @@ class WorkQueue:
     def depth(self) -> int:
         """Items that wait for a pass, or for the rest of one. Safe to read from another thread."""
         waiting = list(self._starting.values()) + list(self._finishing.values())
-        return sum(len(lanes.new) + len(lanes.deferred) for lanes in waiting)
+        return len(self._patient) + sum(len(lanes.new) + len(lanes.deferred) for lanes in waiting)
 
     @property
     def stalled_seconds(self) -> float:
@@ -70,7 +74,7 @@ class WorkQueue:
         return time.monotonic() - self._progress_at if self._passes else 0.0
 
     def due_at(self, moment: float) -> list[Item]:
-        return [item for item, when in self._wake_at.items() if when == moment]
+        return [item for item, when in self._wake_at.items() if when == moment and not self.can_wait(item)]
 
     def add(self, item: Item) -> None:
         if item not in self._dirty:
@@ -132,10 +136,22 @@ class WorkQueue:
         now = self._now()
         while self._timers and self._timers[0][0] <= now:
             when, item = heapq.heappop(self._timers)
-            if self._wake_at.get(item) == when:
-                del self._wake_at[item]
-                self.add(item)
+            if self.can_wait(item):
+                self._patient.append((when, item))
+            else:
+                self._fire(when, item)
+        while self._patient and (self._is_idle() or self._patient[0][0] + _PATIENCE_SECONDS <= now):
+            self._fire(*self._patient.popleft())
         return min(self._timers[0][0] - now, _LONGEST_SLEEP_SECONDS) if self._timers else _LONGEST_SLEEP_SECONDS
+
+    def _fire(self, when: float, item: Item) -> None:
+        if self._wake_at.get(item) == when:
+            del self._wake_at[item]
+            self.add(item)
+
+    def _is_idle(self) -> bool:
+        """A few calls that are slow to be answered leave it idle."""
+        return not (self._starting or self._finishing) and self._busy < self._deferred_slots
 
     def _dispatch(self, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
         while self._busy < self._concurrency:

@@ -2,11 +2,13 @@ import asyncio
 
 import pytest
 
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.controllers.context import Item
 from rondo.runtime.bursts import get_ready_for_bursts
 from tests.unit.kube.virtual_time import on_virtual_time
 
 
-async def ten_minutes(due):
+async def ten_minutes(due, kind=SCHEDULED_JOBS):
     """When connections were opened and how many, and when jobs were prepared and for which minute."""
     now, warmed, prepared = asyncio.get_running_loop().time, [], []
 
@@ -16,7 +18,10 @@ async def ten_minutes(due):
     def prepare(_, minute):
         prepared.append((round(now()), minute))
 
-    task = asyncio.create_task(get_ready_for_bursts(lambda at: range(due.get(at, 0)), prepare, warm_up, 32, now))
+    def due_at(moment):
+        return [Item(kind, None)] * due.get(moment, 0)
+
+    task = asyncio.create_task(get_ready_for_bursts(due_at, prepare, warm_up, 32, now))
     await asyncio.sleep(600)
     task.cancel()
     return warmed, prepared
@@ -41,3 +46,8 @@ async def test_connections_are_opened_just_before_a_minute_in_which_several_jobs
 @on_virtual_time
 async def test_the_jobs_of_a_burst_are_prepared_as_late_as_their_number_allows(count, began):
     assert (await ten_minutes({120: count}))[1] == ([(began, 120)] * count if began else [])
+
+
+@on_virtual_time
+async def test_pipelines_get_more_time():
+    assert (await ten_minutes({120: 1000}, PIPELINES))[1] == [(97, 120)] * 1000

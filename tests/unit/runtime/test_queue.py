@@ -118,3 +118,21 @@ async def test_a_failing_item_is_retried_and_disturbs_no_other():
             raise ValueError("a bug")
 
     assert await work(queue, ["n/bad", "n/good"], reconcile, log, 3) == ["bad", "good", "bad"]
+
+
+@pytest.mark.parametrize(("seconds", "place"), [(1, 7), (4, 5)])
+@on_virtual_time
+async def test_a_timer_that_can_wait_goes_after_all_other_work_but_not_for_ever(seconds, place):
+    loop = asyncio.get_running_loop()
+    queue, log = WorkQueue(1, loop.time), []
+    queue.can_wait = lambda one: one.key.name == "follower"
+
+    async def reconcile(one):
+        if loop.time() < 1:
+            return 1
+        log.append(one.key.name)
+        await asyncio.sleep(seconds)
+        return None
+
+    await work(queue, ["a/follower", *(f"b/{number}" for number in range(7))], reconcile, log, 8)
+    assert log.index("follower") == place

@@ -12,6 +12,9 @@ from rondo.kinds.run.holdups import Surroundings
 from rondo.kinds.scheduledjob.changes import TurnsWanted
 from rondo.kinds.scheduledjob.runs.parts import TaskFacts
 
+Wanted = tuple[int, Sequence[TurnsWanted]]
+"""What a task wants, with the generation of its job that it was worked out for."""
+
 
 class TurnsInMemory(NamedTuple):
     """What the operator knows of a Pipeline's turns, apart from what is stored."""
@@ -19,8 +22,8 @@ class TurnsInMemory(NamedTuple):
     granted: frozenset[RunId] = frozenset()
     live: frozenset[RunId] = frozenset()
     """The runs that have a Job or a pod, or a start that is not on record yet."""
-    wanted: Mapping[str, tuple[int, Sequence[TurnsWanted]]] = {}
-    """By job, with the generation that it was worked out for."""
+    wanted: Mapping[str, Wanted] = {}
+    """By job."""
     is_settled: bool = True
     """Every task has decided since it was last woken, so no claim is missing."""
 

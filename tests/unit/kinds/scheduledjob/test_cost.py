@@ -8,8 +8,8 @@ import pytest
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.controllers.context import Context
+from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
-from rondo.controllers.reconcilers import Reconcilers
 from rondo.kinds.scheduledjob.dependencies import backlog
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.verdicts import judge
@@ -45,7 +45,7 @@ async def test_a_job_that_is_slow_to_decide_rests_however_often_it_is_woken(seco
     idle, cache, ticks = Paper("0 12 * * *"), Cache(), count()
     cache.put(SCHEDULED_JOBS, idle.body)
     context = Context(None, cache, lambda: idle.now + next(ticks) * seconds / 2, None, Observer())
-    reconciler = Reconcilers(context, lambda _: None, lambda _: None).scheduled
+    reconciler = Dispatcher(context, lambda _: None)._all.scheduled
 
     async def next_pass_at():
         return await reconciler.reconcile(Key("default", "job"), idle.now)
