@@ -1317,7 +1317,9 @@ spec:
                     format: date-time
                 x-kubernetes-preserve-unknown-fields: true
               waitingCount:
-                description: Instances whose time has come and whose dependencies do not hold.
+                description: Instances whose time has come and whose dependencies do not hold. A task leaves it
+                  out while it has nothing to do but wait, from `nextScheduleTime` and for up to an hour, for the
+                  tasks before it.
                 type: integer
                 format: int64
               queuedCount:

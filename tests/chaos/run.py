@@ -213,6 +213,7 @@ def _claims(kube, expected):
         status, times = job.status, list(expected[name].instances)
         for planned, code in zip(times, History.of(job).standings(times), strict=True):
             outcomes[name, planned] = Outcome(code).name
-        unfinished[name] = status.waiting_count + status.queued_count + status.running_count
+        waiting = status.waiting_count or bool(status.foretold_wait(time.time()))
+        unfinished[name] = waiting + status.queued_count + status.running_count
     runs = {parse_instant(run["plannedTime"]): run["state"] for run in kube.status("pipeline", PIPELINE)["runs"]}
     return Claims(outcomes, unfinished, kube.status("backfill", BACKFILL), kube.status("conj", STREAM), runs)

@@ -294,7 +294,9 @@ class Oracle:
             if is_due and one["trigger"] == "schedule" and not view.spec.get("suspend"):
                 self._check_held(view, run[0], room, backfill=False)
         listed = sum(one["state"] == "Queued" and one["trigger"] != "backfill" for one in view.active.values())
-        counted = view.status["waitingCount"] + view.status["queuedCount"] - listed
+        counted = view.status.get("waitingCount", 0) + view.status["queuedCount"] - listed
+        if "waitingCount" not in view.status:
+            counted += self._foretold(view, now)
         if not len(view.unfinished(now)) <= counted <= len(view.unfinished(now + 1)):
             raise Violation("counts", f"{view.key} counts {counted} of {len(view.unfinished(now))} unstarted instances")
         for planned in view.unfinished(now):
@@ -317,6 +319,13 @@ class Oracle:
                 for planned in sorted(each for each in (owed - occupied - view.retrying) | retries if each <= now):
                     room = free and not self._awaits_repair(view, planned, backfill)
                     self._check_held(view, planned, room, backfill=True, heed=not spec["ignoreDependencies"])
+
+    def _foretold(self, view, now):
+        """For an hour, a task need not count its next instance while a task before it has yet to finish that run."""
+        planned, task = parse_instant(view.status["nextScheduleTime"]), view.spec["task"]
+        names = (*task["after"], *task["afterRemoved"], *(need["task"] for need in task["needs"]))
+        before = (self.view(view.key._replace(name=f"{task['pipeline']}-{name}")) for name in names)
+        return planned <= now < planned + 3600 and any(one and one.standing(planned) == "None" for one in before)
 
     def _awaits_repair(self, view, planned, backfill):
         """A downstream rerun waits for every upstream instance that runs or is owed, even under `require: Any`."""

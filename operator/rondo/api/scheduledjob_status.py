@@ -14,6 +14,8 @@ HISTORY_VERSION = 3
 """Each format only adds to the one before. An operator marks every job with its own, and leaves a later one alone."""
 LATE = "Late"
 OWN_LEDGER = "stale-"
+FORETOLD_SECONDS = 3600
+"""After this long, a task writes down even a wait that its status has foretold."""
 
 
 class Period(StrEnum):
@@ -394,8 +396,9 @@ class ScheduledJobStatus(SubjectStatus):
     """The instances of an external job whose turn for a mark has come."""
     refusal: RecordedRefusal | None = None
     """Why Kubernetes does not create the job's Jobs or their pods, for as long as it does not."""
-    waiting_count: int = 0
-    """Instances whose time has come and whose dependencies do not hold."""
+    waiting_count: int | None = None
+    """Instances whose time has come and whose dependencies do not hold. A task leaves it out while it has nothing to do
+    but wait, from `nextScheduleTime` and for up to an hour, for the tasks before it."""
     queued_count: int = 0
     """Instances that are ready and wait for their turn."""
     running_count: int = 0
@@ -436,3 +439,8 @@ class ScheduledJobStatus(SubjectStatus):
     """The last runs and the last actions by people. `rondo history` prints them."""
     history: StoredHistory | None = None
     """The outcome of every remembered instance. `rondo instances` prints it."""
+
+    def foretold_wait(self, now: float) -> int | None:
+        """The planned time of an instance that waits for the tasks before it, and that `unstarted` does not list."""
+        planned = self.next_schedule_time
+        return planned if self.waiting_count is None and planned is not None and planned <= now else None

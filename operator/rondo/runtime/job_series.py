@@ -18,6 +18,10 @@ from rondo.api.scheduledjob_status import State
 LABELS = ("namespace", "name")
 
 
+class _Foretold(int):
+    """In place of a count or an instant: from this time on, one instance waits for the tasks before it."""
+
+
 class Gauge(NamedTuple):
     name: str
     help: str
@@ -33,6 +37,13 @@ class Gauge(NamedTuple):
         except (ValueError, TypeError, AttributeError, KeyError):
             return None
         return value if isinstance(value, int | float) else None
+
+    def shown(self, reading: float | None, now: float) -> float | None:
+        if isinstance(reading, _Foretold) and reading > now:
+            return None if self.age else 0
+        if reading is not None and self.age:
+            return max(now - reading, 0)
+        return 1 if isinstance(reading, _Foretold) else reading
 
 
 class CounterSeries(NamedTuple):
@@ -77,8 +88,8 @@ class JobSeries:
             )
             yield family(f"{self._prefix}_{tally.name}", tally.help, (*LABELS, tally.label), tallies)
         for index, gauge in enumerate(self._gauges):
-            known = ((key, value) for key, values in readings.items() if (value := values[index]) is not None)
-            shown = ((key, max(now - value, 0) if gauge.age else value) for key, value in known)
+            values = ((key, gauge.shown(each[index], now)) for key, each in readings.items())
+            shown = ((key, value) for key, value in values if value is not None)
             yield family(f"{self._prefix}_{gauge.name}", gauge.help, LABELS, shown)
 
 
@@ -92,6 +103,11 @@ def family(name: str, help: str, labels: Sequence[str], samples: Iterable[tuple[
 
 def _condition(status: Json, type_: str) -> bool | None:
     return next((each["status"] == "True" for each in status.get("conditions", ()) if each["type"] == type_), None)
+
+
+def _foretold(status: Json) -> _Foretold | None:
+    is_foretold = "waitingCount" not in status and "nextScheduleTime" in status
+    return _Foretold(parse_instant(status["nextScheduleTime"])) if is_foretold else None
 
 
 def _items(state: str, spec: Json, status: Json) -> int | None:
@@ -115,7 +131,11 @@ _INSTANCES = CounterSeries(
 _SCHEDULED_GAUGES = (
     _READY,
     _SUSPENDED,
-    Gauge("waiting_instances", "Instances that wait for dependencies.", lambda _, s: s.get("waitingCount", 0)),
+    Gauge(
+        "waiting_instances",
+        "Instances that wait for dependencies.",
+        lambda _, status: _foretold(status) or status.get("waitingCount", 0),
+    ),
     Gauge("queued_instances", "Instances that are ready and wait their turn.", lambda _, s: s.get("queuedCount", 0)),
     Gauge("running_instances", "Instances with an unfinished Job.", lambda _, s: s.get("runningCount", 0)),
     Gauge(
@@ -131,7 +151,7 @@ _SCHEDULED_GAUGES = (
     Gauge(
         "oldest_waiting_age_seconds",
         "Time since the planned time of the oldest waiting instance, while there is one.",
-        lambda _, status: parse_instant(status["oldestWaitingTime"]),
+        lambda _, status: _foretold(status) or parse_instant(status["oldestWaitingTime"]),
         age=True,
     ),
     Gauge(

@@ -222,4 +222,6 @@ def _latest_run(instances: Instances, follow: bool) -> InstanceView | None:
         return instances.detailed(active[-1])
     if follow and (unstarted := instances.job.status.unstarted):
         return instances.at(unstarted[0].planned_time)
+    if follow and (foretold := instances.job.status.foretold_wait(instances.now)):
+        return instances.at(foretold)
     return next((instances.detailed(each) for each in instances.job.status.recent if each.items), None)

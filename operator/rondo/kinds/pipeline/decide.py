@@ -19,13 +19,12 @@ from rondo.kinds.pipeline.for_runs import declared_parameters, failed_run, reapp
 from rondo.kinds.pipeline.health import assess_pipeline
 from rondo.kinds.pipeline.membership import Jobs
 from rondo.kinds.pipeline.readiness import pipeline_readiness, root_cause, task_problem
-from rondo.kinds.pipeline.runs import latest_runs, next_time
+from rondo.kinds.pipeline.runs import latest_runs, next_time, run_in_words
 from rondo.kinds.pipeline.snapshot import PipelineDecision, PipelineMemory, PipelineSnapshot
 from rondo.kinds.pipeline.task_job import WORK_FIELDS, JobShape, TaskJob
 from rondo.kinds.pipeline.writes import JobWrite, samples
 from rondo.kinds.run.decide import decide_runs
 from rondo.kinds.run.snapshot import RunsDecision, RunsSnapshot
-from rondo.kinds.run.status import in_words
 from rondo.kinds.run.without_tasks import during_edit
 from rondo.planning.replanning import calendar_source
 from rondo.planning.timeline import Epochs, edit_warning, timeline_for
@@ -78,7 +77,7 @@ def decide(snapshot: PipelineSnapshot, now: float) -> PipelineDecision:
         "conditions": conditions,
         "next_schedule_time": next_time(pipeline, now),
         "runs": latest,
-        "last_run_tasks": in_words(latest[0].tasks) if latest else None,
+        "last_run_tasks": run_in_words(latest[0]) if latest else None,
         "queued_runs": (queued := stored.status.queued_runs if runs.queued is None else runs.queued or None),
         "reapproval": reapproval(runs.runs) if queued else None,
         "unhealthy": root_cause(jobs),

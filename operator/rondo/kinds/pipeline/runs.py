@@ -8,7 +8,7 @@ from rondo.api.pipeline_status import KEPT_RUNS, PipelineRun, PipelineStatus, Ta
 from rondo.api.run import ENDED, Run, RunId
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.kinds.pipeline.task_job import TaskJob
-from rondo.kinds.run.status import counted
+from rondo.kinds.run.status import counted, in_words
 from rondo.kinds.scheduledjob.history import FOREVER, lifetime_of
 from rondo.planning.timeline import timeline_for
 
@@ -63,6 +63,20 @@ def _told_by_jobs(planned_time: int, trigger: Trigger, states: Iterable[str]) ->
     return PipelineRun(planned_time=planned_time, trigger=trigger, state=state, tasks=counted(counts.elements()))
 
 
+def run_in_words(run: PipelineRun) -> str:
+    """While it is running, in words that stay true as its tasks move on."""
+    if run.state != State.RUNNING:
+        return in_words(run.tasks)
+    succeeded, failed, cancelled = run.tasks.succeeded, run.tasks.failed, run.tasks.cancelled
+    ended = {f"at least {succeeded}/{_total(run)} succeeded": succeeded, f"{failed} failed": failed}
+    ended[f"{cancelled} cancelled"] = cancelled
+    return ", ".join(["running", *(words for words, number in ended.items() if number)])
+
+
+def _total(run: PipelineRun) -> int:
+    return sum(dict(run.tasks).values())
+
+
 def write_delay(old: PipelineStatus, new: PipelineStatus) -> int:
     """How long the new status can wait. The Runs follow each task, so this one follows only larger steps at once."""
     progress = {name: getattr(old, name) for name in ("runs", "last_run_tasks", "next_schedule_time", "queued_runs")}
@@ -74,11 +88,10 @@ def write_delay(old: PipelineStatus, new: PipelineStatus) -> int:
 
 
 def _is_small_step(old: PipelineRun, new: PipelineRun) -> bool:
-    """Less than a third of its tasks have succeeded since, and nothing else has become of the run."""
+    """Its tasks have moved on, and what `run_in_words` has said of it is still true."""
 
     def essence(run: PipelineRun) -> object:
-        return run.name, run.planned_time, run.state, run.tasks.failed, run.tasks.cancelled
+        return run.name, run.planned_time, run.state, run.tasks.failed, run.tasks.cancelled, _total(run)
 
-    third = sum(dict(new.tasks).values()) // 3
-    is_running = new.state == State.RUNNING and abs(new.tasks.succeeded - old.tasks.succeeded) < third
+    is_running = new.state == State.RUNNING and new.tasks.succeeded >= old.tasks.succeeded
     return old == new or (is_running and essence(old) == essence(new))

@@ -19,6 +19,7 @@ from rondo.kinds.scheduledjob.history import lifetime_of
 from rondo.kinds.scheduledjob.inheritance import inherit_runs, inherited_history
 from rondo.kinds.scheduledjob.journal import Journal
 from rondo.kinds.scheduledjob.own_reruns import own_backfills
+from rondo.kinds.scheduledjob.runs.order_waits import foretold_until, with_wait_foretold
 from rondo.kinds.scheduledjob.runs.results import make_room, without_shown
 from rondo.kinds.scheduledjob.snapshot import Decision, Snapshot
 from rondo.kinds.scheduledjob.spec_checks import lifetime_problem, spec_problem
@@ -156,7 +157,9 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     run(report_stale, ancestry)
     run(report_troubles, snapshot.refusal, orders)
     status, losses = compose(journal.state, unfinished[0] if unfinished else int(now))
-    status, reassess_at = with_health(assess_scheduled_job, job, status, now)
+    status, reassess_at = with_health(assess_scheduled_job, job, with_wait_foretold(job, status), now)
+    if not decision.events and (save_at := foretold_until(job, status, now)):
+        status, reassess_at = job.status, min(save_at, reassess_at or save_at)
     if job.spec.task and orders.siblings:
         status = without_shown(status, job.status, job.spec.task.name, orders.siblings)
     if status.active and not decision.pod_deletes and (save_at := put_off_until(job.status, status, now)):
@@ -240,5 +243,5 @@ def _not_begun(
         unknown = conditions[0].model_copy(update={"status": "Unknown", "last_transition_time": created_at})
         conditions, events, wake_at = (unknown,), [], until
     told = {"observed_generation": job.metadata.generation, "conditions": conditions, "summary": conditions[0].message}
-    status, _ = with_health(assess_scheduled_job, job, job.status.model_copy(update=told), now)
+    status, _ = with_health(assess_scheduled_job, job, job.with_status(waiting_count=0, **told).status, now)
     return Decision(status=status, events=list(events), wake_at=wake_at)

@@ -26,8 +26,9 @@ async def test_tasks_run_in_order_and_status_counts_them():
     assert (world.condition("Ready")[0], world.condition("Healthy")[0]) == ("True", "True")
     assert "UpstreamNotFound" not in [reason for _, reason, _ in world.events]
     await world.finish("a")
-    await world.settle(5)
-    assert world.status["lastRunTasks"] == "1/3 succeeded, 1 running, 1 waiting"
+    assert world.status["lastRunTasks"] == "running"
+    await world.settle(300)
+    assert world.status["lastRunTasks"] == "running, at least 1/3 succeeded"
     await world.finish("b", failed=True)
     assert (world.status["runs"][0]["state"], world.started) == ("Failed", ["a 01:00", "b 01:00"])
     _, reason, message = world.condition("Healthy")

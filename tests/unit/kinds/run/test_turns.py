@@ -261,7 +261,7 @@ async def test_a_task_costs_few_writes():
         await world.settle(60)
         await world.finish(each["name"])
     writes = Counter(kind for _, kind, _ in world.writes)
-    assert writes == {"Job": 10, "ScheduledJob": 29, "Run": 12, "Pipeline": 5}
+    assert writes == {"Job": 10, "ScheduledJob": 20, "Run": 12, "Pipeline": 3}
 
 
 @pytest.mark.parametrize("seed", range(30))

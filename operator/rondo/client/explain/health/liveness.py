@@ -5,6 +5,7 @@ since which the work is due. Where that is not known exactly, the latest possibl
 """
 
 from collections.abc import Iterable, Iterator
+from math import inf
 from typing import NamedTuple
 
 from rondo.api.base import Json, Subject, parse_instant
@@ -18,7 +19,7 @@ from rondo.api.reasons import Reason
 from rondo.api.resources import SCHEDULED_JOBS, key_of
 from rondo.api.run import Run
 from rondo.api.scheduledjob import ScheduledJob
-from rondo.api.scheduledjob_status import LATE, State, Trigger
+from rondo.api.scheduledjob_status import FORETOLD_SECONDS, LATE, State, Trigger
 from rondo.api.schema.crds import KINDS
 from rondo.client.catalog import Catalog
 from rondo.client.explain.queue_reasons import is_abandoned
@@ -100,8 +101,9 @@ def _end_of(child: Json, subject: Subject) -> int | None:
 
 
 def _scheduled_duties(job: ScheduledJob, body: Json) -> Iterator[_Duty]:
-    status = job.status
-    yield _Duty(status.next_schedule_time, "acted on its planned time")
+    status, foretold = job.status, job.status.foretold_wait(inf)
+    grace = min(FORETOLD_SECONDS, job.spec.due_after_seconds or FORETOLD_SECONDS)
+    yield _Duty(foretold + grace if foretold else status.next_schedule_time, "acted on its planned time")
     # A job that has never had a valid schedule answers nothing.
     if status.history is None:
         return

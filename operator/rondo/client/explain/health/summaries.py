@@ -10,7 +10,7 @@ from rondo.api.continuousjob import BLOCKED, POD_READY, UP_TO_DATE, ContinuousJo
 from rondo.api.names import REQUEST_ANNOTATION, Key, echo
 from rondo.api.notifier import Notifier
 from rondo.api.pipeline import Pipeline
-from rondo.api.pipeline_status import TaskCounts
+from rondo.api.pipeline_status import PipelineRun, TaskCounts
 from rondo.api.pool import Pool
 from rondo.api.reasons import Reason
 from rondo.api.resources import BACKFILLS, PIPELINES, RUNS, Resource
@@ -21,6 +21,8 @@ from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS
 from rondo.client.explain.health.verdict import Health, health_of
 from rondo.client.explain.retries import awaits_retry, coming_retry
+from rondo.kinds.run.status import in_words
+from rondo.kinds.scheduledjob.history import History
 
 UNSEEN = "Unseen"
 RETRYING = "Retrying"
@@ -113,7 +115,7 @@ def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: fl
         case Finding():
             line = line._replace(state=Reason.UNREADABLE)
         case ScheduledJob():
-            line = _scheduled(line, subject, catalog.from_files)
+            line = _scheduled(line, subject, catalog.from_files, now)
             line = line._replace(stale=subject.status.stale.count if subject.status.stale else 0)
         case ContinuousJob():
             line = _continuous(line, subject)
@@ -123,7 +125,7 @@ def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: fl
             reports = (
                 view.job.status.stale for view in map(catalog.scheduled, catalog.tasks(key)) if view and view.job
             )
-            line = _pipeline(line, subject)._replace(stale=sum(each.count for each in reports if each))
+            line = _pipeline(line, subject, catalog)._replace(stale=sum(each.count for each in reports if each))
         case Run():
             line = _run(line, subject)
         case Notifier():
@@ -140,8 +142,11 @@ def _backfill(line: Summary, backfill: Backfill) -> Summary:
     return line._replace(state=status.phase or UNSEEN, running=status.running, queued=left, message=message)
 
 
-def _scheduled(line: Summary, job: ScheduledJob, from_files: bool) -> Summary:
+def _scheduled(line: Summary, job: ScheduledJob, from_files: bool, now: float) -> Summary:
     spec, status = job.spec, job.status
+    waiting, upcoming = status.waiting_count or 0, status.next_schedule_time
+    if (foretold := status.foretold_wait(now)) and (history := History.of(job)):
+        waiting, upcoming = 1, history.timeline.first(foretold + 1, history.lifetime[1])
     ready = find_condition(status.conditions, READY)
     retries = [coming_retry(each) for each in status.active if awaits_retry(each)]
     due = [each.next_try_time for each in retries if each.reason == Reason.RETRY_BACKOFF]
@@ -158,7 +163,7 @@ def _scheduled(line: Summary, job: ScheduledJob, from_files: bool) -> Summary:
         ("Failed", status.unrepaired is not None),
         (RETRYING, bool(retries)),
         ("Queued", status.queued_count > 0),
-        ("Waiting", status.waiting_count > 0),
+        ("Waiting", waiting > 0),
         ("Ended", status.next_schedule_time is None and spec.schedule is not None),
         ("Idle", True),
     )
@@ -168,10 +173,10 @@ def _scheduled(line: Summary, job: ScheduledJob, from_files: bool) -> Summary:
         time_zone=spec.time_zone,
         state=state,
         last=status.newest_result or status.last_result or "",
-        waiting=status.waiting_count,
+        waiting=waiting,
         queued=status.queued_count,
         running=status.running_count,
-        next=None if spec.suspend else min(filter(None, (status.next_schedule_time, *due)), default=None),
+        next=None if spec.suspend else min(filter(None, (upcoming, *due)), default=None),
         message=_UNSEEN_MESSAGE if state == UNSEEN else _latest_news(status, state),
     )
 
@@ -191,10 +196,18 @@ def _notifier(line: Summary, notifier: Notifier) -> Summary:
     )
 
 
-def _pipeline(line: Summary, pipeline: Pipeline) -> Summary:
+def _task_counts(catalog: Catalog, pipeline: Key, run: PipelineRun) -> TaskCounts:
+    """While a run is running, its Run has them sooner."""
+    is_behind = run.state == State.RUNNING and run.name
+    fresh = Run.if_readable(catalog.body(RUNS, pipeline._replace(name=run.name or ""))) if is_behind else None
+    return (fresh and fresh.status.counts) or run.tasks
+
+
+def _pipeline(line: Summary, pipeline: Pipeline, catalog: Catalog) -> Summary:
     """The counts are of the tasks of its latest runs."""
     spec, status = pipeline.spec, pipeline.status
-    ready, counts = find_condition(status.conditions, READY), [run.tasks for run in status.runs]
+    ready = find_condition(status.conditions, READY)
+    counts = [_task_counts(catalog, line.key, run) for run in status.runs]
     waiting, queued, running = (
         sum(getattr(each, name) for each in counts) for name in ("waiting", "queued", "running")
     )
@@ -211,7 +224,8 @@ def _pipeline(line: Summary, pipeline: Pipeline) -> Summary:
         ("Idle", True),
     )
     state = next(state for state, applies in candidates if applies)
-    news = f"{format_instant(status.runs[0].planned_time)}: {status.last_run_tasks}" if status.runs else ""
+    words = status.last_run_tasks if not counts or counts[0] is status.runs[0].tasks else in_words(counts[0])
+    news = f"{format_instant(status.runs[0].planned_time)}: {words}" if status.runs else ""
     return line._replace(
         schedule=spec.schedule or "",
         time_zone=spec.time_zone,

@@ -84,7 +84,7 @@ def carry_out(
     elif follows_a_retry:
         yield RecordFirst()
     elif is_starting:
-        first_due = state.job.status.next_schedule_time
+        first_due = None if state.job.status.foretold_wait(now) else state.job.status.next_schedule_time
         for run in starts:
             queued = state.active.get(run)
             trigger = queued.trigger if queued else lane.trigger

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+from rondo.api.reasons import Reason
 from rondo.api.scheduledjob import ConcurrencyPolicy
 from rondo.api.scheduledjob_status import Blocker, Instance, State, Trigger
+from rondo.errors import first_few
 from rondo.history.packing import pack_times
 from rondo.kinds.scheduledjob.admission.gate import Admission, Gate
 from rondo.kinds.scheduledjob.admission.situation import MANUAL, Lane
 from rondo.kinds.scheduledjob.changes import HistoryChange, StatusChange, Updated, with_finding
 from rondo.kinds.scheduledjob.dependencies.waits import Wait
+from rondo.kinds.scheduledjob.runs.order_waits import jobs_before
 from rondo.kinds.scheduledjob.state import JobState
 from rondo.workloads.instances.children import Try
 
@@ -41,7 +44,7 @@ def report_backlog(
         elif links.hold:
             shown.append(with_finding(Instance(planned_time=planned, state=State.WAITING, reason=""), links.hold))
         elif verdict := backlog.explain(planned):
-            shown.append(_waiting(planned, verdict.waits))
+            shown.append(_waiting_in_order(state, planned, verdict.waits) or _waiting(planned, verdict.waits))
     yield StatusChange(
         waiting_count=len(untried) + unjudged + unmarked + len(state.runs(State.WAITING, Trigger.MANUAL)),
         queued_count=len(queued) - unmarked + len(manual) + len(state.runs(State.QUEUED, Trigger.SCHEDULE)),
@@ -63,6 +66,20 @@ def report_backlog(
         is_unweighed = unjudged or ruling.superseded or gate.hold(lane)
         if seen := waiting[-1:] if is_unweighed else [*waiting[-1:], *ready[-1:], *admission.backlog.ended]:
             yield HistoryChange(seen_through=max(*seen, through or seen[0]))
+
+
+def _waiting_in_order(state: JobState, planned: int, waits: Sequence[Wait]) -> Instance | None:
+    """In words that need no write as the tasks before it end one by one."""
+    before = jobs_before(state.job)
+    if len(before) < 2 or not all(each.is_in_run and each.reason == Reason.UPSTREAM_UNFINISHED for each in waits):
+        return None
+    return Instance(
+        planned_time=planned,
+        state=State.WAITING,
+        reason=Reason.UPSTREAM_UNFINISHED,
+        message=f"the tasks before it have not all finished: {first_few(before)}",
+        waiting_for=tuple(Blocker(job=job, planned_times=(planned,), count=1) for job in before[:_SHOWN_UPSTREAMS]),
+    )
 
 
 def _waiting(planned: int, waits: Sequence[Wait]) -> Instance:
