@@ -105,10 +105,10 @@ class Process:
         self._fence = Fence(self, self, self, (world.scenario.two_step_start and world.scenario.is_fenced) or None)
         self._identity, self._term, self._listing = f"since {world.now()}", 0, None
         api = TwoSteps(self._fence, cache, world.now, self._fence.starts_in_two_steps)
-        context = Context(api, cache, world.now, self._queue.defer, Observer())
+        context = Context(api, cache, world.now, self._queue.defer, Observer(), saves_lag=self._queue.saves_lag)
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         self._queue.can_wait = self._dispatcher.can_wait
-        cache.listeners.append(self._dispatcher.changed)
+        cache.listeners += [self._dispatcher.changed, self._queue.changed]
         cache.on_unreleased = self._dispatcher.unreleased
         self.watches = {resource: Watch(world, cache, resource) for resource in world.scenario.kinds}
         self.dead = self._working = False

@@ -21,7 +21,7 @@ from rondo.controllers.events import send_event
 from rondo.controllers.observer import Observer
 from rondo.controllers.refusals import StatusRefused, refusal_of
 from rondo.kube.api import Api, Listing
-from rondo.kube.errors import ApiError
+from rondo.kube.errors import ApiError, Outdated
 
 _NO_REFUSALS = (0, HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
 
@@ -77,6 +77,8 @@ class Context:
     dashboard_url: str = ""
     aside: Callable[[Callable[[], Any]], Awaitable[Any]] = _at_once
     """Runs a decision that may take seconds, without holding up the other passes or the Lease."""
+    saves_lag: Callable[[], bool] = lambda: False
+    """Whether a pass that saves an outcome has gone ahead of others for that."""
 
     def existing(self, resource: Resource, key: Key) -> Json | None:
         """The cached object, unless it is being deleted."""
@@ -115,6 +117,8 @@ class Context:
     async def save_status(self, resource: Resource, metadata: ObjectMeta, status: Json) -> Json:
         """Write the status unless the object has changed. The reply is cached, so no later pass sees an older one."""
         key = Key(metadata.namespace, metadata.name)
+        if (self.cache.version(resource, key) or 0) > int(metadata.resource_version):
+            raise Outdated(HTTPStatus.CONFLICT, f"{resource.kind} {key} has changed since it was read")
         try:
             saved = await self.api.put_status(resource, key, metadata.resource_version, status)
         except ApiError as error:

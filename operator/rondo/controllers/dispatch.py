@@ -16,7 +16,7 @@ from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.reconcilers import CHILDREN, Reconcilers
 from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.wakeups import Enqueue, Wakeups
-from rondo.kube.errors import Conflict
+from rondo.kube.errors import Conflict, Outdated
 
 logger = logging.getLogger(__name__)
 
@@ -73,6 +73,8 @@ class Dispatcher:
                 # Its status write met an edit. A listing of its Jobs would have the server scan the whole namespace.
                 if isinstance(error, Conflict):
                     self._in_doubt[item] = False
+            if isinstance(error, Outdated):
+                del self._in_doubt[item]
             await self._failed.failed(item, error)
             raise
         self._failed.worked(item)

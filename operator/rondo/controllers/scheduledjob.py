@@ -271,6 +271,7 @@ class ScheduledJobReconciler:
             two_step_start=isinstance(api, TwoSteps) and api.is_on(),
             created=this.created,
             further_up=read,
+            saves_lag=self._context.saves_lag(),
         )
 
     def _source(self, job: ScheduledJob) -> ScheduledJob | None:

@@ -50,6 +50,10 @@ class Conflict(ApiError):
     """The object has changed since it was read."""
 
 
+class Outdated(Conflict):
+    """No call was sent, since the cache already has the change."""
+
+
 class Forbidden(ApiError):
     pass
 

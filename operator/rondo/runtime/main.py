@@ -122,12 +122,14 @@ class _Operator:
         cache = self._cache = Cache()
         api = TwoSteps(fence, cache, time.time, fence.starts_in_two_steps)
         url = settings.dashboard_url or ""
-        context = Context(api, cache, time.time, self._queue.defer, self.metrics, url, aside=asyncio.to_thread)
+        context = Context(
+            api, cache, time.time, self._queue.defer, self.metrics, url, asyncio.to_thread, self._queue.saves_lag
+        )
         self._dispatcher = Dispatcher(context, self._queue.add, self._queue.add_soon)
         self._queue.can_wait = self._dispatcher.can_wait
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
         self.metrics.overlapping.set_function(lambda: self._overlap.rivals.shared_namespaces)
-        cache.listeners += [self._dispatcher.changed, self.metrics.changed]
+        cache.listeners += [self._dispatcher.changed, self._queue.changed, self.metrics.changed]
         cache.on_unreleased = self._dispatcher.unreleased
         kube.connection.before_write = lease.check
         self._watches: Watches | None = None

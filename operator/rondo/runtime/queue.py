@@ -2,7 +2,8 @@
 
 An item is worked on by one pass at a time, however often it is added. Namespaces take turns, so that one's burst does
 not hold up another. Within a namespace, new passes, which may have a Job to create, go before the deferred rest of
-earlier ones. That rest cannot starve: its item starts no new pass until it is done.
+earlier ones. That rest cannot starve: its item starts no new pass until it is done. Once a namespace's outcomes are saved
+late, the order turns round until it has caught up: first the items with an outcome, then the rests, then new passes.
 
 The rests get only a share of the slots. A flood of status writes would leave the API server's watch of ScheduledJobs
 seconds behind, and everybody's edits and run-nows with it.
@@ -18,8 +19,11 @@ from collections import OrderedDict, deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
-from rondo.controllers.context import Item
+from rondo.api.resources import JOBS
+from rondo.controllers.context import Change, Item
 from rondo.kube.errors import ApiError, Conflict, NotLeader
+from rondo.runtime.unsaved_ends import UnsavedEnds
+from rondo.workloads.instances.urgency import has_just_ended
 
 logger = logging.getLogger(__name__)
 
@@ -34,8 +38,16 @@ _LONGEST_SLEEP_SECONDS = 5
 
 @dataclass
 class _Lanes:
-    new: deque[Item] = field(default_factory=deque)
-    deferred: deque[tuple[Item, asyncio.Future[None]]] = field(default_factory=deque)
+    new: OrderedDict[Item, None] = field(default_factory=OrderedDict)
+    deferred: OrderedDict[Item, asyncio.Future[None]] = field(default_factory=OrderedDict)
+    is_behind: bool = False
+
+    @property
+    def is_starting(self) -> bool:
+        return bool(self.new) and not self.is_behind
+
+    def holds(self, item: Item) -> bool:
+        return item in self.new or item in self.deferred
 
 
 class WorkQueue:
@@ -43,11 +55,12 @@ class WorkQueue:
         self._concurrency = concurrency
         self._now = now
         self._deferred_slots = math.ceil(concurrency * _DEFERRED_SHARE)
-        # A namespace takes its turns in the first of these while it has new passes, and then in the second.
+        # A namespace takes its turns in the first of these while it is starting, and then in the second.
         self._starting: OrderedDict[str, _Lanes] = OrderedDict()
         self._finishing: OrderedDict[str, _Lanes] = OrderedDict()
         self._started_last = False
         self._resumed: set[Item] = set()
+        self._unsaved = UnsavedEnds(now)
         self._dirty: set[Item] = set()
         self._passes: dict[Item, asyncio.Task[None]] = {}
         self._working: dict[asyncio.Task[None], Item] = {}
@@ -90,6 +103,17 @@ class WorkQueue:
                 self._set_timer(item, when)
                 self._stirred.set()
 
+    def changed(self, change: Change) -> None:
+        """A listener of the cache, after the one that adds the owner of a Job."""
+        is_job = change.resource == JOBS and change.owner in self._dirty
+        if is_job and change.owner and has_just_ended(change.before, change.body):
+            self._unsaved.add(change.owner)
+
+    def saves_lag(self) -> bool:
+        """Whether the calling pass, if it has not deferred, is of a namespace that is behind with its outcomes."""
+        task = asyncio.current_task()
+        return task is not None and self._working.get(task) in self._resumed
+
     def put_off(self, times: Mapping[Item, float]) -> None:
         """Before `run`: these items wait until their times, unless they are added again."""
         waiting = [item for lanes in self._starting.values() for item in lanes.new]
@@ -108,7 +132,7 @@ class WorkQueue:
         item, turn = self._working[task], asyncio.get_running_loop().create_future()
         namespace = item.key.namespace
         lanes = self._starting.get(namespace) or self._finishing.setdefault(namespace, _Lanes())
-        lanes.deferred.append((item, turn))
+        lanes.deferred[item] = turn
         self._release(item)
         await turn
 
@@ -127,9 +151,10 @@ class WorkQueue:
 
     def _line_up(self, item: Item) -> None:
         namespace = item.key.namespace
-        if namespace not in self._starting:
-            self._starting[namespace] = self._finishing.pop(namespace, _Lanes())
-        self._starting[namespace].new.append(item)
+        lanes = self._starting.get(namespace) or self._finishing.get(namespace) or _Lanes()
+        if not (lanes.new or lanes.is_behind):
+            self._starting[namespace] = self._finishing.pop(namespace, lanes)
+        lanes.new[item] = None
         self._stirred.set()
 
     def _fire_timers(self) -> float:
@@ -160,20 +185,29 @@ class WorkQueue:
                 return
             self._started_last = bool(self._starting) and not (may_resume and self._started_last)
             namespace, lanes = (self._starting if self._started_last else self._finishing).popitem(last=False)
-            self._busy += 1
-            self._progress_at = time.monotonic()
-            if lanes.new:
-                item = lanes.new.popleft()
-                self._dirty.remove(item)
-                self._soon.pop(item, None)
-                task = self._passes[item] = asyncio.create_task(self._work(item, reconcile), name=f"pass {item.key}")
-                self._working[task] = item
-            else:
-                item, turn = lanes.deferred.popleft()
-                self._resumed.add(item)
-                turn.set_result(None)
+            ended = self._unsaved.oldest(namespace, lanes.holds)
+            lanes.is_behind |= ended is not None and self._unsaved.lags(ended)
+            if lanes.is_starting:
+                self._begin(next(iter(lanes.new)), lanes, reconcile)
+            elif not self._started_last:
+                self._resumed.add(item := ended or next(iter(lanes.deferred or lanes.new)))
+                self._begin(item, lanes, reconcile)
             if lanes.new or lanes.deferred:
-                (self._starting if lanes.new else self._finishing)[namespace] = lanes
+                (self._starting if lanes.is_starting else self._finishing)[namespace] = lanes
+
+    def _begin(self, item: Item, lanes: _Lanes, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
+        """Its pass, or the rest of it."""
+        self._busy += 1
+        self._progress_at = time.monotonic()
+        if item in lanes.deferred:
+            lanes.deferred.pop(item).set_result(None)
+            return
+        del lanes.new[item]
+        self._dirty.remove(item)
+        self._soon.pop(item, None)
+        self._unsaved.pass_begins(item)
+        task = self._passes[item] = asyncio.create_task(self._work(item, reconcile), name=f"pass {item.key}")
+        self._working[task] = item
 
     async def _work(self, item: Item, reconcile: Callable[[Item], Awaitable[float | None]]) -> None:
         try:
@@ -181,6 +215,9 @@ class WorkQueue:
             self._failures.pop(item, None)
         except Exception as error:
             wake_at = self._now() + self._retry_delay(item, error)
+            if isinstance(error, Conflict):
+                self._unsaved.keep(item)
+        self._unsaved.pass_is_over(item)
         del self._working[self._passes.pop(item)]
         if item in self._soon:
             wake_at = min(self._soon[item], math.inf if wake_at is None else wake_at)

@@ -21,9 +21,9 @@ class Rig:
 
     def __init__(self, monkeypatch, **spec):
         self.now, self.log, self.jobs, self.cache, self._versions = DUE - 600, [], [], Cache(), count(1)
-        self.dispatcher = Dispatcher(
-            Context(self, self.cache, lambda: self.now, self.defer, Observer()), lambda _: None
-        )
+        self.saves_lag, self.on_defer = False, lambda: None
+        context = Context(self, self.cache, lambda: self.now, self.defer, Observer(), saves_lag=lambda: self.saves_lag)
+        self.dispatcher = Dispatcher(context, lambda _: None)
         self.cache.listeners.append(self.dispatcher.changed)
         metadata = {"namespace": "team", "name": "report", "uid": "u", "generation": 0}
         self.body = {"metadata": metadata | {"creationTimestamp": format_instant(self.now)}, "spec": {}}
@@ -46,7 +46,7 @@ class Rig:
         return self.log
 
     async def defer(self):
-        pass
+        self.on_defer()
 
     async def create(self, resource, body, dry_run=False):
         if resource == JOBS and not dry_run:

@@ -76,7 +76,8 @@ class Rig:
 
     async def try_to_save(self, at):
         async def saving(*_):
-            await self.context.save_status(self.item.resource, ObjectMeta(**KEY._asdict()), {"large": True})
+            metadata = ObjectMeta(**KEY._asdict(), resource_version=str(self.cache.version(*self.item) or 0))
+            await self.context.save_status(self.item.resource, metadata, {"large": True})
 
         self.now, self.dispatcher._pass = 1_800_000_000 + at, saving
         with pytest.raises(ApiError):

@@ -12,7 +12,7 @@ from rondo.kinds.healthy import with_health
 from rondo.kinds.readiness import readiness
 from rondo.kinds.scheduledjob.admission.gate import Gate
 from rondo.kinds.scheduledjob.admission.situation import LIVE, Lane, Situation
-from rondo.kinds.scheduledjob.changes import Wake
+from rondo.kinds.scheduledjob.changes import RecordFirst, Wake
 from rondo.kinds.scheduledjob.dependencies.upstreams import Links
 from rondo.kinds.scheduledjob.health import assess_scheduled_job
 from rondo.kinds.scheduledjob.history import lifetime_of
@@ -227,6 +227,8 @@ def _start_backfills(journal: Journal, gate: Gate, backfills: Sequence[Backfill]
 
 def _start(journal: Journal, gate: Gate, lane: Lane, due: Sequence[int], inquiry: Inquiry) -> None:
     admission = gate.admit(lane, due, journal.state.active)
+    if journal.saves_lag and journal.decision.finished_jobs and admission.ruling.start:
+        journal.apply(RecordFirst())
     journal.run(carry_out, gate, lane, admission, inquiry)
     report = report_backfill if lane.backfill else report_backlog
     for step in (claim_turns, report_retries, report, report_awaited_marks):

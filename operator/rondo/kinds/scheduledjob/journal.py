@@ -37,7 +37,7 @@ class Journal:
         self._children, self._runs, self._inquiry = snapshot.children, snapshot.orders.runs, inquiry
         setups = (each.metadata for each in snapshot.backfills if SETUP_ANNOTATION in each.metadata.annotations)
         self._setups = {origin_of(each.uid) for each in setups}
-        self._siblings = snapshot.orders.siblings
+        self._siblings, self.saves_lag = snapshot.orders.siblings, snapshot.saves_lag
 
     def run(
         self,

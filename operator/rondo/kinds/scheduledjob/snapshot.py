@@ -55,6 +55,8 @@ class Snapshot:
     """The names of the Jobs that this pass has created."""
     further_up: Callable[[Key], Upstream | None] = lambda _key: None
     """Any other job. Few passes need one."""
+    saves_lag: bool = False
+    """If the pass saves an outcome, it has gone ahead of others for that, and must leave a start to the next."""
 
     def ancestry(self) -> Ancestry:
         return Ancestry(lambda key: self.upstreams[key] if key in self.upstreams else self.further_up(key))

@@ -4,6 +4,7 @@ from enum import Enum, auto
 
 from rondo.api.base import Json
 from rondo.api.names import ITEMS_ANNOTATION
+from rondo.workloads.jobs import Job
 from rondo.workloads.pod_logs import item_of
 from rondo.workloads.pods import ORDINARY_WAITS
 
@@ -23,6 +24,10 @@ def of_job_change(before: Json | None, job: Json | None) -> Urgency:
         each["status"] == "True" for each in job["status"].get("conditions", ())
     )
     return Urgency.NOW if has_news else Urgency.SOON
+
+
+def has_just_ended(before: Json | None, job: Json | None) -> bool:
+    return bool(before and job and job["status"].get("conditions") and Job(job).finished and not Job(before).finished)
 
 
 def of_pod_change(before: Json | None, pod: Json | None) -> Urgency:
