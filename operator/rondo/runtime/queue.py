@@ -2,8 +2,9 @@
 
 An item is worked on by one pass at a time, however often it is added. Namespaces take turns, so that one's burst does
 not hold up another. Within a namespace, new passes, which may have a Job to create, go before the deferred rest of
-earlier ones. That rest cannot starve: its item starts no new pass until it is done. Once a namespace's outcomes are saved
-late, the order turns round until it has caught up: first the items with an outcome, then the rests, then new passes.
+earlier ones. That rest cannot starve: its item starts no new pass until it is done. Once a namespace's outcomes are
+saved late, the order turns round until it has caught up: first the items with an outcome, then the rests, then new
+passes.
 
 The rests get only a share of the slots. A flood of status writes would leave the API server's watch of ScheduledJobs
 seconds behind, and everybody's edits and run-nows with it.
