@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import (
     archive,
     backfills,
+    control_plane,
     dependents,
     fairness,
     fence,
@@ -59,6 +60,7 @@ _ALONE = {
     "instance-cost": instance_cost.measure,
     "run-cost": run_cost.measure,
     "items": items.measure,
+    "control-plane": control_plane.measure,
     "kept-runs": kept_runs.measure,
     "archive": archive.measure,
     "airflow": comparison.measure,

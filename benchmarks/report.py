@@ -17,6 +17,7 @@ _NOISE_MIB = 2
 _FLEET_NOISE_MIB = 10
 _COST = "an instance with its pod, {}: CPU ms"
 _TASK = "a task of ten, {}: {}"
+_IDLE = "1,000 idle Pipelines, {}: MiB more"
 _ARCHIVE = "archive, {}: peak MiB"
 _BACKFILL = "a Backfill of {}, {}: CPU ms an instance"
 
@@ -133,6 +134,7 @@ TARGETS = (
         Target(f"archive: memory for {more} / {less}", _ratio(*map(_ARCHIVE.format, (more, less))), 1.25)
         for more, less in (("a log of 1 GiB", "a log of 128 MiB"), ("200 x 15 MiB", "200 x 5 MiB"))
     ),
+    Target("the control plane's growth / 0.2.0's", _ratio(_IDLE.format("today"), _IDLE.format("0.2.0")), 0.5),
     Target("writes for an instance", _worst("an instance: writes"), 5),
     Target("10,000 idle: MiB", _worst("10,000: idle, MiB"), 300),
     Target("10,000 idle: % of a core", _median("10,000: idle, % of a core"), 1),

@@ -458,6 +458,7 @@ spec:
                 description: The planned times, compressed, at which its jobs keep the parameters of a failed run.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

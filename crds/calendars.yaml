@@ -149,6 +149,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

@@ -441,6 +441,7 @@ spec:
                 type: integer
                 format: int64
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

@@ -444,6 +444,7 @@ spec:
                 description: A digest of the last `jobTemplate` that passed a dry run.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

@@ -165,6 +165,7 @@ spec:
                       type: boolean
                   x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

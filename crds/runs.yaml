@@ -410,6 +410,7 @@ spec:
                   does not act again.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rondo.api.base import parse_instant
 from rondo.api.names import Key, digest
+from rondo.api.packed_template import unpacked
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS, key_of
 from tests.simulation import wholes
 from tests.simulation.cluster import MISSPELT_FIELD, condition_of, deleting, uid_of
@@ -119,9 +120,8 @@ class Health:
 
     def _of_job(self, body):
         view, now = self._evidence.view(key_of(body)), self._world.now()
-        misspelt = (
-            not view.spec.get("external") and MISSPELT_FIELD in view.spec["jobTemplate"]["spec"]["template"]["spec"]
-        )
+        template = unpacked(view.spec.get("jobTemplate"))
+        misspelt = not view.spec.get("external") and MISSPELT_FIELD in template["spec"]["template"]["spec"]
         absent = any(self._evidence.view(upstream_of(one)) is None for one in view.spec["dependsOn"])
         yield Sign("NotReady", misspelt or absent or view.spec["schedule"] == NEVER, False)
         yield from self._refusals(view)

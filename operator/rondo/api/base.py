@@ -63,6 +63,9 @@ StoredInstant = Annotated[_Time, _within(2, 9999)]
 # The API server is the authority on templates: it judges them by a dry run, so newer pod fields need no new Rondo.
 Template = Annotated[Json, WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
 
+ATOMIC: Json = {"x-kubernetes-map-type": "atomic"}
+"""For a value with one writer. `managedFields` then has one entry for it, where it would repeat all its structure."""
+
 
 def cel(*rules: tuple[str, str]) -> Json:
     """Schema extra holding (rule, message) pairs that the API server enforces."""

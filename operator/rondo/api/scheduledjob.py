@@ -3,9 +3,9 @@
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from rondo.api.base import EndInstant, Instant, Model, Subject, Template, cel
+from rondo.api.base import ATOMIC, EndInstant, Instant, Model, Subject, Template, cel
 from rondo.api.calendar import CalendarUse
 from rondo.api.conditions import HEALTHY, READY
 from rondo.api.delays import grown
@@ -22,6 +22,7 @@ from rondo.api.limits import (
     MAX_TASKS,
 )
 from rondo.api.markers import names
+from rondo.api.packed_template import unpacked
 from rondo.api.parameters import Parameter
 from rondo.api.resources import Column, condition_column
 from rondo.api.scheduledjob_status import Period, ScheduledJobStatus
@@ -158,10 +159,11 @@ class ScheduledJobSpec(Model):
     suspended and runs nothing."""
     external: bool | None = None
     """The work is an approval, or is done elsewhere: each instance waits until it is marked. It cannot change."""
-    task: Membership | None = None
+    task: Membership | None = Field(None, json_schema_extra=ATOMIC)
     """A Pipeline writes this on the jobs of its tasks."""
-    job_template: Template = Field(default_factory=dict)
-    """The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`."""
+    job_template: Annotated[Template, BeforeValidator(unpacked)] = Field(default_factory=dict)
+    """The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`. The job of
+    a Pipeline's task has only `packed`, which is the template as JSON, compressed with zlib, in base64."""
 
     @property
     def has_items(self) -> bool:

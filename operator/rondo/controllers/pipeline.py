@@ -280,7 +280,7 @@ class PipelineReconciler:
     async def _dry_run(self, pipeline: ObjectMeta, task: str, body: Json) -> None:
         """Raises TemplateError or _TaskRefused."""
         try:
-            await self._context.api.create(SCHEDULED_JOBS, body, dry_run=True)
+            await self._context.api.create(SCHEDULED_JOBS, creation(body, pipeline), dry_run=True)
         except ApiError as error:
             # Both are found only after the object has been judged, and neither stands in the way of an update.
             if not isinstance(error, AlreadyExists) and refusal_of(error).reason != Reason.QUOTA_EXCEEDED:

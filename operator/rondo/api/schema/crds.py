@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rondo.api import backfill, calendar, continuousjob, markers, notifier, pipeline, pool, run, scheduledjob
-from rondo.api.base import Json, Subject, cel
+from rondo.api.base import ATOMIC, Json, Subject, cel
 from rondo.api.limits import MAX_NAME_LENGTH
 from rondo.api.names import GROUP, VERSION
 from rondo.api.resources import (
@@ -91,7 +91,7 @@ def marked_schema_of(kind: Kind) -> Json:
     """The schema with the fields' markers, and with the defaults that the API server is not to fill in."""
     source = kind.model.model_json_schema()
     root = _structural(source, source["$defs"])
-    status = _lenient(root["properties"]["status"])
+    status = _lenient(root["properties"]["status"]) | ATOMIC
     # kstatus takes an object without an observedGeneration for current; -1 marks it as not yet seen.
     status["default"] = {"observedGeneration": -1}
     return {
@@ -151,7 +151,7 @@ def _served(node: Json, atomic: bool = False) -> Json:
     if atomic and "default" in result:
         default = json.dumps(result.pop("default")).strip('"') or "empty"
         result["description"] = f"{node.get('description', '')} Defaults to {default}.".strip()
-    atomic = atomic or ("items" in node and MAP_KEYS not in node) or node.get("x-kubernetes-map-type") == "atomic"
+    atomic = atomic or ("items" in node and MAP_KEYS not in node) or ATOMIC.items() <= node.items()
     return map_children(result, lambda child: _served(child, atomic))
 
 

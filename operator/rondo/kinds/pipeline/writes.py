@@ -7,6 +7,7 @@ import orjson
 
 from rondo.api.base import Json, ObjectMeta
 from rondo.api.names import SUSPEND_DETAILS_ANNOTATION
+from rondo.api.packed_template import with_packed_template
 from rondo.api.resources import controller_of
 from rondo.kinds.pipeline.expansion import first_container
 from rondo.kinds.pipeline.task_job import JobShape, TaskJob
@@ -24,7 +25,7 @@ class JobWrite(NamedTuple):
 
 def creation(body: Json, pipeline: ObjectMeta) -> Json:
     details = _suspend_details(pipeline) if body["spec"].get("suspend") else {}
-    return body | {"metadata": body["metadata"] | details}
+    return body | {"metadata": body["metadata"] | details, "spec": with_packed_template(body["spec"])}
 
 
 def merge_patch(write: JobWrite, stored: Json, pipeline: ObjectMeta) -> Json:
@@ -33,14 +34,14 @@ def merge_patch(write: JobWrite, stored: Json, pipeline: ObjectMeta) -> Json:
     metadata = {"uid": was["uid"], "resourceVersion": was["resourceVersion"]}
     if write.body is None:
         spec = {name: value for name, value in (stored["spec"] | (write.fields or {})).items() if value is not None}
-        return {"metadata": metadata, "spec": _difference(stored["spec"], spec)}
+        return {"metadata": metadata, "spec": _difference(stored["spec"], with_packed_template(spec))}
     wanted = write.body["metadata"]
     metadata["labels"] = _difference(was.get("labels", {}), wanted["labels"])
     if controller_of(stored) is None:
         metadata["ownerReferences"] = [*was.get("ownerReferences", ()), *wanted["ownerReferences"]]
     if stored["spec"].get("suspend", False) != write.body["spec"].get("suspend", False):
         metadata |= _suspend_details(pipeline)
-    return {"metadata": metadata, "spec": _difference(stored["spec"], write.body["spec"])}
+    return {"metadata": metadata, "spec": _difference(stored["spec"], with_packed_template(write.body["spec"]))}
 
 
 def _suspend_details(pipeline: ObjectMeta) -> Json:

@@ -1,6 +1,7 @@
 import pytest
 
 from rondo.api.names import Key
+from rondo.api.packed_template import unpacked
 from rondo.api.resources import BACKFILLS, JOBS, NOTIFIERS, PIPELINES, SCHEDULED_JOBS
 from rondo.history.record import runs_in
 from rondo.kinds.pipeline import decide
@@ -98,7 +99,7 @@ async def test_suspend_passes_its_details_on():
 )
 async def test_a_mistake_stalls_and_changes_no_task(tasks, reason, words):
     def admit(resource, body):
-        if ("bad job" if resource == JOBS else "bad sj") in str(body):
+        if ("bad job" if resource == JOBS else "bad sj") in str([body, unpacked(body["spec"].get("jobTemplate"))]):
             raise Invalid(422, "it is invalid: image")
 
     world = await World(*CHAIN).settle()

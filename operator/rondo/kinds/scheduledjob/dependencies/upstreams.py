@@ -24,6 +24,7 @@ from rondo.kinds.scheduledjob.reading import Unreadable, read_job
 from rondo.kinds.scheduledjob.runs.parts import TaskFacts
 from rondo.kinds.scheduledjob.runs.siblings import Siblings
 from rondo.kinds.scheduledjob.spec_checks import dependency_problem
+from rondo.kinds.scheduledjob.state import first_history
 from rondo.planning.errors import ScheduleError
 from rondo.planning.rules import check_pair
 
@@ -45,6 +46,9 @@ class Upstream:
     depends_on_previous: bool = False
     is_external: bool = False
     cursors: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # how far it has read its upstreams' revisions
+    beginning: History | None = None
+    """What `history` will be, of a new task. Tasks are created together, and each would otherwise write its status
+    again to note every upstream that got its own later."""
 
     @classmethod
     def of(cls, body: Json | None) -> Self | None:
@@ -61,7 +65,9 @@ class Upstream:
     @classmethod
     def _readable(cls, job: ScheduledJob, allowed: tuple[str, ...]) -> Self:
         if not job.is_observed:
-            return cls(allowed, is_behind=True)
+            is_new = job.spec.task and job.spec.task.schedules and not (job.status.conditions or job.spec.history_from)
+            beginning = History.of(job.with_status(history=first_history(job, 0))) if is_new else None
+            return cls(allowed, is_behind=True, beginning=beginning)
         if (stalled := find_condition(job.status.conditions, STALLED)) and stalled.status == "True":
             return cls(allowed, fault=stalled.reason)
         if job.spec.calendar and (ready := find_condition(job.status.conditions, READY)) and ready.reason in _UNPLANNED:

@@ -29,7 +29,10 @@ def check_references(
     key, lives, upstreams = state.job.metadata.key, state.stored_history.upstream_lives or {}, snapshot.upstreams
     if state.spec.depends_on or lives:
         named = {theirs: upstreams.get(theirs) for theirs in (upstream_key(key, one) for one in state.spec.depends_on)}
-        histories = {up: one.history if one and permits(up, one.allowed, key) else None for up, one in named.items()}
+        histories = {
+            up: one.history or one.beginning if one and permits(up, one.allowed, key) else None
+            for up, one in named.items()
+        }
         yield HistoryChange(upstream_lives=remembered(lives, histories) or None)
     yield StatusChange(unusable_upstream=str(links.culprit) if links.culprit else None)
     if links.hold and not links.updating:

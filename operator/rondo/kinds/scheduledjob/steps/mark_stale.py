@@ -37,6 +37,9 @@ def read_revisions(
     earlier_tasks = _earlier_tasks(state, ancestry) if state.spec.external else []
     named = {short_name(upstream_key(key, each)) for each in (*state.spec.depends_on, *earlier_tasks)}
     cursors, approvals = {name: cursor for name, cursor in old.items() if name in named}, set[int]()
+    for theirs in (upstream_key(key, each) for each in state.spec.depends_on if not each.namespace):
+        if (found := ancestry.find(theirs)) and found.beginning:
+            cursors.setdefault(short_name(theirs), found.beginning.cursor)
     for link in ancestry.links(key, (*state.spec.depends_on, *earlier_tasks)):
         name, now = short_name(link.key), link.history.cursor
         cursors[name] = now

@@ -1,0 +1,93 @@
+"""What a Pipeline's tasks cost the API server: how their jobs are stored, and how often they are written."""
+
+import base64
+import zlib
+from collections import Counter
+
+import pytest
+
+from rondo.api.packed_template import unpacked
+from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from tests.unit.kinds.pipeline.support import World, task
+from tests.unit.kinds.scheduledjob.support import TEMPLATE
+
+TASKS = (task("a", args=["first"]), task("b", "a"), task("c", "a", "b"), task("d", "b", "c"))
+
+
+def packed(data):
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+def arguments(world):
+    return [job["spec"]["template"]["spec"]["containers"][0]["args"] for job in world.running()]
+
+
+def ready(job):
+    return next((each["reason"], each["message"]) for each in job["status"]["conditions"] if each["type"] == "Ready")
+
+
+async def orphans():
+    world = await World(*TASKS).settle()
+    for name in "abcd":
+        world.patch(SCHEDULED_JOBS, f"p-{name}", {"metadata": {"ownerReferences": None}})
+    world.remove(*next(item for item in world.objects if item[0] == PIPELINES))
+    return await world.settle()
+
+
+@pytest.mark.parametrize("seed", range(10))
+async def test_a_new_task_is_written_twice_in_whatever_order_the_passes_come(seed):
+    world = await World(*TASKS, seed=seed).settle()
+    writes = Counter((verb, name) for verb, kind, name in world.writes if kind == "ScheduledJob")
+    assert writes == {(verb, f"p-{name}"): 1 for verb in ("create", "status") for name in "abcd"}
+
+
+async def test_the_template_is_one_string_before_and_after_an_edit():
+    world = await World(*TASKS).settle()
+    assert list(world.job("a")["spec"]["jobTemplate"]) == ["packed"]
+    world.edit(task("a", args=["second"]), *TASKS[1:])
+    await world.until("01:00")
+    assert list(world.job("a")["spec"]["jobTemplate"]) == ["packed"]
+    assert arguments(world) == [["second"]]
+
+
+async def test_a_template_that_is_written_out_is_no_edit():
+    world = await World(*TASKS).settle()
+    plain = unpacked(world.job("a")["spec"]["jobTemplate"])
+    world.patch(SCHEDULED_JOBS, "p-a", {"spec": {"jobTemplate": plain | {"packed": None}}})
+    world.restart()
+    world.writes.clear()
+    await world.until("01:00")
+    assert (world.job_writes(), arguments(world)) == ([], [["first"]])
+
+
+@pytest.mark.parametrize("change", [{"packed": "damaged"}, TEMPLATE])
+async def test_the_pipeline_puts_a_template_back(change):
+    world = await World(*TASKS).settle()
+    stored = world.job("a")["spec"]["jobTemplate"]
+    world.patch(SCHEDULED_JOBS, "p-a", {"spec": {"jobTemplate": change}})
+    await world.until("01:00")
+    assert (world.job("a")["spec"]["jobTemplate"], arguments(world)) == (stored, [["first"]])
+
+
+async def test_an_orphan_goes_on_by_its_own_template():
+    world = await (await orphans()).until("01:00")
+    assert arguments(world) == [["first"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason", "words"),
+    [
+        ({"packed": "damaged"}, "InvalidSpec", "spec.jobTemplate: the packed template is damaged"),
+        ({"packed": 7}, "InvalidSpec", "is damaged"),
+        ({"packed": packed(b"[" * 5000 + b"]" * 5000)}, "InvalidSpec", "is damaged"),
+        ({"packed": packed(b'{"spec": "' + b" " * 5_000_000 + b'"}')}, "InvalidSpec", "is damaged"),
+        ({"packed": packed(b"[]")}, "InvalidSpec", "spec.jobTemplate"),
+        (TEMPLATE, "InvalidTemplate", "spec.jobTemplate.packed"),
+    ],
+)
+async def test_an_orphan_with_a_bad_template_says_so_and_starts_nothing(change, reason, words):
+    world = await orphans()
+    world.patch(SCHEDULED_JOBS, "p-a", {"spec": {"jobTemplate": change}})
+    await world.until("01:00")
+    assert (ready(world.job("a"))[0], world.started) == (reason, [])
+    assert words in ready(world.job("a"))[1]
