@@ -289,7 +289,9 @@ spec:
                 default: 1
                 minimum: 0
               jobTemplate:
-                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.
+                  The job of a Pipeline''s task has only `packed`, which is the template as JSON, compressed with
+                  zlib, in base64.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               maxActiveRuns:
@@ -1125,6 +1127,7 @@ spec:
                   is Stalled.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

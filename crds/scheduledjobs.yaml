@@ -486,25 +486,22 @@ spec:
                           - Ignore
                     maxItems: 100
                   continuesOnFailure:
-                    description: 'The task has `onFailure: Continue`.'
+                    description: 'The task has `onFailure: Continue`. Defaults to false.'
                     type: boolean
-                    default: false
                   onSkip:
-                    description: What a skipped task in `after` means for it.
+                    description: What a skipped task in `after` means for it. Defaults to Skip.
                     type: string
                     enum:
                     - Skip
                     - Join
                     - Continue
-                    default: Skip
                   onRerun:
-                    description: What it does when a task in `after` has succeeded again.
+                    description: What it does when a task in `after` has succeeded again. Defaults to Report.
                     type: string
                     enum:
                     - Report
                     - Rerun
                     - Ignore
-                    default: Report
                   teardownOf:
                     description: The setup task that it undoes.
                     type: string
@@ -600,10 +597,9 @@ spec:
                           maxLength: 256
                         maxItems: 1000
                       parallelism:
-                        description: How many items run at a time.
+                        description: How many items run at a time. Defaults to 4.
                         type: integer
                         format: int64
-                        default: 4
                         maximum: 1000
                         minimum: 1
                     x-kubernetes-validations:
@@ -631,9 +627,8 @@ spec:
                         maxProperties: 20
                       wait:
                         description: The task ends as that Run does. If false, it succeeds once that Pipeline has
-                          accepted the Run.
+                          accepted the Run. Defaults to true.
                         type: boolean
-                        default: true
                   pipeline:
                     description: The Pipeline.
                     type: string
@@ -727,17 +722,15 @@ spec:
                     maxItems: 33
                   frozen:
                     description: The Pipeline is about to change its schedule, and waits until the job has recorded
-                      what it has started.
+                      what it has started. Defaults to false.
                     type: boolean
-                    default: false
                   removal:
                     description: The task has been removed, and runs only in the runs that had begun.
                     type: object
                     properties:
                       isNeeded:
-                        description: A run that began with it has not ended, or may be repaired.
+                        description: A run that began with it has not ended, or may be repaired. Defaults to false.
                         type: boolean
-                        default: false
                       plannedTimes:
                         description: The scheduled and backfilled runs that had begun when the task was removed.
                         type: array
@@ -756,8 +749,11 @@ spec:
                         items:
                           type: string
                           maxLength: 63
+                x-kubernetes-map-type: atomic
               jobTemplate:
-                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.
+                  The job of a Pipeline''s task has only `packed`, which is the template as JSON, compressed with
+                  zlib, in base64.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
@@ -2589,6 +2585,7 @@ spec:
                       type: string
                 x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:

@@ -490,25 +490,22 @@ spec:
                           - Ignore
                     maxItems: 100
                   continuesOnFailure:
-                    description: 'The task has `onFailure: Continue`.'
+                    description: 'The task has `onFailure: Continue`. Defaults to false.'
                     type: boolean
-                    default: false
                   onSkip:
-                    description: What a skipped task in `after` means for it.
+                    description: What a skipped task in `after` means for it. Defaults to Skip.
                     type: string
                     enum:
                     - Skip
                     - Join
                     - Continue
-                    default: Skip
                   onRerun:
-                    description: What it does when a task in `after` has succeeded again.
+                    description: What it does when a task in `after` has succeeded again. Defaults to Report.
                     type: string
                     enum:
                     - Report
                     - Rerun
                     - Ignore
-                    default: Report
                   teardownOf:
                     description: The setup task that it undoes.
                     type: string
@@ -604,10 +601,9 @@ spec:
                           maxLength: 256
                         maxItems: 1000
                       parallelism:
-                        description: How many items run at a time.
+                        description: How many items run at a time. Defaults to 4.
                         type: integer
                         format: int64
-                        default: 4
                         maximum: 1000
                         minimum: 1
                     x-kubernetes-validations:
@@ -635,9 +631,8 @@ spec:
                         maxProperties: 20
                       wait:
                         description: The task ends as that Run does. If false, it succeeds once that Pipeline has
-                          accepted the Run.
+                          accepted the Run. Defaults to true.
                         type: boolean
-                        default: true
                   pipeline:
                     description: The Pipeline.
                     type: string
@@ -731,17 +726,15 @@ spec:
                     maxItems: 33
                   frozen:
                     description: The Pipeline is about to change its schedule, and waits until the job has recorded
-                      what it has started.
+                      what it has started. Defaults to false.
                     type: boolean
-                    default: false
                   removal:
                     description: The task has been removed, and runs only in the runs that had begun.
                     type: object
                     properties:
                       isNeeded:
-                        description: A run that began with it has not ended, or may be repaired.
+                        description: A run that began with it has not ended, or may be repaired. Defaults to false.
                         type: boolean
-                        default: false
                       plannedTimes:
                         description: The scheduled and backfilled runs that had begun when the task was removed.
                         type: array
@@ -760,8 +753,11 @@ spec:
                         items:
                           type: string
                           maxLength: 63
+                x-kubernetes-map-type: atomic
               jobTemplate:
-                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.
+                  The job of a Pipeline''s task has only `packed`, which is the template as JSON, compressed with
+                  zlib, in base64.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
@@ -2593,6 +2589,7 @@ spec:
                       type: string
                 x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -3043,6 +3040,7 @@ spec:
                 type: integer
                 format: int64
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -3510,6 +3508,7 @@ spec:
                 description: The planned times, compressed, at which its jobs keep the parameters of a failed run.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -3963,6 +3962,7 @@ spec:
                 description: A digest of the last `jobTemplate` that passed a dry run.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -4137,6 +4137,7 @@ spec:
                       type: boolean
                   x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -4435,7 +4436,9 @@ spec:
                 default: 1
                 minimum: 0
               jobTemplate:
-                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.
+                  The job of a Pipeline''s task has only `packed`, which is the template as JSON, compressed with
+                  zlib, in base64.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               maxActiveRuns:
@@ -5271,6 +5274,7 @@ spec:
                   is Stalled.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -5429,6 +5433,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
@@ -5848,6 +5853,7 @@ spec:
                   does not act again.
                 type: string
             x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         x-kubernetes-validations:
