@@ -15,6 +15,7 @@ from benchmarks import fleet_load
 from benchmarks import fleet_objects as objects
 from benchmarks.client import Client, Sightings
 from benchmarks.figures import percentile
+from benchmarks.fleet_runs import add_runs
 from benchmarks.process import Operator
 from benchmarks.stage import DEFAULT_CONTROLLER, Stage
 from benchmarks.stand_ins import run_at_once, running_jobs
@@ -83,6 +84,7 @@ async def populate(stage: Stage) -> None:
     for name in homes:
         await objects.add_pasts(client, name)
         await client.create(NOTIFIERS, name, [objects.notifier()])
+    await add_runs(stage, homes)
 
 
 async def work_off_an_outage(stage: Stage) -> None:
