@@ -1,5 +1,6 @@
 """What a user can see of a cluster's Rondo objects. Bodies are parsed when first asked for, and again once changed."""
 
+from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from typing import Self
@@ -31,6 +32,7 @@ from rondo.client.children import CHILDREN, SeenChildren
 from rondo.client.hidden_runs import runs_told_by
 from rondo.client.job_view import JobView, as_begun
 from rondo.client.leaders import Leader
+from rondo.client.packing import Fleeting, unpacked
 from rondo.errors import InputError
 from rondo.history.record import RecordedTry
 from rondo.kinds.backfill.membership import leaders_of, own_share
@@ -49,6 +51,9 @@ KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS)
 OTHER_KINDS = tuple(kind.resource for kind in ALL_KINDS.values() if kind.resource not in KINDS)
 
 _LONG_AGO = parse_instant("1900-01-01T00:00:00Z")
+# Nothing is looked up in these. They bound what all Catalogs together keep of parsed Runs, which take 20 kB each.
+_SPARED_RUNS = deque[Subject](maxlen=3000)
+_SPARED_SIBLINGS = deque[Siblings](maxlen=100)
 
 
 class Catalog:
@@ -66,9 +71,10 @@ class Catalog:
         self.archived_tries: Mapping[Key, Sequence[RecordedTry]] = {}
         self._archived_runs: Mapping[Key, Sequence[Run]] = {}
         self._members: dict[tuple[Resource, Key], set[Key]] = {}  # the jobs and the Runs of each Pipeline
-        self._siblings: dict[Key, tuple[bool, Siblings]] = {}  # each with whether its Runs were hidden
+        self._siblings = Fleeting[tuple[Key, bool], Siblings](_SPARED_SIBLINGS)  # by whether its Runs were hidden
         self._bodies: dict[Resource, dict[Key, Json]] = {resource: {} for resource in (*KINDS, *OTHER_KINDS)}
         self._parsed: dict[tuple[Resource, Key], Subject] = {}
+        self._parsed_runs = Fleeting[tuple[Resource, Key], Subject](_SPARED_RUNS)
         self._views: dict[Key, JobView] = {}
         self._graph = DependencyGraph()
         self._listed: set[str | None] = set()
@@ -83,7 +89,7 @@ class Catalog:
         self._bodies[resource][key] = body
         if pipeline := _pipeline_in(resource, body):
             self._members.setdefault((resource, pipeline), set()).add(key)
-            self._siblings.pop(pipeline, None)
+            self._forget_siblings(pipeline)
         if resource == SCHEDULED_JOBS:
             self._views.pop(key, None)
             self._graph.update(key, _upstreams_in(body), body["spec"])
@@ -99,12 +105,16 @@ class Catalog:
                 self._absent.add(key)
 
     def _forget(self, resource: Resource, key: Key) -> None:
-        self._parsed.pop((resource, key), None)
+        (self._parsed_runs if resource == RUNS else self._parsed).pop((resource, key), None)
         if (old := self.body(resource, key)) and (pipeline := _pipeline_in(resource, old)):
-            self._siblings.pop(pipeline, None)
+            self._forget_siblings(pipeline)
             (members := self._members[resource, pipeline]).discard(key)
             if not members:
                 del self._members[resource, pipeline]
+
+    def _forget_siblings(self, pipeline: Key) -> None:
+        for is_hidden in (False, True):
+            self._siblings.pop((pipeline, is_hidden), None)
 
     def replace(self, resource: Resource, namespace: str | None, bodies: Iterable[Json]) -> None:
         """Take in the whole listing of a namespace, or of all if that is None."""
@@ -138,6 +148,7 @@ class Catalog:
         return sorted(key for key in self._bodies[resource] if namespace in (None, key.namespace))
 
     def body(self, resource: Resource, key: Key) -> Json | None:
+        """In a dashboard, that of a ScheduledJob or a Run is an outline: see packing.py."""
         return self._bodies[resource].get(key)
 
     def scheduled(self, key: Key) -> JobView | None:
@@ -154,14 +165,15 @@ class Catalog:
         """An object that exists, or why it cannot be read."""
         if resource == SCHEDULED_JOBS and (view := self.scheduled(key)):
             return view.job or view.fault or Finding(Reason.UNREADABLE)
+        parsed = self._parsed_runs if resource == RUNS else self._parsed
         try:
-            if (resource, key) not in self._parsed:
+            if (found := parsed.get((resource, key))) is None:
                 model = ALL_KINDS[resource.kind].model
-                self._parsed[resource, key] = model.model_validate(self._bodies[resource][key])
+                found = parsed[resource, key] = model.model_validate(unpacked(self._bodies[resource][key]))
         except ValidationError as error:
             look = kubectl("Look at it", key.namespace, "get", resource.kind.lower(), key.name).plus("-o", "yaml")
             return Finding(Reason.UNREADABLE, f"it cannot be read ({first_error(error)})", command=look)
-        return self._parsed[resource, key]
+        return found
 
     def pipeline_of(self, job: Key) -> Key | None:
         """The Pipeline that owns a job, and puts back an edit of it."""
@@ -219,9 +231,9 @@ class Catalog:
         wider, members = copy(self), (RUNS, Key(run.metadata.namespace, run.spec.pipeline))
         wider._bodies = self._bodies | {RUNS: dict(self._bodies[RUNS])}
         wider._members = self._members | {members: set(self._members.get(members, ()))}
-        wider._parsed, wider._siblings = dict(self._parsed), {}
+        wider._parsed_runs, wider._siblings = Fleeting(_SPARED_RUNS), Fleeting(_SPARED_SIBLINGS)
         wider.put(RUNS, run.to_json())
-        wider._parsed[RUNS, run.metadata.key] = run
+        wider._parsed_runs[RUNS, run.metadata.key] = run
         return wider
 
     def hides_runs(self, namespace: str) -> bool:
@@ -235,12 +247,12 @@ class Catalog:
             facts = TaskFacts.of(view.job, view.history) if view and view.job else None
             return facts if facts and facts.rules.pipeline == pipeline.name else None
 
-        is_hidden, known = self.hides_runs(pipeline.namespace), self._siblings.get(pipeline)
-        if known is None or known[0] != is_hidden:
+        is_hidden = self.hides_runs(pipeline.namespace)
+        if (known := self._siblings.get((pipeline, is_hidden))) is None:
             runs: dict[RunId, Run] = {run.id: run for run in self.runs(pipeline)}
             open_runs = [run for run in runs.values() if not run.has_ended]
-            known = self._siblings[pipeline] = is_hidden, Siblings(task, runs.get, open_runs)
-        return known[1]
+            known = self._siblings[pipeline, is_hidden] = Siblings(task, runs.get, open_runs)
+        return known
 
     def seen_pipeline(self, job: Key) -> Key | None:
         """The Pipeline of a task, unless some of its other tasks may be out of sight."""

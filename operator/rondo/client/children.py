@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rondo.api.base import Json
 from rondo.api.names import CONTINUOUS_JOB_LABEL, SCHEDULED_JOB_LABEL, Key
 from rondo.api.resources import CONTINUOUS_JOBS, JOBS, PODS, SCHEDULED_JOBS, key_of
+from rondo.client.packing import Packer, is_packed, unpacked
 from rondo.kube.api import EventType, WatchEvent
 from rondo.workloads.read_fields import only
 
@@ -19,12 +20,13 @@ class SeenChildren:
 
     def __init__(self) -> None:
         self._bodies: dict[Key, Json] = {}
+        self._packer = Packer()
         self._listed: set[str | None] = set()
         self._deleted_at: dict[Key, float] = {}
 
     def replace(self, namespace: str | None, bodies: Iterable[Json]) -> None:
         self.forget(namespace)
-        self._bodies |= {key_of(body): trimmed(body) for body in bodies}
+        self._bodies |= {key_of(body): self.trimmed(body) for body in bodies}
         self._listed.add(namespace)
 
     def forget(self, namespace: str | None) -> None:
@@ -40,13 +42,15 @@ class SeenChildren:
             self._bodies.pop(key := key_of(change.items[0]), None)
             self._deleted_at = {each: at for each, at in self._deleted_at.items() if now - at <= patience} | {key: now}
         else:
-            self._bodies[key_of(change.items[0])] = trimmed(change.items[0])
+            self._bodies[key_of(change.items[0])] = self.trimmed(change.items[0])
 
     def named(self, namespace: str, names: Iterable[str], before: float) -> dict[str, Json | None]:
         """None for one that is gone. Those that are out of sight, or were seen to go after `before`, are left out."""
         keys = [Key(namespace, name) for name in names] if self._listed & {None, namespace} else []
-        return {key.name: self._bodies.get(key) for key in keys if self._deleted_at.get(key, before) <= before}
+        bodies = {key.name: self._bodies.get(key) for key in keys if self._deleted_at.get(key, before) <= before}
+        return {name: body and unpacked(body) for name, body in bodies.items()}
 
-
-def trimmed(body: Json) -> Json:
-    return {"metadata": only(body["metadata"], _METADATA), "status": body.get("status") or {}}
+    def trimmed(self, body: Json) -> Json:
+        if is_packed(body):
+            return body
+        return self._packer.pack({"metadata": only(body["metadata"], _METADATA), "status": body.get("status") or {}})

@@ -14,6 +14,7 @@ from rondo.api.resources import (
 )
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import ScheduledJobStatus
+from rondo.client.packing import is_packed, slim, unpacked
 from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream
 from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.reading import Unreadable, read_job
@@ -35,9 +36,13 @@ class JobView:
     @classmethod
     def of(cls, body: Json) -> Self:
         try:
-            job = read_job(body)
+            job = read_job(unpacked(body))
         except Unreadable as error:
             return cls(key_of(body), body, None, None, error.finding)
+        if is_packed(body):
+            slim(job)
+            if isinstance(job_spec := job.spec.job_template.get("spec"), dict):
+                job_spec.pop("template", None)  # the largest part of a job, which no page reads
         fault = spec_problem(job.spec)
         # Until the operator has seen a job, its record is the one that the operator will begin.
         history = History.of(
@@ -55,7 +60,7 @@ class JobView:
 
     @cached_property
     def upstream(self) -> Upstream | None:
-        return Upstream.of(self.body)
+        return Upstream.of(self.body, self.job) if self.job else Upstream.of(unpacked(self.body))
 
 
 def as_begun(job: ScheduledJob, created_at: int) -> ScheduledJob:

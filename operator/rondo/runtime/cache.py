@@ -17,8 +17,8 @@ from rondo.api.names import Key
 from rondo.api.resources import JOBS, PODS, Resource, key_of
 from rondo.controllers.context import Change, Item
 from rondo.controllers.owners import owner_of
+from rondo.kube.compression import Compressor
 from rondo.runtime.cached_fields import trimmed
-from rondo.runtime.compression import Compressor
 from rondo.workloads.holding import is_unreleased
 
 logger = logging.getLogger(__name__)

@@ -5,6 +5,7 @@ import shlex
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
+from functools import partial
 from http import HTTPStatus
 from itertools import product
 from typing import TypeVar
@@ -13,11 +14,12 @@ import orjson
 
 from rondo.api.base import Json
 from rondo.api.names import Key
-from rondo.api.resources import SCHEDULED_JOBS, Resource, key_of
+from rondo.api.resources import RUNS, SCHEDULED_JOBS, Resource, key_of
 from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
-from rondo.client.children import CHILDREN, trimmed
+from rondo.client.children import CHILDREN
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS
 from rondo.client.leaders import fetch_leaders
+from rondo.client.packing import Packer
 from rondo.kube.api import EventType
 from rondo.kube.client import Kube, path_of
 from rondo.kube.errors import ApiError, Forbidden, Unreachable
@@ -110,6 +112,7 @@ class ClusterSource(Source):
         self._has_begun = False
         self._tasks = asyncio.TaskGroup()
         self._neighbours: set[str] = set()
+        self._packers = {SCHEDULED_JOBS: Packer(), RUNS: Packer()}
 
     @property
     def is_loaded(self) -> bool:
@@ -146,24 +149,27 @@ class ClusterSource(Source):
             await self.next_change.wait()
         while True:
             with suppress(ApiError, orjson.JSONDecodeError):
-                async with aclosing(watch(self.kube, resource, namespace, label, trim=trimmed)) as changes:
+                async with aclosing(watch(self.kube, resource, namespace, label, trim=children.trimmed)) as changes:
                     async for change in changes:
                         children.apply(namespace, change, time.time(), PATIENCE_SECONDS)
+                        change.items.clear()
             children.forget(namespace)
             await asyncio.sleep(_FORBIDDEN_RETRY_SECONDS)
 
     async def _follow(self, resource: Resource, namespace: str | None) -> None:
+        trim = partial(self._trimmed, resource)
         while True:
             try:
-                async with aclosing(watch(self.kube, resource, namespace, trim=_lightened)) as changes:
+                async with aclosing(watch(self.kube, resource, namespace, trim=trim)) as changes:
                     async for change in changes:
-                        for body in change.items if change.type == EventType.CHANGED else ():
-                            _lightened(body)
+                        if change.type == EventType.CHANGED:
+                            change.items[:] = map(trim, change.items)
                         former = self.catalog.keys(resource, namespace) if change.type == EventType.LISTED else []
                         self.catalog.apply(resource, namespace, change)
                         if resource == SCHEDULED_JOBS and self.namespace and change.type != EventType.LOST:
                             self._follow_upstreams(change.items)
                         self._report(resource, namespace, change.error, [*former, *map(key_of, change.items)])
+                        change.items.clear()  # or the watch would hold its listing for ever
             except ApiError as error:
                 self._report(resource, namespace, error)
                 await asyncio.sleep(_FORBIDDEN_RETRY_SECONDS if _is_refusal(error) else _RETRY_SECONDS)
@@ -172,6 +178,13 @@ class ClusterSource(Source):
             except orjson.JSONDecodeError:
                 self._report(resource, namespace, Unreachable(_NO_API))
                 await asyncio.sleep(_RETRY_SECONDS)
+
+    def _trimmed(self, resource: Resource, body: Json) -> Json:
+        """A new listing takes no more memory for what has not changed."""
+        known = self.catalog.body(resource, key_of(body))
+        if known and known["metadata"]["resourceVersion"] == body["metadata"]["resourceVersion"]:
+            return known
+        return self._packers[resource].pack(_lightened(body)) if resource in self._packers else _lightened(body)
 
     def _follow_upstreams(self, bodies: list[Json]) -> None:
         named = {each.get("namespace") for body in bodies for each in body["spec"].get("dependsOn") or ()}

@@ -24,6 +24,7 @@ from rondo.api.schema.crds import KINDS
 from rondo.client.catalog import Catalog
 from rondo.client.explain.queue_reasons import is_abandoned
 from rondo.client.explain.times import span
+from rondo.client.packing import unpacked
 from rondo.kinds.notifier.deliveries import START_SECONDS
 from rondo.workloads.continuous.pod_state import noticeable_since
 from rondo.workloads.instances.children import Try, job_name
@@ -169,7 +170,7 @@ def _last_write(body: Json, *path: str) -> int | None:
             fields = fields[step]
         return bool(path)
 
-    metadata = body["metadata"]
+    metadata = unpacked(body)["metadata"]
     writers = (each for each in metadata.get("managedFields") or () if each.get("subresource") or owns(each))
     times = [metadata.get("creationTimestamp"), *(each.get("time") for each in writers)]
     return max(map(parse_instant, filter(None, times)), default=None)

@@ -51,12 +51,13 @@ class Upstream:
     again to note every upstream that got its own later."""
 
     @classmethod
-    def of(cls, body: Json | None) -> Self | None:
+    def of(cls, body: Json | None, job: ScheduledJob | None = None) -> Self | None:
+        """`job` is that body, if it has been read already."""
         if body is None or body["metadata"].get("deletionTimestamp"):
             return None
         allowed = tuple(body["spec"].get("allowDependentsFrom", ()))
         try:
-            job = read_job(body)
+            job = job or read_job(body)
         except Unreadable as error:
             return cls(allowed, fault=error.finding.reason)
         known = cls._readable(job, allowed)
