@@ -135,6 +135,8 @@ class RunStatus(SubjectStatus):
     """Its tasks, each after those that it waits for. While it is under way, this can be a few seconds behind."""
     has_turn: bool | None = None
     """It is one of the runs that the Pipeline's `maxActiveRuns` allows."""
+    turn_since: StoredInstant | None = None
+    """When it got that turn."""
     opened_at: StoredInstant | None = None
     """When it first got its turn, or did after its last repair. `runTimeoutSeconds` counts from here."""
     ending: Ending | None = None
@@ -202,6 +204,10 @@ class Run(Subject):
         """Until it has a status, the creation of a planned Run stands for its turn, which saves a write."""
         is_new = self.status.phase is None and not self.is_manual
         return is_new and WITHOUT_TURN_ANNOTATION not in self.metadata.annotations
+
+    @property
+    def turn_since(self) -> int | None:
+        return self.metadata.creation_timestamp if self.implies_turn else self.status.turn_since
 
     @property
     def has_ended(self) -> bool:

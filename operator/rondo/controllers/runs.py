@@ -98,7 +98,8 @@ class RunKeeper:
         self._progress_due = (self._progress_due or now + _PROGRESS_SECONDS) if put_off else None
         granted = set(decision.granted)
         for write in (each for each in decision.writes if is_due or not each.can_wait):
-            if not await self._write(write, granted) and write.run.status.has_turn and not write.status.has_turn:
+            gives_up_its_turn = (write.run.status.has_turn or write.run.implies_turn) and not write.status.has_turn
+            if not await self._write(write, granted) and gives_up_its_turn:
                 granted.clear()
         for run in decision.creates:
             if run.id in granted or run.id not in decision.granted:

@@ -67,7 +67,7 @@ class _RunsPass:
             self._open(claim)
         self._open_at_approvals()
         turns = kept | {claim.id for claim in granted}
-        undecided = () if self._may_grant else {each.id for each in claims if each.precedence == Precedence.UNDER_WAY}
+        undecided = () if self._may_grant else {each.id for each in claims if each.precedence <= Precedence.UNDER_WAY}
         for run in self._unbegun:
             waits = earlier_run() if self._snapshot.may_begin else _UPDATING
             if self._may_grant or not self._snapshot.may_begin:
@@ -218,7 +218,9 @@ class _RunsPass:
             run = survey.run
             is_stored = run.status.has_turn or (run.implies_turn and run.planned <= self._now)
             if (is_stored or survey.live) and self._keeps_turn(id_):
-                yield TurnClaim(id_, _age(run), Precedence.UNDER_WAY, self._width(id_))
+                # A turn that was never used may come from a write that landed after it had gone to another run.
+                precedence = Precedence.IN_USE if is_stored and survey.has_used_its_turn else Precedence.UNDER_WAY
+                yield TurnClaim(id_, _age(run), precedence, self._width(id_))
             elif run.is_manual and survey.needs_turn:
                 yield TurnClaim(id_, _age(run))
         yield from (TurnClaim(run.id, _age(run)) for run in self._unbegun if self._snapshot.may_begin)

@@ -60,7 +60,7 @@ def with_phase(run: Run, phase: State, finding: Finding, now: float, is_for_no_w
         "attempt": run.id if run.is_manual else None,
     }
     if phase in ENDED:
-        changes |= dict.fromkeys(("has_turn", "opened_at", "ending"))
+        changes |= dict.fromkeys(("has_turn", "turn_since", "opened_at", "ending"))
     return with_health(assess_run, run, old.model_copy(update=changes), now)[0]
 
 
@@ -81,6 +81,7 @@ def surveyed(survey: Survey, has_turn: bool, is_overdue: bool, now: float) -> Ru
         "started_at": started_at,
         "late": old.late or _is_late(survey, now) or None,
         "has_turn": has_turn or None,
+        "turn_since": (run.turn_since or int(now)) if has_turn else None,
         "opened_at": old.opened_at or ((first_turn or int(now)) if has_opened else None),
         "ending": run.ending,
         "has_stale": bool(survey.stale) or None,

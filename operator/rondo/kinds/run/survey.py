@@ -69,6 +69,11 @@ class Survey:
         return any(not self.tasks[name].is_external for name in self.ready)
 
     @property
+    def has_used_its_turn(self) -> bool:
+        starts = (part.started_at for name, part in self.parts.items() if not self.tasks[name].is_external)
+        return (since := self.run.turn_since) is not None and any(each >= since for each in filter(None, starts))
+
+    @property
     def awaits_approval(self) -> bool:
         """Only a mark lets it go on, and that needs no turn."""
         return bool(self.ready) and not self.needs_turn

@@ -8,6 +8,7 @@ from rondo.api.run import RunId
 
 
 class Precedence(IntEnum):
+    IN_USE = auto()  # a task has started in its stored turn, so it stays whatever the limit has become
     UNDER_WAY = auto()  # it has a Job, or its Run says that it has the turn, and this operator has yet to confirm that
     LIVE = auto()  # repairs and manual runs too
     BACKFILL = auto()
@@ -54,7 +55,7 @@ def share_turns(
         seen.add(claim.id)
         others = [holder for holder in held.values() if holder.id != claim.id]
         leaving: list[TurnHolder] = []
-        if is_overtaking or not _fits(claim, others, limit):
+        if claim.precedence != Precedence.IN_USE and (is_overtaking or not _fits(claim, others, limit)):
             willing = sorted((each for each in others if _yields(each, claim, leads_back)), key=lambda each: -each.age)
             choices = (willing[:count] for count in range(1, len(willing) + 1))
             enough = (some for some in choices if _fits(claim, [each for each in others if each not in some], limit))
