@@ -345,6 +345,10 @@ spec:
               hasTurn:
                 description: It is one of the runs that the Pipeline's `maxActiveRuns` allows.
                 type: boolean
+              turnSince:
+                description: When it got that turn.
+                type: string
+                format: date-time
               openedAt:
                 description: When it first got its turn, or did after its last repair. `runTimeoutSeconds` counts
                   from here.

@@ -55,6 +55,8 @@ class ManualStaleness:
             if one["reason"] == "MarkedSucceeded":
                 self._starts[part] = Start(write.by.watched, write.version, is_mark=True)
                 is_again |= part in self._ends and "outputs" in (accepted_mark(old, new) or {})
+            elif one["state"] == "Skipped" and "startedAt" not in one:  # it has read its upstreams, and has no Job
+                self._starts[part] = Start(write.by.watched, write.version)
             if is_again and one["state"] == "Succeeded":
                 self._succeeded_again[part] = write.version
             self._ends[part] = end

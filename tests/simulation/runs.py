@@ -126,7 +126,8 @@ class RunOracle(Oracle):
             if undone.alive:
                 raise Violation("teardown", f"{job} started beside {undone}, which tears down what it uses")
             made = max([self._marked.get((id_, setup), 0), *(each.created_at for each in jobs[setup])])
-            if task != setup and jobs[setup] and jobs[setup][-1].succeeded and made < undone.created_at:
+            is_done = any(each.succeeded or SKIP_CODE in each.exit_codes for each in jobs[setup][-1:])
+            if task != setup and is_done and made < undone.created_at:
                 raise Violation("teardown", f"{job} started after {undone}, and {setup} has not run again")
 
     def _has_succeeded(self, id_, task):

@@ -44,6 +44,8 @@ class Standing(NamedTuple):
     outputs: Mapping[str, str] | None = None
     """Those with which it last ended, unless it has started again since."""
     is_rerun: bool = False  # it had ended once, and is unfinished again
+    is_by_repair: bool = False  # a Backfill or a repair has asked for its last start
+    has_skipped_itself: bool = False  # by its exit code
 
     @property
     def is_live(self) -> bool:
@@ -311,7 +313,9 @@ class RunOrder:
             goes_past = self.rules(task).continues_on_failure or self.rules(task).teardown_of
             return None if goes_past and self.stuck(setup) else Cause(Step.WAIT, Reason.UPSTREAM_UNFINISHED, setup)
         is_spent = undone and undone.started_at is not None and not _is_later(_last_change(made), undone.started_at)
-        return Cause(Step.WAIT, Reason.SETUP_REPEATS, setup) if is_spent and made.stage == Stage.SUCCEEDED else None
+        # One that had no work may have found everything in place, which the teardown has removed since.
+        is_done = made.stage == Stage.SUCCEEDED or made.has_skipped_itself
+        return Cause(Step.WAIT, Reason.SETUP_REPEATS, setup) if is_spent and is_done else None
 
     def _is_stranded_teardown(self, task: str) -> bool:
         """What it is to remove is still there, so not even a cancel ends the run."""
@@ -320,19 +324,20 @@ class RunOrder:
         return any(cause.reason == Reason.INPUT_MISSING for cause in causes)
 
     def _owes(self, task: str) -> bool:
-        """A teardown that a person has ended before it ever started stays ended."""
+        """A teardown that a person has ended before it ever started stays ended, until its setup is run again."""
         if (setup := self.rules(task).teardown_of) is None:
             return False
         own = self.recorded(task) or Standing(Stage.NO_WORK)
-        if own.stage in UNFINISHED or (own.started_at is None and own.stage not in _SKIPPED):
+        if own.stage in UNFINISHED or (made := self.recorded(setup)) is None:
             return False
-        made = self.recorded(setup)
-        if made is None or (made.started_at is None and made.stage != Stage.SUCCEEDED):
+        if own.started_at is None and own.stage not in _SKIPPED:
+            return made.is_by_repair and _outlasts_mark(made, own)
+        if made.started_at is None and made.stage != Stage.SUCCEEDED:
             return False
         before = ((name, self.rules(name)) for name in upstream_of(self._lookup, self.rules(task).before))
         users = (name for name, rules in before if task in rules.teardowns and not rules.teardown_of)
-        starts = (standing.started_at for standing in map(self.recorded, (setup, *users)) if standing)
-        return any(_is_later(start, _last_change(own)) for start in starts)
+        used = filter(None, map(self.recorded, (setup, *users)))
+        return any(_is_later(each.started_at, _last_change(own)) or _outlasts_mark(each, own) for each in used)
 
     def _find_stuck(self, task: str) -> Stuck:
         standing = self.standing(task)
@@ -350,6 +355,12 @@ class RunOrder:
 
 def _last_change(standing: Standing) -> int | None:
     return max((each for each in (standing.started_at, standing.marked_at) if each is not None), default=None)
+
+
+def _outlasts_mark(user: Standing, teardown: Standing) -> bool:
+    """Times are whole seconds, and a needless teardown does less harm than a missing one."""
+    has_run = user.started_at not in (None, user.marked_at)  # the start of an approval is its mark
+    return has_run and teardown.marked_at is not None and not _is_later(teardown.marked_at, user.started_at)
 
 
 def _is_later(one: int | None, other: int | None) -> bool:

@@ -176,7 +176,18 @@ def _part(
         # The teardown must hear of what the items have set up so far.
         outputs = left if isinstance(left := as_outputs(ItemTally(items).lists(task.rules.outputs)), dict) else None
     is_rerun = had_ended and outcome == Outcome.NONE
-    standing = Standing(_stage(outcome, detail), started_at, marked_at, is_stopping, is_blocked, outputs, is_rerun)
+    backfilled = (_start_of(each) for each in (*active, *ended) if each.trigger == Trigger.BACKFILL)
+    standing = Standing(
+        _stage(outcome, detail),
+        started_at,
+        marked_at,
+        is_stopping,
+        is_blocked,
+        outputs,
+        is_rerun,
+        is_by_repair=bool(entry and entry.round) or started_at in backfilled,
+        has_skipped_itself=bool(detail and detail.reason == Reason.SKIPPED_BY_JOB and outcome != Outcome.NONE),
+    )
     return Part(standing, outcome, detail, started_at, items=items)
 
 
