@@ -61,7 +61,7 @@ test-dashboard: needs-test-tools $(INSTALLED) ## Run every browser test of the d
 	@$(INSTALL) $(BROWSER_TOOLS)
 	@$(RUN) -m tests.suite dashboard
 
-chaos: needs-cluster $(INSTALLED) ## Run over 500 instances through over 60 faults, on a cluster that it starts; SEED=N repeats the faults, FAULTS=200 runs more
+chaos: needs-cluster $(INSTALLED) ## Run over 500 pods through 200 faults, on a cluster that it starts; SEED=N repeats the faults, FAULTS=300 runs more
 	@$(RUN) -m tests.chaos $(if $(SEED),--seed $(SEED)) $(if $(FAULTS),--faults $(FAULTS))
 
 soak: $(INSTALLED) ## Simulate years of faults on virtual time; SOAK="--first 5000 --seeds 500" takes other seeds

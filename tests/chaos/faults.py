@@ -4,7 +4,7 @@ import signal
 import time
 from contextlib import suppress
 
-from tests.chaos.late_creates import LateCreates
+from tests.chaos.late_creates import LateCreates, source_job_in
 from tests.chaos.workload import DECOY, STREAM
 from tests.cluster import ApiError
 from tests.e2e.support import eventually
@@ -12,14 +12,16 @@ from tests.e2e.support.instances import first
 
 _WATCHED = (
     *("scheduledjobs", "continuousjobs", "backfills", "pipelines", "calendars", "pools", "notifiers"),
-    *("jobs", "pods"),
+    *("runs", "jobs", "pods"),
 )
-_BUSY = ("scheduledjobs", "pipelines", "jobs", "pods")
+_BUSY = ("scheduledjobs", "pipelines", "runs", "jobs", "pods")
 _WRITES = (
     *(("POST", "jobs"), ("PUT", "scheduledjobs")) * 2,  # the writes on which "exactly once" rests come up most
     *(("POST", "pods"), ("PUT", "continuousjobs")),
     *(("PATCH", "scheduledjobs"), ("PUT", "pipelines")),
+    *(("POST", "runs"), ("PUT", "runs"), ("PATCH", "pods"), ("POST", "backfills")),
 )
+_SECONDS_FOR_A_RARE_WRITE = 3
 _PATIENCE = 30
 _RECOVERY = 180
 
@@ -27,10 +29,10 @@ _RECOVERY = 180
 class Faults:
     """`release` lets new work in. Each fault calls it once, at the moment when that does the most harm."""
 
-    def __init__(self, kube, proxy, replicas, workload, release):
+    def __init__(self, kube, proxy, replicas, workload, player, release):
         self._kube, self._proxy, self._replicas, self._workload = kube, proxy, replicas, workload
-        self._release = release
-        self.late_creates = LateCreates(kube, proxy, replicas, release, self._watches)
+        self._player, self._release = player, release
+        self.late_creates = LateCreates(kube, proxy, replicas, workload, player, self._watches)
 
     def create_late_with_fence(self, random):
         return self.late_creates.strike(is_fenced=True)
@@ -58,9 +60,10 @@ class Faults:
         return was_frozen and f"between {call} and its reply, until another led"
 
     def restart_api_server(self, random):
-        self._strike_after_a_write(random, lambda replica: None)
-        before = self._proxy.seen["unreachable"]
-        self._kube.cluster.restart_api_server()
+        with self._player.api_stays_up:
+            self._strike_after_a_write(random, lambda replica: None)
+            before = self._proxy.seen["unreachable"]
+            self._kube.cluster.restart_api_server()
         broken = self._proxy.seen["unreachable"] - before
         # Kubernetes' own controllers take a while to come back, and until then the next fault would meet no work.
         unfinished = eventually(lambda: [self._unfinished_jobs()], timeout=_RECOVERY)[0]
@@ -74,6 +77,34 @@ class Faults:
         """A stall that never ends: the operator must give the watch up by itself."""
         return self._stall(random.choice(_BUSY), None)
 
+    def stall_standby(self, random):
+        """It sees an instance become due, and nothing more until it has taken over. By then that Job has gone."""
+        standby, leader = eventually(self._replicas.standby, timeout=_RECOVERY), self._replicas.leader()
+        _wait(lambda: self._watches(*_WATCHED, of=standby))
+        watches, names = self._watches(*_WATCHED, of=standby) or (), []
+
+        def stall_at_a_create(call):
+            if not names and (job := source_job_in(call)):
+                names.append(job["metadata"]["name"])
+                for watch in watches:
+                    watch.is_held = True
+
+        self._hooked("refuse", stall_at_a_create, until=lambda: names, release=self._workload.release_a_source)
+        try:
+            _wait(lambda: self._kube.find("job", names[0]))
+            _wait(lambda: not self._kube.find("job", names[0]))
+            if not (leader and leader is self._replicas.leader()):
+                return None
+            leader.stop()
+            _wait(lambda: "acquired the Lease" in standby.log_path.read_text())
+            time.sleep(random.uniform(1, 3))
+        finally:
+            for watch in watches:
+                watch.is_held = False
+        eventually(lambda: self._replicas.leader(other_than=leader), timeout=_RECOVERY)
+        behind = sum(watch.held_events > 0 for watch in watches)
+        return behind and standby.has_led and f"with {behind} watches behind, until it had taken over"
+
     def answer_429(self, random):
         return self._refuse(429, random.randint(3, 8))
 
@@ -83,16 +114,8 @@ class Faults:
         return self._refuse(500, random.randint(3, 8))
 
     def drop_reply(self, random):
-        wanted, dropped = random.sample(_WRITES, 2), []
-
-        def drop(call):
-            if is_wanted := (call.method, call.plural) in wanted:
-                wanted.remove((call.method, call.plural))
-                dropped.append(f"{call.method} {call.plural}")
-            return is_wanted
-
-        self._hooked("after_write", drop, until=lambda: not wanted)
-        return dropped and f"to {' and '.join(dropped)}, which had been made"
+        victim, call = self._strike_after_a_write(random, lambda replica: True)
+        return victim and f"to {call}, which had been made"
 
     def force_410(self, random):
         self._workload.add_decoy()
@@ -154,16 +177,17 @@ class Faults:
         return deleted
 
     def _strike_after_a_write(self, random, strike):
-        """The worst moment for a writer to stop: its write is made, and it does not know."""
-        wanted, struck = random.choice(_WRITES), []
+        """The worst moment for a writer: its write is made, and it does not know. A true `strike` drops the reply."""
+        wanted, struck, until = random.sample(_WRITES, 2), [], time.monotonic() + _SECONDS_FOR_A_RARE_WRITE
 
         def watch_for_it(call):
-            if not struck and (call.method, call.plural) == wanted:
-                struck.append(self._replicas.named(call.client))
-                strike(struck[0])
+            if struck or (call.method, call.plural) not in (wanted if time.monotonic() < until else _WRITES):
+                return False
+            struck.append((self._replicas.named(call.client), f"{call.method} {call.plural}"))
+            return strike(struck[0][0])
 
         self._hooked("after_write", watch_for_it, until=lambda: struck)
-        return struck[0] if struck else None, " ".join(wanted)
+        return struck[0] if struck else (None, None)
 
     def _refuse(self, status, count):
         refused = []
@@ -193,18 +217,18 @@ class Faults:
         watch.is_held = False
         return watch.held_events and f"of {plural}, with events held back for {time.monotonic() - began:.0f} s"
 
-    def _watches(self, *plurals):
-        """The leader's current watches of these kinds, if it has them all."""
-        leader = self._replicas.leader()
-        mine = [watch for watch in list(self._proxy.watches) if leader and watch.client == leader.token]
+    def _watches(self, *plurals, of=None):
+        """A replica's current watches of these kinds, if it has them all. By default, the leader's."""
+        replica = of or self._replicas.leader()
+        mine = [watch for watch in list(self._proxy.watches) if replica and watch.client == replica.token]
         found = {one.plural: one for one in mine if one.plural in plurals and not (one.is_cut or one.has_failed)}
         return list(found.values()) if len(found) == len(plurals) else None
 
-    def _hooked(self, name, hook, until):
+    def _hooked(self, name, hook, until, release=None):
         harmless = getattr(self._proxy, name)
         setattr(self._proxy, name, hook)
         try:
-            self._release()
+            (release or self._release)()
             _wait(until)
         finally:
             setattr(self._proxy, name, harmless)

@@ -9,6 +9,8 @@ from tests.e2e.support import container, pod_template, rfc3339
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 POOL, SLOTS = "database", 2
+UNTOLD = "untold"
+"""The label of what the Notifier leaves out."""
 
 # While /shared/hold-JOB exists, a job's pods do not end, and one's name is in /shared/held-JOB.
 _HOLD = "while [ -e /shared/hold-$RONDO_JOB ]; do echo $HOSTNAME > /shared/held-$RONDO_JOB; sleep 0.5; done"
@@ -47,7 +49,7 @@ HOLD
 trap '' TERM
 note end
 """.replace("HOLD", _HOLD)
-_JOB_UID = {
+JOB_UID = {
     "name": "JOB_UID",
     "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['batch.kubernetes.io/controller-uid']"}},
 }
@@ -69,15 +71,15 @@ class Expected(NamedTuple):
 
 def instance_template(volume, failing=None):
     """`failing` is a shell pattern for the planned time, a space and the try."""
-    return pod_template(container(_INSTANCE.replace("FAILING", failing or "never"), env=[_JOB_UID]), volume=volume)
+    return pod_template(container(_INSTANCE.replace("FAILING", failing or "never"), env=[JOB_UID]), volume=volume)
 
 
 def evicted_template(volume):
-    return pod_template(container(_EVICTED, env=[_JOB_UID]), volume=volume, terminationGracePeriodSeconds=120)
+    return pod_template(container(_EVICTED, env=[JOB_UID]), volume=volume, terminationGracePeriodSeconds=120)
 
 
 def notice_template(volume):
-    return pod_template(container(_NOTICE, env=[_JOB_UID]), volume=volume)
+    return pod_template(container(_NOTICE, env=[JOB_UID]), volume=volume)
 
 
 def stream_template(volume):

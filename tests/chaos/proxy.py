@@ -158,11 +158,10 @@ class Proxy:
         self.watches.add(watch)
         try:
             async for line in watch.upstream.content:
-                event = json.loads(line)
-                if event["type"] == "ERROR":
+                if line.startswith(b'{"type":"ERROR"'):
                     watch.has_failed = True
-                    self.seen[event["object"]["code"], watch.plural] += 1
-                watch.held_events += watch.is_held and event["type"] != "BOOKMARK"
+                    self.seen[json.loads(line)["object"]["code"], watch.plural] += 1
+                watch.held_events += watch.is_held and not line.startswith(b'{"type":"BOOKMARK"')
                 while watch.is_held and not watch.is_cut and request.transport:  # noqa: ASYNC110
                     await asyncio.sleep(0.05)
                 if watch.is_cut or not request.transport:

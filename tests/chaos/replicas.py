@@ -82,6 +82,10 @@ class Replicas:
     def leader(self, other_than=None):
         return next((one for one in reversed(self.all) if one is not other_than and one.is_alive and one.has_led), None)
 
+    def standby(self):
+        waiting = (one for one in reversed(self.all) if one.is_alive and not one.has_led)
+        return next((one for one in waiting if "standing by" in one.log_path.read_text()), None)
+
     @contextmanager
     def none_running(self):
         with self._replacing:

@@ -13,6 +13,7 @@ from tests.chaos.pods import (
     MINUTE,
     POOL,
     SLOTS,
+    UNTOLD,
     Expected,
     evicted_template,
     instance_template,
@@ -24,6 +25,8 @@ from tests.chaos.pods import (
 from tests.e2e.support import backfill, continuous_job, eventually, rfc3339, scheduled_job
 
 START = int(datetime(2026, 3, 1, tzinfo=UTC).timestamp())
+SOURCE = "source"
+"""It keeps no finished Job, so no name stands in the way of a repeat."""
 STREAM, BACKFILL, DECOY, NOTIFIER = "stream", "history", "decoy", "on-call"
 SPOT = "spot"
 _GATE = "gate"
@@ -78,9 +81,10 @@ _BACKFILL_LIMIT = 2
 
 def pool_and_notifier(volume):
     delivery = {"spec": {"backoffLimit": 0, "template": notice_template(volume)}}
+    selector = {"matchExpressions": [{"key": UNTOLD, "operator": "DoesNotExist"}]}
     return (
         manifest("Pool", POOL, slots=SLOTS),
-        manifest("Notifier", NOTIFIER, events=["Failed"], groupSeconds=0, jobTemplate=delivery),
+        manifest("Notifier", NOTIFIER, events=["Failed"], groupSeconds=0, selector=selector, jobTemplate=delivery),
     )
 
 
@@ -114,6 +118,9 @@ class Workload:
         self.released += seconds
         for name, stage in _STAGES.items():
             self._kube.apply(self._job(name, stage.schedule, **lifetime(START, self.released), **stage.spec))
+
+    def release_a_source(self):
+        self.release(_STAGES[SOURCE].step)
 
     def add_decoy(self):
         """A job that `spring_decoy` starts, if the operator still believes in it."""

@@ -17,3 +17,4 @@ def test_no_fault_loses_repeats_or_hastens_an_instance(new_namespace, volume, tm
     assert report.marks == report.instances["sales-publish"] >= 4
     assert report.instances["payroll"] >= 1
     assert report.notices >= 1
+    assert report.story_pods >= 18

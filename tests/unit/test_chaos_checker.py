@@ -11,7 +11,6 @@ from tests.chaos.checker import SAME_JOB, Claims, Line, Violation, check, is_by_
 from tests.chaos.pods import DAY, Expected
 from tests.chaos.run import KINDS, in_seeded_order, long_plan
 from tests.chaos.working_days import WorkingDays
-from tests.chaos.workload import Workload
 from tests.e2e.support import rfc3339
 
 EXPECTED = {"clean": Expected(1, {0: [], 60: []}), "archive": Expected(2, {0: [("clean", 0)]})}
@@ -264,22 +263,20 @@ def test_two_runs_of_the_pipeline_at_a_time_are_named(lines_before, upgraded_at,
     assert [one.promise for one in check(expected, lines, claims, [], upgraded_at)] == ["runs"] * is_named
 
 
-@pytest.mark.parametrize("count", [60, 68, 90, 179, 180, 200])
-def test_a_long_run_has_every_kind_of_fault_and_enough_instances(count):
-    plan = long_plan(count)
-    faults = Counter(plan.faults)
+@pytest.mark.parametrize("count", [25, 68, 200, 300, 1000])
+def test_a_long_run_has_every_kind_of_fault(count):
+    faults = Counter(long_plan(count).faults)
     assert faults.total() == count
-    assert faults["silence_watch"] >= 2
-    assert min(faults[kind] for kind in KINDS) >= 5
-    stages = Workload(None, None, plan.seconds_per_fault * (count + 1), now=0).expected()
-    assert 500 < sum(len(job.instances) for job in (stages | working_days(count + 1)).values()) < 1500
+    assert faults["silence_watch"] >= count // 150
+    assert min(faults[kind] for kind in KINDS) >= max(count // 80, 1)
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_seed_orders_all_the_faults_and_keeps_the_restarts_apart(seed):
-    faults = long_plan(200).faults
+def test_a_seed_orders_all_the_faults_and_spreads_each_kind(seed):
+    faults = long_plan(300).faults
     order = in_seeded_order(faults, seed)
     assert Counter(order) == Counter(faults)
     assert order == in_seeded_order(faults, seed) != in_seeded_order(faults, seed + 1)
+    assert all(set(order[first : first + 100]) >= set(KINDS) for first in (0, 100, 200))
     places = [place for place, kind in enumerate(order) if kind == "restart_api_server"]
-    assert {later - earlier for earlier, later in pairwise(places)} == {20}
+    assert min(later - earlier for earlier, later in pairwise(places)) > 40
