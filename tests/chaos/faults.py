@@ -178,7 +178,7 @@ class Faults:
 
     def _strike_after_a_write(self, random, strike):
         """The worst moment for a writer: its write is made, and it does not know. A true `strike` drops the reply."""
-        wanted, struck, until = random.sample(_WRITES, 2), [], time.monotonic() + _SECONDS_FOR_A_RARE_WRITE
+        wanted, struck, until = [random.choice(_WRITES)], [], time.monotonic() + _SECONDS_FOR_A_RARE_WRITE
 
         def watch_for_it(call):
             if struck or (call.method, call.plural) not in (wanted if time.monotonic() < until else _WRITES):
