@@ -13,7 +13,7 @@ from rondo.api.conditions import Finding
 from rondo.api.names import Key
 from rondo.api.pipeline import job_name
 from rondo.api.reasons import Reason
-from rondo.api.resources import CONTINUOUS_JOBS, JOBS, PODS, RUNS, SCHEDULED_JOBS
+from rondo.api.resources import CONTINUOUS_JOBS, JOBS, PIPELINES, PODS, RUNS, SCHEDULED_JOBS
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.child_runs import ChildRunKeeper
@@ -251,6 +251,10 @@ class ScheduledJobReconciler:
 
         api, cache, key = self._context.api, self._context.cache, this.key
         upstreams = self._upstreams.of(job)
+        for theirs, found in upstreams.items():
+            # A step that cannot be undone must not rest on planned times that a saved edit is about to change.
+            if found and Question(Topic.UPSTREAM, theirs) in this.answers and self._clearances.awaits_edit(theirs, key):
+                upstreams[theirs] = Upstream(found.allowed, is_behind=True)
         absent = (theirs for theirs, found in upstreams.items() if not found and theirs.namespace == key.namespace)
         jobs, pods = cache.children(JOBS, Item(SCHEDULED_JOBS, key)), self._item_pods.unspent(cache, job)
         return Snapshot(
@@ -299,6 +303,8 @@ class ScheduledJobReconciler:
                 await self._refresh_children(key)
             case Question(Topic.UPSTREAM, Key() as upstream):
                 await context.refresh(SCHEDULED_JOBS, upstream)
+                if pipeline := self._clearances.other_pipeline(upstream, key):
+                    await context.refresh(PIPELINES, pipeline)
             case Question(Topic.CHILD_RUN, Key() as run):
                 await context.refresh(RUNS, run)
             case Question(Topic.TEMPLATE) if decision.sample:
