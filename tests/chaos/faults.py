@@ -79,31 +79,33 @@ class Faults:
 
     def stall_standby(self, random):
         """It sees an instance become due, and nothing more until it has taken over. By then that Job has gone."""
-        standby, leader = eventually(self._replicas.standby, timeout=_RECOVERY), self._replicas.leader()
-        _wait(lambda: self._watches(*_WATCHED, of=standby))
-        watches, names = self._watches(*_WATCHED, of=standby) or (), []
+        standby = eventually(self._replicas.standby, timeout=_RECOVERY)
+        watches = eventually(lambda: self._watches(*_WATCHED, of=standby), timeout=_RECOVERY)
+        before, stalls_new_ones, names = sum(watch.held_events for watch in watches), random.random() < 0.5, []
 
         def stall_at_a_create(call):
             if not names and (job := source_job_in(call)):
                 names.append(job["metadata"]["name"])
+                self._proxy.stalled = {standby.token} if stalls_new_ones else set()
                 for watch in watches:
                     watch.is_held = True
 
-        self._hooked("refuse", stall_at_a_create, until=lambda: names, release=self._workload.release_a_source)
         try:
+            self._hooked("refuse", stall_at_a_create, until=lambda: names, release=self._workload.release_a_source)
             _wait(lambda: self._kube.find("job", names[0]))
             _wait(lambda: not self._kube.find("job", names[0]))
-            if not (leader and leader is self._replicas.leader()):
+            if standby.has_led or not (leader := self._replicas.leader()):
                 return None
             leader.stop()
             _wait(lambda: "acquired the Lease" in standby.log_path.read_text())
             time.sleep(random.uniform(1, 3))
         finally:
+            self._proxy.stalled = set()
             for watch in watches:
                 watch.is_held = False
         eventually(lambda: self._replicas.leader(other_than=leader), timeout=_RECOVERY)
-        behind = sum(watch.held_events > 0 for watch in watches)
-        return behind and standby.has_led and f"with {behind} watches behind, until it had taken over"
+        behind = sum(watch.held_events for watch in watches) - before
+        return behind and standby.has_led and f"on {behind} watches{' and all new ones' * stalls_new_ones}"
 
     def answer_429(self, random):
         return self._refuse(429, random.randint(3, 8))

@@ -42,6 +42,8 @@ class Proxy:
         self._tokens = set()
         self._expiring = set()
         self.watches = set()
+        self.stalled = set()
+        """The clients whose watches are all held, the ones that they open from now on too."""
         self.seen = Counter()
         self.jobs_created = Counter()
         self.on_job_created = lambda call, metadata: None
@@ -152,6 +154,9 @@ class Proxy:
                 return _hang_up(request)
         return web.Response(status=answer.status, body=body, headers=headers)
 
+    def _holds(self, watch):
+        return watch.is_held or watch.client in self.stalled
+
     async def _stream(self, request, watch, headers):
         response = web.StreamResponse(headers=headers)
         await response.prepare(request)
@@ -161,8 +166,8 @@ class Proxy:
                 if line.startswith(b'{"type":"ERROR"'):
                     watch.has_failed = True
                     self.seen[json.loads(line)["object"]["code"], watch.plural] += 1
-                watch.held_events += watch.is_held and not line.startswith(b'{"type":"BOOKMARK"')
-                while watch.is_held and not watch.is_cut and request.transport:  # noqa: ASYNC110
+                watch.held_events += self._holds(watch) and not line.startswith(b'{"type":"BOOKMARK"')
+                while self._holds(watch) and not watch.is_cut and request.transport:  # noqa: ASYNC110
                     await asyncio.sleep(0.05)
                 if watch.is_cut or not request.transport:
                     break

@@ -84,7 +84,7 @@ class Replicas:
 
     def standby(self):
         waiting = (one for one in reversed(self.all) if one.is_alive and not one.has_led)
-        return next((one for one in waiting if "standing by" in one.log_path.read_text()), None)
+        return next((one for one in waiting if "the cache is warm" in one.log_path.read_text()), None)
 
     @contextmanager
     def none_running(self):

@@ -33,7 +33,6 @@ _RESTART, _SILENCE = "restart_api_server", "silence_watch"
 _SHARES = {
     "kill_leader": 8,
     "freeze_leader": 4,
-    "stall_standby": 4,
     "evict_pod": 4,
     "stall_watch": 12,
     _RESTART: 2,
