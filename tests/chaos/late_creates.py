@@ -17,7 +17,8 @@ from tests.e2e.support import eventually
 
 _RECOVERY = 180
 _REFUSED, _HARMLESS = "refused by the fence", "harmless without it"
-FATES = tuple(f"late {kind}s {fate}" for kind in ("Job", "Run") for fate in (_REFUSED, _HARMLESS))
+_FAULTS = {True: "faults under the fence", False: "faults without it"}
+FATES = (*_FAULTS.values(), *(f"late {kind}s {fate}" for kind in ("Job", "Run") for fate in (_REFUSED, _HARMLESS)))
 
 
 def source_job_in(call):
@@ -30,11 +31,15 @@ class LateCreates:
     def __init__(self, kube, proxy, replicas, workload, player, watches):
         self._kube, self._proxy, self._replicas = kube, proxy, replicas
         self._workload, self._player, self._watches = workload, player, watches
-        self.violations, self.fates = [], Counter()
+        self.violations, self.fates, self._is_fenced = [], Counter(), False
+
+    def count_a_fault(self):
+        self.fates[_FAULTS[self._is_fenced]] += 1
 
     def strike(self, is_fenced):
         """Half of the creates are a killed leader's, and half the present leader's. The fence then stays as it is."""
         set_fence(self._kube.cluster, Key(self._kube.namespace, "rondo"), is_fenced)
+        self._is_fenced = is_fenced
         if not is_fenced:  # a leader would take up to a minute to notice, and rely on the fence until then
             self._replace_leader(lambda leader: leader.stop())
         late = self._hold_up_creates(but=())

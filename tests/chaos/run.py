@@ -34,14 +34,14 @@ _SHARES = {
     "kill_leader": 8,
     "freeze_leader": 4,
     "evict_pod": 4,
-    "stall_watch": 12,
+    "stall_watch": 10,
     _RESTART: 2,
     **dict.fromkeys(_LATE, 1.3),
     _SILENCE: 0.7,
 }
 _QUICK = ("drop_reply", "answer_429", "answer_500", "force_410", "drop_reply")
 KINDS = tuple(dict.fromkeys(kind for kind in (*_SHARES, *_QUICK) if kind != _SILENCE))
-_SPREAD = (_RESTART, *_LATE)
+_PHASES = {_RESTART: 0.25, _LATE[0]: 0, _LATE[1]: 0.5}
 _TRIES = 5
 _FAULTS_PER_EDIT = 75
 _FAULTS_PER_PART = 100
@@ -72,17 +72,17 @@ def long_plan(total):
 
 
 def in_seeded_order(faults, seed):
-    """Late creates are spread evenly, so that the fence comes and goes all the time, and so are restarts.
+    """Late creates take even turns, so that the fence holds for half of the time. Restarts are spread evenly too.
 
     After each restart of the API server, Kubernetes' own components wait longer before they watch again, up to a
     minute, and only two quiet minutes make them forget that. Meanwhile no pod starts, and there is nothing to test.
     """
     random, places = Random(seed), []
+    shift = random.random()
     for kind, total in Counter(faults).items():
-        first = random.random()
-        places += [
-            ((number + (first if kind in _SPREAD else random.random())) / total, kind) for number in range(total)
-        ]
+        for number in range(total):
+            phase = (shift + _PHASES[kind]) % 1 if kind in _PHASES else random.random()
+            places.append(((number + phase) / total, kind))
     return [kind for _, kind in sorted(places)]
 
 
@@ -170,6 +170,7 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
                 )
                 if evidence:
                     effective[kind] += 1
+                    faults.late_creates.count_a_fault()
                     break
             part_ends[index * parts // total] = len(volume.lines(LOG)), faults.late_creates.fates.copy()
         workload.finish(time.time())
