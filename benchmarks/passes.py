@@ -45,7 +45,7 @@ class _World:
             raise HarnessError(f"{body['metadata']['name']} was started, but everything should be waiting")
         return body
 
-    async def put_status(self, resource: Resource, key: Key, _version: str, status: Json) -> Json:
+    async def put_status(self, resource: Resource, key: Key, _version: str, status: Json, _metadata: Json) -> Json:
         return self._stamped(self.stored(key.name) | {"status": orjson.loads(orjson.dumps(status))})
 
     def stored(self, name: str) -> Json:

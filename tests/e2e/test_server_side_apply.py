@@ -9,6 +9,7 @@ from rondo.api.schema.crds import KINDS
 from rondo.api.schema.kubernetes_types import kubernetes_types
 from tests.cluster import HarnessError
 from tests.cluster.programs import KUBERNETES_VERSION
+from tests.e2e.support import eventually
 from tests.kubernetes_types import VERSION, served_types
 from tests.unit.manifests.builders import backfill, job, manifest, pipeline, stream
 
@@ -50,6 +51,15 @@ def test_an_unchanged_manifest_applies_under_a_second_manager_and_changes_nothin
     assert send(kube, everything, "diff", *SECOND_MANAGER) == ""
     send(kube, everything, "apply", *SECOND_MANAGER)
     assert {kube.get(kind, "a")["metadata"]["generation"] for kind in MANIFESTS} == {1}
+
+
+def test_metadata_that_leaves_a_manifest_goes_though_the_status_was_written_in_between(kube):
+    body = MANIFESTS["Pool"]
+    extra = {"labels": {"team": "a"}, "annotations": {"note": "b"}, "finalizers": ["example.com/keep"]}
+    send(kube, body | {"metadata": body["metadata"] | extra}, "apply", *SECOND_MANAGER)
+    eventually(lambda: kube.get("pool", "a").get("status"))
+    send(kube, body, "apply", *SECOND_MANAGER)
+    assert not extra.keys() & kube.get("pool", "a")["metadata"].keys()
 
 
 @pytest.mark.parametrize("cure", [("apply",), ("apply", *SECOND_MANAGER, "--force-conflicts")], ids=["apply", "force"])

@@ -223,7 +223,7 @@ class Process:
 
         return await self._write(resource, arrive)
 
-    async def put_status(self, resource, key, resource_version, status):
+    async def put_status(self, resource, key, resource_version, status, _metadata):
         return await self._write(resource, partial(self._cluster.put_status, resource, key, resource_version, status))
 
     async def patch(self, resource, key, patch):

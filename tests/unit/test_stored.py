@@ -80,7 +80,7 @@ class Stored:
             self.writes.append(("create", resource.plural, body["metadata"].get("name")))
         return {**body, "metadata": body["metadata"] | {"uid": "new", "resourceVersion": "999999"}}
 
-    async def put_status(self, resource, key, resource_version, status):
+    async def put_status(self, resource, key, resource_version, status, _metadata):
         self.writes.append(("status", resource.plural, key.name))
         return self._change(resource, key, "status", lambda _: status)
 

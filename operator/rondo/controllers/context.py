@@ -120,7 +120,9 @@ class Context:
         if (self.cache.version(resource, key) or 0) > int(metadata.resource_version):
             raise Outdated(HTTPStatus.CONFLICT, f"{resource.kind} {key} has changed since it was read")
         try:
-            saved = await self.api.put_status(resource, key, metadata.resource_version, status)
+            saved = await self.api.put_status(
+                resource, key, metadata.resource_version, status, _as_applied(self.cache.get(resource, key))
+            )
         except ApiError as error:
             if error.status in _NO_REFUSALS:
                 raise
@@ -138,3 +140,9 @@ class Context:
             self.cache.remove(resource, key, int(listing.resource_version))
         for item in listing.items:
             self.cache.put(resource, item)
+
+
+def _as_applied(cached: Json | None) -> Json:
+    metadata: Json = cached["metadata"] if cached else {}
+    applied = {name: metadata[name] for name in ("labels", "finalizers", "ownerReferences") if name in metadata}
+    return applied | {"annotations": metadata.get("annotations", {}) | metadata.get("otherAnnotations", {})}

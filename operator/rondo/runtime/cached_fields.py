@@ -6,6 +6,7 @@ from rondo.api.resources import JOBS, PODS, Resource
 from rondo.workloads.holding import KUEUE_LABEL
 from rondo.workloads.pods import EVICTIONS_ANNOTATION, INDEX_ANNOTATION
 from rondo.workloads.read_fields import of_job, of_pod, only
+from rondo.workloads.tracking import LAST_APPLIED
 
 _METADATA = (
     "name",
@@ -33,7 +34,11 @@ def trimmed(resource: Resource, body: Json) -> Json:
     elif resource == PODS:
         spec, status = of_pod(spec, status)
     else:
-        metadata["labels"] = body["metadata"].get("labels") or {}  # for selectors
+        # The labels are for selectors too. The rest is only sent back with each status: see `Api.put_status`.
+        metadata |= only(body["metadata"], ("labels", "finalizers"))
+        annotations = body["metadata"].get("annotations") or {}
+        if others := annotations.keys() - {*metadata["annotations"], LAST_APPLIED}:  # that is a copy of the spec
+            metadata["otherAnnotations"] = only(annotations, sorted(others))
         if when := edited_at(body["metadata"]):
             metadata["editedAt"] = when
     return {"metadata": metadata, "spec": spec, "status": status}

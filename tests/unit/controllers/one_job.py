@@ -55,7 +55,7 @@ class Rig:
             body["metadata"] |= {"uid": "job", "creationTimestamp": format_instant(self.now)}
         return self._written(body)
 
-    async def put_status(self, resource, key, version, status):
+    async def put_status(self, resource, key, version, status, _metadata):
         self.body["status"] = status
         return self._written(self.body)
 

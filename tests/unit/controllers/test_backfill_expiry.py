@@ -19,7 +19,7 @@ class ExpiringRig(Rig):
         self.cache.put(BACKFILLS, stored("march", self.spec, status, 3))
         self.live = stored("march", self.spec | {"ttlSecondsAfterFinished": live_seconds or seconds}, status, 5)
 
-    async def put_status(self, resource, key, version, status):
+    async def put_status(self, resource, key, version, status, _metadata):
         return stored("march", self.spec, status, 4)
 
     async def list(self, resource, namespace, labels="", fields=""):

@@ -37,7 +37,7 @@ class Rig:
     async def defer(self):
         pass
 
-    async def put_status(self, resource, key, version, status):
+    async def put_status(self, resource, key, version, status, _metadata):
         return stored("march", BACKFILL_SPEC, status, 3)
 
 

@@ -59,7 +59,7 @@ class Rig:
     async def create(self, resource, body):
         self.events.append(body["reason"])
 
-    async def put_status(self, resource, key, version, status):
+    async def put_status(self, resource, key, version, status, _metadata):
         if error := self.refuse(status):
             raise error
         self.writes += 1

@@ -110,7 +110,7 @@ async def test_without_the_lease_no_write_is_sent(serve):
     kube = await serve(handler)
     kube.connection.before_write = refuse
     key = Key("n", "j")
-    for write in (kube.create(JOBS, JOB), kube.delete(JOBS, key, "u"), kube.put_status(JOBS, key, "1", {})):
+    for write in (kube.create(JOBS, JOB), kube.delete(JOBS, key, "u"), kube.put_status(JOBS, key, "1", {}, {})):
         with pytest.raises(NotLeader):
             await write
     await kube.get(JOBS, key)

@@ -28,7 +28,7 @@ def test_every_written_status_reads_back(seed):
         pendingTimeoutSeconds=MAX_SECONDS,
     )
     written, put_status = [], world.server.put_status
-    world.server.put_status = lambda *call: written.append(call[-1]) or put_status(*call)
+    world.server.put_status = lambda *call: written.append(call[3]) or put_status(*call)
     world.resume_operator()
     for _ in range(12):
         world.wait_for_pod()

@@ -105,7 +105,7 @@ class Server:
         self.created.append((self.world.now, body))
         return self._written(self.add_pod(body))
 
-    async def put_status(self, resource, key, resource_version, status):
+    async def put_status(self, resource, key, resource_version, status, _metadata):
         self._begin("status")
         body = self._existing(resource, key)
         if body["metadata"]["resourceVersion"] != resource_version:

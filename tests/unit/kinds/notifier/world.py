@@ -172,7 +172,7 @@ class World:
         self._maybe_die()
         return copied(self.created[-1])
 
-    async def put_status(self, resource, key, resource_version, status):
+    async def put_status(self, resource, key, resource_version, status, _metadata):
         if resource_version != self.body["metadata"]["resourceVersion"]:
             raise Conflict(409, "modified")
         self._maybe_die()

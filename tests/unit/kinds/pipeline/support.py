@@ -83,7 +83,7 @@ class Server:
         world.dry_runs += dry_run
         return body if dry_run else self._write("create", resource, key_of(body), lambda: world.create(resource, body))
 
-    async def put_status(self, resource, key, resource_version, status):
+    async def put_status(self, resource, key, resource_version, status, _metadata):
         old = self._existing(resource, key, {"resourceVersion": resource_version})
         return self._write("status", resource, key, lambda: self.world.store(resource, old | {"status": status}))
 
