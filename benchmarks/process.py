@@ -1,6 +1,7 @@
 """`rondo operator` as a process of its own, and what the kernel says that it uses."""
 
 import asyncio
+import copy
 import os
 import socket
 import sys
@@ -18,6 +19,11 @@ from tests.e2e.support.operators import READY_LINE
 _QUIET_SECONDS = 0.5
 
 
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 class Operator:
     """It has the chart's defaults and fence. Unless `everywhere`, it keeps to its namespaces, so parts can overlap."""
 
@@ -33,8 +39,7 @@ class Operator:
         is_fenced: bool = True,
     ) -> None:
         self._set_fence = partial(set_fence, cluster, Key(namespaces[0], "rondo")) if is_fenced else None
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         self._log = cluster.directory / "logs" / f"rondo-{namespaces[0]}.log"
         self._command = [
             *(
@@ -44,7 +49,7 @@ class Operator:
                 "operator",
                 *flags,
             ),
-            *(f"--kubeconfig={kubeconfig or cluster.kubeconfig}", f"--port={self.port}"),
+            f"--kubeconfig={kubeconfig or cluster.kubeconfig}",
             f"--lease-namespace={namespaces[0]}",
             *(f"--namespace={namespace}" for namespace in namespaces if not everywhere),
         ]
@@ -63,14 +68,14 @@ class Operator:
     async def __aexit__(self, *outcome: Any) -> None:
         await self._stack.__aexit__(*outcome)
 
-    async def start(self) -> None:
+    async def start(self, awaited: str = READY_LINE) -> None:
         with self._log.open("w") as log:
             # In a session of its own it gets its own share of the CPU, as a pod would.
             self._process = await asyncio.create_subprocess_exec(
-                *self._command, stdout=log, stderr=log, start_new_session=True
+                *self._command, f"--port={self.port}", stdout=log, stderr=log, start_new_session=True
             )
         self._stopped = False
-        while READY_LINE not in self._log.read_text():
+        while awaited not in self._log.read_text():
             self._check()
             await asyncio.sleep(0.1)
 
@@ -80,6 +85,19 @@ class Operator:
         self._stopped = True
         self._process.terminate()
         await self._process.wait()
+
+    async def start_standby(self) -> Self:
+        """Returns once it is warm."""
+        standby = copy.copy(self)
+        standby.port = _free_port()
+        standby._log = self._log.with_name(f"rondo-{standby.port}.log")
+        await standby.start("the cache is warm")
+        return standby
+
+    async def hand_over(self, standby: Self) -> None:
+        """Stops this process. From then on, this object stands for the standby's."""
+        await self.stop()
+        vars(self).update(vars(standby))
 
     async def settle(self) -> None:
         """Returns once it has nothing more to do."""

@@ -101,6 +101,11 @@ TARGETS = (
         0.75,
         is_least=True,
     ),
+    Target(
+        "fleet: takeover with a standby / a bare listing",
+        _ratio("fleet: takeover with a standby, s", "fleet: a bare client's listing, s"),
+        0.1,
+    ),
     Target("fleet: restart / a bare listing", _ratio("fleet: restart, s", "fleet: a bare client's listing, s"), 1.2),
     Target(
         "fleet: a run-now / with one job", _ratio("fleet: a run-now, p99 s", "fleet: a run-now with one job, p99 s"), 3

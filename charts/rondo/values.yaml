@@ -18,7 +18,7 @@ crds:
 # and no cluster-wide right. No two releases may watch the same namespace.
 watchNamespaces: []
 
-# One replica leads and the others stand by.
+# One replica leads and the others stand by. Each holds all objects, so that a takeover needs no new listing.
 replicaCount: 2
 # How long a leader that has died keeps the Lease. One that cannot renew it for two thirds of this exits.
 leaseSeconds: 15

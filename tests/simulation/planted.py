@@ -53,6 +53,7 @@ from tests.simulation.small_scenarios import (
     reads,
     runs_of,
 )
+from tests.simulation.standby import Standby
 from tests.simulation.world import simulate
 
 BUGS = {}
@@ -118,6 +119,11 @@ async def an_unanswered_create_is_repeated_under_another_name(real, context, res
     except Unreachable:
         renamed = body["metadata"] | {"name": body["metadata"]["name"] + "-again"}
         return await real(context, resource, body | {"metadata": renamed})
+
+
+@breaks("twice", Standby, "catch_up", LATE_WRITES, 12, has_standby=True, chances={}, timed_faults=["crash at rest"])
+async def a_standby_trusts_its_cache(real, standby):
+    return None
 
 
 @breaks("held", scheduledjob, "decide", LATE_WRITES, two_step_start=True)

@@ -35,7 +35,7 @@ class Watch:
         self._stalled_until = 0
         self._delivering = False
         self._broken = True
-        self._delivered = 0
+        self._delivered = self._overtaken_at = 0
 
     @property
     def current(self):
@@ -44,7 +44,7 @@ class Watch:
     @property
     def position(self):
         """The version up to which the cache has been told everything."""
-        return self._world.cluster.version if self.current else self._delivered
+        return self._world.cluster.version if self.current else max(self._delivered, self._overtaken_at)
 
     def stall(self, seconds):
         self._stalled_until = self._world.now() + seconds
@@ -59,6 +59,17 @@ class Watch:
         listing, version = self._world.cluster.list(self._resource), self._world.cluster.version
         self._broken = False
         self._send(version, partial(self._take_listing, listing.items, version))
+
+    def overtake(self, by_listing):
+        """As a new leader catches up, by a listing or a second watch. This one still delivers all that it holds."""
+        cluster = self._world.cluster
+        if by_listing or self._broken:
+            self._take_listing(cluster.list(self._resource).items, cluster.version)
+        else:
+            for *_, action in self._backlog:
+                action()
+            self._cache.completed(self._resource, None, cluster.version)
+        self._overtaken_at = cluster.version
 
     def written(self, write):
         if self._broken:
@@ -101,7 +112,7 @@ class Process:
     def __init__(self, world):
         self._world, self._cluster = world, world.cluster
         self._queue = WorkQueue(world.rng.choice((1, 4, 32, 32)), world.now)
-        cache = Cache()
+        cache = self._cache = Cache()
         self._fence = Fence(self, self, self, (world.scenario.two_step_start and world.scenario.is_fenced) or None)
         self._identity, self._term, self._listing = f"since {world.now()}", 0, None
         api = TwoSteps(self._fence, cache, world.now, self._fence.starts_in_two_steps)
@@ -135,15 +146,21 @@ class Process:
         return self._world.policy.write_lease(self._identity, self._term)
 
     async def _run(self):
+        await self._fill_the_cache()
+        self._working = True
+        await self._queue.run(self._reconcile)
+
+    async def _begin_term(self):
         await self._fence.begin_term()
         self._listing = self._world.listings = self._world.listings + 1
+
+    async def _fill_the_cache(self):
+        await self._begin_term()
         for watch in self._world.rng.sample(list(self.watches.values()), len(self.watches)):
             watch.relist()
             await asyncio.sleep(0.05)
         while not all(watch.position for watch in self.watches.values()):  # noqa: ASYNC110
             await asyncio.sleep(1)
-        self._working = True
-        await self._queue.run(self._reconcile)
 
     async def _reconcile(self, item):
         world = self._world

@@ -98,6 +98,7 @@ class Scenario:
         self.has_items = self.dice("items").random() < 0.15  # or its tasks fan out
         self.has_values = self.dice("values").random() < 0.5
         self.two_step_start = self.dice("two steps").random() < 0.4
+        self.has_standby = self.dice("standby").random() < 0.4
         self.prepares_starts = self.dice("bursts").random() < 0.6
         self.has_child_runs = not self.has_values and self.dice("callee").random() < 0.4  # where people steer runs
         self.most_seconds_late = 60  # of a write after its timeout

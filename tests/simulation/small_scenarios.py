@@ -31,6 +31,7 @@ def runs_of(*tasks, **fields):
 _OPTIONS = (
     *("has_stream", "has_retries", "has_pools", "has_notifier", "has_parameters", "has_approval", "two_step_start"),
     *("has_pipeline", "steers_runs", "has_items", "has_values", "has_child_runs", "only_reruns", "only_corrections"),
+    "has_standby",
 )
 # One job that runs every three minutes. Nothing fails, and nobody does anything.
 QUIET = dict.fromkeys(_OPTIONS, False) | {

@@ -29,6 +29,7 @@ from tests.simulation.process import LEASE_SECONDS, Process
 from tests.simulation.repair import repair
 from tests.simulation.runs import RunOracle
 from tests.simulation.scenario import DAY, HOUR, Scenario
+from tests.simulation.standby import Standby
 from tests.simulation.tracing import describe
 from tests.simulation.users import Users
 from tests.unit.kube.virtual_time import VirtualLoop
@@ -109,7 +110,7 @@ class World:
         self.policy = Policy(self)
         self.listings = 0  # how many leaders have begun to list
         self._processes = []
-        self._leader = None
+        self._leader = self._standby = None
         self._lead()
 
     async def run(self, until):
@@ -178,8 +179,12 @@ class World:
 
     def _lead(self):
         self._say("a new leader lists")
-        self._leader = Process(self)
-        self._processes = [*(process for process in self._processes if not process.dead), self._leader]
+        if self._standby:
+            self._standby.has_lease.set()
+        self._leader = self._standby or Process(self)
+        self._standby = Standby(self) if self.scenario.has_standby else None
+        alive = (process for process in self._processes if not process.dead)
+        self._processes = list(dict.fromkeys(filter(None, (*alive, self._leader, self._standby))))
 
     async def _live(self):
         self.users.create_missing()

@@ -11,7 +11,7 @@ metadata:
   {{- end }}
 spec:
   replicas: {{ int .Values.replicaCount }}
-  # A new replica stands by before an old one goes, so that there is always one to take the Lease.
+  # An old replica goes only once a new one is ready, which means that it has read all objects and can take over.
   strategy:
     type: RollingUpdate
     rollingUpdate:

@@ -5,7 +5,10 @@ from functools import partial
 
 from rondo.api.base import Json
 from rondo.api.resources import (
+    JOBS,
+    OWN_KINDS,
     PIPELINES,
+    PODS,
     RUNS,
     SCHEDULED_JOBS,
     Resource,
@@ -28,15 +31,41 @@ class Dispatcher:
         self._two_steps = context.api if isinstance(context.api, TwoSteps) else None
         self._failed = FailedPasses(context)
         self._prepared = PreparedStarts(context.now, enqueue)
-        self._all = Reconcilers(context, self._wake, enqueue_soon or enqueue, self._prepared)
-        self._wakeups = Wakeups(context.cache, self._all, self._failed, self._wake, enqueue_soon or enqueue)
+        self._enqueue_soon = enqueue_soon or enqueue
+        self._all = Reconcilers(context, self._wake, self._soon, self._prepared)
+        self._wakeups = Wakeups(context.cache, self._all, self._failed, self._wake, self._soon)
         self.changed = self._wakeups.changed
         self._woken_at: dict[Item, float] = {}
         self._in_doubt: dict[Item, bool] = {}  # and whether its children are too
+        self._stands_by = False
+
+    def stand_by(self) -> None:
+        """Follow the cache's changes, but queue nothing until `take_over`. Call `tidy` now and then."""
+        self._stands_by = True
+
+    def tidy(self) -> None:
+        """Forget what only passes would clear up, and a listing would not tell. Not once the catching up has begun."""
+        cache = self._context.cache
+        self._all.slots.forget_unseen_pods()
+        self._all.turns.forget_deleted()
+        self._all.facts.forget()
+        self._all.graph.refresh()
+        for item in [each for each in self._woken_at if cache.version(*each) is None]:
+            if not any(cache.child_keys(kind, item) for kind in (*OWN_KINDS, JOBS, PODS)):
+                del self._woken_at[item]
+                self._in_doubt.pop(item, None)
+
+    def take_over(self) -> None:
+        if self._stands_by:
+            self._stands_by = False
+            self._all.facts.forget()  # or the last news of a deleted object would be told again
+            self._woken_at = dict.fromkeys(self._woken_at, self._context.now())
+            for item in self._woken_at:
+                self._enqueue(item)
 
     def unreleased(self, resource: Resource, body: Json) -> None:
         """The cache has met a child that is held, and has left it out."""
-        if self._two_steps and (owner := self._two_steps.noticed(resource, body)):
+        if self._two_steps and not self._stands_by and (owner := self._two_steps.noticed(resource, body)):
             self._wake(owner)
 
     def doubt(self, item: Item) -> None:
@@ -122,4 +151,9 @@ class Dispatcher:
         if item.resource == SCHEDULED_JOBS:
             self._all.turns.woken(item.key)
         self._woken_at.setdefault(item, self._context.now())
-        self._enqueue(item)
+        if not self._stands_by:
+            self._enqueue(item)
+
+    def _soon(self, item: Item) -> None:
+        if not self._stands_by:
+            self._enqueue_soon(item)

@@ -39,6 +39,10 @@ class JobFacts:
         if not namespace.notifiers:
             del self._namespaces[change.key.namespace]
 
+    def forget(self) -> None:
+        """For a standby. The Notifiers' first passes read all objects."""
+        self._namespaces = {name: _Namespace(each.notifiers) for name, each in self._namespaces.items()}
+
     def object_changed(self, change: Change) -> Set[Key]:
         """The Notifiers that should look."""
         namespace, item = self._namespaces.get(change.key.namespace), Item(change.resource, change.key)

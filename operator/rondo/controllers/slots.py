@@ -71,6 +71,11 @@ class Slots:
             await self._context.refresh_children(PODS, Item(SCHEDULED_JOBS, job))
             self._hold((_UNSEEN, job), self._held.get((_UNSEEN, job), [])[len(unseen) :])
 
+    def forget_unseen_pods(self) -> None:
+        """For a standby, whose catching up will bring them."""
+        for ground in [each for each in self._held if isinstance(each, tuple) and each[0] == _UNSEEN]:
+            self._hold(ground, [])
+
     def pool_changed(self, change: Change) -> None:
         book, slots = self._books[change.key], change.body["spec"].get("slots", 0) if change.body else None
         was, book.slots = book.slots, slots

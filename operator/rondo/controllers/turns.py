@@ -240,6 +240,19 @@ class Turns:
             self._wake_jobs(change.owner.key, book.marks)
         book.is_urgent |= not change.own
 
+    def forget_deleted(self) -> None:
+        """For a standby, which has no passes to do it."""
+        cache = self._context.cache
+        for pipeline, book in list(self._books.items()):
+            for name, ids in list(book.unrecorded.items()):
+                owner = Item(SCHEDULED_JOBS, Key(pipeline.namespace, name))
+                if len(ids) > len(jobs := cache.child_keys(JOBS, owner)):
+                    del book.unrecorded[name]
+                    for job in jobs:
+                        self.child_changed(Change(JOBS, job, cache.get(JOBS, job), owner, False))
+            if cache.version(PIPELINES, pipeline) is None:
+                self.pipeline_gone(pipeline)
+
     def _has_recorded(self, pipeline: Key, job: str) -> None:
         self._wake(Item(PIPELINES, pipeline))
         if job in (book := self._books[pipeline]).awaited:

@@ -65,8 +65,8 @@ class Lease:
         if not self.leading:
             raise NotLeader(f"this process does not hold the Lease {self.key}")
 
-    async def acquire(self) -> None:
-        """Return once this process leads."""
+    async def acquire(self, on_waiting: Callable[[], None] = lambda: None) -> None:
+        """Return once this process leads. `on_waiting` is called after each attempt that fails."""
         while True:
             try:
                 async with asyncio.timeout(self._duration * _WRITING_SHARE):
@@ -79,6 +79,7 @@ class Lease:
             if self.leading:
                 self._log(logging.INFO, "acquired the Lease")
                 return
+            on_waiting()
             await asyncio.sleep(_POLL_SECONDS)
 
     async def keep(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callab
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from enum import Enum, auto
 from http import HTTPStatus
+from typing import NamedTuple
 
 import aiohttp
 import orjson
@@ -36,9 +37,15 @@ class WatchState(Enum):
     OPEN = auto()
 
 
+class Bookmark(NamedTuple):
+    """The watch has told every change up to this version."""
+
+    version: str
+
+
 async def list_and_watch(
     kube: Kube, resource: Resource, namespace: str | None, labels: str, fields: str, size: int, *, resume: bool
-) -> AsyncGenerator[Page | WatchState | WatchEvent | ApiError, None]:
+) -> AsyncGenerator[Page | WatchState | WatchEvent | Bookmark | ApiError, None]:
     """The pages of a listing, and then every change, for ever. An error is one more step.
 
     After an error that may pass, a listing goes on at the page that failed. So does a watch with `resume`, and
@@ -61,7 +68,9 @@ async def list_and_watch(
                 async for line in watch_lines(answer.content.iter_any()):
                     type_, body, version = read_event(shallow(line))
                     pause = _FIRST_PAUSE
-                    if type_ != "BOOKMARK":
+                    if type_ == "BOOKMARK":
+                        yield Bookmark(version)
+                    else:
                         yield WatchEvent(EventType.DELETED if type_ == "DELETED" else EventType.CHANGED, [body])
         except ApiError as error:
             yield error
@@ -108,6 +117,17 @@ async def watch(
                         raise step
                     refused = step.status in _REFUSALS
                     yield WatchEvent(EventType.LOST, [], step)
+
+
+async def events_since(
+    kube: Kube, resource: Resource, namespace: str | None, labels: str, version: int, seconds: int
+) -> AsyncGenerator[tuple[str, Json, str], None]:
+    """One watch, which the server ends after that time. Its events and bookmarks are as `read_event` gives them."""
+    query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(seconds)}
+    query |= {"resourceVersion": str(version)} | ({"labelSelector": labels} if labels else {})
+    async with _open(kube, path_of(resource, namespace), query, seconds + GRACE_SECONDS) as answer:
+        async for line in watch_lines(answer.content.iter_any()):
+            yield read_event(shallow(line))
 
 
 async def watch_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:

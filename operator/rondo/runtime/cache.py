@@ -45,6 +45,7 @@ class Cache:
         # Both keep a late message from bringing a deleted object back.
         self._deleted_at: OrderedDict[tuple[Resource, Key], int] = OrderedDict()
         self._listed_at: dict[tuple[Resource, str | None], int] = {}
+        self._unreleased: dict[Resource, dict[Key, Json]] = defaultdict(dict)
 
     def get(self, resource: Resource, key: Key) -> Json | None:
         entry = self._entries[resource].get(key)
@@ -70,8 +71,10 @@ class Cache:
         if version <= (old.version if old else self._absent_at(resource, key)):
             return
         if is_unreleased(resource, body):
+            self._unreleased[resource][key] = body
             self.on_unreleased(resource, body)
             return
+        self._forget_unreleased(resource, key, version)
         body = trimmed(resource, body)
         owner = owner_of(resource, body)
         if owner and (siblings := self._children[resource].get(owner)):
@@ -88,6 +91,7 @@ class Cache:
         self._announce(Change(resource, key, body, owner, own, self._before(resource, old, own)))
 
     def remove(self, resource: Resource, key: Key, version: int, *, own: bool = False) -> None:
+        self._forget_unreleased(resource, key, version)
         entry = self._entries[resource].get(key)
         if entry and entry.version > version:
             return
@@ -99,10 +103,25 @@ class Cache:
 
     def listed(self, resource: Resource, namespace: str | None, present: Iterable[Key], version: int) -> None:
         """Drop what a complete listing lacks: no watch will report a deletion that it has missed."""
-        self._listed_at[resource, namespace] = version
-        for key in self._entries[resource].keys() - set(present):
+        self.completed(resource, namespace, version)
+        for key in (self._entries[resource].keys() | self._unreleased[resource].keys()) - set(present):
             if namespace in (None, key.namespace):
                 self.remove(resource, key, version)
+
+    def completed(self, resource: Resource, namespace: str | None, version: int) -> None:
+        """It has every change up to that version, so older news of an object that it lacks is of a deleted one."""
+        self._listed_at[resource, namespace] = max(version, self._listed_at.get((resource, namespace), 0))
+
+    def repeat_unreleased(self) -> None:
+        """For a new leader: the children that its predecessor has left on hold."""
+        for resource, bodies in self._unreleased.items():
+            for body in bodies.values():
+                self.on_unreleased(resource, body)
+
+    def _forget_unreleased(self, resource: Resource, key: Key, version: int) -> None:
+        body = self._unreleased[resource].get(key)
+        if body and int(body["metadata"]["resourceVersion"]) <= version:
+            del self._unreleased[resource][key]
 
     def _open(self, resource: Resource, entry: _Cached) -> Json:
         body: Json = orjson.loads(self._compressors[resource].expand(entry.data))

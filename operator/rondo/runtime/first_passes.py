@@ -4,7 +4,7 @@ from math import inf
 
 from rondo.api.base import Json, parse_instant
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key, echo
-from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
+from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS
 from rondo.controllers.backfill_index import is_settled
 from rondo.controllers.context import Change, Item
 
@@ -15,25 +15,38 @@ _ANSWERS = {RUN_NOW_ANNOTATION: "lastHandledRunNow", REQUEST_ANNOTATION: "lastHa
 
 
 class FirstPasses:
-    """Listens to the cache while it is first filled. Every job gets its pass, so a wrong guess costs only time."""
+    """Listens to the cache until the first pass. Every job gets its pass, so a wrong guess costs only time."""
 
     def __init__(self) -> None:
         self._resting: dict[Key, float] = {}
-        self._backfilled: set[Item] = set()
+        self._backfilled: dict[Key, Item] = {}  # by Backfill
+        self._pipelines: dict[Key, None] = {}
 
     def changed(self, change: Change) -> None:
-        if change.resource == SCHEDULED_JOBS and change.body:
-            self._resting[change.key] = _rests_until(change.body)
-        elif change.resource == BACKFILLS and change.body and change.owner and not is_settled(change.body):
-            self._backfilled.add(change.owner)
+        key, body = change.key, change.body
+        if change.resource == SCHEDULED_JOBS:
+            self._resting.pop(key, None)
+            self._resting |= {key: _rests_until(body)} if body else {}
+        elif change.resource == BACKFILLS:
+            self._backfilled.pop(key, None)
+            self._backfilled |= {key: change.owner} if body and change.owner and not is_settled(body) else {}
+        elif change.resource == PIPELINES:
+            self._pipelines.pop(key, None)
+            self._pipelines |= {key: None} if body else {}
 
     def put_off(self, now: float) -> dict[Item, float]:
-        """When the jobs at rest get their passes: one after another, but each by its next planned time."""
+        """When the Pipelines and then the jobs at rest get their passes: one by one, but each by its next planned time.
+
+        A task that has work to do wakes its Pipeline.
+        """
         rests = sorted((until, key) for key, until in self._resting.items() if until > now)
+        line = [(inf, Item(PIPELINES, key)) for key in self._pipelines]
+        line += [(until, Item(SCHEDULED_JOBS, key)) for until, key in rests]
+        backfilled = set(self._backfilled.values())
         return {
             item: min(until, now + place / _PASSES_A_SECOND)
-            for place, (until, key) in enumerate(rests)
-            if (item := Item(SCHEDULED_JOBS, key)) not in self._backfilled
+            for place, (until, item) in enumerate(line)
+            if item not in backfilled
         }
 
 

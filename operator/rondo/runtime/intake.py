@@ -1,11 +1,12 @@
 """Takes one kind's listings and events into the cache, whether kopf or Rondo's own loop has brought them."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from http import HTTPStatus
 
 from rondo.api.base import Json
-from rondo.api.names import Key
+from rondo.api.names import MANAGED_LABEL, Key
 from rondo.api.resources import JOBS, PODS, key_of
 from rondo.controllers.context import Item
 from rondo.controllers.owners import owner_of
@@ -22,22 +23,43 @@ class Intake:
         self.scope = scope
         self.resource, self.namespace = scope
         self.health = health
-        self._cache = cache
+        self.labels = f"{MANAGED_LABEL}=true" if self.resource in (JOBS, PODS) else ""
+        self.cache = cache
+        self.has_listed = asyncio.Event()
         self._doubt = doubt
         self._present: set[Key] = set()
+        self._received = 0
+        self._unhandled: set[int] = set()
+
+    @property
+    def position(self) -> int:
+        """The version up to which the cache has every change. Kopf keeps only each object's own in order."""
+        return min(self._unhandled) - 1 if self._unhandled else self._received
+
+    def reached(self, version: str) -> None:
+        self._received = max(self._received, int(version))
+
+    def received(self, type_: str, version: str) -> None:
+        """An event is on its way through kopf. `handled` follows, unless it is a bookmark."""
+        self.reached(version)
+        if type_ != "BOOKMARK":
+            self._unhandled.add(int(version))
+
+    def handled(self, version: str) -> None:
+        self._unhandled.discard(int(version))
 
     def put(self, body: Json) -> None:
         """An object that the cache cannot take must not end a listing. Its pass will meet the failure, and show it."""
         resource, key = self.resource, key_of(body)
         try:
-            self._cache.put(resource, body)
+            self.cache.put(resource, body)
         except Exception:
             logger.exception("cannot take in an object", extra={"kind": resource.kind, "object": str(key)})
             if item := owner_of(resource, body) if resource in (JOBS, PODS) else Item(resource, key):
                 self._doubt(item)
 
     def remove(self, body: Json) -> None:
-        self._cache.remove(self.resource, key_of(body), int(body["metadata"]["resourceVersion"]))
+        self.cache.remove(self.resource, key_of(body), int(body["metadata"]["resourceVersion"]))
 
     def page_taken(self, page: Page) -> None:
         """Call it once each of its objects has been put."""
@@ -46,8 +68,11 @@ class Intake:
             self._present.clear()
         self._present.update(map(key_of, page.items))
         if not page.next_token:
-            self._cache.listed(self.resource, self.namespace, self._present, int(page.resource_version))
+            self.cache.listed(self.resource, self.namespace, self._present, int(page.resource_version))
             self._present.clear()
+            self._received = int(page.resource_version)
+            self._unhandled.clear()
+            self.has_listed.set()
             self.health.heard(self.scope)
 
     def failed(self, error: ApiError) -> None:

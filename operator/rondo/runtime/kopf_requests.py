@@ -59,7 +59,8 @@ class Onlooker:
     async def answered(self, response: aiohttp.ClientResponse) -> None:
         if "watch" in response.url.query:
             self.intake.health.watching(self.intake.scope)
-            response.content = cast(aiohttp.StreamReader, CheckedEvents(response.content, self.intake.failed))
+            events = CheckedEvents(response.content, self.intake.failed, self.intake.received)
+            response.content = cast(aiohttp.StreamReader, events)
             return
         try:
             self._page = Page.of(await response.json(), is_first="continue" not in response.url.query)
@@ -112,9 +113,12 @@ async def look_on(
 class CheckedEvents:
     """The `content` of a watch, up to the first line that kopf would die of."""
 
-    def __init__(self, content: aiohttp.StreamReader, failed: Callable[[ApiError], None]) -> None:
+    def __init__(
+        self, content: aiohttp.StreamReader, failed: Callable[[ApiError], None], received: Callable[[str, str], None]
+    ) -> None:
         self._content = content
         self._failed = failed
+        self._received = received
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._content, name)
@@ -123,7 +127,8 @@ class CheckedEvents:
         try:
             async for line in watch_lines(self._content.iter_chunked(size)):
                 line = shallow(line)
-                read_event(line)
+                type_, _, version = read_event(line)
+                self._received(type_, version)
                 yield line + b"\n"
         except BrokenWatch as error:
             self._failed(error)

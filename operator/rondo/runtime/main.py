@@ -1,4 +1,4 @@
-"""The operator's life: wait for the Lease, list, work, and end as soon as any of that cannot go on."""
+"""The operator's life: list, wait for the Lease, catch up, work, and end as soon as any of that cannot go on."""
 
 import asyncio
 import gc
@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 _UNREADY_AFTER_SECONDS = 75
 _DEAD_AFTER_SECONDS = 300
 _SET_ASIDE_SECONDS = 3
+_TIDY_SECONDS = 60
 _LEASE_PAUSE_SECONDS = 0.5
 _START_PAUSES = (0.5, 1, 2, 3)
 # At Python's 700, the collector walks every waiting pass of a burst again and again.
@@ -129,39 +130,29 @@ class _Operator:
         self._queue.can_wait = self._dispatcher.can_wait
         self._overlap = OverlapCheck(kube, context, lease.key, settings.namespaces, settings.lease_seconds)
         self.metrics.overlapping.set_function(lambda: self._overlap.rivals.shared_namespaces)
-        cache.listeners += [self._dispatcher.changed, self._queue.changed, self.metrics.changed]
+        self._first = FirstPasses()
+        cache.listeners += [self._dispatcher.changed, self._queue.changed, self.metrics.changed, self._first.changed]
         cache.on_unreleased = self._dispatcher.unreleased
         kube.connection.before_write = lease.check
-        self._watches: Watches | None = None
-        self._stop = asyncio.Event()
+        self._watches = Watches(kube, cache, settings.namespaces, self._dispatcher.doubt)
+        self._may_list, self._has_lease, self._stop = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     def why_dead(self) -> str | None:
-        return self._trouble(_DEAD_AFTER_SECONDS)
+        return self._trouble(_DEAD_AFTER_SECONDS) if self._has_lease.is_set() else None
 
     def why_unready(self) -> str | None:
-        if self._watches is None:
-            return None if self._lease.standing_by else "cannot read the Lease"
+        """A standby is ready only once it is warm, so that a rollout stops no leader before then."""
+        if not (self._has_lease.is_set() or self._lease.standing_by):
+            return "cannot read the Lease"
         return self._trouble(_UNREADY_AFTER_SECONDS) if self._watches.health.listed.is_set() else "still listing"
 
     async def run(self) -> int:
         self._handle_signals()
         logger.info("waiting for the Lease")
         stopped = asyncio.create_task(self._stop.wait(), name="stop")
-        acquired = asyncio.create_task(self._lease.acquire(), name="acquire")
-        await asyncio.wait((stopped, acquired), return_when=asyncio.FIRST_COMPLETED)
-        if stopped.done():
-            acquired.cancel()
-            await self._lease.release()
-            return 0
-        acquired.result()
-
-        # Listing only now means that the cache holds everything that the last leader wrote.
-        logger.info("leading; listing")
-        watches = self._watches = Watches(self._kube, self._cache, self._settings.namespaces, self._dispatcher.doubt)
-        self.metrics.refusing.set_function(lambda: watches.health.refusing_namespaces)
-        kept = asyncio.create_task(self._lease.keep(), name="lease")
-        worked = asyncio.create_task(self._work(watches), name="queue")
-        watched = asyncio.create_task(self._watch(watches), name="watches")
+        kept = asyncio.create_task(self._hold_lease(), name="lease")
+        worked = asyncio.create_task(self._work(), name="queue")
+        watched = asyncio.create_task(self._watch(), name="watches")
         done, _ = await asyncio.wait((stopped, kept, worked, watched), return_when=asyncio.FIRST_COMPLETED)
 
         # Being cut off between any two writes is safe, so there is nothing to drain.
@@ -183,19 +174,46 @@ class _Operator:
         logger.info("stopped")
         return 0
 
-    async def _watch(self, watches: Watches) -> None:
-        """The former leader is fenced off first, so that the listings have all that it will ever create."""
+    async def _hold_lease(self) -> None:
+        await self._lease.acquire(self._stand_by)
+        self._has_lease.set()
+        await self._lease.keep()
+
+    def _stand_by(self) -> None:
+        """A replica that gets the Lease at once lists after the fence instead, and so has nothing to catch up on."""
+        self._watches.stand_by()
+        self._dispatcher.stand_by()
+        self.metrics.stands_by = True
+        self._may_list.set()
+
+    async def _watch(self) -> None:
+        await self._may_list.wait()
+        await asyncio.gather(self._watches.run(), self._keep_warm())
+
+    async def _keep_warm(self) -> None:
+        await self._watches.started.wait()
+        self._handle_signals()  # kopf has replaced them, and would take seconds to stop
+        await self._watches.health.listed.wait()
+        gc.freeze()  # the cache's entries, too
+        if not self._has_lease.is_set():
+            logger.info("the cache is warm")
+        while not self._has_lease.is_set():
+            self._dispatcher.tidy()
+            await asyncio.sleep(_TIDY_SECONDS)
+
+    async def _work(self) -> None:
+        watches = self._watches
+        await self._has_lease.wait()
+        logger.info("leading; catching up" if self._may_list.is_set() else "leading; listing")
+        self._dispatcher.tidy()
+        # The former leader is fenced off first, so that what is read from here on has all that it will ever create.
         try:
             await self._fence.begin_term()
         except NotLeader:
             await asyncio.Event().wait()  # the task that keeps the Lease is ending, and says so
         self.metrics.fenced(self._fence)
-        await watches.run()
-
-    async def _work(self, watches: Watches) -> None:
-        await self._line_up_listing(watches)
-        gc.freeze()  # the cache's entries, too
-        logger.info("operator is ready")
+        self.metrics.refusing.set_function(lambda: watches.health.refusing_namespaces)
+        self._may_list.set()
 
         async def reconcile(item: Item) -> float | None:
             if not watches.health.serves(item.key.namespace):
@@ -204,27 +222,28 @@ class _Operator:
 
         warm_up, concurrency = self._kube.connection.warm_up, self._settings.concurrency
         async with asyncio.TaskGroup() as group:
+            group.create_task(watches.catch_up())
+            await watches.health.is_current.wait()
+            self._take_over()
             group.create_task(get_ready_for_bursts(self._queue.due_at, self._dispatcher.prepare, warm_up, concurrency))
             group.create_task(self._overlap.run())
             group.create_task(self._fence.keep_looking())
             await self._queue.run(reconcile)
 
-    async def _line_up_listing(self, watches: Watches) -> None:
-        first = FirstPasses()
-        self._cache.listeners.append(first.changed)
-        await watches.started.wait()
-        self._handle_signals()  # kopf has replaced them, and would take seconds to stop
-        await watches.health.listed.wait()
-        self._cache.listeners.remove(first.changed)
-        self._queue.put_off(first.put_off(time.time()))
+    def _take_over(self) -> None:
+        self._cache.listeners.remove(self._first.changed)
+        self.metrics.stands_by = False
+        self._dispatcher.take_over()
+        self._queue.put_off(self._first.put_off(time.time()))
+        del self._first
+        self._cache.repeat_unreleased()
+        logger.info("operator is ready")
 
     def _handle_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
 
     def _trouble(self, patience: float) -> str | None:
-        if self._watches is None:
-            return None
         silence, watch = self._watches.health.silence()
         if silence > patience:
             return f"the watch of {watch} has been down for {silence:.0f} s"

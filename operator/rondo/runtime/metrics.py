@@ -51,6 +51,8 @@ class _Family(NamedTuple):
 class Metrics(Observer):
     def __init__(self, queue: WorkQueue, lease: Lease) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.stands_by = False
+        """While it is set, the objects' series are kept up but not served, and the leader counts the runs that end."""
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         Info("rondo_build", "The operator's version.", registry=registry).info({"version": version("rondo-operator")})
@@ -96,7 +98,7 @@ class Metrics(Observer):
     def changed(self, change: Change) -> None:
         resource, key, body = change.resource, change.key, change.body
         if resource == RUNS:
-            self._runs.run_changed(key, body)
+            self._runs.run_changed(key, body, counts=not self.stands_by)
             return
         if resource == PIPELINES:
             self._runs.pipeline_changed(key, body)
@@ -156,6 +158,6 @@ class Metrics(Observer):
     def render(self) -> bytes:
         """The text format. It may be called in another thread."""
         text = io.BytesIO()
-        for metric in chain(self._registry.collect(), self.collect()):
+        for metric in chain(self._registry.collect(), () if self.stands_by else self.collect()):
             text.write(generate_latest(_Family(metric)))
         return text.getvalue()

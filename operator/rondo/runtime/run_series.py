@@ -39,7 +39,7 @@ class RunSeries:
         else:
             self._ended.setdefault(key, Counter())
 
-    def run_changed(self, key: Key, body: Json | None) -> None:
+    def run_changed(self, key: Key, body: Json | None, *, counts: bool) -> None:
         before = self._runs.pop(key, None)
         if body is None:
             return
@@ -49,7 +49,7 @@ class RunSeries:
         )
         if now.is_open or now.is_unhealthy:
             self._runs[key] = now
-        if before and before.is_open and not now.is_open and pipeline in self._ended:
+        if counts and before and before.is_open and not now.is_open and pipeline in self._ended:
             self._ended[pipeline][status["phase"], status.get("trigger", "")] += 1
             with suppress(KeyError, ValueError):  # none of its tasks has started
                 self._took(

@@ -6,6 +6,7 @@ refuses access is set aside until it answers again. Only when all refuse is the 
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable, Collection, Mapping
 
@@ -30,6 +31,9 @@ class WatchHealth:
         self._refused: dict[str | None, set[Resource]] = {}
         self.listed = asyncio.Event()
         """Set once every kind has been listed wherever that is allowed."""
+        self.is_current = asyncio.Event()
+        """Set once, besides, none of those may lack a write of a former leader."""
+        self._behind: dict[Scope, float] = {}  # and when its catching up last moved on
 
     @property
     def refusing_namespaces(self) -> int:
@@ -74,11 +78,25 @@ class WatchHealth:
         self._refused.setdefault(namespace, set()).add(kind)
         self._note_listed()
 
+    def fall_behind(self) -> None:
+        self._behind = dict.fromkeys(self._heard_at, math.inf)
+
+    def is_behind(self, scope: Scope) -> bool:
+        return scope in self._behind
+
+    def catching_up(self, scope: Scope) -> None:
+        self._behind[scope] = self._clock()
+
+    def caught_up(self, scope: Scope) -> None:
+        del self._behind[scope]
+        self._note_listed()
+
     def serves(self, namespace: str) -> bool:
         """A leader outlasts a server that tells its watches to wait, but decides nothing by a cache that old."""
         watched = namespace if namespace in self._unheard else None
         stale_before = self._clock() - _STALE_SECONDS
         is_stale = any(where == watched and since < stale_before for (_, where), since in self._waiting_since.items())
+        is_stale = is_stale or any(where == watched for _, where in self._behind)
         return self._unheard.get(watched) == set() and watched not in self._refused and not is_stale
 
     def silence(self) -> tuple[float, str]:
@@ -87,7 +105,7 @@ class WatchHealth:
 
     def blindness(self) -> tuple[float, str]:
         """The longest that a kind has now gone with neither an open watch nor a page of a listing, and which it is."""
-        return self._longest(self._waiting_since)
+        return max(self._longest(self._waiting_since), self._longest(self._behind))
 
     def _longest(self, since: Mapping[Scope, float]) -> tuple[float, str]:
         now = self._clock()
@@ -99,6 +117,8 @@ class WatchHealth:
         allowed = [kinds for namespace, kinds in self._unheard.items() if namespace not in self._refused]
         if allowed and not any(allowed):
             self.listed.set()
+            if all(namespace in self._refused for _, namespace in self._behind):
+                self.is_current.set()
 
 
 def _name(namespace: str | None) -> str:

@@ -5,6 +5,7 @@ This is the only module that imports kopf.
 
 import asyncio
 import itertools
+import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,14 +14,15 @@ from typing import Any, cast
 import kopf
 
 from rondo.api.base import Json
-from rondo.api.names import GROUP, MANAGED_LABEL
+from rondo.api.names import GROUP
 from rondo.api.resources import JOBS, OWN_KINDS, PODS
 from rondo.controllers.context import Item
 from rondo.kube.api import EventType, WatchEvent
 from rondo.kube.client import Kube, Page, path_of
 from rondo.kube.errors import ApiError
-from rondo.kube.streams import GRACE_SECONDS, PAGE_GROWTH, WATCH_SECONDS, WatchState, list_and_watch
+from rondo.kube.streams import GRACE_SECONDS, PAGE_GROWTH, WATCH_SECONDS, Bookmark, WatchState, list_and_watch
 from rondo.runtime.cache import Cache
+from rondo.runtime.catching_up import catch_up
 from rondo.runtime.intake import Intake
 from rondo.runtime.kopf_requests import Onlooker, SharedResponse, look_on
 from rondo.runtime.watch_health import WatchHealth
@@ -44,11 +46,12 @@ class Watches:
         self._namespaces = namespaces
         self._settings = _settings()
         self._kopf_has_stopped = False
+        self._leads_since = -math.inf
         self.started = asyncio.Event()
         """Set once kopf runs, and has taken over SIGINT and SIGTERM."""
         scopes = list(itertools.product(WATCHED, namespaces or cast(list[str | None], [None])))
         self.health = WatchHealth(scopes)
-        intakes = [Intake(scope, cache, self.health, doubt) for scope in scopes]
+        intakes = self._intakes = [Intake(scope, cache, self.health, doubt) for scope in scopes]
         self._children = [each for each in intakes if each.resource not in OWN_KINDS]
         self._onlookers = {
             each.scope: Onlooker(each, self._enlarge_pages) for each in intakes if each.resource in OWN_KINDS
@@ -67,12 +70,25 @@ class Watches:
             for task in tasks:
                 task.cancel()
 
+    def stand_by(self) -> None:
+        """Another replica writes, so the cache counts for nothing until `catch_up`."""
+        self._leads_since = math.inf
+        self.health.fall_behind()
+
+    async def catch_up(self) -> None:
+        """Returns once every namespace has, but `health.is_current` does not wait for one that refuses access."""
+        self._leads_since = time.monotonic()
+        behind = (each for each in self._intakes if self.health.is_behind(each.scope))
+        await asyncio.gather(*(catch_up(self._kube, each, _PAGE_SIZE) for each in behind))
+
     def _check(self) -> None:
         if self._kopf_has_stopped:
             raise Blind("kopf has stopped")
         seconds, watch = self.health.blindness()
         # A server that asks for a pause would ask the next leader too, who would have to list everything first.
-        if min(seconds, time.monotonic() - self._kube.connection.busy_until) > _BLIND_SECONDS:
+        # A standby outlasts any outage, or none would be left to take over when it ends.
+        excused_until = max(self._kube.connection.busy_until, self._leads_since)
+        if min(seconds, time.monotonic() - excused_until) > _BLIND_SECONDS:
             raise Blind(f"the watch of {watch} has been down for {seconds:.0f} s")
 
     async def _run_kopf(self) -> None:
@@ -112,13 +128,14 @@ class Watches:
         take(cast(Json, event["object"]))
         if event["type"] is None:
             onlooker.listed_object_handled()
+        else:
+            onlooker.intake.handled(event["object"]["metadata"]["resourceVersion"])
 
     def _enlarge_pages(self) -> None:
         self._settings.watching.chunk_size = PAGE_GROWTH * (self._settings.watching.chunk_size or _PAGE_SIZE)
 
     async def _follow(self, intake: Intake) -> None:
-        labels = f"{MANAGED_LABEL}=true"
-        async for step in list_and_watch(self._kube, *intake.scope, labels, "", _PAGE_SIZE, resume=True):
+        async for step in list_and_watch(self._kube, *intake.scope, intake.labels, "", _PAGE_SIZE, resume=True):
             match step:
                 case Page():
                     for count, body in enumerate(step.items):
@@ -133,6 +150,9 @@ class Watches:
                 case WatchEvent():
                     take = intake.remove if step.type is EventType.DELETED else intake.put
                     take(step.items[0])
+                    intake.reached(step.items[0]["metadata"]["resourceVersion"])
+                case Bookmark():
+                    intake.reached(step.version)
                 case ApiError():
                     intake.failed(step)
 

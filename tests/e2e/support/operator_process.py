@@ -16,11 +16,11 @@ from tests.e2e.support.waiting import eventually
 class OperatorProcess:
     """Its Lease is in the namespace that it watches."""
 
-    def __init__(self, request, kubeconfig, team, name="rondo", flags=()):
+    def __init__(self, request, kubeconfig, team, name="rondo", flags=(), log_name=None):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
         folder = request.getfixturevalue("tmp_path")
-        self._log, config = folder / f"{name}.log", folder / f"{name}.kubeconfig"
+        self._log, config = folder / f"{log_name or name}.log", folder / f"{log_name or name}.kubeconfig"
         config.write_text(kubeconfig)
         command = [
             *(("setpriv", "--pdeathsig=KILL") if shutil.which("setpriv") else ()),

@@ -22,11 +22,13 @@ class Watched:
             self.health.heard((kind, namespace))
 
 
-def operator_with(watched=None, stalled_seconds=0, standing_by=False):
+def operator_with(watched, stalled_seconds=0, standing_by=False, leads=True):
     kube = SimpleNamespace(connection=SimpleNamespace(warm_up=None))
     lease = SimpleNamespace(check=None, key=Key("system", "rondo"), standing_by=standing_by)
     operator = _Operator(Settings(), kube, lease, Fence(kube, kube, lease, None))
     operator._watches, operator._queue = watched, SimpleNamespace(stalled_seconds=stalled_seconds)
+    if leads:
+        operator._has_lease.set()
     return operator
 
 
@@ -34,9 +36,33 @@ def verdicts(operator):
     return operator.why_unready(), operator.why_dead()
 
 
-def test_a_standby_is_ready_while_it_can_use_the_lease():
-    assert verdicts(operator_with(standing_by=True)) == (None, None)
-    assert verdicts(operator_with()) == ("cannot read the Lease", None)
+def test_a_standby_is_ready_while_it_is_warm_and_can_use_the_lease_and_alive_in_any_case():
+    watched = Watched(None)
+    watched.health.fall_behind()
+    standby = operator_with(watched, standing_by=True, leads=False)
+    assert verdicts(standby) == ("still listing", None)
+    watched.hear(None)
+    assert verdicts(standby) == (None, None)
+    assert verdicts(operator_with(watched, leads=False)) == ("cannot read the Lease", None)
+    watched.now = 1000
+    assert verdicts(standby) == ("the watch of jobs in all namespaces has been down for 1000 s", None)
+
+
+def test_a_namespace_is_served_only_once_it_has_caught_up_and_one_that_refuses_holds_up_no_other():
+    watched = Watched("a", "b")
+    health = watched.health
+    health.fall_behind()
+    for namespace in "ab":
+        watched.hear(namespace)
+    for scope in ((JOBS, "a"), (PODS, "a"), (JOBS, "b")):
+        health.caught_up(scope)
+    assert not health.is_current.is_set()
+    health.refused((PODS, "b"))
+    assert health.is_current.is_set()
+    watched.hear("b")
+    assert (health.serves("a"), health.serves("b")) == (True, False)
+    health.caught_up((PODS, "b"))
+    assert health.serves("b")
 
 
 def test_a_leader_serves_and_is_ready_once_every_kind_is_listed():

@@ -174,7 +174,8 @@ async def start(server, tmp_path, monkeypatch):
                 await stop()
                 task.result()
 
-            return SimpleNamespace(task=task, end=end, names=names, doubted=doubted, health=watches.health, cache=cache)
+            parts = {"doubted": doubted, "watches": watches, "health": watches.health, "cache": cache}
+            return SimpleNamespace(task=task, end=end, names=names, **parts)
 
         async def stop():
             while left := asyncio.all_tasks() - before - {asyncio.current_task()}:
