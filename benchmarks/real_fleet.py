@@ -19,6 +19,7 @@ from benchmarks.fleet_runs import add_runs
 from benchmarks.process import Operator
 from benchmarks.stage import DEFAULT_CONTROLLER, Stage
 from benchmarks.stand_ins import run_at_once, running_jobs
+from benchmarks.standby import take_over
 from benchmarks.workloads import Probe, overdue, owner_name
 from rondo.api.base import Json
 from rondo.api.names import MANAGED_LABEL, Key
@@ -113,6 +114,7 @@ async def one_round(stage: Stage) -> None:
         add("fleet: restart, s", (await created.reach(1))[0] - began)
         await operator.settle()
         add("fleet: restart, peak MiB", operator.peak_mib)
+        await take_over(stage, operator, _TEAMS[-1])
         add("fleet: a run-now, p99 s", percentile(await probe.delays(_PROBES, 0.1), 99))
         await fleet_load.sustained(stage, operator, pipelines(stage))
         async with aiohttp.request("GET", f"http://127.0.0.1:{operator.port}/metrics", raise_for_status=True) as scrape:

@@ -38,7 +38,9 @@ class Api(Protocol):
     async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
         """Create an object, refusing unknown fields."""
 
-    async def put_status(self, resource: Resource, key: Key, resource_version: str, status: Json, metadata: Json) -> Json:
+    async def put_status(
+        self, resource: Resource, key: Key, resource_version: str, status: Json, metadata: Json
+    ) -> Json:
         """`metadata` has the labels, annotations, finalizers and owners that the object has at that version.
 
         The API server keeps them in any case, but forgets who has applied those that a request leaves out. A later

@@ -69,7 +69,9 @@ class Kube:
     async def replace(self, resource: Resource, body: Json) -> Json:
         return parse(await self.connection.call("PUT", path_of(resource, *key_of(body)), body=_typed(resource, body)))
 
-    async def put_status(self, resource: Resource, key: Key, resource_version: str, status: Json, metadata: Json) -> Json:
+    async def put_status(
+        self, resource: Resource, key: Key, resource_version: str, status: Json, metadata: Json
+    ) -> Json:
         # For a custom resource, the status endpoint takes everything but the status from the stored object.
         metadata = metadata | {"namespace": key.namespace, "name": key.name, "resourceVersion": resource_version}
         body = _typed(resource, {"metadata": metadata, "status": status})
