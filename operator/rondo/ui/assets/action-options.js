@@ -45,6 +45,14 @@ const menu = (choices, chosen, set) =>
     choices.map(([value, text]) => h("option", { selected: value === chosen && "" }, text)),
   );
 
+const box = (label, isTicked, set) =>
+  h(
+    "label",
+    { class: "line" },
+    h("input", { type: "checkbox", checked: isTicked && "", onchange: ({ target }) => set(target.checked) }),
+    label,
+  );
+
 /** Several tasks may declare one name. A value goes to them all, so it must be one that all allow. */
 function merged(declared) {
   const limits = declared.map(({ allowed }) => allowed).filter((each) => each?.length);
@@ -69,17 +77,7 @@ export function controls({ order, subject, hinted }, onChange) {
       placeholder,
       oninput: ({ target: { value } }) => setter(values, name)(value === unset ? undefined : value),
     });
-  const tick = (name) =>
-    h(
-      "label",
-      { class: "line" },
-      h("input", {
-        type: "checkbox",
-        checked: order[name] && "",
-        onchange: ({ target }) => setter(order, name)(target.checked),
-      }),
-      LABELS[name],
-    );
+  const tick = (name) => box(LABELS[name], order[name], setter(order, name));
   const choice = (name, words = REPROCESS) =>
     field(LABELS[name], menu(Object.entries(words), order[name], setter(order, name)), null, "wide");
 
@@ -91,8 +89,13 @@ export function controls({ order, subject, hinted }, onChange) {
     const placeholder = keeps ? `As in the failed run, or else ${usual}` : `Default: ${usual}`;
     // Unless it is what every task would get anyway, a default is a choice like any other.
     const unset = isRepair || defaults.length > 1 ? undefined : usual;
-    if (!allowed)
-      return field(name, text(order.parameters, name, unset === undefined && placeholder, unset), description);
+    if (!allowed && unset !== undefined) return field(name, text(order.parameters, name, false, unset), description);
+    if (!allowed) {
+      // An empty box already means that no value is given.
+      const isEmpty = order.parameters[name] === "";
+      const empty = box("Pass an empty value", isEmpty, (on) => setter(order.parameters, name)(on ? "" : undefined));
+      return h("div", null, field(name, text(order.parameters, name, !isEmpty && placeholder), description), empty);
+    }
     const choices = allowed.map((each) => [each === unset ? undefined : each, each]);
     if (unset === undefined) choices.unshift([undefined, placeholder]);
     return field(name, menu(choices, order.parameters[name], setter(order.parameters, name)), description);

@@ -1,9 +1,12 @@
 """Where the time of a run went: what each task did when, and the chain of tasks that decided its length."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import cycle, pairwise
 from typing import NamedTuple
 
 from rondo.client.explain.instances import UNFINISHED, Status
+
+SUSPENDED = "Suspended"
 
 
 class GanttBar(NamedTuple):
@@ -23,6 +26,7 @@ class TaskTimes(NamedTuple):
     before: Sequence[str]  # tasks
     other_ends: Sequence[int] = ()  # of the jobs outside the run that it waited for
     is_external: bool = False
+    suspensions: Sequence[tuple[int, int]] = ()  # those that held it, oldest first
 
     @property
     def ends(self) -> list[int]:
@@ -37,8 +41,9 @@ def spans(task: TaskTimes, tasks: Mapping[str, TaskTimes], start: int, end: int)
         ready = max([since, *(time for time in ends if time <= until)]) if could_start else until
         # After a try that is not retried, it is for a person to ask for another.
         ready = until if last and not last.is_retried else ready
-        both = GanttBar(Status.WAITING, since, ready), GanttBar(Status.QUEUED, ready, until)
-        return (each for each in both if each.end > each.start)
+        edges = [ready, *(min(max(time, ready), until) for each in task.suspensions for time in each), until]
+        held = (GanttBar(state, *ends) for state, ends in zip(cycle((Status.QUEUED, SUSPENDED)), pairwise(edges)))
+        return (each for each in (GanttBar(Status.WAITING, since, ready), *held) if each.end > each.start)
 
     since, last = start, None
     for each in task.tries:

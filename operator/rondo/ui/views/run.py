@@ -3,6 +3,9 @@
 from http import HTTPStatus
 
 from rondo.api.base import Json, format_instant
+from itertools import compress, pairwise
+from rondo.api.parameters import Deed
+from rondo.history.record import readable_actions
 from rondo.api.names import Key
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, RUNS
@@ -148,9 +151,19 @@ def _course(inputs: ViewInputs, runs: PipelineRuns, run: RunView, task: Instance
     others = (theirs.at(pick.times[-1]) for pick in picks if pick.times and (theirs := inputs.instances(pick.key)))
     ended_at = None if task.state in UNFINISHED else task.finished_at or (entry.finished_at if entry else None)
     other_ends = [each.finished_at for each in others if each.finished_at]
-    return TaskTimes(
-        task.state, _tries(job, task, entry), ended_at, rules.before, other_ends, bool(job.job.spec.external)
-    )
+    tries, is_external = _tries(job, task, entry), bool(job.job.spec.external)
+    return TaskTimes(task.state, tries, ended_at, rules.before, other_ends, is_external, _suspensions(job, run, task))
+
+
+def _suspensions(job: Instances, run: RunView, task: InstanceView) -> list[tuple[int, int]]:
+    """They hold only scheduled work. A job may have been suspended since its creation, which is not on record."""
+    first = next((one for one in reversed(job.runs_at(task.planned)) if one.trigger != Trigger.MANUAL), task)
+    if run.manual or first.trigger == Trigger.BACKFILL or not (record := job.job.status.record):
+        return []
+    changes = [each for each in reversed(readable_actions(record)) if each.action in (Deed.SUSPEND, Deed.RESUME)]
+    edges = pairwise([0, *(each.at for each in changes), job.now])
+    were_suspended = [*(each.action == Deed.RESUME for each in changes), job.job.spec.suspend]
+    return list(compress(edges, were_suspended))
 
 
 def _tries(job: Instances, task: InstanceView, entry: RunTask | None) -> list[GanttBar]:

@@ -43,6 +43,7 @@ function scaleOf({ tasks, axis }) {
 export function gantt(run, links, zone) {
   const { tasks, chain, axis, selected } = run;
   const hasTimes = tasks.some((task) => task.spans.length);
+  const isSuspended = tasks.some((task) => task.spans.some(([state]) => state === "Suspended"));
   const { place, timeAt, breaks } = scaleOf(run);
   const deciding = new Set(chain);
   const extent = (start, end) =>
@@ -84,6 +85,7 @@ export function gantt(run, links, zone) {
         "ul",
         { class: "legend" },
         LEGEND.map((state) => key(stateClass(state), state)),
+        isSuspended && key(stateClass("Suspended"), "Suspended"),
         breaks.length > 0 && key("break", "Shortened pause"),
       ),
     ),
