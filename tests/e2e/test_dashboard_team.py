@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -27,6 +28,7 @@ from tests.e2e.support.team import (
     start_provider,
     token_for,
 )
+from tests.unit.archive.test_reading import FIXTURE, FIXTURE_HOME
 
 PODS = "app.kubernetes.io/name=rondo-dashboard"
 # The mock provider's page asks for a stylesheet on the internet, which is never let out.
@@ -99,7 +101,10 @@ def test_people_with_tokens_see_and_do_only_what_their_rights_allow(image, new_n
     home, sales, payroll = (new_namespace(each) for each in ("home", "sales", "payroll"))
     url = f"http://127.0.0.1:{(port := free_port())}/data/rondo"
     (store := volume.path / "archive").mkdir()
-    store.chmod(0o777)
+    # An earlier namespace of that name has left the job sales-load there.
+    shutil.copytree(FIXTURE / FIXTURE_HOME, store / "v1" / sales.namespace / "earlier", copy_function=shutil.copy)
+    for folder in (store, store / "v1", store / "v1" / sales.namespace):
+        folder.chmod(0o777)
     values = {
         "replicaCount": 1,
         "watchNamespaces": [sales.namespace, payroll.namespace],
@@ -172,6 +177,7 @@ def test_people_with_tokens_see_and_do_only_what_their_rights_allow(image, new_n
     eventually(lambda: sales.list("pods", "rondo.dev/scheduled-job=export-copy"), equals=[])
     page.goto(link)
     expect(page.locator("main")).to_contain_text("row 7 is bad, on try 2")
+    assert call(f"{url}/api/jobs/{sales.namespace}/sales-load", ann).status == 404
     no_logs = token_for(sales, "viewer", EDITOR[:1])
     assert "row 7" not in str(every_answer(url, no_logs, sales.namespace, "export-copy"))
 

@@ -1,4 +1,7 @@
-"""Brings objects into many states on a cluster that it starts, and saves them as VERSION.json."""
+"""Brings objects into many states on a cluster that it starts, and saves them as VERSION.json.
+
+To try it before a release, give it the coming version as an argument, and delete the file afterwards.
+"""
 
 import json
 import sys
@@ -12,6 +15,7 @@ from tests.e2e.support import backfill, consistently, continuous_job, eventually
 from tests.e2e.support.instances import NEVER_SOON
 from tests.e2e.support.manifests import API_VERSION
 from tests.e2e.support.operators import ProcessOperator
+from tests.e2e.support.pipelines import manual_run
 
 _KINDS = (
     "scheduledjobs",
@@ -26,6 +30,10 @@ _KINDS = (
     "pods",
 )
 _BY_THE_HOUR = "case $RONDO_PLANNED_TIME in *T06:*) exit 3;; *T18:*) sleep 3600;; esac"
+_ORDERS = """case $RONDO_TASK in
+  rent) echo '{"TABLES": ["users", "orders"]}' > $RONDO_OUTPUT;;
+  copy) [ $RONDO_ITEM != $LOCKED ] && echo "{\\"ROWS\\": ${#RONDO_ITEM}}" > $RONDO_OUTPUT;;
+esac"""
 
 
 def _at(day, clock="00:00"):
@@ -87,17 +95,22 @@ def _object(kind, name, **spec):
     return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
-def _unattended(kube):
-    template = scheduled_job("", "")["spec"]["jobTemplate"]
-    kube.apply(_object("Notifier", "chat", selector={"matchLabels": {"team": "sales"}}, jobTemplate=template))
-    eventually(lambda: kube.condition("notifier", "chat", "Ready")["status"], equals="True")
+def _fail_for(kube, notifier, template, job):
+    labels = {"told": notifier}
+    kube.apply(_object("Notifier", notifier, selector={"matchLabels": labels}, jobTemplate=template))
+    eventually(lambda: kube.condition("notifier", notifier, "Ready")["status"], equals="True")
     # A Notifier reports only what ends after the second in which it began.
     began = time.time()
     eventually(lambda: time.time() > began + 1)
-    told = _past("told", "0 6 * * *", _at(3), _at(4))
-    told["metadata"]["labels"] = {"team": "sales"}
+    failing = _past(job, "0 6 * * *", _at(3), _at(4))
+    failing["metadata"]["labels"] = labels
+    kube.apply(failing)
+
+
+def _unattended(kube):
+    _fail_for(kube, "chat", scheduled_job("", "")["spec"]["jobTemplate"], "told")
     later = {"retry": {"limit": 2, "initialSeconds": 86400}, "parameters": [{"name": "REGION", "default": "eu"}]}
-    kube.apply(told, _past("retried", "0 6 * * *", _at(3), _at(4), **later))
+    kube.apply(_past("retried", "0 6 * * *", _at(3), _at(4), **later))
     eventually(lambda: kube.status("notifier", "chat")["lastDelivery"]["state"], equals="Succeeded")
     eventually(lambda: kube.status("sj", "retried")["active"][0]["reason"], equals="RetryBackoff")
 
@@ -127,6 +140,52 @@ def _pipeline(kube):
     eventually(lambda: kube.status("sj", "sales-approve")["unstarted"][0]["reason"], equals="AwaitingMark")
 
 
+def _runs(kube):
+    """One of each trigger, with outputs, items, a child run and a teardown. An item of the manual one fails."""
+    tasks = [
+        {"name": "rent", "outputs": ["TABLES"]},
+        {"name": "copy", "after": ["rent"], "forEach": {"in": "TABLES"}, "outputs": ["ROWS"]},
+        {"name": "check", "after": ["copy"], "run": {"pipeline": "checks"}},
+        {"name": "free", "after": ["check"], "teardownOf": "rent"},
+    ]
+    one_day = {"catchUp": True, "startAt": _at(3), "endAt": _at(4)}
+    orders = scheduled_job("", "0 12 * * *", _ORDERS, parameters=[{"name": "LOCKED", "default": "none"}], **one_day)
+    kube.apply(_object("Pipeline", "checks", tasks=[{"name": "sums"}], **scheduled_job("", NEVER_SOON)["spec"]))
+    eventually(lambda: kube.condition("pipeline", "checks", "Ready")["status"], equals="True")
+    kube.apply(_object("Pipeline", "orders", tasks=tasks, **orders["spec"]))
+    eventually(lambda: kube.status("pipeline", "orders")["runs"][0]["state"], equals="Succeeded", timeout=180)
+    kube.apply(_object("Backfill", "earlier-orders", pipeline="orders", **{"from": _at(2), "to": _at(3)}))
+    eventually(lambda: kube.status("backfill", "earlier-orders")["phase"], equals="Complete", timeout=180)
+    kube.create(manual_run("ticket", "orders", plannedTime=_at(5), parameters={"LOCKED": "orders"}))
+    eventually(lambda: kube.status("run", "ticket")["phase"], equals="Failed", timeout=180)
+
+
+def _reruns(kube):
+    """A rerun has left the 3rd stale, and a repair of the 4th is under way."""
+    days = {"catchUp": True, "startAt": _at(3), "endAt": _at(5)}
+    kube.apply(
+        scheduled_job("source", "0 12 * * *", "sleep $PAUSE", parameters=[{"name": "PAUSE", "default": "0"}], **days),
+        scheduled_job("reader", "0 13 * * *", dependsOn=[{"name": "source"}], **days),
+    )
+    eventually(lambda: [each["state"] for each in kube.status("sj", "reader")["recent"]], equals=["Succeeded"] * 2)
+    kube.apply(backfill("again", "source", _at(3), _at(4), reprocess="All"))
+    eventually(lambda: kube.status("sj", "reader")["stale"]["count"], equals=1)
+    slowly = {"reprocess": "All", "downstream": True, "parameters": {"PAUSE": "3600"}}
+    kube.apply(backfill("repair", "source", _at(4), _at(5), **slowly))
+    eventually(lambda: kube.status("backfill", "repair")["running"], equals=1)
+
+
+def _outbox(kube):
+    """The notice's first Job fails, and its second is still running."""
+    script = "case $HOSTNAME in *-2-?????) sleep 3600;; *) exit 1;; esac"
+    template = scheduled_job("", "", script)["spec"]["jobTemplate"]
+    _fail_for(kube, "pager", template, "paged")
+    eventually(
+        lambda: [kube.status("notifier", "pager")["outbox"][0][each] for each in ("failedTries", "started")],
+        equals=[1, True],
+    )
+
+
 def _objects(kube):
     found = {plural: kube.list(plural) for plural in _KINDS}
     for body in (body for bodies in found.values() for body in bodies):
@@ -135,14 +194,15 @@ def _objects(kube):
 
 
 def main():
-    path = Path(__file__).with_name(f"{version('rondo-operator')}.json")
+    path = Path(__file__).with_name(f"{sys.argv[1] if sys.argv[1:] else version('rondo-operator')}.json")
     if path.exists():
         return f"{path} exists, and stays as it is: raise the version first"
     with start_cluster() as cluster:
         install_crds(cluster)
         operator = ProcessOperator(cluster, cluster.directory / "operator.log")
         operator.start()
-        for make in (_continuous_jobs, _scheduled_jobs, _backfills, _unattended, _shared_things, _pipeline):
+        earlier = _continuous_jobs, _scheduled_jobs, _backfills, _unattended, _shared_things, _pipeline
+        for make in (*earlier, _runs, _reruns, _outbox):
             make(operator.kube)
 
         def at_rest():

@@ -21,9 +21,11 @@ from rondo.api.resources import (
     PIPELINES,
     PODS,
     POOLS,
+    RUNS,
     SCHEDULED_JOBS,
     key_of,
 )
+from rondo.api.run import Run, child_run_name, run_name
 from rondo.api.scheduledjob_status import HISTORY_VERSION
 from rondo.api.schema.crds import KINDS, schema_of
 from rondo.client.cluster.finding import find
@@ -32,14 +34,16 @@ from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
 from rondo.errors import Failure
-from rondo.history.outcomes import Outcome
+from rondo.history.outcomes import Outcome, Staleness
 from rondo.history.packing import unpack_times
 from rondo.history.record import runs_in
+from rondo.history.revisions import RevisionKind, unread
 from rondo.kinds.scheduledjob.history import History
 from rondo.kinds.scheduledjob.reading import read_job
 from rondo.kube.api import Listing
 from rondo.manifests.admission import schema_flaws
 from rondo.runtime.cache import Cache
+from rondo.workloads.instances.items.tally import ItemTally
 from tests.unit.kinds.pipeline.support import merged
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*.json"))
@@ -51,6 +55,7 @@ READERS = {
     NOTIFIERS: Notifier.model_validate,
     POOLS: Pool.model_validate,
     CALENDARS: Calendar.model_validate,
+    RUNS: Run.model_validate,
 }
 
 
@@ -61,7 +66,7 @@ class Stored:
         stored = json.loads(path.read_text())
         self.now = parse_instant(stored["capturedAt"])
         self.objects = {resource: stored["objects"].get(resource.plural, []) for resource in (*READERS, JOBS, PODS)}
-        self.writes = []
+        self.release, self.writes = path.stem, []
 
     def named(self, resource, name):
         return READERS[resource](next(body for body in self.objects[resource] if body["metadata"]["name"] == name))
@@ -110,7 +115,8 @@ class Stored:
         for resource, bodies in self.objects.items():
             for body in bodies:
                 cache.put(resource, body)
-        for resource in dict.fromkeys((PIPELINES, *READERS)):  # or a task would first report that it waits for one
+        # Pipelines come first, or a task would report that it waits for one. Their passes look after the Runs.
+        for resource in dict.fromkeys((PIPELINES, *(kind for kind in READERS if kind != RUNS))):
             for key in cache.keys(resource):
                 await dispatcher.reconcile(Item(resource, key))
         return self.writes
@@ -119,6 +125,9 @@ class Stored:
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
 def stored(request):
     return Stored(request.param)
+
+
+since_the_third = pytest.mark.parametrize("stored", RELEASES[2:], ids=lambda path: path.stem, indirect=True)
 
 
 def dropped(old, new, path=""):
@@ -151,6 +160,8 @@ def test_neither_the_models_nor_the_crds_drop_anything(stored):
     for kind in (KINDS[resource.kind] for resource in READERS):
         for body in stored.objects[kind.resource]:
             again = READERS[kind.resource](body).to_json()
+            if "packed" in body["spec"].get("jobTemplate", {}):  # a test below opens one
+                again["spec"]["jobTemplate"] = body["spec"]["jobTemplate"]
             for part in ("spec", "status"):
                 assert dropped(without_retired(body[part]), again[part], part) == [], key_of(body)
                 assert schema_flaws(without_retired(body[part]), schema_of(kind)["properties"][part], part) == []
@@ -194,9 +205,10 @@ def test_an_edit_a_wait_and_a_ledger_mean_what_they_did(stored):
 def test_what_came_with_the_second_release_means_what_it_did(stored):
     retried = stored.named(SCHEDULED_JOBS, "retried").status
     (failed,), (waiting,) = runs_in(retried.record), retried.active
-    assert (retried.history.version, failed.exit_code, failed.retried) == (2, 3, True)
+    assert (failed.exit_code, failed.retried) == (3, True)
     assert (waiting.try_number, waiting.next_try_time) == (2, failed.finished_at + 86400)
-    assert stored.named(SCHEDULED_JOBS, "ingest").status.history.version == 1
+    versions = retried.history.version, stored.named(SCHEDULED_JOBS, "ingest").status.history.version
+    assert versions == {"0.2.0": (2, 1), "0.3.0": (3, 3)}[stored.release]
 
     week = ("2026-03-02T00:00:00Z", "2026-03-09T00:00:00Z")
     assert outcomes(stored.named(SCHEDULED_JOBS, "payroll"), *week) == {"05T09:00": "SUCCEEDED"}
@@ -205,6 +217,64 @@ def test_what_came_with_the_second_release_means_what_it_did(stored):
     assert (tasks.succeeded, tasks.waiting) == (1, 2)
     notifier = stored.named(NOTIFIERS, "chat").status
     assert (notifier.delivered_count, notifier.last_delivery.state) == (1, "Succeeded")
+
+
+@since_the_third
+def test_runs_of_each_trigger_mean_what_they_did(stored):
+    for day, trigger in ((3, "schedule"), (2, "backfill")):
+        run = stored.named(RUNS, run_name("orders", parse_instant(f"2026-03-0{day}T12:00:00Z")))
+        rent, copy, *_ = run.status.tasks
+        assert (run.is_manual, run.status.trigger, run.status.phase) == (False, trigger, "Succeeded")
+        assert (rent.outputs, copy.outputs) == ({"TABLES": '["users","orders"]'}, {"ROWS": "[5,6]"})
+    ticket = stored.named(RUNS, "ticket")
+    assert (ticket.is_manual, ticket.status.phase, ticket.overrides) == (True, "Failed", {"LOCKED": "orders"})
+    states = {each.name: each.state for each in ticket.status.tasks}
+    assert states == {"rent": "Succeeded", "copy": "Failed", "check": "Waiting", "free": "Succeeded"}
+    items = ticket.status.tasks[1].items
+    assert (ItemTally(items).states, [each.item for each in items.failures]) == (["S", "F"], ["orders"])
+    assert ItemTally(items)._outputs == {"ROWS": ["5", ""]}
+    assert stored.named(SCHEDULED_JOBS, "orders-free").spec.task.teardown_of == "rent"
+    assert stored.named(RUNS, run_name("sales", parse_instant("2026-03-03T12:00:00Z"))).status.has_turn
+
+
+@since_the_third
+def test_a_task_finds_its_template_and_its_child_runs(stored):
+    template = stored.named(PIPELINES, "checks").spec.job_template
+    assert stored.named(SCHEDULED_JOBS, "checks-sums").spec.job_template == template
+    parent = stored.named(SCHEDULED_JOBS, "orders-check").metadata
+    for planned in map(parse_instant, ("2026-03-02T12:00:00Z", "2026-03-03T12:00:00Z")):
+        child = stored.named(RUNS, child_run_name(parent, planned, planned))
+        assert (child.spec.pipeline, child.parent_job, child.status.phase) == ("checks", parent.key, "Succeeded")
+
+
+@since_the_third
+def test_stale_marks_revisions_and_a_repair_mean_what_they_did(stored):
+    source, reader = (stored.named(SCHEDULED_JOBS, name) for name in ("source", "reader"))
+    third, fourth = (parse_instant(f"2026-03-0{day}T12:00:00Z") for day in (3, 4))
+    assert unread(source.status.history.revisions, 0)[0] == [
+        (third, RevisionKind.BEGAN_AGAIN),
+        (third, RevisionKind.SUCCEEDED_AGAIN),
+        (fourth, RevisionKind.BEGAN_AGAIN),
+    ]
+    assert History.of(reader).outcomes.stale_times(Staleness.REPORT) == [third + 3600]
+    assert [list(History.of(job).claimed) for job in (source, reader)] == [[fourth], [fourth + 3600]]
+    repair = stored.named(BACKFILLS, "repair").status
+    assert (repair.phase, repair.total, repair.own.running) == ("Running", 2, 1)
+    backfills = list(map(Backfill.model_validate, stored.objects[BACKFILLS]))
+    assert [each.job.name for each in backfills if each.part_of == "repair"] == ["reader"]
+    assert [each.status.phase for each in backfills if each.part_of == "earlier-orders"] == ["Complete"] * 4
+
+
+@since_the_third
+def test_an_outbox_means_what_it_did(stored):
+    (notice,) = stored.named(NOTIFIERS, "pager").status.outbox
+    assert (notice.event, notice.job, notice.exit_code, notice.failed_tries, notice.started) == (
+        "Failed",
+        "paged",
+        3,
+        1,
+        True,
+    )
 
 
 async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(stored):
@@ -220,7 +290,9 @@ async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(store
         if "history" in old:
             old = without_retired(old | {"history": old["history"] | {"version": HISTORY_VERSION}})
         # A Pipeline's Ready is Unknown for the moment in which it tells its jobs their places in a run.
-        moved = [".conditions.Ready.lastTransitionTime"] if "tasks" in body["spec"] else []
+        moved = (
+            [".conditions.Ready.lastTransitionTime"] if "tasks" in body["spec"] and stored.release == "0.2.0" else []
+        )
         assert dropped(old, new) == moved, key_of(body)
     stored.writes.clear()
     assert await stored.passes() == []
@@ -234,6 +306,7 @@ async def test_a_backoff_resumes_and_nothing_else_follows(stored):
     assert created == [failing.last_failure.pod_name.removesuffix("4") + "5"]
 
 
+@pytest.mark.parametrize("stored", RELEASES[:2], ids=lambda path: path.stem, indirect=True)
 async def test_a_command_asks_for_an_upgrade_until_this_operator_has_passed_over_the_jobs(stored):
     session = Session(stored, key_of(stored.objects[SCHEDULED_JOBS][0]).namespace, 1, (), print)
     for read in (find(session, "ingest", SCHEDULED_JOBS), session.load(SCHEDULED_JOBS, None)):

@@ -1,12 +1,11 @@
 """One run of a Pipeline: its graph, where its time went, and one of its tasks in detail."""
 
 from http import HTTPStatus
+from itertools import compress, pairwise
 
 from rondo.api.base import Json, format_instant
-from itertools import compress, pairwise
-from rondo.api.parameters import Deed
-from rondo.history.record import readable_actions
 from rondo.api.names import Key
+from rondo.api.parameters import Deed
 from rondo.api.reasons import Reason
 from rondo.api.resources import PIPELINES, RUNS
 from rondo.api.run import Run, RunTask
@@ -18,6 +17,7 @@ from rondo.client.explain.pipeline_runs import PipelineRuns, RunView
 from rondo.client.explain.record.tries import is_try_of
 from rondo.client.explain.why.pipeline import why_without_tasks
 from rondo.client.explain.why.runs import run_words
+from rondo.history.record import readable_actions
 from rondo.kinds.scheduledjob.runs.try_numbers import overall_tries, try_of
 from rondo.planning.zoned_schedule import BEGINNING, END
 from rondo.ui.problems import Notice, PageError
