@@ -289,9 +289,7 @@ spec:
                 default: 1
                 minimum: 0
               jobTemplate:
-                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.
-                  The job of a Pipeline''s task has only `packed`, which is the template as JSON, compressed with
-                  zlib, in base64.'
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               maxActiveRuns:
@@ -1118,6 +1116,9 @@ spec:
                 type: array
                 items:
                   type: string
+              templateSeals:
+                description: Digests of the templates that it has given its jobs. A job runs no other packed template.
+                type: string
               editedAt:
                 description: When the edit was saved, until `schedules` and `tasks` have taken it in.
                 type: string

@@ -431,7 +431,8 @@ spec:
                   It cannot change.'
                 type: boolean
               task:
-                description: A Pipeline writes this on the jobs of its tasks.
+                description: A Pipeline writes this on the jobs of its tasks. Their `jobTemplate` has only `packed`,
+                  which is the template as JSON, compressed with zlib, in base64.
                 type: object
                 required:
                 - pipeline
@@ -751,9 +752,7 @@ spec:
                           maxLength: 63
                 x-kubernetes-map-type: atomic
               jobTemplate:
-                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.
-                  The job of a Pipeline''s task has only `packed`, which is the template as JSON, compressed with
-                  zlib, in base64.'
+                description: 'The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:

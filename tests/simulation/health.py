@@ -120,7 +120,7 @@ class Health:
 
     def _of_job(self, body):
         view, now = self._evidence.view(key_of(body)), self._world.now()
-        template = unpacked(view.spec.get("jobTemplate"))
+        template = unpacked(view.spec.get("jobTemplate", {}))
         misspelt = not view.spec.get("external") and MISSPELT_FIELD in template["spec"]["template"]["spec"]
         absent = any(self._evidence.view(upstream_of(one)) is None for one in view.spec["dependsOn"])
         yield Sign("NotReady", misspelt or absent or view.spec["schedule"] == NEVER, False)

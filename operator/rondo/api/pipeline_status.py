@@ -137,6 +137,8 @@ class PipelineStatus(SubjectStatus):
     """The tasks, and the removed ones whose jobs still exist."""
     cleared_jobs: tuple[str, ...] = ()
     """The jobs that have this generation's spec, each as a digest of its UID and generation. No other starts a Job."""
+    template_seals: str | None = None
+    """Digests of the templates that it has given its jobs. A job runs no other packed template."""
     edited_at: StoredInstant | None = None
     """When the edit was saved, until `schedules` and `tasks` have taken it in."""
     last_valid_spec: str | None = None

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from rondo.api.base import ATOMIC, EndInstant, Instant, Model, Subject, Template, cel
 from rondo.api.calendar import CalendarUse
@@ -160,10 +160,12 @@ class ScheduledJobSpec(Model):
     external: bool | None = None
     """The work is an approval, or is done elsewhere: each instance waits until it is marked. It cannot change."""
     task: Membership | None = Field(None, json_schema_extra=ATOMIC)
-    """A Pipeline writes this on the jobs of its tasks."""
-    job_template: Annotated[Template, BeforeValidator(unpacked)] = Field(default_factory=dict)
-    """The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`. The job of
-    a Pipeline's task has only `packed`, which is the template as JSON, compressed with zlib, in base64."""
+    """A Pipeline writes this on the jobs of its tasks. Their `jobTemplate` has only `packed`, which is the template as
+    JSON, compressed with zlib, in base64."""
+    job_template: Template = Field(default_factory=dict)
+    """The Job to create for each instance, as in a CronJob: see `kubectl explain cronjob.spec.jobTemplate`."""
+
+    _unpack = field_validator("job_template")(unpacked)  # not on the field, which a Pipeline shares
 
     @property
     def has_items(self) -> bool:

@@ -31,6 +31,7 @@ class Clearances:
         return PipelineOrders(
             hold=hold,
             held_since=self._waiting.get(key, 0),
+            seals=clearance.seals if clearance else "",
             turns=book.granted if clearance else None,
             siblings=self._upstreams.siblings(job),
             runs=book.runs,

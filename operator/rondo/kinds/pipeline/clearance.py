@@ -50,6 +50,7 @@ class Clearance(NamedTuple):
 
     uid: str
     tokens: frozenset[str]
+    seals: str
     is_suspended: bool
     missed: str | None
     superseded: str | None
@@ -60,7 +61,8 @@ class Clearance(NamedTuple):
         is_current = status.get("observedGeneration") == metadata["generation"] and "deletionTimestamp" not in metadata
         tokens = frozenset(status.get("clearedJobs", ()) if is_current else ())
         skipped = status.get("missedTimes"), status.get("supersededTimes")
-        return cls(metadata["uid"], tokens, bool(pipeline["spec"].get("suspend")), *skipped)
+        seals = status.get("templateSeals") or ""
+        return cls(metadata["uid"], tokens, seals, bool(pipeline["spec"].get("suspend")), *skipped)
 
 
 def hold_on(job: ScheduledJob, pipeline: str, clearance: Clearance | None) -> Finding | None:

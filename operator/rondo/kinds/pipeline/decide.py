@@ -201,6 +201,7 @@ def _steer(snapshot: PipelineSnapshot, owned: Jobs, now: int) -> _Course:
         when = "once it has nothing running and its Backfills have ended"
         problem = _updating(f"the job of the renamed task {min(heirs)} hands over its history {when}")
     events += membership.lost_histories(stored, pipeline)
+    pipeline = pipeline.with_status(template_seals=_seals(stored, owned, memory))
     return _Course(pipeline, memory, None, problem, cleared, True, events, writes, deletes)
 
 
@@ -228,6 +229,12 @@ def _winding_down(
             work = {field: spec.get(field) for field in WORK_FIELDS}
             return JobWrite(name, job, fields=work | {"suspend": True}, shape=wanted)
     return None if job.is_suspended else JobWrite(name, job, fields={"suspend": True})
+
+
+def _seals(pipeline: Pipeline, owned: Jobs, memory: PipelineMemory) -> str:
+    """Those of the templates that the jobs are to get, and of the earlier ones that they still have."""
+    kept = {job.shape.seal for job in owned.values()}.intersection((pipeline.status.template_seals or "").split())
+    return " ".join(sorted(kept.union(shape.seal for shape in memory.wanted.values())))
 
 
 def _token(job: TaskJob) -> str:

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from rondo.api.base import Json, ObjectMeta
 from rondo.api.conditions import HEALTHY, READY, Finding, finding_in_json
 from rondo.api.names import FENCE_LABEL, PIPELINE_LABEL, Key, digest
+from rondo.api.packed_template import seal
 from rondo.api.pipeline import OVERRIDABLE_FIELDS
 from rondo.api.resources import controller_of
 from rondo.api.scheduledjob import ScheduledJob, ScheduledJobSpec
@@ -30,6 +31,7 @@ class JobShape(NamedTuple):
 
     whole: str
     work: str  # of WORK_FIELDS
+    seal: str  # of the template
 
     @classmethod
     def of(cls, metadata: Json, spec: Json) -> Self:
@@ -37,7 +39,7 @@ class JobShape(NamedTuple):
         labels = {name: value for name, value in metadata.get("labels", {}).items() if name != FENCE_LABEL}
         whole = orjson.dumps([owner, labels, spec], option=orjson.OPT_SORT_KEYS)
         work = orjson.dumps([spec.get(field) for field in WORK_FIELDS], option=orjson.OPT_SORT_KEYS)
-        return cls(digest(whole, length=20), digest(work, length=20))
+        return cls(digest(whole, length=20), digest(work, length=20), seal(metadata["name"], spec.get("jobTemplate")))
 
 
 class TaskJob(NamedTuple):

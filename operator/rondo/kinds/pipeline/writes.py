@@ -34,7 +34,7 @@ def merge_patch(write: JobWrite, stored: Json, pipeline: ObjectMeta) -> Json:
     metadata = {"uid": was["uid"], "resourceVersion": was["resourceVersion"]}
     if write.body is None:
         spec = {name: value for name, value in (stored["spec"] | (write.fields or {})).items() if value is not None}
-        return {"metadata": metadata, "spec": _difference(stored["spec"], with_packed_template(spec))}
+        return {"metadata": metadata, "spec": _difference(stored["spec"], spec)}
     wanted = write.body["metadata"]
     metadata["labels"] = _difference(was.get("labels", {}), wanted["labels"])
     if controller_of(stored) is None:

@@ -110,7 +110,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
         run(record_edit, snapshot.calendar)
         if journal.state.stored_history.schedules[-1].calendar:
             run(follow_calendar, snapshot.calendar)
-        run(check_template, snapshot.refusal, inquiry)
+        run(check_template, snapshot.refusal, orders, inquiry)
     if is_current and not mistake:
         run(accept_backfills, snapshot.backfills)
     if is_current and orders.siblings:

@@ -99,7 +99,7 @@ async def test_suspend_passes_its_details_on():
 )
 async def test_a_mistake_stalls_and_changes_no_task(tasks, reason, words):
     def admit(resource, body):
-        if ("bad job" if resource == JOBS else "bad sj") in str([body, unpacked(body["spec"].get("jobTemplate"))]):
+        if ("bad job" if resource == JOBS else "bad sj") in str([body, unpacked(body["spec"].get("jobTemplate", {}))]):
             raise Invalid(422, "it is invalid: image")
 
     world = await World(*CHAIN).settle()

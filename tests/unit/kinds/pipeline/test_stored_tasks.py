@@ -6,12 +6,15 @@ from collections import Counter
 
 import pytest
 
-from rondo.api.packed_template import unpacked
+from rondo.api.packed_template import unpacked, with_packed_template
 from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
 from tests.unit.kinds.pipeline.support import World, task
 from tests.unit.kinds.scheduledjob.support import TEMPLATE
 
 TASKS = (task("a", args=["first"]), task("b", "a"), task("c", "a", "b"), task("d", "b", "c"))
+FOREIGN = with_packed_template({"jobTemplate": TEMPLATE | {"metadata": {"labels": {"from": "elsewhere"}}}})[
+    "jobTemplate"
+]
 
 
 def packed(data):
@@ -60,7 +63,7 @@ async def test_a_template_that_is_written_out_is_no_edit():
     assert (world.job_writes(), arguments(world)) == ([], [["first"]])
 
 
-@pytest.mark.parametrize("change", [{"packed": "damaged"}, TEMPLATE])
+@pytest.mark.parametrize("change", [{"packed": "damaged"}, FOREIGN, TEMPLATE])
 async def test_the_pipeline_puts_a_template_back(change):
     world = await World(*TASKS).settle()
     stored = world.job("a")["spec"]["jobTemplate"]
@@ -70,7 +73,10 @@ async def test_the_pipeline_puts_a_template_back(change):
 
 
 async def test_an_orphan_goes_on_by_its_own_template():
-    world = await (await orphans()).until("01:00")
+    world = await orphans()
+    world.patch(SCHEDULED_JOBS, "p-a", {"spec": {"skipExitCode": 3}})
+    world.restart()
+    await world.until("01:00")
     assert arguments(world) == [["first"]]
 
 
@@ -81,7 +87,8 @@ async def test_an_orphan_goes_on_by_its_own_template():
         ({"packed": 7}, "InvalidSpec", "is damaged"),
         ({"packed": packed(b"[" * 5000 + b"]" * 5000)}, "InvalidSpec", "is damaged"),
         ({"packed": packed(b'{"spec": "' + b" " * 5_000_000 + b'"}')}, "InvalidSpec", "is damaged"),
-        ({"packed": packed(b"[]")}, "InvalidSpec", "spec.jobTemplate"),
+        ({"packed": packed(b"[1]")}, "InvalidSpec", "is damaged"),
+        (FOREIGN, "InvalidSpec", "spec.jobTemplate.packed: no Pipeline has given this job that template"),
         (TEMPLATE, "InvalidTemplate", "spec.jobTemplate.packed"),
     ],
 )
@@ -91,3 +98,49 @@ async def test_an_orphan_with_a_bad_template_says_so_and_starts_nothing(change, 
     await world.until("01:00")
     assert (ready(world.job("a"))[0], world.started) == (reason, [])
     assert words in ready(world.job("a"))[1]
+
+
+async def test_a_copy_of_a_task_s_job_runs_only_with_its_template_written_out():
+    world = await World(task("a", args=["first"], suspend=True)).settle()
+    metadata, spec = world.job("a")["metadata"], world.job("a")["spec"]
+    copy = {"name": "p-copy", "namespace": "default", "labels": metadata["labels"]}
+    world.create(SCHEDULED_JOBS, {"metadata": copy, "spec": {name: spec[name] for name in ("schedule", "jobTemplate")}})
+    await world.until("01:00")
+    assert world.started == []
+    world.create(
+        SCHEDULED_JOBS, {"metadata": copy | {"name": "p-own", "labels": {}}, "spec": spec | {"suspend": False}}
+    )
+    await world.until("02:00")
+    assert (ready(world.job("own"))[0], world.started) == ("InvalidSpec", [])
+    world.patch(SCHEDULED_JOBS, "p-own", {"spec": {"jobTemplate": unpacked(spec["jobTemplate"]) | {"packed": None}}})
+    await world.settle()
+    assert arguments(world) == [["first"]]
+
+
+async def test_a_removed_task_is_not_put_back_and_runs_no_foreign_template():
+    world = await World(task("a"), task("b", "a")).until("01:00")
+    world.edit(task("a"))
+    await world.settle()
+    world.patch(SCHEDULED_JOBS, "p-b", {"spec": {"jobTemplate": FOREIGN}})
+    await world.finish("a")
+    assert (ready(world.job("b"))[0], world.started) == ("InvalidSpec", ["a 01:00"])
+
+
+@pytest.mark.parametrize("writes", range(1, 7))
+async def test_a_removed_task_finishes_whenever_the_operator_died_in_the_edit_before(writes):
+    world = await World(task("a"), task("b", "a"), seed=writes).until("01:00")
+    world.edit(task("a"), task("b", "a", args=["new"]))
+    world.server.writes_left, restart = writes, world.restart
+    world.restart = lambda: (world.edit(task("a")), restart())
+    await world.settle()
+    await world.finish_all()
+    assert world.succeeded == ["a 01:00", "b 01:00"]
+
+
+async def test_a_pipeline_takes_no_packed_template():
+    world = await World(task("a"), jobTemplate=FOREIGN).until("01:00")
+    assert (world.condition("Stalled")[1], world.job("a"), world.status.get("templateSeals")) == (
+        "InvalidTemplate",
+        None,
+        None,
+    )

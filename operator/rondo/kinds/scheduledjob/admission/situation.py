@@ -23,6 +23,7 @@ class PipelineOrders(NamedTuple):
 
     hold: Finding | None = None
     held_since: float = 0
+    seals: str = ""  # of the packed templates that it has written
     turns: Collection[RunId] | None = None
     """The runs in which it may start a Job. None if there is no limit."""
     siblings: Siblings | None = None
