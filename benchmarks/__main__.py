@@ -27,7 +27,6 @@ from benchmarks import (
     pools,
     real_fleet,
     rivals,
-    run_cost,
     with_pods,
 )
 from benchmarks.airflow_peer import comparison
@@ -58,7 +57,6 @@ _ALONE = {
     "fence": fence.measure,
     "1000-pipelines": pipeline_burst.measure,
     "instance-cost": instance_cost.measure,
-    "run-cost": run_cost.measure,
     "items": items.measure,
     "control-plane": control_plane.measure,
     "kept-runs": kept_runs.measure,

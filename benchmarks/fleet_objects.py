@@ -50,7 +50,7 @@ def pipeline(number: int) -> Json:
 
 
 def plain_chain(number: int) -> list[Json]:
-    """Such a Pipeline as the first release can run it: plain jobs, every minute from a day that is still far off."""
+    """Such a Pipeline as plain jobs, every minute from a day that is still far off."""
     jobs = []
     for task in range(TASKS):
         upstreams = [{"name": f"flow-{number}-{name}"} for name in _two_before(task)]

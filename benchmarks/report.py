@@ -121,10 +121,15 @@ TARGETS = (
         _ratio("fleet: why in a namespace of 1,000, s", "fleet: why in a namespace of 10, s"),
         1.5,
     ),
-    Target("CPU for an instance with its pod / 0.1.0's", _ratio(_COST.format("today"), _COST.format("0.1.0")), 0.5),
     *(
-        Target(f"{title} / 0.2.0's", _ratio(_TASK.format("today", figure), _TASK.format("0.2.0", figure)), 1)
-        for title, figure in (("writes for a task", "writes"), ("a step from task to task", "a step, median s"))
+        Target(f"CPU for {title} / 0.2.0's", _ratio(*(_COST.format(of + each) for each in ("today", "0.2.0"))), 0.85)
+        for title, of in (("an instance with its pod", ""), ("a task with its pod", "a task, "))
+    ),
+    Target("writes for a task of ten, with real pods", _median(_TASK.format("today", "writes")), 3.5),
+    Target(
+        "a step from task to task / 0.2.0's",
+        _ratio(*(_TASK.format(each, "a step, median s") for each in ("today", "0.2.0"))),
+        1,
     ),
     *(
         Target(

@@ -1,6 +1,6 @@
 """The writes for a Pipeline's task, and the time of a step to the next: in release 0.2.0, without Runs, and today.
 
-Both run one scheduled run of each of their Pipelines at once, and take their steps in turn.
+Both run one scheduled run of each of their Pipelines at once, with real pods.
 """
 
 import asyncio
@@ -9,22 +9,21 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import AsyncExitStack
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import fleet_objects as objects
-from benchmarks.client import Client, Sightings
+from benchmarks.client import Sightings
 from benchmarks.process import Operator
 from benchmarks.stage import Stage, minute_after, sleep_until
-from benchmarks.stand_ins import run_step_by_step, running_jobs
-from benchmarks.workloads import owner_name
+from benchmarks.workloads import job, owner_name
 from rondo.api.base import Json, format_instant
 from rondo.api.resources import JOBS, PIPELINES, RUNS, SCHEDULED_JOBS
+from rondo.workloads.jobs import Job
 from tests.e2e.support.releases import released_program
 
-_PIPELINES = 6
-# Longer than the operator puts off any write. Shorter tasks would share writes, as real ones do not.
+_PIPELINES = 3
+# Longer than the operator puts off a Run's progress. Shorter tasks would share writes, as real ones do not.
 _TASK_SECONDS = 6
 _KINDS = (SCHEDULED_JOBS, PIPELINES, RUNS)
 
@@ -33,7 +32,7 @@ class _Watcher:
     def __init__(self) -> None:
         self.writes = Counter[str]()
         self.created = Sightings()
-        self.completed = Sightings(lambda child: child["status"].get("succeeded"))
+        self.completed = Sightings(lambda child: Job(child).succeeded)
         self.jobs: dict[str, str] = {}  # the name of each task's Job
 
     def on_write(self, _type: str, body: Json) -> None:
@@ -50,7 +49,7 @@ class _Watcher:
 
 
 async def measure(stage: Stage) -> None:
-    client, count, due = stage.client, stage.size(_PIPELINES), minute_after(25)
+    client, count, due = stage.client, stage.size(_PIPELINES), minute_after(40)
     async with AsyncExitStack() as stack:
         released = released_program(Path(stack.enter_context(tempfile.TemporaryDirectory())), "0.2.0")
         # Each new Run of a Pipeline that has run for a while makes an old one go. Here it goes itself.
@@ -59,19 +58,16 @@ async def measure(stage: Stage) -> None:
             "today": (None, {"runsHistoryLimit": 0}),
         }
         watchers, namespaces = {title: _Watcher() for title in contenders}, {}
-        for title, (program, spec) in contenders.items():
+        for place, (title, (program, spec)) in enumerate(contenders.items()):
             namespace = namespaces[title] = await stack.enter_async_context(stage.namespace("run-cost"))
-            await client.send(
-                "POST", f"/api/v1/namespaces/{namespace}/serviceaccounts", {"metadata": {"name": "default"}}
-            )
             await stack.enter_async_context(Operator(stage.cluster, [namespace], program=program))
-            await client.create(PIPELINES, namespace, (_pipeline(number, due, spec) for number in range(count)))
+            pipelines = (_pipeline(number, due, (2 * number + place) / (2 * count), spec) for number in range(count))
+            await client.create(PIPELINES, namespace, pipelines)
         await sleep_until(due - 1)
-        for place, (title, watcher) in enumerate(watchers.items()):
+        for title, watcher in watchers.items():
             for resource in _KINDS:
                 await stack.enter_async_context(client.watching(resource, namespaces[title], watcher.on_write))
             await stack.enter_async_context(client.watching(JOBS, namespaces[title], watcher.on_job))
-            await stack.enter_async_context(running_jobs(client, namespaces[title], partial(_run, due, place, count)))
         for watcher in watchers.values():
             await watcher.completed.reach(count * objects.TASKS)
         await asyncio.sleep(_TASK_SECONDS)
@@ -82,16 +78,12 @@ async def measure(stage: Stage) -> None:
         stage.figures.add(f"a task of ten, {title}: a step, median s", statistics.median(watcher.steps(count)))
 
 
-def _pipeline(number: int, due: int, more: Json) -> Json:
+def _pipeline(number: int, due: int, offset: float, more: Json) -> Json:
+    """Its first task takes longer by that part of a task, so that the Pipelines take their steps in turn."""
     manifest = objects.pipeline(number)
     del manifest["spec"]["tasks"][-1]["pool"]
+    for index, task in enumerate(manifest["spec"]["tasks"]):
+        task["args"] = [str(_TASK_SECONDS * (1 if index else 1 + offset))]
     once = {"schedule": f"{time.gmtime(due).tm_min} * * * *", "timeZone": "UTC", "startAt": format_instant(due)}
-    return manifest | {"spec": manifest["spec"] | once | more}
-
-
-async def _run(due: int, place: int, count: int, client: Client, child: Json) -> None:
-    """The first tasks end one after the other, so that no two steps coincide."""
-    _, number, task = owner_name(child).split("-")
-    if task == "step0":
-        await asyncio.sleep(due + 1 + (2 * int(number) + place) * _TASK_SECONDS / (2 * count) - time.time())
-    await run_step_by_step(client, child, _TASK_SECONDS)
+    sleeper = {"jobTemplate": job("", "", script="sleep $0")["spec"]["jobTemplate"]}
+    return manifest | {"spec": manifest["spec"] | once | sleeper | more}

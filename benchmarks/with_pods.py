@@ -5,7 +5,7 @@ import dataclasses
 import statistics
 from collections.abc import Collection
 
-from benchmarks import continuous_handover, takeover
+from benchmarks import continuous_handover, run_cost, takeover
 from benchmarks.client import Client, Sightings
 from benchmarks.process import Operator
 from benchmarks.proxy import Proxy
@@ -17,7 +17,7 @@ from tests.cluster import start_cluster
 from tests.cluster.image import build_image
 from tests.cluster.install import install_crds
 
-NAMES = ("calls", "handover", "takeover")
+NAMES = ("calls", "run-cost", "handover", "takeover")
 
 
 async def measure(stage: Stage, names: Collection[str]) -> None:
@@ -27,6 +27,8 @@ async def measure(stage: Stage, names: Collection[str]) -> None:
         async with stage.client.session, asyncio.TaskGroup() as group:
             if "calls" in names:
                 group.create_task(_calls(stage))  # one pod a minute disturbs nothing
+            if "run-cost" in names:
+                await run_cost.measure(stage)
             if "handover" in names:
                 await _handover(stage)
             if "takeover" in names:
