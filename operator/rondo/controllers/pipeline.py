@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import inf
 
 from pydantic import ValidationError
 
@@ -64,7 +63,7 @@ class _KnownPipeline:
     jobs: dict[str, TaskJob] = field(default_factory=dict)
     stored_as: dict[str, tuple[JobShape, JobShape]] = field(default_factory=dict)
     rest: tuple[int | None, float] = (None, 0)  # at which version of the Pipeline, and until when
-    progress_due: float | None = None
+    save_by: dict[int, float] = field(default_factory=dict)  # for each delay that unsaved news can bear
     refusal: Finding | None = None  # of a write. It stands while that is tried again, or Ready would flap
 
 
@@ -174,11 +173,13 @@ class PipelineReconciler:
     ) -> tuple[Pipeline, float | None]:
         """Saves the status and the Runs. Returns the Pipeline as saved, and when to look again."""
         now = self._context.now()
-        known.progress_due = min(known.progress_due or inf, now + write_delay(pipeline.status, decision.status))
-        if known.progress_due <= now:
-            pipeline, known.progress_due = await self._record(pipeline, decision), None
+        # What was more pressing has passed, such as the moment between two tasks in which nothing runs.
+        delay = write_delay(pipeline.status, decision.status)
+        known.save_by = {delay: now + delay} | {each: by for each, by in known.save_by.items() if each >= delay}
+        if min(known.save_by.values()) <= now:
+            pipeline, known.save_by = await self._record(pipeline, decision), {}
         wake_at = await self._runs[pipeline.metadata.key].carry_out(decision.runs) if decision.runs else None
-        return pipeline, min(filter(None, (wake_at, known.progress_due, decision.wake_at)), default=None)
+        return pipeline, min(filter(None, (wake_at, *known.save_by.values(), decision.wake_at)), default=None)
 
     async def _read(self, key: Key) -> Pipeline | None:
         body = self._context.cache.get(PIPELINES, key)

@@ -48,7 +48,7 @@ class Reconcilers:
         self.graph = DependencyGraph()
         self.slots = Slots(context, wake)
         self.calendars = Calendars(context)
-        self.turns = Turns(context, wake)
+        self.turns = Turns(context, wake, soon)
         self.backfills = BackfillIndex(context, soon)
         upstreams = Upstreams(context, self.turns, self.backfills)
         self.clearances = Clearances(context, self.turns, upstreams)

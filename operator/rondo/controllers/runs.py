@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from math import inf
 
 from pydantic import ValidationError
 
@@ -93,9 +94,10 @@ class RunKeeper:
     async def carry_out(self, decision: RunsDecision) -> float | None:
         """Returns when to look again. A Run that cannot be written holds up no other, apart from the turn it has."""
         context, now = self._context, self._context.now()
-        is_due = self._progress_due is not None and now >= self._progress_due
+        due = min(self._progress_due or inf, (self._turns.take_stepped_at(self._key) or now) + _PROGRESS_SECONDS)
+        is_due = now >= due
         put_off = [each for each in decision.writes if each.can_wait and not is_due]
-        self._progress_due = (self._progress_due or now + _PROGRESS_SECONDS) if put_off else None
+        self._progress_due = due if put_off else None
         granted = set(decision.granted)
         for write in (each for each in decision.writes if is_due or not each.can_wait):
             gives_up_its_turn = (write.run.status.has_turn or write.run.implies_turn) and not write.status.has_turn

@@ -22,6 +22,7 @@ from rondo.controllers.context import Change, Context, Item
 from rondo.kinds.run.snapshot import TurnsInMemory, Wanted
 from rondo.kinds.scheduledjob.dependencies.upstreams import mark_for_siblings, may_have_reruns
 from rondo.kinds.scheduledjob.runs.parts import run_id_of, run_of
+from rondo.kinds.scheduledjob.runs.plain_steps import is_plain_step
 from rondo.kinds.scheduledjob.snapshot import Decision
 from rondo.workloads.instances.children import Try
 from rondo.workloads.jobs import Job
@@ -51,6 +52,8 @@ class TurnBook:
     waiting_since: float | None = None
     is_urgent: bool = False
     first: set[str] = field(default_factory=set)  # the jobs whose tasks follow no other
+    stepping: set[str] = field(default_factory=set)  # the jobs that are about to save a plain step
+    stepped_at: float | None = None  # the first such step since the Pipeline's last pass
 
     @property
     def is_idle(self) -> bool:
@@ -63,8 +66,8 @@ def without_tasks(body: Json) -> Run:
 
 
 class Turns:
-    def __init__(self, context: Context, wake: Callable[[Item], None]) -> None:
-        self._context, self._wake = context, wake
+    def __init__(self, context: Context, wake: Callable[[Item], None], soon: Callable[[Item], None]) -> None:
+        self._context, self._wake, self._soon = context, wake, soon
         self._books: defaultdict[Key, TurnBook] = defaultdict(TurnBook)
         self._pipelines: dict[Key, Key] = {}  # of each task's job
         self._watched: dict[Key, frozenset[Key]] = {}  # by Pipeline: the other jobs that its last pass read
@@ -106,6 +109,10 @@ class Turns:
             return self._context.now() + 1
         return max(book.waiting_since + PATIENCE_SECONDS, self._context.now() + 1)
 
+    def take_stepped_at(self, pipeline: Key) -> float | None:
+        since, self.book(pipeline).stepped_at = self.book(pipeline).stepped_at, None
+        return since
+
     def pipeline_gone(self, pipeline: Key) -> None:
         self._watched.pop(pipeline, None)
         if (book := self._books.get(pipeline)) and not (book.runs or book.marks or book.live):
@@ -144,6 +151,8 @@ class Turns:
             return False
         book, (_, before) = self._books[pipeline], self._books[pipeline].wanted.pop(key.name, (0, ()))
         book.reads[key.name] = tuple(read)
+        is_followed = bool(decision.finished_jobs) and bool(self._readers(pipeline, key.name))
+        (book.stepping.add if is_plain_step(job, decision, is_followed) else book.stepping.discard)(key.name)
         started = {run_of(each) for each in decision.status.active if each.started_at is not None}
         started.update(run_id_of(each.planned_time, each.trigger, each.origin) for each in decision.finished_jobs)
         # Those of its Jobs that were there before this pass are accounted for now.
@@ -162,13 +171,21 @@ class Turns:
         return is_new and not before and not book.granted
 
     def recorded(self, job: Key) -> None:
-        if (pipeline := self._pipelines.get(job)) and self._books[pipeline].unrecorded.pop(job.name, None):
-            self._has_recorded(pipeline, job.name)
+        if pipeline := self._pipelines.get(job):
+            book = self._books[pipeline]
+            if job.name in book.stepping:
+                book.stepping.remove(job.name)
+                book.unrecorded.pop(job.name, None)
+                book.awaited.discard(job.name)  # it is running, as they were told
+                self._step(pipeline)
+            elif book.unrecorded.pop(job.name, None):
+                self._has_recorded(pipeline, job.name)
 
     def step_aside(self, job: Key) -> None:
         """A job whose pass has failed, or decides nothing, must not hold up the others."""
         if pipeline := self._pipelines.get(job):
             self._books[pipeline].wanted.pop(job.name, None)
+            self._books[pipeline].stepping.discard(job.name)
             self._has_reported(job, pipeline)
 
     # What the cache tells.
@@ -215,7 +232,10 @@ class Turns:
             # It may have run and ended since the last leader saved its job's status.
             book.unrecorded.setdefault(owner.key.name, set()).add(id_)
         if book.live.pop(item, None) is not None and id_ not in book.live.values():
-            self._wake(Item(PIPELINES, pipeline))
+            if change.body and change.resource == JOBS and Job(body).succeeded:
+                self._step(pipeline)  # if there is more to it, the task says so as it saves that
+            else:
+                self._wake(Item(PIPELINES, pipeline))
 
     def run_changed(self, change: Change) -> None:
         if change.owner is None or (body := change.body or change.before) is None:
@@ -253,6 +273,12 @@ class Turns:
             if cache.version(PIPELINES, pipeline) is None:
                 self.pipeline_gone(pipeline)
 
+    def _step(self, pipeline: Key) -> None:
+        """One pass, a moment later, takes in the end of a task and the start of the next."""
+        book = self._books[pipeline]
+        book.stepped_at = book.stepped_at or self._context.now()
+        self._soon(Item(PIPELINES, pipeline))
+
     def _has_recorded(self, pipeline: Key, job: str) -> None:
         self._wake(Item(PIPELINES, pipeline))
         if job in (book := self._books[pipeline]).awaited:
@@ -267,9 +293,10 @@ class Turns:
             self._wake(Item(PIPELINES, pipeline))
 
     def _wake_readers(self, pipeline: Key, job: str) -> None:
-        self._wake_jobs(
-            pipeline, (name for name, read in self._books[pipeline].reads.items() if job in read and name != job)
-        )
+        self._wake_jobs(pipeline, self._readers(pipeline, job))
+
+    def _readers(self, pipeline: Key, job: str) -> list[str]:
+        return [name for name, read in self._books[pipeline].reads.items() if job in read and name != job]
 
     def _wake_jobs(self, pipeline: Key, names: Iterable[str]) -> None:
         for name in sorted(names):

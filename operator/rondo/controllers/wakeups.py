@@ -120,7 +120,8 @@ class Wakeups:
         self._wake_dependents(change)
         self._all.turns.job_changed(change)
         for pipeline in self._all.pipelines.concerned_with(key, change.owner):
-            self._wake_reader(pipeline, change)
+            if not (change.own and key.name in self._all.turns.book(pipeline.key).stepping):
+                self._wake_reader(pipeline, change)
 
     def _pipeline_changed(self, change: Change) -> None:
         for key, needs_a_pass in self._all.clearances.pipeline_changed(change).items():
