@@ -97,6 +97,7 @@ class Dispatcher:
             wake_at = await self._careful_pass(item)
         except Exception as error:
             if item.resource == SCHEDULED_JOBS:
+                self._all.lulls.end(item.key)
                 self._all.slots.step_aside(item.key)
                 self._all.turns.step_aside(item.key)
                 # Its status write met an edit. A listing of its Jobs would have the server scan the whole namespace.
@@ -150,6 +151,7 @@ class Dispatcher:
         self._prepared.undo(item)
         if item.resource == SCHEDULED_JOBS:
             self._all.turns.woken(item.key)
+            self._all.lulls.end(item.key)
         self._woken_at.setdefault(item, self._context.now())
         if not self._stands_by:
             self._enqueue(item)

@@ -24,6 +24,7 @@ from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Context, Item
 from rondo.controllers.continuousjob import ContinuousJobReconciler
 from rondo.controllers.job_facts import JobFacts
+from rondo.controllers.lulls import Lulls
 from rondo.controllers.notifier import NotifierReconciler
 from rondo.controllers.pipeline import PipelineReconciler
 from rondo.controllers.pool import reconcile_pool
@@ -45,10 +46,11 @@ class Reconcilers:
         self, context: Context, wake: Callable[[Item], None], soon: Callable[[Item], None], prepared: PreparedStarts
     ) -> None:
         self.prepared = prepared
+        self.lulls = Lulls()
         self.graph = DependencyGraph()
         self.slots = Slots(context, wake)
         self.calendars = Calendars(context)
-        self.turns = Turns(context, wake, soon)
+        self.turns = Turns(context, wake, soon, self.lulls)
         self.backfills = BackfillIndex(context, soon)
         upstreams = Upstreams(context, self.turns, self.backfills)
         self.clearances = Clearances(context, self.turns, upstreams)
@@ -66,6 +68,7 @@ class Reconcilers:
             self.removed_pods,
             self.child_runs,
             prepared,
+            self.lulls,
         )
         self.pipelines = PipelineReconciler(context, self.calendars, self.turns, upstreams, prepared)
         repairs = Repairs(context, self.backfills, self.graph, upstreams, self.scheduled.recorded)

@@ -21,6 +21,7 @@ from rondo.controllers.clearances import Clearances
 from rondo.controllers.context import Context, Item
 from rondo.controllers.item_pods import ItemPods, hand_out
 from rondo.controllers.job_events import answer_from_events
+from rondo.controllers.lulls import Lulls
 from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.recording import Recording
 from rondo.controllers.refusals import refusal_of
@@ -94,6 +95,7 @@ class ScheduledJobReconciler:
     _removed_pods: RemovedPods
     _child_runs: ChildRunKeeper
     _prepared: PreparedStarts
+    _lulls: Lulls
     recorded: set[Key] = field(default_factory=set)
     """The jobs whose status is known to show every instance that they have started."""
     _memories: dict[Key, Memory] = field(default_factory=dict)
@@ -116,6 +118,9 @@ class ScheduledJobReconciler:
 
     async def reconcile(self, key: Key, woken_at: float | None = None) -> float | None:
         context, this = self._context, _Pass(key, woken_at or self._context.now())
+        has_only_started, wake_at = self._lulls.has_only_started(key, context.now())
+        if has_only_started:
+            return wake_at
         await self._start_prepared(this)
         await self._slots.look_for_pods(key)
         if self._rests_until.get(key, 0) > context.now():
@@ -177,6 +182,7 @@ class ScheduledJobReconciler:
             decision, expects_turn = await self._decide(this, job)
             if expects_turn and _only_waits(job, decision, context.now()):
                 # Saying that it waits would cost a write, and be untrue a moment later.
+                self._lulls.end(key)
                 return _Remainder(None, context.now() + _TURN_SECONDS, is_put_off=True)
             if decision.starts:
                 self._note_starter(key, job.metadata.uid)
@@ -184,6 +190,7 @@ class ScheduledJobReconciler:
             this.failure = this.failure or await hand_out(context, decision.handouts)
             this.failure = this.failure or await self._create(this, decision.starts)
         if failure := this.failure:
+            self._lulls.end(key)
             if failure.uncertain or isinstance(failure, AlreadyExists):
                 await context.refresh_children(JOBS, Item(SCHEDULED_JOBS, key))
             decision, _ = await self._decide(this, job)
@@ -238,6 +245,8 @@ class ScheduledJobReconciler:
             snapshot = replace(snapshot, orders=snapshot.orders._replace(turns={at}))
         decision, siblings = decide(snapshot, at or self._context.now()), snapshot.orders.siblings
         self._graph.watch(key, further_up)
+        if at is None and not this.failure:
+            self._lulls.decided(snapshot, decision, began)
         read = [job_name(job.spec.task.pipeline, name) for name in siblings.read] if siblings and job.spec.task else []
         if (excess := self._context.now() - began - _FREE_SECONDS) > 0:
             rest = min(excess * _REST_FACTOR, _LONGEST_REST_SECONDS)

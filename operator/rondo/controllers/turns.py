@@ -19,10 +19,11 @@ from rondo.api.run import Run, RunId
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State
 from rondo.controllers.context import Change, Context, Item
+from rondo.controllers.lulls import Lulls
 from rondo.kinds.run.snapshot import TurnsInMemory, Wanted
 from rondo.kinds.scheduledjob.dependencies.upstreams import mark_for_siblings, may_have_reruns
+from rondo.kinds.scheduledjob.plain_steps import is_plain_step
 from rondo.kinds.scheduledjob.runs.parts import run_id_of, run_of
-from rondo.kinds.scheduledjob.runs.plain_steps import is_plain_step
 from rondo.kinds.scheduledjob.snapshot import Decision
 from rondo.workloads.instances.children import Try
 from rondo.workloads.jobs import Job
@@ -66,8 +67,10 @@ def without_tasks(body: Json) -> Run:
 
 
 class Turns:
-    def __init__(self, context: Context, wake: Callable[[Item], None], soon: Callable[[Item], None]) -> None:
-        self._context, self._wake, self._soon = context, wake, soon
+    def __init__(
+        self, context: Context, wake: Callable[[Item], None], soon: Callable[[Item], None], lulls: Lulls
+    ) -> None:
+        self._context, self._wake, self._soon, self._lulls = context, wake, soon, lulls
         self._books: defaultdict[Key, TurnBook] = defaultdict(TurnBook)
         self._pipelines: dict[Key, Key] = {}  # of each task's job
         self._watched: dict[Key, frozenset[Key]] = {}  # by Pipeline: the other jobs that its last pass read
@@ -213,7 +216,16 @@ class Turns:
             if not change.own:
                 book.woken.add(key.name)
             if was != book.marks[key.name]:
-                self._wake_readers(new, key.name)
+                readers = (new._replace(name=name) for name in self._readers(new, key.name))
+                self._wake_jobs(new, (each.name for each in readers if not self.leaves_waiting(change, each)))
+
+    def leaves_waiting(self, change: Change, reader: Key) -> bool:
+        """Whether it is a plain step of a task, after which that other task still waits for a third."""
+        pipeline = self._pipelines.get(change.key)
+        is_step = change.own and pipeline is not None and change.key.name in self._books[pipeline].stepping
+        return (
+            is_step and self._pipelines.get(reader) == pipeline and self._lulls.awaits_others(reader, change.key.name)
+        )
 
     def child_changed(self, change: Change) -> None:
         item, body, owner = Item(change.resource, change.key), change.body or change.before, change.owner

@@ -68,6 +68,7 @@ class Wakeups:
         """Wake the jobs that edits of `dependsOn` have put into a cycle or taken out of one."""
         for key in sorted(self._all.graph.refresh()):
             self._all.prepared.undo(Item(SCHEDULED_JOBS, key))
+            self._all.lulls.end(key)
             if key != but:
                 self._wake(Item(SCHEDULED_JOBS, key))
 
@@ -79,6 +80,7 @@ class Wakeups:
             self._wake(owner)
         elif urgency == Urgency.SOON:
             self._all.prepared.undo(owner)
+            self._all.lulls.child_stepped(owner.key, change)
             self._enqueue_soon(owner)
 
     def _file(self, change: Change) -> None:
@@ -136,7 +138,8 @@ class Wakeups:
             if change.own and mark == was:
                 return
         for dependent in sorted(dependents):
-            self._wake_reader(Item(SCHEDULED_JOBS, dependent), change)
+            if not self._all.turns.leaves_waiting(change, dependent):
+                self._wake_reader(Item(SCHEDULED_JOBS, dependent), change)
 
     def _wake_reader(self, item: Item, change: Change) -> None:
         """One whose passes fail waits for its retry, or two of them could wake each other with their reports."""

@@ -1,6 +1,7 @@
 """A ScheduledJob's Kubernetes Jobs and their pods, as a pass sees them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from rondo.api.base import Json, ObjectMeta, parse_instant
@@ -49,10 +50,15 @@ class Try(NamedTuple):
 
 
 def job_name(owner: ObjectMeta, run: Try) -> str:
+    return _job_name(owner.name, owner.uid, run)
+
+
+@lru_cache(maxsize=1024)  # each pass checks the name of every Job that is kept
+def _job_name(owner: str, uid: str, run: Try) -> str:
     planned, origin, number = run
     later_try = [number] if number > 1 else []
-    suffix = f"{abs(planned) // 60}-{digest(owner.name, owner.uid, planned, origin or '', *later_try, length=8)}"
-    return child_name(owner.name, suffix, JOB_NAME_LENGTH)
+    suffix = f"{abs(planned) // 60}-{digest(owner, uid, planned, origin or '', *later_try, length=8)}"
+    return child_name(owner, suffix, JOB_NAME_LENGTH)
 
 
 def trigger_of(body: Json) -> Trigger | None:

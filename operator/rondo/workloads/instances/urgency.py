@@ -41,6 +41,12 @@ def of_pod_change(before: Json | None, pod: Json | None) -> Urgency:
     return Urgency.NEVER if is_item and not has_exited else Urgency.SOON
 
 
+def is_running(pod: Json) -> bool:
+    """With every container of its work."""
+    states = [each.get("state", ()) for each in pod["status"].get("containerStatuses", ())]
+    return pod["status"].get("phase") == "Running" and bool(states) and all("running" in each for each in states)
+
+
 def _but_for_its_version(job: Json) -> Json:
     return job | {"metadata": job["metadata"] | {"resourceVersion": None}}
 
