@@ -144,15 +144,20 @@ class Instances(JobWaits):
 
         Times that are NotScheduled are no instances, and come only if `states` names them.
         """
+        manual = [each for each in self.manual() if start <= each.planned < end and each.state in (states or Status)]
+        planned = self.planned_between(start, end, states, newest_first)
+        return merge(planned, manual[:: -1 if newest_first else 1], key=_planned, reverse=newest_first)
+
+    def planned_between(
+        self, start: int, end: int, states: Collection[Status] | None, newest_first: bool
+    ) -> Iterator[InstanceView]:
+        """The same without the manual ones, for which every Run of a task's Pipeline has to be read."""
         wanted = set(states or set(Status) - {Status.NOT_SCHEDULED})
-        manual = [each for each in self.manual() if start <= each.planned < end]
         if Status.NOT_SCHEDULED not in wanted:
             start, end = max(start, self.extent[0]), min(end, self.extent[1])
         if not wanted & {Status.PLANNED, Status.NOT_SCHEDULED}:
             end = min(end, max([self.now, *self._edges]) + 1)
-        scheduled = self._scheduled(start, end, wanted, newest_first)
-        everything = merge(scheduled, manual[:: -1 if newest_first else 1], key=_planned, reverse=newest_first)
-        return (each for each in everything if each.state in wanted)
+        return (each for each in self._scheduled(start, end, wanted, newest_first) if each.state in wanted)
 
     def manual(self) -> list[InstanceView]:
         """The manual runs that are still on record, oldest first."""

@@ -9,7 +9,6 @@ from rondo.api.base import Json
 from rondo.api.calendar import Calendar
 from rondo.api.names import Key
 from rondo.api.resources import CALENDARS
-from rondo.api.scheduledjob_status import Trigger
 from rondo.client.explain.health.summaries import ON_REQUEST
 from rondo.client.explain.instances import Instances, Status
 from rondo.errors import InputError
@@ -70,13 +69,14 @@ def failure(inputs: ViewInputs, query: Query) -> Json:
         # Failures of one moment come in the order of their jobs' names.
         includes_at = subject is None or (key < subject if is_earlier else key > subject)
         start, end = (at - _LONGEST, at + includes_at) if is_earlier else (at + (not includes_at), at + _LONGEST)
-        failed = (
-            instances.between(start, end, [Status.FAILED], is_earlier) if (instances := inputs.instances(key)) else ()
-        )
-        found += islice(((each.planned, key) for each in failed if each.trigger != Trigger.MANUAL), 1)
+        if found:  # only a nearer one matters now
+            start, end = (found[0][0], end) if is_earlier else (start, found[0][0] + 1)
+        if instances := inputs.instances(key):
+            failed = islice(instances.planned_between(start, end, [Status.FAILED], is_earlier), 1)
+            found = sorted([*found, *((each.planned, key) for each in failed)], reverse=is_earlier)[:1]
     if not found:
         return {"found": None}
-    time, key = max(found) if is_earlier else min(found)
+    time, key = found[0]
     return {"found": {**key._asdict(), "time": time}}
 
 
