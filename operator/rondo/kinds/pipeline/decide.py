@@ -15,7 +15,14 @@ from rondo.kinds.pipeline import membership as membership
 from rondo.kinds.pipeline import removals, run_now, schedule_edits
 from rondo.kinds.pipeline.clearance import token, with_upstreams_in_step
 from rondo.kinds.pipeline.expansion import expand
-from rondo.kinds.pipeline.for_runs import declared_parameters, failed_run, reapproval, task_facts, turns_wanted
+from rondo.kinds.pipeline.for_runs import (
+    declared_parameters,
+    failed_run,
+    is_needed_by_runs,
+    reapproval,
+    task_facts,
+    turns_wanted,
+)
 from rondo.kinds.pipeline.health import assess_pipeline
 from rondo.kinds.pipeline.membership import Jobs
 from rondo.kinds.pipeline.readiness import pipeline_readiness, root_cause, task_problem
@@ -113,7 +120,8 @@ def _decide_runs(
     is_whole = course.stall or all(name in owned for name in current)
     is_edited = (course.writes or course.deletes or not is_whole) and not snapshot.refusal
     during = during_edit(snapshot.runs, renamed, stored.status.missed_times, stored.status.superseded_times)
-    if is_edited or during.writes or not is_cleared:
+    is_awaited = not is_whole and is_needed_by_runs(set(current) - owned.keys(), renamed, snapshot.runs)
+    if is_edited or is_awaited or during.writes or not is_cleared:
         return during
     facts, wanted = task_facts(owned, renamed), turns_wanted(owned, course.cleared, snapshot.runs)
     may_begin = may_begin and not course.writes

@@ -6,7 +6,7 @@ from rondo.api.conditions import HEALTHY, finding_in
 from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import FailedRun
 from rondo.api.reasons import Reason
-from rondo.api.run import Run
+from rondo.api.run import ENDED, Run
 from rondo.kinds.pipeline.expansion import setting
 from rondo.kinds.pipeline.membership import Jobs
 from rondo.kinds.run.requests import Declared
@@ -28,6 +28,12 @@ def task_facts(owned: Jobs, renamed: Mapping[str, str]) -> dict[str, TaskFacts]:
             tasks[new] = theirs._replace(rules=tasks[new].rules)
     order = upstream_of(lambda name: tasks[name].rules if name in tasks else None, tasks)
     return {name: tasks[name] for name in order if name in tasks}
+
+
+def is_needed_by_runs(jobless: Collection[str], renamed: Mapping[str, str], kept: KeptRuns) -> bool:
+    """Whether a run would go on without one of these tasks, whose jobs have yet to be created."""
+    entries = (each for run in kept.runs for each in kept.whole(run).status.tasks if each.state not in ENDED)
+    return any(name in jobless for name in renamed.values()) or any(each.name in jobless for each in entries)
 
 
 def turns_wanted(owned: Jobs, cleared: Collection[str], kept: KeptRuns) -> list[TurnsWanted]:
