@@ -48,6 +48,11 @@ class Standing(NamedTuple):
     has_skipped_itself: bool = False  # by its exit code
 
     @property
+    def has_run(self) -> bool:
+        """The start of an approval is its mark, which uses nothing."""
+        return self.started_at not in (None, self.marked_at)
+
+    @property
     def is_live(self) -> bool:
         return self.stage == Stage.RUNNING or self.is_stopping
 
@@ -336,7 +341,7 @@ class RunOrder:
             return False
         before = ((name, self.rules(name)) for name in upstream_of(self._lookup, self.rules(task).before))
         users = (name for name, rules in before if task in rules.teardowns and not rules.teardown_of)
-        used = filter(None, map(self.recorded, (setup, *users)))
+        used = (made, *(each for each in map(self.recorded, users) if each and each.has_run))
         return any(_is_later(each.started_at, _last_change(own)) or _outlasts_mark(each, own) for each in used)
 
     def _find_stuck(self, task: str) -> Stuck:
@@ -359,8 +364,7 @@ def _last_change(standing: Standing) -> int | None:
 
 def _outlasts_mark(user: Standing, teardown: Standing) -> bool:
     """Times are whole seconds, and a needless teardown does less harm than a missing one."""
-    has_run = user.started_at not in (None, user.marked_at)  # the start of an approval is its mark
-    return has_run and teardown.marked_at is not None and not _is_later(teardown.marked_at, user.started_at)
+    return user.has_run and teardown.marked_at is not None and not _is_later(teardown.marked_at, user.started_at)
 
 
 def _is_later(one: int | None, other: int | None) -> bool:

@@ -27,6 +27,8 @@ CASES = {
     "marked in the second of a rerun": (done(5, is_by_repair=True), done(2), done(None, 5), True),
     "tried, and marked in the second of a start": (done(1), done(5), done(3, 5), True),
     "tried, and marked with an approval": (done(1), done(5, 5), done(3, 5), False),
+    "run before an approval": (done(1), done(6, 6), done(5), False),
+    "run before its external setup is marked again": (done(6, 6), done(2), done(5), True),
     "run in the second of the last start": (done(1), done(5), done(5), False),
 }
 
