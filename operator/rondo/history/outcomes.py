@@ -5,6 +5,7 @@ are compressed one by one, so recording an outcome costs the same however long t
 of a byte are the outcome, and the next two say whether it is stale.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -192,9 +193,9 @@ class Outcomes:
         """Ascending: those of these levels, or of any."""
         wanted = bytes(level in levels if levels else level > 0 for level in range(256)) if self._stale_pages else b""
         return [
-            time
+            week + 60 * found.start()
             for week, page in sorted(self._stale_pages.items())
-            for time in compress(range(week, week + WEEK, 60), _levels(page).translate(wanted))
+            for found in re.finditer(b"\1", _levels(page).translate(wanted))
         ]
 
     @property
