@@ -61,6 +61,9 @@ class Authors(Users):
             self._mark_failures(self._tasks())
             self._dismiss_failed_manual_runs()
 
+    def catch_up(self):
+        self._mark_failures(None)
+
     def _tasks(self):
         """Upstreams first."""
         return [task for task in self._written() if task != TYPO]

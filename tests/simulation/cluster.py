@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rondo.api.base import format_instant
 from rondo.api.resources import (
     BACKFILLS,
+    CALENDARS,
     CONTINUOUS_JOBS,
     EVENTS,
     JOBS,
@@ -22,7 +23,7 @@ from rondo.api.resources import (
 from rondo.kube.api import Listing
 from rondo.kube.errors import AlreadyExists, Conflict, Invalid, NotFound
 
-KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, JOBS, PODS, POOLS, NOTIFIERS, PIPELINES, RUNS)
+KINDS = (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS, JOBS, PODS, POOLS, NOTIFIERS, PIPELINES, RUNS, CALENDARS)
 MISSPELT_FIELD = "restartPolicyy"
 USER = "user"
 COMMAND = "rondo rerun"
@@ -163,6 +164,8 @@ class Cluster:
         self._present[uid] = resource, key
         metadata = body["metadata"] | {"uid": uid, "generation": 1, "creationTimestamp": self.stamp()}
         status = {"phase": "Pending"} if resource == PODS else {}
+        if resource == PODS and is_gated(body):
+            status["conditions"] = [{"type": "PodScheduled", "status": "False", "reason": "SchedulingGated"}]
         owner = controller_of(body)
         if owner and (not (found := self.by_uid(owner["uid"])) or deleting(found)):
             self._soon(self._collect, owner["uid"])

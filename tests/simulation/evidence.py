@@ -17,7 +17,7 @@ from rondo.api.names import (
     Key,
     digest,
 )
-from rondo.api.resources import BACKFILLS, JOBS, PODS, POOLS, RUNS, SCHEDULED_JOBS, controller_of
+from rondo.api.resources import BACKFILLS, CALENDARS, JOBS, PODS, POOLS, RUNS, SCHEDULED_JOBS, controller_of
 from tests.simulation.cluster import (
     DENIED,
     USER,
@@ -213,7 +213,7 @@ class Evidence:
             self.backfills[digest(uid_of(body))] = body
         elif write.resource == RUNS and "staleUntil" in body["status"]:
             self.stale_until.add(parse_instant(body["status"]["staleUntil"]))
-        elif write.resource == POOLS:
+        elif write.resource in (POOLS, CALENDARS):
             self._versions[write.resource, write.key].append((write.version, write.new))
         elif write.resource == JOBS and controller_of(body)["kind"] == SCHEDULED_JOBS.kind:
             self._note_job(write, body)

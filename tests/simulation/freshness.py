@@ -5,7 +5,7 @@ The promise holds until somebody changes one of the jobs concerned, asks somethi
 
 from rondo.api.base import format_instant
 from rondo.api.names import REQUEST_ANNOTATION
-from rondo.api.resources import BACKFILLS, SCHEDULED_JOBS
+from rondo.api.resources import BACKFILLS, CALENDARS, SCHEDULED_JOBS
 from tests.simulation import wholes
 from tests.simulation.cluster import USER, deleting
 from tests.simulation.evidence import Violation
@@ -40,6 +40,8 @@ class Freshness:
         if write.resource == BACKFILLS:
             body = write.new or write.old
             self._disturbed.update(self._world.users.jobs if wholes.is_whole(body) else [wholes.job_of(body)])
+        elif write.resource == CALENDARS:
+            self._disturbed.update(self._world.users.jobs)
         elif write.resource == SCHEDULED_JOBS and _essence(write.old) != _essence(write.new):
             self._disturbed.add(write.key)
 

@@ -74,12 +74,22 @@ class Repairers(Users):
     def create_missing(self):
         rng, spec = self._rng, self._scenario.pipeline(self._world.now())
         tasks = [
-            {"name": name, "forEach": {"items": _TEXTS[: rng.randint(1, 6)], "parallelism": rng.randint(1, 4)}}
+            {
+                "name": name,
+                "forEach": {
+                    "items": _TEXTS[: rng.randint(1, self._scenario.most_items)],
+                    "parallelism": rng.randint(1, 4),
+                },
+            }
             for name in ("copy", "count")
         ]
         tasks[1]["outputs"] = ["BY"]
         spec["jobTemplate"]["spec"]["template"]["spec"]["restartPolicy"] = "Never"
-        shared = {"pendingTimeoutSeconds": _PENDING_TIMEOUT, "skipExitCode": SKIP_CODE, "runsHistoryLimit": 1000}
+        shared = {
+            "pendingTimeoutSeconds": _PENDING_TIMEOUT,
+            "skipExitCode": SKIP_CODE,
+        }
+        shared["runsHistoryLimit"] = self._scenario.most_ended
         pool = POOL.name if self._scenario.has_pools else None
         self.create(PIPELINES, PIPELINE, spec | shared | {"tasks": json.loads(json.dumps(tasks)), "pool": pool})
         if pool:
@@ -99,6 +109,9 @@ class Repairers(Users):
             await come_to_rest(self._world)
             version = self._cluster.version
             self._repair()
+
+    def catch_up(self):
+        self._repair()
 
     def _start_by_hand(self):
         self._run_now(PIPELINE, PIPELINES)

@@ -31,6 +31,7 @@ class ManualStaleness:
         self._world = world
         self._starts, self._ends = {}, {}  # by part: the last of each
         self._succeeded_again, self._was_stale = defaultdict(int), defaultdict(int)  # by part: a resource version
+        self._reopened = defaultdict(int)  # by part: what the pass knew that last gave it a round for a rerun
         self._wrong_since = {}
         self._repeats = set()  # the setups whose present round only brings back what a teardown has removed
 
@@ -40,6 +41,11 @@ class ManualStaleness:
                 job = write.key._replace(name=controller_of(write.new)["name"])
                 self._starts[_part(origin, job)] = Start(write.by.watched, write.version)
         elif write.resource == RUNS:
+            rounds = {part: task.get("round", 1) for part, task in _tasks(write.old).items()}
+            for part, task in _tasks(write.new).items():
+                may_be_repeat = task.get("repeated") or task["name"] in self._world.users.graph.teardowns
+                if task.get("round", 1) > rounds.get(part, 1) and not may_be_repeat:
+                    self._reopened[part] = write.by.watched
             for part, task in (*_tasks(write.old).items(), *_tasks(write.new).items()):
                 self._was_stale[part] = write.version if task.get("stale") else self._was_stale[part]
                 (self._repeats.add if task.get("repeated") else self._repeats.discard)(part)
@@ -61,20 +67,23 @@ class ManualStaleness:
                 self._succeeded_again[part] = write.version
             self._ends[part] = end
 
-    def check_at_rest(self, always, ever):
+    def check_at_rest(self, always, ever, heeded):
         """Each has, by job, the jobs that it has followed: in every version of the Pipeline, and in any."""
         now = self._world.now()
-        self._wrong_since = {each: self._wrong_since.get(each, now) for each in self._wrongs(always, ever)}
+        self._wrong_since = {each: self._wrong_since.get(each, now) for each in self._wrongs(always, ever, heeded)}
         for wrong, since in self._wrong_since.items():
             if now - since > _WRITE_SECONDS:
                 raise Violation(*wrong)
 
-    def _wrongs(self, always, ever):
+    def _wrongs(self, always, ever, heeded):
         for key, run in self._world.cluster.objects[RUNS].items():
             tasks = {} if deleting(run) else _tasks(run)
             stale = {part for part, task in tasks.items() if task.get("stale")}
             for (attempt, job), task in tasks.items():
                 which, start = f"task {task['name']} of Run {key}", self._starts.get((attempt, job))
+                for read in heeded(job) if start and task["state"] == "Succeeded" else ():
+                    if self._reopened[attempt, read] >= start.at:
+                        yield "withdrawn", f"{which} stays approved, and {read} has rerun"
                 if task.get("stale"):
                     self._world.figures["stale tasks seen in manual runs"] += 1
                     read = [(attempt, each) for each in ever[job]]

@@ -42,6 +42,7 @@ class OnCall(Authors):
         if world.scenario.reruns_tasks_often:
             self._habits = {self._rerun_task: 8, self._create_run: 2, self._repair_run: 1, self._mark_failures: 1}
         self._habits |= {self._edit_limit: 1, self._approve_all: 8 * world.scenario.has_approval}
+        self._habits[self._mark_out_of_turn] = 3 * world.scenario.has_approval
 
     def create_missing(self):
         self.create(PIPELINES, PIPELINE, self.graph.pipeline)
@@ -71,6 +72,11 @@ class OnCall(Authors):
             if version == self._cluster.version:
                 return
         raise Violation("deadlock", "approvals and repairs do not bring the runs to an end")
+
+    def catch_up(self):
+        self._approve_all()
+        self._give_values()
+        self._repair_all()
 
     async def _come_to_a_stop(self):
         version = None
@@ -164,6 +170,17 @@ class OnCall(Authors):
                 self._asked[ask] += 1
                 self._world.figures["approvals asked for"] += 1
                 self.request(view.key, "MarkSucceeded", planned, bool(run), **({"run": run} if run else {}))
+
+    def _mark_out_of_turn(self, _):
+        """Approves or rejects, without a look at where the run stands."""
+        key = self._some_run("Running", "Waiting", "Queued", "Failed")
+        for view in (view for view in self._views() if key and view.spec.get("external")):
+            status = self._cluster.get(RUNS, key)["status"]
+            action, force = self._rng.choice(
+                (*[("MarkSucceeded", False)] * 2, ("MarkSucceeded", True), ("MarkFailed", False))
+            )
+            run = {"manual": True, "run": key.name} if status["trigger"] == "manual" else {}
+            self.request(view.key, action, parse_instant(status["plannedTime"]), force=force, **run)
 
     def _give_values(self):
         """For one of the tasks that lack an input."""

@@ -9,7 +9,7 @@ from rondo.api.backfill import DOWNSTREAM_ANNOTATION
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import CONTINUOUS_JOB_LABEL, RUN_NOW_ANNOTATION, SCHEDULED_JOB_LABEL, Key, digest, echo
 from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, SCHEDULED_JOBS, controller_of, key_of
-from tests.simulation import wholes
+from tests.simulation import tally, wholes
 from tests.simulation.cluster import Pass, condition_of, deleting, uid_of
 from tests.simulation.evidence import Evidence, Violation
 from tests.simulation.freshness import Freshness
@@ -25,6 +25,7 @@ from tests.simulation.starts import check_start
 from tests.simulation.streams import Streams
 from tests.simulation.tries import overdue_tries
 from tests.simulation.views import OWN, rule_on, upstream_of
+from tests.simulation.working_days import WorkingDays
 
 INVARIANTS = {
     "lost": "every instance that is due and free to start does start, and all end once everything is repaired",
@@ -59,6 +60,10 @@ INVARIANTS = {
     "fresh": "no other instance is marked stale",
     "whole": "nothing of a repair starts until all its jobs have accepted their shares",
     "approval": "an external instance is marked succeeded only once its dependencies hold, unless that is forced",
+    "refusal": "an approval is refused only while its dependencies do not hold, and never if it is forced",
+    "withdrawn": "an approval goes once what it was given for runs again, and nothing starts on it then",
+    "working days": "each run has the one day that its Calendar gives it, and no edit adds, loses or moves a past one",
+    "calendar": "a Calendar holds up its jobs, and they say so, just while it is missing or has run out",
     "values": "a failed instance runs again with the parameters of its last run, unless its Backfill gives others",
     "meant": "a request with an unknown key does nothing",
     "child runs": "a task with `run` starts its work once a try, ends as its Run does, and leaves none going on",
@@ -80,6 +85,7 @@ class Oracle:
         self.idleness = Idleness(world)
         self._streams = Streams(world)
         self._pools = Pools(world, self._evidence)
+        self._days = WorkingDays(world, self._evidence)
         self._late = LateCreates(world)
         self._notices = Notices(world, self._evidence)
         self._health = Health(world, self._evidence)
@@ -141,6 +147,8 @@ class Oracle:
     def _take_in(self, write):
         old = self.view(write.key) if write.resource == SCHEDULED_JOBS else None
         self._evidence.note(write)
+        self._days.note(write)
+        tally.count(self._world.figures, write, old, old and self.view(write.key))
         self._note(write, old)
         if self.silence and not self._failure_expires(
             write.resource == NOTIFIERS or is_delivery(write.new or write.old)
@@ -181,7 +189,6 @@ class Oracle:
             self._records.check(old, new, write.by)
             self._staleness.check_status(old, new, write)
             self._world.figures["evicted tries"] += sum(one["reason"] == "Evicted" for one in new.ended_since(old))
-            self._world.figures["instances"] += len(new.outcomes.keys() - old.outcomes.keys())
             self._world.figures["outcomes forgotten"] += len(old.outcomes.keys() - new.outcomes.keys())
         elif write.resource == BACKFILLS:
             if write.old and (share := wholes.share_of(write.new))["status"]:
@@ -198,6 +205,7 @@ class Oracle:
             figures["retries"] += run.number > 1
             check_start(self._evidence, run, key, write.by)
             self._pools.check_start(run, write.by)
+            self._days.check_start(run, write.by)
         else:
             self._streams.check_pod(write, Key(write.key.namespace, labels[CONTINUOUS_JOB_LABEL]))
 
@@ -232,6 +240,7 @@ class Oracle:
         self._world.figures["checks at rest"] += 1
         self._pools.check_at_rest()
         self._late.check_at_rest()
+        self._days.check_at_rest()
         self._notices.check_at_rest()
         for resource in (SCHEDULED_JOBS, CONTINUOUS_JOBS, BACKFILLS):
             for key, body in self._cluster.objects[resource].items():

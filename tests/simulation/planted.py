@@ -22,13 +22,17 @@ from rondo.controllers.slots import Slots
 from rondo.controllers.two_steps import TwoSteps
 from rondo.kinds.backfill import plan
 from rondo.kinds.run import decide as runs
+from rondo.kinds.run import requests as run_requests
 from rondo.kinds.run.turns import Yields
+from rondo.kinds.scheduledjob.admission.approval import Objection
 from rondo.kinds.scheduledjob.kept_parameters import Keeper
 from rondo.kinds.scheduledjob.runs import parts
-from rondo.kinds.scheduledjob.steps import answer_request, mark_stale
+from rondo.kinds.scheduledjob.steps import answer_request, check_references, follow_calendar, mark_stale
 from rondo.kube.errors import Unreachable
 from rondo.kube.fence import Fence
+from rondo.planning.replanning import calendar_source
 from rondo.planning.run_order import Cause, RunOrder, Stage, Step, TaskVerdict
+from rondo.planning.working_days import WorkingDays
 from rondo.runtime import cached_fields
 from rondo.runtime.cache import Cache
 from rondo.workloads.instances.items.tally import ItemState, ItemTally
@@ -38,9 +42,12 @@ from tests.simulation.small_scenarios import (
     A_FLAKY_JOB,
     A_RETRIED_JOB,
     A_TOLD_JOB,
+    APPROVED_MANUAL_RUNS,
+    APPROVED_RUNS,
     BEHIND,
     HANDS_ON_A_VALUE,
     LATE_WRITES,
+    ON_WORKING_DAYS,
     QUIET,
     READS_AN_HOUR,
     REPLACED_IN_A_POOL,
@@ -334,6 +341,56 @@ def a_complete_job_is_taken_at_its_word(real, snapshot, now):
 
 @breaks("approval", answer_request, "objection", has_approval=True, habits=["approve"])
 def an_approval_may_come_at_any_time(real, *given):
+    return None
+
+
+@breaks("refusal", answer_request, "objection", has_approval=True, habits=["approve"])
+def every_approval_takes_force(real, gate, times, *given):
+    return Objection(times[0], "it is too early")
+
+
+@breaks(
+    "approval",
+    answer_request,
+    "manual_objection",
+    APPROVED_MANUAL_RUNS,
+    ticks=1,
+    habits=["create_run", "mark_out_of_turn"],
+    failure_rate=1,
+)
+def a_manual_run_may_be_approved_at_any_time(real, *given):
+    return None
+
+
+@breaks("withdrawn", mark_stale, "_withdraw", APPROVED_RUNS, ticks=2, habits=["approve_all", "rerun_task"])
+def an_approval_outlasts_a_rerun(real, *given):
+    return ()
+
+
+@breaks(
+    "withdrawn",
+    run_requests,
+    "approvals_after",
+    APPROVED_MANUAL_RUNS,
+    ticks=2,
+    habits=["create_run", "approve_all", "rerun_task"],
+)
+def a_manual_run_keeps_its_approval_through_a_rerun(real, *given):
+    return ()
+
+
+@breaks("working days", WorkingDays, "is_worked", ON_WORKING_DAYS, ticks=2)
+def holidays_are_worked(real, worked, day):
+    return real(worked._replace(exceptions=frozenset()), day)
+
+
+@breaks("working days", follow_calendar, "follows", ON_WORKING_DAYS)
+def an_edit_of_a_calendar_is_not_taken_in(real, epochs, calendar):
+    return bool(calendar and calendar_source(epochs)) or real(epochs, calendar)
+
+
+@breaks("calendar", check_references, "calendar_problem", ON_WORKING_DAYS, ticks=2)
+def a_job_keeps_quiet_about_its_calendar(real, *given):
     return None
 
 

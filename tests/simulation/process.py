@@ -7,7 +7,19 @@ from contextvars import ContextVar
 from functools import partial
 
 from rondo.api.names import Key
-from rondo.api.resources import BACKFILLS, EVENTS, JOBS, LEASES, PIPELINES, PODS, POOLS, RUNS, SCHEDULED_JOBS, key_of
+from rondo.api.resources import (
+    BACKFILLS,
+    CALENDARS,
+    EVENTS,
+    JOBS,
+    LEASES,
+    PIPELINES,
+    PODS,
+    POOLS,
+    RUNS,
+    SCHEDULED_JOBS,
+    key_of,
+)
 from rondo.controllers.context import Context
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
@@ -167,7 +179,7 @@ class Process:
         watched = min(
             watch.position
             for kind, watch in self.watches.items()
-            if kind in (SCHEDULED_JOBS, BACKFILLS, POOLS, PIPELINES, RUNS)
+            if kind in (SCHEDULED_JOBS, BACKFILLS, POOLS, PIPELINES, RUNS, CALENDARS)
         )
         _current.set(Pass(world.now(), self._cluster.version, watched))
         world.oracle.passed(item)
@@ -278,7 +290,7 @@ class Process:
             raise world.rng.choice((ApiError(429, "too many requests"), ApiError(500, "failed calling webhook")))
         if resource != EVENTS:
             if world.may_race and world.strikes("racing user"):
-                world.users.act()
+                world.act()
             if world.strikes("frozen leader"):
                 return await self._freeze(self._held_up(write, by))
             if world.strikes("write after its timeout"):

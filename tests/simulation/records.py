@@ -7,7 +7,7 @@ from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import RUN_NOW_ANNOTATION, digest
 from tests.simulation.evictions import check_success
 from tests.simulation.evidence import Violation
-from tests.simulation.requests import check_accepted
+from tests.simulation.requests import check_accepted, check_refusal
 from tests.simulation.schedule_edits import check_edit
 from tests.simulation.tries import Tries
 from tests.simulation.views import OWN, RERUN_BY, picks_of, upstream_of
@@ -15,7 +15,7 @@ from tests.simulation.views import OWN, RERUN_BY, picks_of, upstream_of
 COUNTS = ("total", "succeeded", "failed", "skipped")
 
 _KEPT_SECONDS = 35 * 86400
-_ASKED = {"Cancel": "Cancelled", "MarkSucceeded": "Succeeded"}
+_ASKED = {"Cancel": "Cancelled", "MarkSucceeded": "Succeeded", "MarkFailed": "Failed"}
 
 
 def _check_not_overtaken(run, view, by):
@@ -50,6 +50,7 @@ class Records:
             return
         self._check_schedules(old, new, by)
         _check_memory(old, new)
+        check_refusal(self._evidence, old, new, by)
         request = self._answered(old, new)
         if request:
             check_accepted(self._evidence, old, new, request, by)
@@ -224,7 +225,7 @@ class Records:
             ended |= {"Failed" for run in runs if self._has_failed(new, run)}
             ended |= {"Missing" for run in runs if new.spec.get("skipExitCode") in run.exit_codes}
             allowed = allowed | earlier | ended if runs or planned in old.retrying else earlier or allowed
-        if runs and new.outcome(planned) == "Failed":
+        if (runs or action == "MarkFailed") and new.outcome(planned) == "Failed":
             self._evidence.failures[new.uid][planned] = 0, self._evidence.now()
         if (outcome := new.outcome(planned)) not in allowed:
             raise Violation("outcome", f"{new.key} at {format_instant(planned)} is {outcome} after {action}")

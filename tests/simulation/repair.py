@@ -123,7 +123,7 @@ def _unblock(world, view, repaired):
 
 
 def _rerun_or_mark(world, key, planned):
-    world.figures["repairs"] += 1
+    world.figures["repairs at the end"] += 1
     if planned > world.now() or world.rng.random() < 0.5:
         world.users.request(key, "MarkSucceeded", planned)
         return

@@ -1,6 +1,8 @@
 """Judges that what people ask for does no more than they meant: approvals, repairs, and requests with a mistake."""
 
-from rondo.api.base import format_instant
+import json
+
+from rondo.api.base import format_instant, parse_instant
 from tests.simulation.evidence import Violation
 
 PARAMETERS = [{"name": "TARGET", "default": "production"}]
@@ -15,6 +17,16 @@ def check_accepted(evidence, old, new, request, by):
     # An approval cannot be undone, so the watches are no excuse.
     if is_approval and old.outcome(planned) != "Succeeded" and not evidence.released(new, planned, by.version):
         raise Violation("approval", f"{new.key} at {format_instant(planned)} was approved before its turn")
+
+
+def check_refusal(evidence, old, new, by):
+    is_answered = old.status.get("lastHandledRequest") != new.status.get("lastHandledRequest")
+    if is_answered and new.status["requests"][0].get("needsForce"):
+        request = json.loads(new.request)
+        rulings = evidence.rulings(new, parse_instant(request["plannedTime"]), by.watched, backfill=False)
+        is_due = all(words == {"Start"} for words in rulings) and new.condition("Ready")["status"] == "True"
+        if request.get("force") or is_due:
+            raise Violation("refusal", f"{new.key} refused {new.request}: {new.status['requests'][0]['message']}")
 
 
 def check_values(evidence, run, view, spec):

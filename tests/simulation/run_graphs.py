@@ -39,6 +39,8 @@ class Graph:
         self._shared["jobTemplate"] = scenario.job_template()
         if given := scenario.pipeline_spec:
             self.tasks = {task["name"]: {"args": [task["name"]], "after": [], **task} for task in given["tasks"]}
+            for task in (task for task in self.tasks.values() if "external" in task):
+                del task["args"]
             self.side = scenario.side_spec and self._shared | scenario.side_spec
         else:
             self._add_tasks(scenario)
@@ -48,6 +50,7 @@ class Graph:
         for task in self.tasks.values() if scenario.reruns_tasks_often else ():
             task |= {"onRerun": policies.choice(("Report", "Report", "Rerun", "Ignore"))} if task["after"] else {}
         self.pipeline = scenario.pipeline(now) | self._shared | (given or self._options())
+        self.pipeline |= scenario.on_working_days(1) if not given else {}
         self.pipeline["tasks"] = list(self.tasks.values())
 
     def before(self, name):

@@ -86,6 +86,7 @@ class RunLimit:
             request = json.loads(new.body["metadata"]["annotations"][REQUEST_ANNOTATION])
             planned = parse_instant(request["plannedTime"])
             is_approval = new.spec.get("external") and planned not in old.outcomes and "outputs" not in request
+            is_approval = is_approval and request["action"] == "MarkSucceeded" and not request.get("force")
             if not is_approval:
                 self._upset[None if request["manual"] else planned] = version
 

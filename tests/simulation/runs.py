@@ -1,6 +1,5 @@
 """Judges the runs of a Pipeline by its tasks' Jobs and by what people asked, with none of the operator's rules."""
 
-import json
 from collections import defaultdict
 
 import orjson
@@ -11,10 +10,12 @@ from rondo.api.resources import BACKFILLS, JOBS, PIPELINES, RUNS, SCHEDULED_JOBS
 from tests.simulation.authors import job_of
 from tests.simulation.cluster import uid_of
 from tests.simulation.evidence import Violation
+from tests.simulation.manual_staleness import newly_ended
 from tests.simulation.oracle import Oracle
 from tests.simulation.run_graphs import waits_outside
 from tests.simulation.run_limit import RunLimit, id_in, id_of, named
 from tests.simulation.scenario import SKIP_CODE
+from tests.simulation.staleness import accepted_mark
 from tests.simulation.task_staleness import TaskStaleness
 from tests.simulation.values import ValueChecks
 
@@ -66,18 +67,20 @@ class RunOracle(Oracle):
             self._note_mark(old, self.view(write.key), write.version)
 
     def _note_mark(self, old, new, version):
-        if old.status.get("lastHandledRequest") != new.status.get("lastHandledRequest"):
-            request = json.loads(new.request)
-            id_ = self._manual_ids[request["run"]] if request["manual"] else parse_instant(request["plannedTime"])
-            if new.status["requests"][0]["accepted"]:
-                self._marked[id_, self._task_of(new.key)] = version
-                self._values.note_mark(id_, request, version)
-                self._repaired |= {id_} if "outputs" in request else set()  # a setup may then be repeated
+        if request := accepted_mark(old, new):
+            id_ = self._run_of(request)
+            self._marked[id_, self._task_of(new.key)] = version
+            self._values.note_mark(id_, request, version)
+            self._repaired |= {id_} if "outputs" in request else set()  # a setup may then be repeated
+
+    def _run_of(self, request):
+        return self._manual_ids[request["run"]] if request["manual"] else parse_instant(request["plannedTime"])
 
     def _judge(self, write, old):
         if write.resource == JOBS and write.old is None:
             job = self._evidence.runs[uid_of(write.new)]
             self._pools.check_start(job, write.by)
+            self._days.check_start(job, write.by)
             if task := self._task_of(job.key):
                 self._values.check_start(write, task, id_of(job), self._may_be_skipped)
                 self._judge_start(job, task, write.by)
@@ -85,6 +88,12 @@ class RunOracle(Oracle):
             raise Violation("size", f"the status of {write.key} is too large")
         elif write.resource == SCHEDULED_JOBS and write.new and old:
             self._staleness.check_status(old, self.view(write.key), write)
+            self._judge_approval(old, self.view(write.key), write.by)
+
+    def _judge_approval(self, old, new, by):
+        request = new.spec.get("external") and accepted_mark(old, new)
+        if request and not request.get("force") and any(one["state"] == "Succeeded" for one in newly_ended(old, new)):
+            self._check_after("approval", f"{new.key} was approved", self._task_of(new.key), self._run_of(request), by)
 
     def _judge_start(self, job, task, by):
         graph, id_ = self._graph, id_of(job)
@@ -106,10 +115,13 @@ class RunOracle(Oracle):
                 raise Violation("tasks", f"{job} repeats {other}")
 
     def _check_work(self, job, task, id_, by):
-        graph, jobs = self._graph, self._jobs[id_]
         if self._cancelled.get(id_, 2**62) <= by.watched:
             raise Violation("tasks", f"{job} started in a run that had been cancelled")
-        rules = graph.tasks[task]
+        self._check_after("tasks", f"{job} started", task, id_, by)
+        self._check_setups(job, task, id_)
+
+    def _check_after(self, invariant, deed, task, id_, by):
+        rules, jobs = self._graph.tasks[task], self._jobs[id_]
         goes_past_failures = rules.get("onFailure") == "Continue"
         goes_past_skips = rules.get("onSkip", "Continue" if goes_past_failures else "Skip") != "Skip"
         for name in rules["after"]:
@@ -117,10 +129,18 @@ class RunOracle(Oracle):
             if running := next((each for each in jobs[name] if each.alive and not each.succeeded), None):
                 is_overruled = self._marked.get((id_, name), 0) > running.created_at and not goes_past_failures
                 if not is_overruled and (running is jobs[name][0] or running.created_at <= by.version):
-                    raise Violation("tasks", f"{job} started beside {running}, which it comes after")
+                    raise Violation(invariant, f"{deed} beside {running}, which it comes after")
             is_excused = goes_past_failures or (goes_past_skips and self._may_be_skipped(id_, name))
             if not (self._has_succeeded(id_, name) or is_excused or name in self._removed):
-                raise Violation("tasks", f"{job} started before {name} had succeeded")
+                raise Violation(invariant, f"{deed} before {name} had succeeded")
+            if "external" in (before := self._graph.tasks[name]) and isinstance(id_, int):
+                views = self._evidence.versions(SCHEDULED_JOBS, job_of(before), by.watched)
+                is_given = any(view and view.standing(id_) == "Succeeded" for view in views)
+                if not (is_given or is_excused or name in self._removed):
+                    raise Violation("withdrawn", f"{deed}, though {name} was no longer approved")
+
+    def _check_setups(self, job, task, id_):
+        graph, jobs = self._graph, self._jobs[id_]
         for teardown in (each for each in graph.teardowns if task in graph.users(each) and jobs[each]):
             setup, undone = graph.tasks[teardown]["teardownOf"], jobs[teardown][-1]
             if undone.alive:
@@ -156,6 +176,7 @@ class RunOracle(Oracle):
     def check_at_rest(self):
         self._world.figures["checks at rest"] += 1
         self._late.check_at_rest()
+        self._days.check_at_rest()
         self._staleness.check_all_at_rest()
 
     def check_when_only_repairs_are_left(self):

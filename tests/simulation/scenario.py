@@ -4,11 +4,13 @@ import random
 from typing import NamedTuple
 
 from rondo.api.base import format_instant, parse_instant
-from rondo.api.resources import NOTIFIERS, PIPELINES, POOLS, RUNS
+from rondo.api.resources import CALENDARS, NOTIFIERS, PIPELINES, POOLS, RUNS
 from tests.simulation.cluster import KINDS
 from tests.simulation.requests import PARAMETERS
 
 HOUR, DAY = 3600, 86400
+YEAR = 366  # in ticks of a day
+CALENDAR = "bank"
 NEVER = "0 0 31 2 *"
 SKIP_CODE = 3
 POOL_NAMES = ("warehouse", "api")
@@ -62,6 +64,18 @@ TIMED_FAULTS = ("stalled watch", "expired watch", "API server down", "full quota
 _VALUES = ({}, {}, {}, {"defaultParameters": True}, *({"parameters": {"TARGET": name}} for name in ("staging", "test")))
 _APPROVAL = {"concurrencyPolicy": "Queue", "maxConcurrent": 1, "dependsOnPrevious": False, "allowDependentsFrom": []}
 _POLICIES = ("Queue", "Queue", "Queue", "Allow", "Forbid", "Replace")
+_DAILY = "0 9 * * *"
+_ON_WORKING_DAYS = (_DAILY, _DAILY, _DAILY, _DAILY, "0 9 * * 3", "0 9 * * 0", "0 9 15 * *")
+
+# Years take these in turn, so that any ten in a row have them all.
+_RUNS = {"has_pipeline": True, "steers_runs": True, "has_items": False}
+_YEARS = (
+    *({"has_pipeline": False}, _RUNS | {"has_values": True, "has_child_runs": False}),
+    *({"has_pipeline": False, "has_calendar": True}, {"has_pipeline": True, "has_items": True}),
+    *(_RUNS | {"has_approval": True}, {"has_pipeline": False, "has_approval": True}),
+    *(_RUNS | {"has_values": True, "has_child_runs": False, "has_calendar": True}, {"has_pipeline": False}),
+    *(_RUNS | {"steers_runs": False}, _RUNS | {"has_values": False, "has_child_runs": True}),
+)
 
 
 class Scenario:
@@ -103,7 +117,10 @@ class Scenario:
         self.has_child_runs = not self.has_values and self.dice("callee").random() < 0.4  # where people steer runs
         self.most_seconds_late = 60  # of a write after its timeout
         self.has_many_late_writes = self.only_typos = False
-        self.reruns_tasks_often = False  # where people steer runs; each task then has an `onRerun` of its own
+        # Where people steer runs. Each task then has an `onRerun` of its own.
+        self.reruns_tasks_often = self.dice("reruns of tasks").random() < 0.25
+        self._days = self.dice("working days")
+        self.has_calendar = self.tick == DAY and self._days.random() < 0.5
         self._policies = self.dice("onRerun")
         self.only_corrections = self.dice("corrections").random() < 0.15
         self._wishes = wishes = self.dice("requests")
@@ -111,14 +128,28 @@ class Scenario:
         self.slow_pod_rate, self.races_a_tick = 0.06, 4
         # For a scenario that is made by hand: all that users do, and fields of each job or of the Pipeline.
         self.habits, self.jobs, self.pipeline_spec, self.side_spec = None, (), {}, None
+        # A year is for what only time brings. People act less often in it and leave less undone, and less fails.
+        self.ticks_a_visit, self.most_open_backfills, self.most_ended, self.most_items = 1, 12, 200, 6
+        if ticks >= YEAR:
+            self.ticks_a_visit, self.most_open_backfills, self.most_ended, self.most_items = 6, 3, 8, 3
+            self.races_a_tick, self.failure_rate, self.slow_pod_rate = 0.1, min(self.failure_rate, 0.1), 0.02
+            self.chances = {name: min(chance, CALL_FAULTS[name] / 2) for name, chance in self.chances.items()}
+            vars(self).update(_YEARS[seed // len(PACES) % len(_YEARS)])
         vars(self).update(fixed)
+        self.has_calendar &= self.subject in ("jobs", "runs")
         if self.has_many_late_writes:
             self.chances = {"write after its timeout": 0.1, "frozen leader": 0.01}
         # Two steps without the fence are a bare operator's `auto`. With it, they are `twoStepStart: true`.
         self.is_fenced = not self.two_step_start or self.dice("fence").random() < 0.2
         used = {POOLS: self.has_pools, NOTIFIERS: self.has_notifier, PIPELINES: self.has_pipeline}
-        used[RUNS] = self.has_pipeline
+        used |= {RUNS: self.has_pipeline, CALENDARS: self.has_calendar}
         self.kinds = [kind for kind in KINDS if used.get(kind, True)]
+
+    @property
+    def subject(self):
+        if not self.has_pipeline:
+            return "jobs"
+        return "items" if self.has_items else "runs" if self.steers_runs else "edits"
 
     def dice(self, purpose):
         """Each party has its own, so that one more call by the operator changes little of the others' choices."""
@@ -132,6 +163,19 @@ class Scenario:
         period = self._some(0.08, period=("Minute", "Hour", "DiscreteHours", "Day"))
         schedule, zone = self._rng.choice(self._pace.schedules), self._rng.choice(self._zones)
         return {"schedule": schedule, "timeZone": zone, "period": None} | period
+
+    def on_working_days(self, chance):
+        if not self.has_calendar or self._days.random() >= chance:
+            return {}
+        schedule = self._days.choice(_ON_WORKING_DAYS)
+        use = self.calendar_use(schedule, schedule == _DAILY and self._days.random() < 0.4)
+        return {"schedule": schedule, "timeZone": self._days.choice(self._zones), "period": None, "calendar": use}
+
+    def calendar_use(self, schedule, is_monthly):
+        if is_monthly:
+            return {"name": CALENDAR, "businessDay": self._days.choice((1, 3, 10, 20, -1, -2))}
+        moves = self._days.choice(("Skip", "Next", "Next", "Previous", "Previous"))
+        return {"name": CALENDAR, "ifClosed": "Skip" if schedule == _DAILY else moves}
 
     def policies(self):
         policy = self._rng.choice(self.concurrency)
@@ -212,6 +256,7 @@ class Scenario:
     def scheduled_job(self, now, candidates):
         return {
             **self.timing(),
+            **self.on_working_days(0.6),
             **self.policies(),
             **self.lifetime(now),
             "dependsOn": self.dependencies(candidates),

@@ -31,7 +31,7 @@ def runs_of(*tasks, **fields):
 _OPTIONS = (
     *("has_stream", "has_retries", "has_pools", "has_notifier", "has_parameters", "has_approval", "two_step_start"),
     *("has_pipeline", "steers_runs", "has_items", "has_values", "has_child_runs", "only_reruns", "only_corrections"),
-    "has_standby",
+    *("has_standby", "has_calendar", "reruns_tasks_often"),
 )
 # One job that runs every three minutes. Nothing fails, and nobody does anything.
 QUIET = dict.fromkeys(_OPTIONS, False) | {
@@ -46,6 +46,7 @@ QUIET = dict.fromkeys(_OPTIONS, False) | {
     "slow_pod_rate": 0,
 }
 A_CHAIN = {"jobs": [job(), job(**reads("a"))]}
+ON_WORKING_DAYS = {"pace": 2, "has_calendar": True, "jobs": [job(schedule="0 9 * * *", calendar={"name": "bank"})]}
 A_FLAKY_JOB = {"failure_rate": 0.5}
 A_TOLD_JOB = {"has_notifier": True, "failure_rate": 0.7}
 READS_AN_HOUR = {"jobs": [job(**BEHIND), job(**reads("a", rule="Window", window={"unit": "Hour"}))]}
@@ -53,6 +54,9 @@ RETRY = {"limit": 2, "initialSeconds": 20, "factor": 2, "maxSeconds": 600}
 A_RETRIED_JOB = {"has_retries": True, "failure_rate": 0.8, "jobs": [job(retry=RETRY)]}
 SLOW_EDITS = {"racing user": 0.1, "refused write": 0.4}
 HANDS_ON_A_VALUE = runs_of({"outputs": ["OF_t0"]}, {"after": ["t0"], "inputs": ["OF_t0"]})
+_APPROVED = {}, {"after": ["t0"], "external": True}
+APPROVED_RUNS = runs_of(*_APPROVED) | {"ticks_a_visit": 0.2}
+APPROVED_MANUAL_RUNS = APPROVED_RUNS | runs_of(*_APPROVED, schedule="@yearly")
 LATE_WRITES = {"chances": {"write after its timeout": 0.3}, "jobs": [job(successfulJobsHistoryLimit=0)]}
 REPLACED_JOBS = {"slow_pod_rate": 0.7, "jobs": [job(concurrencyPolicy="Replace")]}
 REPLACED_IN_A_POOL = REPLACED_JOBS | {

@@ -30,6 +30,7 @@ class Staleness:
         self._world, self._evidence = world, evidence
         self._starts = defaultdict(list)  # by job UID and planned time, each with its Job
         self._succeeded_again = {}  # by job UID and planned time: the version that says so
+        self._began_again = {}  # likewise, with the time
         self._changed = defaultdict(int)  # by job name and planned time: when it was last stale or may have changed
         self._steady_since = {}  # by job UID: when it was first seen at rest with its present rules
 
@@ -47,7 +48,8 @@ class Staleness:
         if not old.history:
             return
         ended = (each for each in new.ended_since(old) if each.get("trigger") != "manual")
-        succeeded = {parse_instant(each["plannedTime"]) for each in ended if self._is_new_result(each)}
+        ended = (each for each in ended if not self._is_repeat(each.get("attempt")))
+        succeeded = {parse_instant(each["plannedTime"]) for each in ended if each["state"] == "Succeeded"}
         marks = self._marks(old, new)
         for marked, gives_values in marks.items():
             is_news = gives_values or old.standing(marked) != "Succeeded"
@@ -63,11 +65,15 @@ class Staleness:
         for planned in old.stale.keys() | new.stale.keys():
             self._changed[new.key, planned] = write.version
         restarted = {run[0] for run, one in new.active.items() if one["state"] == "Running" and run not in old.active}
+        for (planned, origin), one in new.active.items():
+            is_new = one["state"] == "Running" and old.active.get((planned, origin), {}).get("state") != "Running"
+            if is_new and one["trigger"] == "backfill" and planned in old.outcomes and not self._is_repeat(origin):
+                self._began_again[new.uid, planned] = write.version, self._world.now()
         for planned in sorted(new.stale.keys() - (old.stale.keys() - restarted - marks.keys())):
             self._check_cause(new, planned, write.by)
 
-    def _is_new_result(self, ended):
-        return ended["state"] == "Succeeded"
+    def _is_repeat(self, origin):
+        return False
 
     def _marks(self, old, new):
         """The planned times that are marked succeeded, each with whether it is given outputs."""
@@ -100,6 +106,8 @@ class Staleness:
 
     def check_at_rest(self, view):
         self._steady_since.setdefault(view.uid, self._world.cluster.version)
+        if view.spec.get("external"):
+            self._check_approvals(view)
         for planned in sorted({*view.outcomes, *view.claimed} - view.stale.keys()):
             start, run = next(reversed(self._starts[view.uid, planned]), (None, None))
             is_at_work = run and view.entry(run).get("state") == "Running"
@@ -110,6 +118,19 @@ class Staleness:
                     if is_inherited or self._succeeded_again.get((upstream.uid, time), 0) > start.at:
                         which, other = f"{view.key} at {format_instant(planned)}", format_instant(time)
                         raise Violation("old data", f"{which} rests on an older {upstream.key} at {other}, unmarked")
+
+    def _check_approvals(self, view):
+        for planned in (each for each in view.outcomes if view.standing(each) == "Succeeded"):
+            for mark, _ in self._starts[view.uid, planned][-1:]:
+                for upstream, time in self._approved(view, planned, mark):
+                    version, when = self._began_again.get((upstream.uid, time), (0, 0))
+                    if version > mark.at and planned <= when:
+                        which, other = f"{view.key} at {format_instant(planned)}", format_instant(time)
+                        raise Violation("withdrawn", f"{which} stays approved, and {upstream.key} at {other} has rerun")
+
+    def _approved(self, view, planned, mark):
+        ignored = [upstream_of(each) for each in self._dependencies(view) if each["onRerun"] == "Ignore"]
+        return (read for read in self._read_by(view, planned, mark) if read[0].key not in ignored)
 
     def _read_by(self, view, planned, start):
         """As far as the rules of both jobs have not been edited since it started."""
@@ -125,11 +146,17 @@ class Staleness:
 
 
 def _rules(view):
-    return [view.spec.get(field) for field in (*_DECIDE_PICKS, "dependsOnPrevious")], bool(view.condition("Stalled"))
+    fields = [view.spec.get(field) for field in (*_DECIDE_PICKS, "dependsOnPrevious")]
+    return fields, bool(view.condition("Stalled")), "calendar" in view.spec and view.history.get("schedules")
+
+
+def answered(old, new):
+    is_same = old.status.get("lastHandledRequest") == new.status.get("lastHandledRequest")
+    return None if is_same else json.loads(new.request)
 
 
 def accepted_mark(old, new):
-    if old.status.get("lastHandledRequest") == new.status.get("lastHandledRequest"):
-        return None
-    request = json.loads(new.request)
-    return request if new.status["requests"][0]["accepted"] and request["action"] == "MarkSucceeded" else None
+    request = answered(old, new)
+    return (
+        request if request and new.status["requests"][0]["accepted"] and request["action"] == "MarkSucceeded" else None
+    )

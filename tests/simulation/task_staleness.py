@@ -66,11 +66,11 @@ class TaskStaleness(Staleness):
         for key, body in self._world.cluster.objects[SCHEDULED_JOBS].items():
             if (view := self._evidence.view(key)) and view.history and not deleting(body):
                 self.check_at_rest(view)
-        self._manual.check_at_rest(self._always, self._ever)
+        self._manual.check_at_rest(self._always, self._ever, self._heeded)
 
-    def _is_new_result(self, ended):
+    def _is_repeat(self, origin):
         """A repeated setup corrects nothing. If it counted, two of its users would make each other stale for ever."""
-        return super()._is_new_result(ended) and ended.get("attempt") not in self._repeats
+        return origin in self._repeats
 
     def _marks(self, old, new):
         """A task with `run` is also marked when its Run is repaired."""
@@ -87,6 +87,17 @@ class TaskStaleness(Staleness):
         stated = {upstream_of(each) for each in _stated(view) if each["rule"] == "SameTime"}
         before = self._ever.get(view.key, stated)
         return [*super()._may_have_read(view, planned, by), *((key, planned) for key in before)]
+
+    def _approved(self, view, planned, mark):
+        return ((self._evidence.view(key), planned) for key in self._heeded(view.key))
+
+    def _heeded(self, key):
+        """For an approval: all the tasks before it, however far back."""
+        task = next((each for each in self._world.users.graph.tasks.values() if job_of(each) == key), {})
+        found = [key] if task.get("external") and task.get("onRerun") != "Ignore" else []
+        for each in found:
+            found += sorted(self._always.get(each, set()).difference(found))
+        return found[1:]
 
     def _read_by(self, view, planned, start):
         yield from super()._read_by(view, planned, start)

@@ -6,15 +6,24 @@ from itertools import count
 
 from rondo.api.base import format_instant, parse_instant
 from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key
-from rondo.api.resources import BACKFILLS, CONTINUOUS_JOBS, JOBS, NOTIFIERS, PODS, POOLS, SCHEDULED_JOBS
+from rondo.api.resources import (
+    BACKFILLS,
+    CONTINUOUS_JOBS,
+    JOBS,
+    NOTIFIERS,
+    PODS,
+    POOLS,
+    RUNS,
+    SCHEDULED_JOBS,
+    controller_of,
+)
 from tests.simulation.cluster import MISSPELT_FIELD, USER, deleting, uid_of
 from tests.simulation.requests import TYPO
 from tests.simulation.reruns import Reruns
 from tests.simulation.scenario import NEVER, POOL_NAMES
 from tests.simulation.views import upstream_of
 
-APPROVAL = "gate"
-_KEPT_BACKFILLS = 200  # or a year of reruns would take an hour
+APPROVAL, APPROVED = "gate", "publish"
 
 
 class Users:
@@ -83,12 +92,34 @@ class Users:
         (habit,) = self._rng.choices(list(self._habits), list(self._habits.values()))
         self._world.figures["user actions"] += 1
         key = key or self._rng.choice(self.jobs)
-        for oldest in list(self._cluster.objects[BACKFILLS])[:-_KEPT_BACKFILLS]:
-            self.delete(BACKFILLS, oldest)
         if self._cluster.get(SCHEDULED_JOBS, key):
             habit(key)
         else:
             self.create_missing()
+
+    def tidy_up(self):
+        """Every change of a job gives each of its open Backfills a pass, so a pile of them would take all the time."""
+        open_, ended = [], []
+        for resource in (BACKFILLS, RUNS):
+            for key, body in self._cluster.objects[resource].items():
+                if key.name.startswith(("backfill-", "rerun-", "ticket-")) and not controller_of(body):
+                    has_ended = body["status"].get("phase") not in (None, "Pending", "Queued", "Waiting", "Running")
+                    (ended if has_ended else open_).append((int(uid_of(body)[4:]), resource, key))
+        open_ = [each for each in open_ if each[1] == BACKFILLS]
+        for found, kept in (open_, self._scenario.most_open_backfills), (ended, self._scenario.most_ended):
+            for _, resource, key in sorted(found)[:-kept]:
+                self.delete(resource, key)
+
+    def catch_up(self):
+        """Marks the oldest instance that each job waits for, or gives up its own if that waits for anything else."""
+        now = self._world.now()
+        for view in filter(None, map(self._world.oracle.view, list(self._cluster.objects[SCHEDULED_JOBS]))):
+            if view.history and (late := view.unfinished(now - 3 * self._scenario.tick)):
+                rulings = self._world.oracle.rulings(view, late[0], backfill=False)
+                wrong = [(upstream_of(one), time) for one, ruling in rulings for time in ruling.to_repair]
+                before = self._world.oracle.previous(view, late[0])
+                key, planned = wrong[0] if wrong else (view.key, before or late[0])
+                self.request(key, "MarkSucceeded", planned, force=True)
 
     def create(self, resource, key, spec):
         self._cluster.create(resource, {"metadata": key._asdict(), "spec": _without_nulls(spec)}, USER)
@@ -150,7 +181,8 @@ class Users:
         self._annotate(SCHEDULED_JOBS, key, "example.com/synced", str(next(self._serial)))
 
     def _edit_timing(self, key):
-        self.edit(SCHEDULED_JOBS, key, **self._scenario.timing())
+        if "calendar" not in self._world.oracle.view(key).spec:
+            self.edit(SCHEDULED_JOBS, key, **self._scenario.timing())
 
     def _edit_policies(self, key):
         self.edit(SCHEDULED_JOBS, key, **self._scenario.policies())
@@ -200,7 +232,8 @@ class Users:
         misspelt["spec"]["template"]["spec"][MISSPELT_FIELD] = "Never"
         cycle_or_absent = self._scenario.dependencies([*self.jobs, Key(key.namespace, "absent")])
         mistakes = ({"schedule": NEVER}, {"jobTemplate": misspelt}, {"dependsOn": cycle_or_absent})
-        self._for_a_while(SCHEDULED_JOBS, key, **self._rng.choice(mistakes))
+        keeps_schedule = "calendar" in self._world.oracle.view(key).spec
+        self._for_a_while(SCHEDULED_JOBS, key, **self._rng.choice(mistakes[keeps_schedule:]))
 
     def _suspend(self, key):
         if not self._cluster.get(SCHEDULED_JOBS, key)["spec"].get("suspend"):
@@ -237,27 +270,31 @@ class Users:
         if shown and rng.random() < 0.6:
             instance = rng.choice(shown)
             self.request(key, action, parse_instant(instance["plannedTime"]), instance["trigger"] == "manual")
-        elif view.timeline:
-            planned = view.timeline.after(int(self._world.now() + rng.uniform(-6, 1) * self._scenario.tick))
+        elif view.timeline and (
+            planned := view.timeline.after(int(self._world.now() + rng.uniform(-6, 1) * self._scenario.tick))
+        ):
             typo = {TYPO: True} if planned % 7 == 0 or self._scenario.only_typos else {}
             self.request(key, action, planned + rng.choice((0, 0, 0, 0, 60)), **typo)
 
-    def _approve(self, job):
-        """The external job has no dependents, and goes before the final repairs."""
-        key = Key(job.namespace, APPROVAL)
+    def _approve(self, _):
+        """The external job and its one dependent go before the final repairs."""
+        key = Key(self.jobs[0].namespace, APPROVAL)
         if not self._cluster.get(SCHEDULED_JOBS, key):
             self.create(SCHEDULED_JOBS, key, self._scenario.approval(self._world.now(), self.jobs))
+            if not self._cluster.get(SCHEDULED_JOBS, follower := key._replace(name=APPROVED)):
+                self.create(SCHEDULED_JOBS, follower, self._scenario.scheduled_job(self._world.now(), [key]))
         elif (view := self._world.oracle.view(key)).timeline:
-            waiting = [parse_instant(one["plannedTime"]) for one in view.status.get("unstarted", ())]
+            waiting = [*view.unfinished(self._world.now())[-10:], *sorted(view.claimed)]
             planned = self._rng.choice([*waiting, view.timeline.after(int(self._world.now()))])
             self._world.figures["approvals asked for"] += 1
-            self.request(key, "MarkSucceeded", planned, force=self._rng.random() < 0.15)
+            action = "MarkFailed" if self._rng.random() < 0.15 else "MarkSucceeded"
+            self.request(key, action, planned, force=self._rng.random() < 0.15)
 
     def remove_approvals(self):
-        for key in [key for key in self._cluster.objects[SCHEDULED_JOBS] if key.name == APPROVAL]:
+        for key in [key for key in self._cluster.objects[SCHEDULED_JOBS] if key.name in (APPROVAL, APPROVED)]:
             self.delete(SCHEDULED_JOBS, key)
         for key, backfill in list(self._cluster.objects[BACKFILLS].items()):
-            if backfill["spec"].get("scheduledJob") == APPROVAL:
+            if backfill["spec"].get("scheduledJob") in (APPROVAL, APPROVED):
                 self.delete(BACKFILLS, key)
 
     def _delete_child(self, _):

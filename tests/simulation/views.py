@@ -17,7 +17,7 @@ from rondo.api.dependency import Dependency
 from rondo.api.names import REQUEST_ANNOTATION, Key, digest
 from rondo.api.scheduledjob_status import ScheduleEpoch
 from rondo.planning.errors import ScheduleError
-from rondo.planning.rules import pick
+from rondo.planning.rules import is_pick_known, pick
 from rondo.planning.timeline import timeline_for
 from tests.simulation.cluster import condition_of, deleting, uid_of
 
@@ -254,7 +254,10 @@ def rule_on(view, planned, dependency, upstream, backfill):
     if not view.may_read(upstream):
         return Ruling("Hold")
     try:
-        times = upstream.timeline.times(*pick(view.timeline, planned, upstream.timeline, _rule(json.dumps(dependency))))
+        asked = view.timeline, planned, upstream.timeline, _rule(json.dumps(dependency))
+        if not is_pick_known(*asked):
+            return Ruling("Hold")
+        times = upstream.timeline.times(*pick(*asked))
     except ScheduleError:
         return Ruling("Hold")
     if not times and dependency["rule"] == "Traditional":

@@ -14,8 +14,9 @@ from rondo.kinds.scheduledjob import retention
 from rondo.kinds.scheduledjob.dependencies import backlog
 from rondo.kinds.scheduledjob.retention import HISTORY_BYTES
 from rondo.kube.errors import ApiError
-from rondo.runtime import queue
+from rondo.runtime import cache, queue
 from tests.simulation.authors import Authors
+from tests.simulation.calendars import CalendarKeepers
 from tests.simulation.child_runs import Callers, ChildRunOracle
 from tests.simulation.cluster import Cluster
 from tests.simulation.evidence import Violation
@@ -28,7 +29,7 @@ from tests.simulation.pipelines import PipelineOracle
 from tests.simulation.process import LEASE_SECONDS, Process
 from tests.simulation.repair import repair
 from tests.simulation.runs import RunOracle
-from tests.simulation.scenario import DAY, HOUR, Scenario
+from tests.simulation.scenario import DAY, HOUR, YEAR, Scenario
 from tests.simulation.standby import Standby
 from tests.simulation.tracing import describe
 from tests.simulation.users import Users
@@ -41,6 +42,13 @@ class Report(NamedTuple):
     faults: Counter
     fingerprint: str  # of every write and its time
     ended_at: float
+
+
+class _Uncompressed(NamedTuple):
+    """Compression saves only memory, and takes a twentieth of a run's time."""
+
+    sample: bytes
+    compress = expand = bytes
 
 
 def simulate(seed, ticks, trace=None, until=None, **fixed):
@@ -69,6 +77,7 @@ def simulate(seed, ticks, trace=None, until=None, **fixed):
             patch.object(random, "uniform", scenario.dice("retries").uniform),
             patch.object(backlog, "BUDGET", scenario.judging_budget),
             patch.object(retention, "HISTORY_BYTES", scenario.history_bytes),
+            patch.object(cache, "Compressor", _Uncompressed),
             asyncio.Runner(loop_factory=new_loop) as runner,
         ):
             return runner.run(run())
@@ -107,6 +116,7 @@ class World:
         self.users = users(self)
         if scenario.habits is not None:
             self.users.keep_to(scenario.habits)
+        self._calendars = CalendarKeepers(self)
         self.policy = Policy(self)
         self.listings = 0  # how many leaders have begun to list
         self._processes = []
@@ -137,6 +147,13 @@ class World:
         """One action can cause so many writes that, with an action at some of each, they would multiply without end."""
         ticks = 1 + (self.now() - self.scenario.start) / self.scenario.tick
         return self.faults["racing user"] < self.scenario.races_a_tick * ticks
+
+    def act(self, key=None):
+        self.users.tidy_up()
+        if self.scenario.has_calendar and self.rng.random() < 0.25:
+            self._calendars.act()
+        else:
+            self.users.act(key)
 
     def spawn(self, work):
         task = asyncio.create_task(work)
@@ -179,6 +196,7 @@ class World:
 
     def _lead(self):
         self._say("a new leader lists")
+        self.figures["takeovers"] += bool(self._processes)
         if self._standby:
             self._standby.has_lease.set()
         self._leader = self._standby or Process(self)
@@ -188,7 +206,11 @@ class World:
 
     async def _live(self):
         self.users.create_missing()
-        storms = [self.spawn(self._every(1, self._visit)), self.spawn(self._every(0.7, self._inspect))]
+        self._calendars.begin()
+        ticks = self.scenario.ticks_a_visit
+        storms = [self.spawn(self._every(ticks, self._visit)), self.spawn(self._every(0.7, self._inspect))]
+        if self.scenario.span >= YEAR * DAY:
+            storms.append(self.spawn(self._every(3, self._catch_up)))
         if self.scenario.timed_faults:
             storms.append(self.spawn(self._every(2, self._disturb)))
         await asyncio.sleep(self.scenario.span)
@@ -199,6 +221,7 @@ class World:
         self.stormy, self._nodes.healthy = False, True
         self.figures["seconds"] = self.scenario.span
         retention.HISTORY_BYTES = HISTORY_BYTES  # the real room for repaired weeks, so that every repair has to stick
+        self._calendars.mend()
         await (self.users.repair() if self.scenario.has_pipeline else repair(self))
 
         await asyncio.sleep(HOUR + 3 * self.scenario.tick)  # for timers that were set before
@@ -214,15 +237,19 @@ class World:
             await asyncio.sleep(rng.expovariate(1 / (ticks * self.scenario.tick)))
             key = rng.choice(self.users.jobs)
             if (view := self.oracle.view(key)) and view.timeline and rng.random() < 0.6:
-                wait = view.timeline.after(int(self.now())) - self.now()
+                wait = (view.timeline.after(int(self.now())) or 2**40) - self.now()
                 if wait < self.scenario.tick:
                     await asyncio.sleep(wait + rng.choice((-5, -0.1, 0.05, 1, 5, 20)) * rng.random())
             await action(key, rng)
 
     async def _visit(self, key, rng):
         for _ in range(rng.choice((1, 1, 2, 4))):
-            self.users.act(key)
+            self.act(key)
             await asyncio.sleep(rng.choice((0.05, 1, 10)) * rng.random())
+
+    async def _catch_up(self, *_):
+        """Or the first failure that holds up later instances would leave the rest of the year idle."""
+        self.users.catch_up()
 
     async def _inspect(self, *_):
         if self.calm:
