@@ -77,7 +77,18 @@ async def _list(kube: Kube, intake: Intake, page: Page, page_size: int) -> None:
         if not page.next_token:
             intake.cache.listed(*intake.scope, present, int(page.resource_version))
             return
-        page = await kube.page(*intake.scope, intake.labels, "", page_size, page.next_token)
+        page = await _next_page(kube, intake, page, page_size)
+
+
+async def _next_page(kube: Kube, intake: Intake, page: Page, page_size: int) -> Page:
+    """On a busy server, a long listing that began again at each error would never end."""
+    while True:
+        try:
+            return await kube.page(*intake.scope, intake.labels, "", page_size, page.next_token)
+        except ApiError as error:
+            if not error.is_passing:
+                raise
+        await asyncio.sleep(_PAUSE_SECONDS)
 
 
 async def _watch(kube: Kube, intake: Intake, goal: int) -> None:

@@ -82,7 +82,9 @@ async def test_only_a_bookmark_at_the_stores_revision_ends_the_wait(server, stan
 async def test_without_bookmarks_it_lists_and_outlasts_errors(server, standby):
     server.open_watch = asyncio.Queue()
     server.faults = {"list": [500], "continue": [503]}
+    server.asked.clear()
     await standby.watches.catch_up()
+    assert (server.asked["list"], server.asked["continue"]) == (2, 2)
     assert (standby.names(), standby.health.serves("team")) == (set("abde"), True)
 
 
