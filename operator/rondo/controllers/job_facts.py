@@ -1,8 +1,8 @@
 """The facts of every object in the namespaces that have a Notifier. They are read again only when they may differ."""
 
+import asyncio
 from collections.abc import Set
 from dataclasses import dataclass, field
-from itertools import islice
 
 from rondo.api.base import Json
 from rondo.api.names import Key
@@ -67,15 +67,17 @@ class JobFacts:
             items = (Item(kind.resource, key) for kind in KINDS.values() for key in cache.keys(kind.resource))
             namespace.stale |= dict.fromkeys(item for item in items if item.key.namespace == name)
             namespace.is_listed = True
+        count = 0
         while namespace.stale:
-            for item in list(islice(namespace.stale, _BATCH)):
-                self._store(namespace, item, body := cache.get(*item))
-                namespace.fingerprints.pop(item, None)
-                if body and item in namespace.facts:
-                    namespace.fingerprints[item] = fingerprint(body)
-                del namespace.stale[item]
+            item, count = next(iter(namespace.stale)), count + 1
+            self._store(namespace, item, body := cache.get(*item))
+            namespace.fingerprints.pop(item, None)
+            if body and item in namespace.facts:
+                namespace.fingerprints[item] = fingerprint(body)
+            del namespace.stale[item]
             if namespace.stale:
-                await self._context.defer()
+                # Several Notifiers read at once, and each step of a create waits for a turn of them all.
+                await (asyncio.sleep(0) if count % _BATCH else self._context.defer())
         oldest = self._context.now() - _GONE_SECONDS
         namespace.gone = {id_: pair for id_, pair in namespace.gone.items() if pair[0] > oldest}
         return [*namespace.facts.values(), *(facts for _, facts in namespace.gone.values())]

@@ -1,53 +1,47 @@
-"""A new leader gives every object one pass, which takes long in a large fleet. Jobs at rest can wait."""
+"""A new leader gives every object one pass, which takes long in a large fleet. Those at rest can wait."""
 
 from math import inf
 
 from rondo.api.base import Json, parse_instant
-from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, Key, echo
-from rondo.api.resources import BACKFILLS, PIPELINES, SCHEDULED_JOBS
+from rondo.api.names import REQUEST_ANNOTATION, RUN_NOW_ANNOTATION, echo
+from rondo.api.resources import BACKFILLS, NOTIFIERS, PIPELINES, RUNS, SCHEDULED_JOBS
+from rondo.api.run import ENDED
 from rondo.controllers.backfill_index import is_settled
 from rondo.controllers.context import Change, Item
 
-# This leaves about half of a core for the jobs that have work to do.
-_PASSES_A_SECOND = 200
-_SIGNS_OF_WORK = ("active", "unstarted", "backfills")
+# Even a queue that is never idle gives this many.
+_PASSES_A_SECOND = 50
+_SIGNS_OF_WORK = ("active", "unstarted", "backfills", "outbox")
 _ANSWERS = {RUN_NOW_ANNOTATION: "lastHandledRunNow", REQUEST_ANNOTATION: "lastHandledRequest"}
 
 
 class FirstPasses:
-    """Listens to the cache until the first pass. Every job gets its pass, so a wrong guess costs only time."""
+    """Listens to the cache until the first pass. Every object gets its pass, so a wrong guess costs only time."""
 
     def __init__(self) -> None:
-        self._resting: dict[Key, float] = {}
-        self._backfilled: dict[Key, Item] = {}  # by Backfill
-        self._pipelines: dict[Key, None] = {}
+        self._resting: dict[Item, float] = {}
+        self._busy: dict[Item, Item] = {}  # by a Backfill or a Run that has work for it
 
     def changed(self, change: Change) -> None:
-        key, body = change.key, change.body
-        if change.resource == SCHEDULED_JOBS:
-            self._resting.pop(key, None)
-            self._resting |= {key: _rests_until(body)} if body else {}
-        elif change.resource == BACKFILLS:
-            self._backfilled.pop(key, None)
-            self._backfilled |= {key: change.owner} if body and change.owner and not is_settled(body) else {}
-        elif change.resource == PIPELINES:
-            self._pipelines.pop(key, None)
-            self._pipelines |= {key: None} if body else {}
+        item, body = Item(change.resource, change.key), change.body
+        if item.resource in (SCHEDULED_JOBS, PIPELINES, NOTIFIERS):
+            self._resting.pop(item, None)
+            self._resting |= {item: _rests_until(body)} if body else {}
+        elif item.resource in (BACKFILLS, RUNS):
+            self._busy.pop(item, None)
+            if body and change.owner and not (is_settled if item.resource == BACKFILLS else _has_ended)(body):
+                self._busy[item] = change.owner
 
     def put_off(self, now: float) -> dict[Item, float]:
-        """When the Pipelines and then the jobs at rest get their passes: one by one, but each by its next planned time.
+        """Those at rest in order, and when each gets its pass at the latest, which is by its next planned time."""
+        busy = set(self._busy.values())
+        rests = [(until, item) for item, until in self._resting.items() if until > now and item not in busy]
+        rests.sort(key=lambda rest: (rest[1].resource != NOTIFIERS, rest[0]))  # a Notifier's status shows no news
+        return {item: min(until, now + place / _PASSES_A_SECOND) for place, (until, item) in enumerate(rests, 1)}
 
-        A task that has work to do wakes its Pipeline.
-        """
-        rests = sorted((until, key) for key, until in self._resting.items() if until > now)
-        line = [(inf, Item(PIPELINES, key)) for key in self._pipelines]
-        line += [(until, Item(SCHEDULED_JOBS, key)) for until, key in rests]
-        backfilled = set(self._backfilled.values())
-        return {
-            item: min(until, now + place / _PASSES_A_SECOND)
-            for place, (until, item) in enumerate(line)
-            if item not in backfilled
-        }
+
+def _has_ended(run: Json) -> bool:
+    return run["status"].get("phase") in ENDED and "ending" not in run["status"]
 
 
 def _rests_until(body: Json) -> float:

@@ -72,6 +72,7 @@ class WorkQueue:
         self.can_wait: Callable[[Item], bool] = lambda _: False
         """Whether an item whose timer fires has nothing to start. It then waits a while for the queue to be idle."""
         self._patient: deque[tuple[float, Item]] = deque()
+        self._spare: deque[tuple[float, Item]] = deque()
         self._failures: dict[Item, int] = {}
         self._stirred = asyncio.Event()
         self._progress_at = time.monotonic()
@@ -116,7 +117,7 @@ class WorkQueue:
         return task is not None and self._working.get(task) in self._resumed
 
     def put_off(self, times: Mapping[Item, float]) -> None:
-        """Before `run`: these items wait until their times, unless they are added again."""
+        """Before `run`: these items go in this order while the queue is idle, but each by its time or when added."""
         waiting = [item for lanes in self._starting.values() for item in lanes.new]
         self._starting.clear()
         self._dirty.clear()
@@ -125,6 +126,7 @@ class WorkQueue:
                 self._set_timer(item, times[item])
             else:
                 self.add(item)
+        self._spare.extend((when, item) for item, when in times.items())
 
     async def defer(self) -> None:
         """Give up the calling pass's slot until the new passes of its namespace have had theirs."""
@@ -168,6 +170,8 @@ class WorkQueue:
                 self._fire(when, item)
         while self._patient and (self._is_idle() or self._patient[0][0] + _PATIENCE_SECONDS <= now):
             self._fire(*self._patient.popleft())
+        while self._spare and self._is_idle() and not self._busy:  # each would slow every step of the others
+            self._fire(*self._spare.popleft())
         return min(self._timers[0][0] - now, _LONGEST_SLEEP_SECONDS) if self._timers else _LONGEST_SLEEP_SECONDS
 
     def _fire(self, when: float, item: Item) -> None:

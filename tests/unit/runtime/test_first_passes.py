@@ -46,15 +46,15 @@ def test_a_job_with_a_new_backfill_cannot_wait():
 def test_jobs_at_rest_take_turns_but_none_waits_past_its_planned_time():
     jobs = [Paper("1 0 * * *", name=f"job-{number}") for number in range(300)] + [Paper(None, name="unplanned")]
     times = sorted(listed(*jobs).put_off(at("00:00:59")).values())
-    assert (times[0], times[100], times[-2], times[-1]) == tuple(at("00:00:59") + each for each in (0, 0.5, 1, 1.5))
+    assert (times[24], times[-2], times[-1]) == tuple(at("00:00:59") + each for each in (0.5, 1, 6.02))
 
 
-async def test_what_is_put_off_runs_at_its_time_or_when_it_changes():
+async def test_what_is_put_off_runs_at_its_time_or_when_it_changes_or_else_once_nothing_waits():
     clock, log = [0], []
     queue = WorkQueue(1, now=lambda: clock[0])
-    for path in ("a/later", "b/changed", "a/urgent"):
+    for path in ("a/idle", "a/later", "b/changed", "a/urgent"):
         queue.add(item(path))
-    queue.put_off({item("a/later"): 5, item("b/changed"): 9})
+    queue.put_off({item("a/idle"): 99, item("a/later"): 5, item("b/changed"): 9})
 
     async def reconcile(one):
         log.append((one.key.name, clock[0]))
@@ -63,4 +63,4 @@ async def test_what_is_put_off_runs_at_its_time_or_when_it_changes():
         else:
             clock[0] = 5
 
-    assert await work(queue, [], reconcile, log, 3) == [("urgent", 0), ("changed", 0), ("later", 5)]
+    assert await work(queue, [], reconcile, log, 4) == [("urgent", 0), ("changed", 0), ("later", 5), ("idle", 5)]

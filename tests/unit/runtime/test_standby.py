@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from rondo.api.names import Key
-from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS, key_of
+from rondo.api.resources import NOTIFIERS, PIPELINES, RUNS, SCHEDULED_JOBS, key_of
 from rondo.controllers.context import Change, Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
@@ -84,21 +84,23 @@ def test_it_queues_nothing_and_keeps_nothing_of_what_has_gone(monkeypatch, fixed
     assert standby.entries() == Follower().entries()
 
 
-def test_the_first_passes_follow_the_latest_status_and_pipelines_wait_for_the_due_jobs():
+def test_the_first_passes_follow_the_latest_state_of_each_object():
     first = FirstPasses()
 
-    def write(resource, name, **status):
+    def write(resource, name, owner=None, **status):
         body = {"metadata": {"annotations": {}}, "status": status}
-        first.changed(Change(resource, Key("team", name), body, None, False))
+        first.changed(Change(resource, Key("team", name), body, owner and Item(PIPELINES, Key("team", owner)), False))
 
-    write(PIPELINES, "sales")
-    for name, before, after in (("due", "03", "01"), ("resting", "01", "03")):
-        for day in (before, after):
-            write(SCHEDULED_JOBS, name, nextScheduleTime=f"1970-01-{day}T00:00:00Z")
-    assert list(first.put_off(86400)) == [
-        Item(PIPELINES, Key("team", "sales")),
-        Item(SCHEDULED_JOBS, Key("team", "resting")),
-    ]
+    for name, phases in (("running", ["Failed", "Running"]), ("done", ["Running", "Succeeded"])):
+        write(PIPELINES, name)
+        for phase in phases:
+            write(RUNS, f"{name}-1", name, phase=phase)
+    for name, days in (("due", "31"), ("resting", "13")):
+        for day in days:
+            write(SCHEDULED_JOBS, name, nextScheduleTime=f"1970-01-0{day}T00:00:00Z")
+    write(NOTIFIERS, "silent")
+    write(NOTIFIERS, "sending", outbox=[{}])
+    assert [item.key.name for item in first.put_off(86400)] == ["silent", "resting", "done"]
 
 
 def test_it_serves_no_series_of_objects_and_counts_no_run_that_the_leader_has_counted():
