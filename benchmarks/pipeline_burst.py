@@ -1,5 +1,6 @@
 """A thousand Pipelines of ten tasks that fall due in the same second, in turns with the limit for their first Jobs."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -10,26 +11,30 @@ from benchmarks.fleet_objects import TASKS, pipeline, pool
 from benchmarks.process import Operator
 from benchmarks.rivals import limit
 from benchmarks.stage import Stage, minute_after, sleep_until
-from rondo.api.base import Json, format_instant
+from rondo.api.base import format_instant
 from rondo.api.resources import JOBS, PIPELINES, POOLS, RUNS, SCHEDULED_JOBS
 from rondo.kube.client import path_of
+from rondo.planning.zones import DAY
 
 _TITLE = "1,000 Pipelines"
-_SET_UP_SECONDS_A_PIPELINE = 0.15
-_ROUND_SECONDS = 120
+_TRIAL = 25
+_MOST_ROUNDS = 2  # for all of it to take under ten minutes
+_MARGIN_SECONDS = 60  # in part for the operator to decide ahead
 
 
 async def measure(stage: Stage) -> None:
     client, count = stage.client, stage.size(1000)
-    first = minute_after(30 + count * _SET_UP_SECONDS_A_PIPELINE)
-    times = range(first, first + stage.rounds * _ROUND_SECONDS, _ROUND_SECONDS)
     async with stage.namespace("pipelines") as namespace, Operator(stage.cluster, [namespace]) as operator:
-        recorded = Sightings(lambda body: body.get("status", {}).get("history"))
-        async with client.watching(SCHEDULED_JOBS, namespace, recorded):
-            await client.create(POOLS, namespace, [pool()])
-            await client.create(PIPELINES, namespace, (_due_at(pipeline(number), times) for number in range(count)))
-            await recorded.reach(count * TASKS)
-        paths = (path_of(SCHEDULED_JOBS, namespace, name) for name in recorded.times if name.endswith("-step0"))
+        await client.create(POOLS, namespace, [pool()])
+        # The times are in the specs, so a few that do not run today have to show how long the others will take.
+        began = time.time()
+        await _install(client, namespace, range(count, count + _TRIAL), [minute_after(DAY)])
+        await operator.settle()
+        seconds = (time.time() - began) / _TRIAL * count
+        first, apart = minute_after(_MARGIN_SECONDS + seconds), 60 * math.ceil((_MARGIN_SECONDS + 0.6 * seconds) / 60)
+        times = [first + number * apart for number in range(min(stage.rounds, _MOST_ROUNDS))]
+        names = await _install(client, namespace, range(count), times)
+        paths = (path_of(SCHEDULED_JOBS, namespace, name) for name in names if name.endswith("-step0"))
         first_tasks = [orjson.loads(await client.send("GET", path)) for path in paths]
         for due in times:
             await operator.settle()
@@ -37,6 +42,20 @@ async def measure(stage: Stage) -> None:
             await limit(stage, f"{_TITLE}, limit: p99 s", first_tasks)
             if due != times[-1]:
                 await _cancel_runs(client, namespace)
+
+
+async def _install(client: Client, namespace: str, numbers: range, times: Sequence[int]) -> list[str]:
+    """Returns the names of their jobs, once each has its status."""
+    minutes = ",".join(str(time.gmtime(due).tm_min) for due in times)
+    spec = {"schedule": f"{minutes} * * * *", "startAt": format_instant(times[0])}
+    manifests = {each["metadata"]["name"]: each | {"spec": each["spec"] | spec} for each in map(pipeline, numbers)}
+    recorded = Sightings(
+        lambda body: body["spec"]["task"]["pipeline"] in manifests and body.get("status", {}).get("history")
+    )
+    async with client.watching(SCHEDULED_JOBS, namespace, recorded):
+        await client.create(PIPELINES, namespace, manifests.values())
+        await recorded.reach(len(numbers) * TASKS)
+    return list(recorded.times)
 
 
 async def _burst(stage: Stage, operator: Operator, namespace: str, due: int, count: int) -> None:
@@ -63,10 +82,3 @@ async def _cancel_runs(client: Client, namespace: str) -> None:
         paths = (path_of(JOBS, namespace, name) for name in list(stopped.times))
         await client.send_all("PATCH", ((path, {"metadata": {"finalizers": None}}) for path in paths))
         await ended.reach(len(runs))
-
-
-def _due_at(manifest: Json, times: Sequence[int]) -> Json:
-    minutes = ",".join(str(time.gmtime(due).tm_min) for due in times)
-    return manifest | {
-        "spec": manifest["spec"] | {"schedule": f"{minutes} * * * *", "startAt": format_instant(times[0])}
-    }
