@@ -3,6 +3,8 @@
 import logging
 from functools import partial
 
+import orjson
+
 from rondo.api.base import Json
 from rondo.api.resources import (
     JOBS,
@@ -15,7 +17,7 @@ from rondo.api.resources import (
 )
 from rondo.controllers.context import Context, Item
 from rondo.controllers.failed_passes import FailedPasses
-from rondo.controllers.prepared import PreparedStarts
+from rondo.controllers.prepared import Prepared, PreparedStarts
 from rondo.controllers.reconcilers import CHILDREN, Reconcilers
 from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.wakeups import Enqueue, Wakeups
@@ -83,7 +85,7 @@ class Dispatcher:
             if item.resource == PIPELINES:
                 self._prepare_run(item, due)
             elif item.resource == SCHEDULED_JOBS and (decision := self._all.scheduled.decide_ahead(item.key, due)):
-                self._prepared.put(item, due, decision.starts[0].body)
+                self._prepared.put(item, Prepared(due, orjson.dumps(decision.starts[0].body)))
         except Exception:
             logger.debug("cannot prepare a start; its pass will say why", exc_info=True)
 
@@ -143,9 +145,9 @@ class Dispatcher:
             task.key.name: (each.status.observed_generation or 0, each.turns_wanted) for task, each in decisions.items()
         }
         if claims and (run := self._all.pipelines.decide_ahead(key, due, claims)):
-            self._prepared.put(pipeline, due, run, list(decisions))
+            self._prepared.put(pipeline, Prepared(due, orjson.dumps(run), list(decisions)))
             for task, decision in decisions.items():
-                self._prepared.put(task, due, decision.starts[0].body)
+                self._prepared.put(task, Prepared(due, orjson.dumps(decision.starts[0].body)))
 
     def _wake(self, item: Item) -> None:
         self._prepared.undo(item)

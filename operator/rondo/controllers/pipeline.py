@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import orjson
 from pydantic import ValidationError
 
 from rondo.api.base import Json, ObjectMeta
@@ -18,7 +19,7 @@ from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import State, Trigger
 from rondo.controllers.calendar import Calendars
 from rondo.controllers.context import Context, Item
-from rondo.controllers.prepared import PreparedStarts
+from rondo.controllers.prepared import Prepared, PreparedStarts
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.runs import RunKeeper
 from rondo.controllers.turns import Turns
@@ -115,10 +116,8 @@ class PipelineReconciler:
 
     async def reconcile(self, key: Key) -> float | None:
         context, book = self._context, self._turns.book(key)
-        if (prepared := self._prepared.take(Item(PIPELINES, key))) and book.is_idle:
-            await self._runs[key].open_prepared(*prepared)
-            self._prepared.start_tasks(Item(PIPELINES, key))
-            self._runs[key].raise_failure()
+        if prepared := self._prepared.take(Item(PIPELINES, key)):
+            await self._open_prepared(key, prepared)
         is_urgent, book.is_urgent = book.is_urgent, False
         if not is_urgent:
             version, until = self._known[key].rest if key in self._known else (None, 0)
@@ -158,6 +157,13 @@ class PipelineReconciler:
             known.spec, known.jobs = None, {}
             runs.rest()
         return context.now() if is_refused else wake_at
+
+    async def _open_prepared(self, key: Key, run: Prepared) -> None:
+        """The rest of the pass finds the Run and writes its status."""
+        has_turn = self._turns.book(key).is_idle and await self._runs[key].open(run.due, orjson.loads(run.body))
+        self._prepared.hand_over(run, has_turn)
+        self._runs[key].raise_failure()
+        await self._context.defer()
 
     async def _without_pipeline(self, key: Key, runs: RunKeeper) -> float | None:
         decision = without_pipeline(runs.gather(None).runs, self._context.now())

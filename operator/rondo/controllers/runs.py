@@ -85,11 +85,13 @@ class RunKeeper:
             if listed.id:
                 self.raise_failure()
 
-    async def open_prepared(self, planned: int, body: Json) -> None:
+    async def open(self, planned: int, body: Json) -> bool:
         """Creates a Run that was decided ahead, and so gives it its turn."""
         async with self._trying(RUNS, key_of(body)):
             await self._context.create(RUNS, body)
             self._turns.grant(self._key, planned)
+            return True
+        return False
 
     async def carry_out(self, decision: RunsDecision) -> float | None:
         """Returns when to look again. A Run that cannot be written holds up no other, apart from the turn it has."""

@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import orjson
+
 from rondo.api.conditions import Finding
 from rondo.api.names import Key
 from rondo.api.pipeline import job_name
@@ -113,7 +115,8 @@ class ScheduledJobReconciler:
             return None
         if {pipeline_of(job), job.spec.task.pipeline if job.spec.task else None} != {pipeline}:
             return None
-        decision, _ = self._timed_decision(_Pass(key, due), job, due)
+        decision, read = self._timed_decision(_Pass(key, due), job, due)
+        self._turns.also_read(key, read)
         return decision if not decision.questions and [start.on_time for start in decision.starts] == [due] else None
 
     async def reconcile(self, key: Key, woken_at: float | None = None) -> float | None:
@@ -144,12 +147,11 @@ class ScheduledJobReconciler:
 
     async def _start_prepared(self, this: _Pass) -> None:
         """The rest of the pass finds the Job and records it, as it would after a crash."""
-        if not (prepared := self._prepared.take(Item(SCHEDULED_JOBS, this.key))):
-            return
-        due, body = prepared
-        if self._turns.enter_start(this.key, due):
+        prepared = self._prepared.take(Item(SCHEDULED_JOBS, this.key))
+        if prepared and self._turns.enter_start(this.key, prepared.due):
+            body = orjson.loads(prepared.body)
             self._note_starter(this.key, body["metadata"]["ownerReferences"][0]["uid"])
-            this.failure = await self._create(this, [Start(body, due)])
+            this.failure = await self._create(this, [Start(body, prepared.due)])
             if not this.failure:
                 await self._context.defer()
 

@@ -130,6 +130,12 @@ class Turns:
         book.awaited.add(job)
         return True
 
+    def also_read(self, job: Key, read: Iterable[str]) -> None:
+        """In a decision that was made ahead, which a change of those jobs must undo."""
+        if pipeline := self._pipelines.get(job):
+            reads = self._books[pipeline].reads
+            reads[job.name] = tuple({*reads[job.name], *read})
+
     def enter_start(self, job: Key, planned: int) -> bool:
         """For a start that was decided ahead. Returns False if it lacks its turn."""
         if (pipeline := self._pipelines.get(job)) is None:

@@ -142,3 +142,15 @@ async def test_a_starting_deadline_is_judged_by_the_real_clock():
     world = await prepared(startingDeadlineSeconds=5)
     await passes(world, PIPELINE, A, moment=DUE + 10)
     assert created(world) == []
+
+
+async def test_the_jobs_stay_prepared_if_the_watch_is_quicker_than_the_reply():
+    async def create(*given):
+        reply = await send(*given)
+        hear_news(world)
+        return reply
+
+    world = await prepared()
+    send, world.server.create = world.server.create, create
+    await passes(world, PIPELINE)
+    assert all(item in world.dispatcher._prepared for item in (A, C))
