@@ -1,8 +1,9 @@
-"""A thousand Pipelines of ten tasks that fall due in the same second, in turns with the limit for their first Jobs."""
+"""A thousand Pipelines of ten tasks that fall due in the same second, between two rounds of the limit for their Jobs.
 
-import math
+There is one burst whatever `--rounds` says, since ending its runs would take as long as setting them up.
+"""
+
 import time
-from collections.abc import Sequence
 
 import orjson
 
@@ -12,42 +13,36 @@ from benchmarks.process import Operator
 from benchmarks.rivals import limit
 from benchmarks.stage import Stage, minute_after, sleep_until
 from rondo.api.base import format_instant
-from rondo.api.resources import JOBS, PIPELINES, POOLS, RUNS, SCHEDULED_JOBS
+from rondo.api.resources import JOBS, PIPELINES, POOLS, SCHEDULED_JOBS
 from rondo.kube.client import path_of
 from rondo.planning.zones import DAY
 
 _TITLE = "1,000 Pipelines"
 _TRIAL = 25
-_MOST_ROUNDS = 2  # for all of it to take under ten minutes
-_MARGIN_SECONDS = 60  # in part for the operator to decide ahead
+_MARGIN_SECONDS = 60  # for the limit, and for the operator to decide ahead
 
 
 async def measure(stage: Stage) -> None:
     client, count = stage.client, stage.size(1000)
     async with stage.namespace("pipelines") as namespace, Operator(stage.cluster, [namespace]) as operator:
         await client.create(POOLS, namespace, [pool()])
-        # The times are in the specs, so a few that do not run today have to show how long the others will take.
+        # The time is in the specs, so a few that do not run today have to show how long the others will take.
         began = time.time()
-        await _install(client, namespace, range(count, count + _TRIAL), [minute_after(DAY)])
+        await _install(client, namespace, range(count, count + _TRIAL), minute_after(DAY))
         await operator.settle()
-        seconds = (time.time() - began) / _TRIAL * count
-        first, apart = minute_after(_MARGIN_SECONDS + seconds), 60 * math.ceil((_MARGIN_SECONDS + 0.6 * seconds) / 60)
-        times = [first + number * apart for number in range(min(stage.rounds, _MOST_ROUNDS))]
-        names = await _install(client, namespace, range(count), times)
+        due = minute_after(_MARGIN_SECONDS + (time.time() - began) / _TRIAL * count)
+        names = await _install(client, namespace, range(count), due)
         paths = (path_of(SCHEDULED_JOBS, namespace, name) for name in names if name.endswith("-step0"))
         first_tasks = [orjson.loads(await client.send("GET", path)) for path in paths]
-        for due in times:
-            await operator.settle()
-            await _burst(stage, operator, namespace, due, count)
-            await limit(stage, f"{_TITLE}, limit: p99 s", first_tasks)
-            if due != times[-1]:
-                await _cancel_runs(client, namespace)
+        await operator.settle()
+        await limit(stage, f"{_TITLE}, limit: p99 s", first_tasks)
+        await _burst(stage, operator, namespace, due, count)
+        await limit(stage, f"{_TITLE}, limit: p99 s", first_tasks)
 
 
-async def _install(client: Client, namespace: str, numbers: range, times: Sequence[int]) -> list[str]:
+async def _install(client: Client, namespace: str, numbers: range, due: int) -> list[str]:
     """Returns the names of their jobs, once each has its status."""
-    minutes = ",".join(str(time.gmtime(due).tm_min) for due in times)
-    spec = {"schedule": f"{minutes} * * * *", "startAt": format_instant(times[0])}
+    spec = {"schedule": f"{time.gmtime(due).tm_min} * * * *", "startAt": format_instant(due)}
     manifests = {each["metadata"]["name"]: each | {"spec": each["spec"] | spec} for each in map(pipeline, numbers)}
     recorded = Sightings(
         lambda body: body["spec"]["task"]["pipeline"] in manifests and body.get("status", {}).get("history")
@@ -67,18 +62,3 @@ async def _burst(stage: Stage, operator: Operator, namespace: str, due: int, cou
         stage.figures.add(f"{_TITLE}: CPU until the last Job, ms each", 1000 * (operator.cpu_seconds - cpu) / count)
     await operator.settle()
     stage.figures.add(f"{_TITLE}: CPU until at rest, ms each", 1000 * (operator.cpu_seconds - cpu) / count)
-
-
-async def _cancel_runs(client: Client, namespace: str) -> None:
-    """That frees the turns for the next round, in less time than nine more tasks would take."""
-    runs = [each for each in (await client.list(RUNS, namespace))["items"] if not each["spec"].get("cancel")]
-    stopped = Sightings(lambda child: "deletionTimestamp" in child["metadata"])
-    ended = Sightings(lambda run: run["status"].get("finishedAt"))
-    async with client.watching(JOBS, namespace, stopped), client.watching(RUNS, namespace, ended):
-        paths = (path_of(RUNS, namespace, each["metadata"]["name"]) for each in runs)
-        await client.send_all("PATCH", ((path, {"spec": {"cancel": True}}) for path in paths))
-        await stopped.reach(len(runs))
-        # As the garbage collector would, which does not run here.
-        paths = (path_of(JOBS, namespace, name) for name in list(stopped.times))
-        await client.send_all("PATCH", ((path, {"metadata": {"finalizers": None}}) for path in paths))
-        await ended.reach(len(runs))

@@ -28,8 +28,7 @@ class PreparedStarts:
 
     def undo(self, owner: Item) -> None:
         if prepared := self._known.pop(owner, None):
-            for task in prepared.tasks:
-                self.undo(task)
+            self.hand_over(prepared, has_turn=False)
 
     def take(self, owner: Item) -> Prepared | None:
         """As the owner's pass begins. A Run is created only for a task that still wants it."""
@@ -41,7 +40,7 @@ class PreparedStarts:
         return None
 
     def hand_over(self, run: Prepared, has_turn: bool) -> None:
-        """Gives the first tasks their passes. To wake them would undo their Jobs."""
+        """Queues the first tasks, whose timers may have been left to wait. To wake them would undo their Jobs."""
         for task in run.tasks:
             if not has_turn:
                 self.undo(task)

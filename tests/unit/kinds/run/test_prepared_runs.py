@@ -91,7 +91,7 @@ async def test_a_change_in_the_last_moment_undoes_the_run(change):
     hear_news(world)
     await passes(world, PIPELINE, moment=DUE)
     assert ("create", "Run", run_name("p", DUE)) not in world.writes
-    assert not any(item in world.dispatcher._prepared for item in (A, C))
+    assert all(item in world.queue and item not in world.dispatcher._prepared for item in (A, C))
 
 
 async def test_a_suspension_while_the_run_is_created_holds_its_jobs():
