@@ -3,8 +3,6 @@
 import logging
 from functools import partial
 
-import orjson
-
 from rondo.api.base import Json
 from rondo.api.resources import (
     JOBS,
@@ -17,7 +15,7 @@ from rondo.api.resources import (
 )
 from rondo.controllers.context import Context, Item
 from rondo.controllers.failed_passes import FailedPasses
-from rondo.controllers.prepared import Prepared, PreparedStarts
+from rondo.controllers.prepared import PreparedStarts
 from rondo.controllers.reconcilers import CHILDREN, Reconcilers
 from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.wakeups import Enqueue, Wakeups
@@ -84,8 +82,8 @@ class Dispatcher:
         try:
             if item.resource == PIPELINES:
                 self._prepare_run(item, due)
-            elif item.resource == SCHEDULED_JOBS and (decision := self._all.scheduled.decide_ahead(item.key, due)):
-                self._prepared.put(item, Prepared(due, orjson.dumps(decision.starts[0].body)))
+            elif item.resource == SCHEDULED_JOBS and (found := self._all.scheduled.decide_ahead(item.key, due)):
+                self._prepared.put(item, found[0])
         except Exception:
             logger.debug("cannot prepare a start; its pass will say why", exc_info=True)
 
@@ -140,14 +138,12 @@ class Dispatcher:
         key, book = pipeline.key, self._all.turns.book(pipeline.key)
         tasks = (Item(SCHEDULED_JOBS, key._replace(name=name)) for name in sorted(book.first) if book.is_idle)
         ahead = partial(self._all.scheduled.decide_ahead, due=due, pipeline=key.name)
-        decisions = {task: found for task in tasks if self._is_at_rest(task) and (found := ahead(task.key))}
-        claims = {
-            task.key.name: (each.status.observed_generation or 0, each.turns_wanted) for task, each in decisions.items()
-        }
+        starts = {task: found for task in tasks if self._is_at_rest(task) and (found := ahead(task.key))}
+        claims = {task.key.name: wanted for task, (_, wanted) in starts.items()}
         if claims and (run := self._all.pipelines.decide_ahead(key, due, claims)):
-            self._prepared.put(pipeline, Prepared(due, orjson.dumps(run), list(decisions)))
-            for task, decision in decisions.items():
-                self._prepared.put(task, Prepared(due, orjson.dumps(decision.starts[0].body)))
+            self._prepared.put(pipeline, run._replace(tasks=list(starts)))
+            for task, (job, _) in starts.items():
+                self._prepared.put(task, job)
 
     def _wake(self, item: Item) -> None:
         self._prepared.undo(item)

@@ -97,11 +97,9 @@ class PipelineReconciler:
         own = [labelled] if labelled and self._context.cache.version(*labelled) else []
         return [*own, *(Item(PIPELINES, key) for key in others)]
 
-    def decide_ahead(self, key: Key, due: int, claims: Mapping[str, Wanted]) -> Json | None:
+    def decide_ahead(self, key: Key, due: int, claims: Mapping[str, Wanted]) -> Prepared | None:
         """The Run that it will create then for these claims, if nothing has to be written first."""
         pipeline, _ = _readable(self._context.existing(PIPELINES, key) or {})
-        if pipeline.spec.starting_deadline_seconds is not None:
-            return None
         known = replace(self._known[key])
         self._gather(pipeline, known)
         kept = RunKeeper(self._context, key, self._turns, self._upstreams).gather(pipeline.metadata)
@@ -109,10 +107,16 @@ class PipelineReconciler:
         calendar = self._calendars.named_by(key.namespace, pipeline.spec.calendar)
         memory = known.memory._replace(stored_as=known.stored_as)
         decision = decide(PipelineSnapshot(pipeline, memory, known.jobs, known.times, kept, None, calendar), due)
-        runs, is_in_order = decision.runs, not (known.fallback or decision.writes or decision.deletes)
-        if runs and is_in_order and runs.granted == [due] == [run.id for run in runs.creates] and not runs.writes:
-            return creation_of(runs.creates[0]) if not (runs.missed or runs.superseded) else None
-        return None
+        if known.fallback or decision.writes or decision.deletes or not (runs := decision.runs):
+            return None
+        if (
+            runs.writes
+            or runs.missed
+            or runs.superseded
+            or not runs.granted == [run.id for run in runs.creates] == [due]
+        ):
+            return None
+        return Prepared.of(creation_of(runs.creates[0]), due, pipeline.spec.starting_deadline_seconds)
 
     async def reconcile(self, key: Key) -> float | None:
         context, book = self._context, self._turns.book(key)

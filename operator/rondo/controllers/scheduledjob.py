@@ -24,7 +24,7 @@ from rondo.controllers.context import Context, Item
 from rondo.controllers.item_pods import ItemPods, hand_out
 from rondo.controllers.job_events import answer_from_events
 from rondo.controllers.lulls import Lulls
-from rondo.controllers.prepared import PreparedStarts
+from rondo.controllers.prepared import Prepared, PreparedStarts
 from rondo.controllers.recording import Recording
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.removed_pods import RemovedPods
@@ -34,6 +34,7 @@ from rondo.controllers.two_steps import TwoSteps
 from rondo.controllers.unreadable import report_unreadable
 from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.pipeline.clearance import pipeline_of
+from rondo.kinds.run.snapshot import Wanted
 from rondo.kinds.scheduledjob.changes import Start
 from rondo.kinds.scheduledjob.decide import decide
 from rondo.kinds.scheduledjob.dependencies.backlog import Memory
@@ -105,19 +106,22 @@ class ScheduledJobReconciler:
     _last_starters: OrderedDict[Key, str] = field(default_factory=OrderedDict)
     _item_pods: ItemPods = field(default_factory=ItemPods)
 
-    def decide_ahead(self, key: Key, due: int, pipeline: str | None = None) -> Decision | None:
+    def decide_ahead(self, key: Key, due: int, pipeline: str | None = None) -> tuple[Prepared, Wanted] | None:
         """Only for a start that rests on nothing but the cache, its planned time and a turn in that `pipeline`."""
         body = self._context.existing(SCHEDULED_JOBS, key)
         if body is None or key in self._rests_until:
             return None
         job = read_job(body)
-        if self._is_successor(job) or job.spec.pool or job.spec.starting_deadline_seconds is not None:
+        if self._is_successor(job) or job.spec.pool:
             return None
         if {pipeline_of(job), job.spec.task.pipeline if job.spec.task else None} != {pipeline}:
             return None
         decision, read = self._timed_decision(_Pass(key, due), job, due)
         self._turns.also_read(key, read)
-        return decision if not decision.questions and [start.on_time for start in decision.starts] == [due] else None
+        if decision.questions or [start.on_time for start in decision.starts] != [due]:
+            return None
+        prepared = Prepared.of(decision.starts[0].body, due, job.spec.starting_deadline_seconds)
+        return prepared, (job.metadata.generation, decision.turns_wanted)
 
     async def reconcile(self, key: Key, woken_at: float | None = None) -> float | None:
         context, this = self._context, _Pass(key, woken_at or self._context.now())

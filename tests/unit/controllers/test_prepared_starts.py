@@ -26,7 +26,8 @@ async def test_a_suspension_in_the_last_moment_holds(monkeypatch):
     assert await rig.pass_at(DUE) == ["decide"]
 
 
-async def test_a_starting_deadline_is_judged_by_the_real_clock(monkeypatch):
+@pytest.mark.parametrize(("late", "steps"), [(4, ["create", "decide"]), (6, ["decide"])])
+async def test_a_starting_deadline_is_judged_by_the_real_clock(monkeypatch, late, steps):
     rig = Rig(monkeypatch, startingDeadlineSeconds=5)
     await rig.prepare()
-    assert await rig.pass_at(DUE + 10) == ["decide"]
+    assert await rig.pass_at(DUE + late) == steps

@@ -138,10 +138,11 @@ async def test_a_run_under_way_keeps_the_only_turn():
     assert (world.started, world.run("02:00")) == (["a 01:00", "b 01:00"], None)
 
 
-async def test_a_starting_deadline_is_judged_by_the_real_clock():
+@pytest.mark.parametrize(("late", "count"), [(4, 2), (6, 0)])
+async def test_a_starting_deadline_is_judged_by_the_real_clock(late, count):
     world = await prepared(startingDeadlineSeconds=5)
-    await passes(world, PIPELINE, A, moment=DUE + 10)
-    assert created(world) == []
+    await passes(world, PIPELINE, A, moment=DUE + late)
+    assert len(created(world)) == count
 
 
 async def test_the_jobs_stay_prepared_if_the_watch_is_quicker_than_the_reply():
