@@ -39,11 +39,18 @@ class Intake:
     def reached(self, version: str) -> None:
         self._received = max(self._received, int(version))
 
-    def received(self, type_: str, version: str) -> None:
-        """An event is on its way through kopf. `handled` follows, unless it is a bookmark."""
-        self.reached(version)
-        if type_ != "BOOKMARK":
-            self._unhandled.add(int(version))
+    def received(self, type_: str, body: Json) -> bool:
+        """Whether kopf is to get the event. `handled` follows then, unless it is a bookmark.
+
+        Most events only repeat the reply to a write of Rondo's own, and kopf takes long over each.
+        """
+        self.reached(version := body["metadata"]["resourceVersion"])
+        if type_ == "BOOKMARK":
+            return True
+        if type_ != "DELETED" and self.cache.version(self.resource, key_of(body)) == int(version):
+            return False
+        self._unhandled.add(int(version))
+        return True
 
     def handled(self, version: str) -> None:
         self._unhandled.discard(int(version))

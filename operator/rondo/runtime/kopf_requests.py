@@ -114,7 +114,7 @@ class CheckedEvents:
     """The `content` of a watch, up to the first line that kopf would die of."""
 
     def __init__(
-        self, content: aiohttp.StreamReader, failed: Callable[[ApiError], None], received: Callable[[str, str], None]
+        self, content: aiohttp.StreamReader, failed: Callable[[ApiError], None], received: Callable[[str, Json], bool]
     ) -> None:
         self._content = content
         self._failed = failed
@@ -127,9 +127,9 @@ class CheckedEvents:
         try:
             async for line in watch_lines(self._content.iter_chunked(size)):
                 line = shallow(line)
-                type_, _, version = read_event(line)
-                self._received(type_, version)
-                yield line + b"\n"
+                type_, body, _ = read_event(line)
+                if self._received(type_, body):
+                    yield line + b"\n"
         except BrokenWatch as error:
             self._failed(error)
             if error.status == HTTPStatus.GONE:

@@ -27,7 +27,7 @@ def lines(*events):
 
 async def shown(data, size=1000):
     errors = []
-    given = [line async for line in CheckedEvents(Content(data), errors.append, lambda *_: None).iter_chunked(size)]
+    given = [line async for line in CheckedEvents(Content(data), errors.append, lambda *_: True).iter_chunked(size)]
     return b"".join(given), [error.status for error in errors]
 
 

@@ -104,12 +104,22 @@ async def test_only_a_leader_gives_up_when_it_cannot_see(server, standby, monkey
 def test_the_position_does_not_pass_an_event_that_kopf_still_holds():
     intake = Intake((SCHEDULED_JOBS, None), Cache(), None, None)
     for type_, version in (("ADDED", "5"), ("MODIFIED", "8"), ("BOOKMARK", "20")):
-        intake.received(type_, version)
+        intake.received(type_, {"metadata": {"namespace": "team", "name": "job", "resourceVersion": version}})
     positions = [intake.position]
     for version in "85":
         intake.handled(version)
         positions.append(intake.position)
     assert positions == [4, 4, 20]
+
+
+@pytest.mark.parametrize(
+    ("type_", "version", "is_news"), [("MODIFIED", 7, False), ("MODIFIED", 8, True), ("DELETED", 7, True)]
+)
+def test_kopf_is_spared_an_event_that_the_cache_has_already(type_, version, is_news):
+    intake, name = Intake((SCHEDULED_JOBS, None), Cache(), None, None), {"namespace": "team", "name": "job"}
+    intake.put({"metadata": name | {"resourceVersion": "7"}})
+    assert intake.received(type_, {"metadata": name | {"resourceVersion": str(version)}}) == is_news
+    assert intake.position == version - is_news
 
 
 def test_a_watch_that_was_overtaken_brings_no_deleted_object_back():
