@@ -155,5 +155,6 @@ class Dispatcher:
             self._enqueue(item)
 
     def _soon(self, item: Item) -> None:
+        self._prepared.undo(item)
         if not self._stands_by:
             self._enqueue_soon(item)

@@ -109,7 +109,7 @@ class ScheduledJobReconciler:
     def decide_ahead(self, key: Key, due: int, pipeline: str | None = None) -> tuple[Prepared, Wanted] | None:
         """Only for a start that rests on nothing but the cache, its planned time and a turn in that `pipeline`."""
         body = self._context.existing(SCHEDULED_JOBS, key)
-        if body is None or key in self._rests_until:
+        if body is None or self._rests_until.get(key, 0) > self._context.now():
             return None
         job = read_job(body)
         if self._is_successor(job) or job.spec.pool:

@@ -79,7 +79,6 @@ class Wakeups:
         if urgency == Urgency.NOW:
             self._wake(owner)
         elif urgency == Urgency.SOON:
-            self._all.prepared.undo(owner)
             self._all.lulls.child_stepped(owner.key, change)
             self._enqueue_soon(owner)
 

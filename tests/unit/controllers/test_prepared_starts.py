@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.controllers.one_job import DUE, Rig
+from rondo.controllers import scheduledjob
+from tests.unit.controllers.one_job import DUE, REPORT, Rig
 
 
 async def test_it_is_created_with_no_decision_and_then_recorded(monkeypatch):
@@ -31,3 +32,13 @@ async def test_a_starting_deadline_is_judged_by_the_real_clock(monkeypatch, late
     rig = Rig(monkeypatch, startingDeadlineSeconds=5)
     await rig.prepare()
     assert await rig.pass_at(DUE + late) == steps
+
+
+async def test_a_decision_that_was_slow_long_ago_does_not_rule_it_out(monkeypatch):
+    rig = Rig(monkeypatch)
+    with monkeypatch.context() as patch:
+        patch.setattr(scheduledjob, "_FREE_SECONDS", -1)
+        await rig.pass_at(DUE - 600)
+    rig.now = DUE - 5
+    rig.dispatcher.prepare(REPORT, DUE)
+    assert await rig.pass_at(DUE) == ["create", "decide"]
