@@ -33,6 +33,7 @@ _RESTART, _SILENCE = "restart_api_server", "silence_watch"
 _SHARES = {
     "kill_leader": 8,
     "freeze_leader": 4,
+    "stall_standby": 4,
     "evict_pod": 4,
     "stall_watch": 10,
     _RESTART: 2,
