@@ -2,8 +2,9 @@
 
 import signal
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
+from tests.chaos.checker import Violation
 from tests.chaos.late_creates import LateCreates, source_job_in
 from tests.chaos.workload import DECOY, STREAM
 from tests.cluster import ApiError
@@ -32,6 +33,7 @@ class Faults:
     def __init__(self, kube, proxy, replicas, workload, player, release):
         self._kube, self._proxy, self._replicas, self._workload = kube, proxy, replicas, workload
         self._player, self._release = player, release
+        self.violations = []
         self.late_creates = LateCreates(kube, proxy, replicas, workload, player, self._watches)
 
     def create_late_with_fence(self, random):
@@ -79,33 +81,45 @@ class Faults:
 
     def stall_standby(self, random):
         """It sees an instance become due, and nothing more until it has taken over. By then that Job has gone."""
-        standby = eventually(self._replicas.standby, timeout=_RECOVERY)
-        watches = eventually(lambda: self._watches(*_WATCHED, of=standby), timeout=_RECOVERY)
-        before, stalls_new_ones, names = sum(watch.held_events for watch in watches), random.random() < 0.5, []
+        watches = eventually(
+            lambda: (one := self._replicas.standby()) and self._watches(*_WATCHED, of=one), timeout=_RECOVERY
+        )
+        standby = self._replicas.named(watches[0].client)
+        stalls_new_ones, creates = random.random() < 0.5, []
 
         def stall_at_a_create(call):
-            if not names and (job := source_job_in(call)):
-                names.append(job["metadata"]["name"])
+            if job := source_job_in(call):
+                creates.append((call.client, job["metadata"]["name"]))
+            if job and len(creates) == 1:
                 self._proxy.stalled = {standby.token} if stalls_new_ones else set()
                 for watch in watches:
                     watch.is_held = True
 
+        def exists():
+            return self._kube.find("job", creates[0][1])
+
         try:
-            self._hooked("refuse", stall_at_a_create, until=lambda: names, release=self._workload.release_a_source)
-            _wait(lambda: self._kube.find("job", names[0]))
-            _wait(lambda: not self._kube.find("job", names[0]))
-            if standby.has_led or not (leader := self._replicas.leader()):
-                return None
-            leader.stop()
-            _wait(lambda: "acquired the Lease" in standby.log_path.read_text())
-            time.sleep(random.uniform(1, 3))
+            with self._hook("hold_up", stall_at_a_create):
+                self._workload.release_a_source()
+                if not (_wait(exists) and _wait(lambda: not exists())):
+                    return None
+                if standby.has_led or not (leader := self._replicas.leader()):
+                    return None
+                leader.stop()
+                has_led = _wait(lambda: standby.has_led)
+                time.sleep(random.uniform(1, 2))
         finally:
             self._proxy.stalled = set()
             for watch in watches:
                 watch.is_held = False
         eventually(lambda: self._replicas.leader(other_than=leader), timeout=_RECOVERY)
-        behind = sum(watch.held_events for watch in watches) - before
-        return behind and standby.has_led and f"on {behind} watches{' and all new ones' * stalls_new_ones}"
+        # It might delete that Job again before a pod could tell.
+        if (standby.token, name := creates[0][1]) in creates:
+            self.violations.append(
+                Violation("stale", f"a standby took over, and created the finished Job {name} again")
+            )
+        behind = sum(watch.held_events for watch in watches)
+        return has_led and behind and f"on {behind} watches{' and all new ones' * stalls_new_ones}, until it led"
 
     def answer_429(self, random):
         return self._refuse(429, random.randint(3, 8))
@@ -226,16 +240,23 @@ class Faults:
         found = {one.plural: one for one in mine if one.plural in plurals and not (one.is_cut or one.has_failed)}
         return list(found.values()) if len(found) == len(plurals) else None
 
-    def _hooked(self, name, hook, until, release=None):
+    def _hooked(self, name, hook, until):
+        with self._hook(name, hook):
+            self._release()
+            _wait(until)
+
+    @contextmanager
+    def _hook(self, name, hook):
         harmless = getattr(self._proxy, name)
         setattr(self._proxy, name, hook)
         try:
-            (release or self._release)()
-            _wait(until)
+            yield
         finally:
             setattr(self._proxy, name, harmless)
 
 
 def _wait(condition):
+    """Whether it came to hold."""
     with suppress(AssertionError):
-        eventually(condition, timeout=_PATIENCE)
+        return bool(eventually(condition, timeout=_PATIENCE))
+    return False

@@ -1,4 +1,4 @@
-"""The operator with a bug each in retries, notices, pools, the fence and edits, for `tests.chaos --planted`."""
+"""The operator with a bug each in retries, notices, pools, the fence, edits and takeovers, for `--planted`."""
 
 import sys
 from importlib.metadata import entry_points
@@ -10,8 +10,9 @@ from rondo.kinds.notifier import facts
 from rondo.kinds.pipeline.clearance import hold_on
 from rondo.kinds.pool.book import Book
 from rondo.kube.fence import Fence
+from rondo.runtime import catching_up
 
-PROMISES = {"try", "notice", "pool", "late", "edit"}
+PROMISES = {"try", "notice", "pool", "late", "edit", "stale"}
 
 
 def _as_outcomes(record):
@@ -22,7 +23,12 @@ def _only_while_frozen(job, *more):
     return hold_on(job, *more) if job.spec.task.frozen else None
 
 
+async def _at_once(*_):
+    pass
+
+
 def main():
+    catching_up._reach_the_present = _at_once  # a standby trusts its cache
     clearances.hold_on = _only_while_frozen
     Retry.delay = lambda *_: 0
     facts.runs_in = _as_outcomes

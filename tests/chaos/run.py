@@ -186,7 +186,8 @@ def run_chaos(kube, volume, plan, seed, log_folder, say=print, program=RONDO):
     entries = player.entries()
     found += check_stories(player.stories, entries) + player.violations
     repeats = [each for each in found if is_by_kubernetes(each, events)]
-    violations = [each for each in found if each not in repeats] + faults.late_creates.violations + edit_violations
+    violations = [each for each in found if each not in repeats]
+    violations += faults.violations + faults.late_creates.violations + edit_violations
     if proxy.jobs_created[DECOY]:
         violations.append(Violation("unasked", f"{proxy.jobs_created[DECOY]} Jobs were created for a deleted job"))
     violations += [Violation("crash", f"{one.log_path}:\n{text}") for one in replicas.all if (text := one.mishap())]
