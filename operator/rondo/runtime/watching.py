@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, cast
 
 import kopf
+from kopf._core.reactor.inventory import ResourceMemories, ResourceMemory
 
 from rondo.api.base import Json
 from rondo.api.names import GROUP
@@ -114,7 +115,7 @@ class Watches:
             registry=registry,
             settings=self._settings,
             ready_flag=self.started,
-            memo=(),  # kopf keeps a copy for each object, and this one needs none
+            memories=_NoMemories(),
             standalone=True,
             identity=cast(Any, "rondo"),  # unused without peering, and the default costs reverse DNS look-ups
             clusterwide=not self._namespaces,
@@ -173,6 +174,13 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.server_timeout = WATCH_SECONDS
     settings.watching.client_timeout = WATCH_SECONDS + GRACE_SECONDS
     return settings
+
+
+class _NoMemories(ResourceMemories):
+    """Kopf would keep a kilobyte for each object, for handlers of kinds that Rondo has none of."""
+
+    async def recall(self, raw_body: kopf.RawBody, **_: Any) -> ResourceMemory:
+        return ResourceMemory()
 
 
 class _NoDiffs(kopf.MultiDiffBaseStorage):
