@@ -14,7 +14,7 @@ from rondo.kube.compression import Compressor
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 _WHOLE = "whole"
-_BULKY = ("managedFields", "labels", "jobTemplate", "packedJobTemplate")
+_BULKY = ("managedFields", "labels", "jobTemplate")
 
 
 class _Whole(NamedTuple):

@@ -1,6 +1,7 @@
 """The calls that Rondo makes, on plain dicts."""
 
 from contextlib import suppress
+from http import HTTPStatus
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
@@ -9,10 +10,14 @@ from rondo.api.names import Key
 from rondo.api.resources import Resource, key_of
 from rondo.kube.api import Listing
 from rondo.kube.connection import Connection
-from rondo.kube.errors import Conflict, NotFound
+from rondo.kube.errors import ApiError, Conflict, NotFound
 from rondo.kube.nesting import parse
 
 PAGE_SIZE = 500
+# The server waits three seconds for its cache to catch up, in which it could read about this many objects from etcd.
+OBJECTS_FOR_A_WAIT = 2000
+_MOST_WAITS = 4
+_TABLE = {"Accept": "application/json;as=Table;v=v1;g=meta.k8s.io"}
 
 
 class Page(NamedTuple):
@@ -60,6 +65,22 @@ class Kube:
         while token := pages[-1].next_token:
             pages.append(await self.page(resource, namespace, labels, fields, PAGE_SIZE, token))
         return Listing([item for page in pages for item in page.items], pages[0].resource_version)
+
+    async def large_list(self, resource: Resource, namespace: str | None, *, as_table: bool = False) -> Json | None:
+        """A listing as current as any, from the server's cache. None if there are few objects, or the cache is behind.
+
+        With an older etcd, `list` has the server read and decode every object, which takes seven times as long.
+        """
+        path = path_of(resource, namespace)
+        present = parse(await self.connection.call("GET", path, {"limit": "1"}))["metadata"]
+        query = {"resourceVersion": present["resourceVersion"], "resourceVersionMatch": "NotOlderThan"}
+        for _ in range(min(present.get("remainingItemCount", 0) // OBJECTS_FOR_A_WAIT, _MOST_WAITS)):
+            try:
+                return parse(await self.connection.call("GET", path, query, headers=_TABLE if as_table else None))
+            except ApiError as error:
+                if error.status != HTTPStatus.GATEWAY_TIMEOUT:
+                    break  # such as a connection too slow for one large answer
+        return None
 
     async def create(self, resource: Resource, body: Json, *, dry_run: bool = False) -> Json:
         query = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})

@@ -45,6 +45,10 @@ class _Client(Server):
             )
         return await super().list(resource, namespace, labels, fields)
 
+    async def large_list(self, resource, namespace, *, as_table=False):
+        """Every listing of jobs passes for a large one, so that each test of `list --trouble` checks what it skips."""
+        return None if as_table else {"items": (await self.list(resource, namespace)).items}
+
     async def create(self, resource, body, *, dry_run=False):
         self._authorize(resource)
         return await self._then_settle(super().create(resource, body, dry_run=dry_run), counts=not dry_run)

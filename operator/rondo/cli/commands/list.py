@@ -17,7 +17,8 @@ from rondo.client.catalog import Catalog
 from rondo.client.cluster.fetch import fetch_signs_of_life
 from rondo.client.cluster.find_repair import find_repair
 from rondo.client.cluster.finding import BOTH_KINDS, find
-from rondo.client.cluster.selecting import load_listing, load_tasks
+from rondo.client.cluster.listing import load_listing
+from rondo.client.cluster.selecting import load_tasks
 from rondo.client.explain.health.summaries import Summary, listing, repair_listing
 from rondo.client.explain.times import span
 
@@ -46,12 +47,13 @@ async def list_command(
         namespace = None if all_namespaces else session.namespace
         repair = None
         if not job:
-            await load_listing(session, namespace, selector)
+            await load_listing(session, namespace, selector, trouble)
         elif job.startswith(REPAIR_PREFIX):
             repair = await find_repair(session, job)
         elif (found := await find(session, job, *BOTH_KINDS, PIPELINES, NOTIFIERS, RUNS))[0] == PIPELINES:
             await load_tasks(session, found[1])
-        await fetch_signs_of_life(session.kube, session.catalog, all_namespaces)
+        if job:
+            await fetch_signs_of_life(session.kube, session.catalog)
     now = int(time.time())
     if repair:
         everything = repair_listing(session.catalog, repair, now, patience_of(session))

@@ -56,8 +56,11 @@ async def fetch_upstreams(api: Api, catalog: Catalog) -> None:
         read = wanted
 
 
-async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = False) -> None:
-    """Add what shows whether the operator is at work: the Jobs and pods that it follows, and its Lease."""
+async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = False, left_out: int = 0) -> None:
+    """Add what shows whether the operator is at work: the Jobs and pods that it follows, and its Lease.
+
+    `left_out` counts the jobs at rest that the catalog lacks.
+    """
     for kind, (resource, label) in CHILDREN.items():
         subjects = ((key, catalog.subject(kind, key)) for key in catalog.keys(kind))
         busy = {key: awaited_children(each) for key, each in subjects if not isinstance(each, Finding)}
@@ -67,8 +70,8 @@ async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = Fal
             wanted = [key for key in awaited if namespace in (None, key.namespace)]
             try:
                 # A listing would bring every Job that is kept, too.
-                if len(wanted) <= max(len(busy) // _JOBS_FOR_A_LOOK_UP, _GETS_BEFORE_LISTING):
-                    found = await _by_name(api, resource, wanted)
+                if len(wanted) <= max((len(busy) + left_out) // _JOBS_FOR_A_LOOK_UP, _GETS_BEFORE_LISTING):
+                    found = await by_name(api, resource, wanted)
                 else:
                     found = (await api.list(resource, namespace, label)).items
                 catalog.children[kind].replace(namespace, found)
@@ -77,7 +80,7 @@ async def fetch_signs_of_life(api: Api, catalog: Catalog, everywhere: bool = Fal
     catalog.leaders = await fetch_leaders(api, time.time())
 
 
-async def _by_name(api: Api, resource: Resource, keys: list[Key]) -> list[Json]:
+async def by_name(api: Api, resource: Resource, keys: list[Key]) -> list[Json]:
     """As listings, so that it takes no other right than a whole listing does."""
     found: list[Json] = []
     for first in range(0, len(keys), _CALLS_AT_ONCE):

@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 from rondo.api.names import PIPELINE_LABEL, Key
 from rondo.api.resources import PIPELINES, RUNS, SCHEDULED_JOBS, Resource
-from rondo.client.catalog import KINDS, OTHER_KINDS
-from rondo.client.cluster.finding import BOTH_KINDS, find
+from rondo.client.cluster.finding import find
 from rondo.client.cluster.session import Session
 from rondo.client.explain.graph import in_dependency_order
 from rondo.client.explain.selection import Selection, tasks_of
@@ -52,12 +51,6 @@ async def _load_all(session: Session, kind: Resource, namespace: str, selectors:
         if not await session.try_load(kind, namespace, labels):
             return False
     return True
-
-
-async def load_listing(session: Session, namespace: str | None, selector: str | None) -> None:
-    """Reads every kind that the user may list. Without the jobs there is no list."""
-    for kind in (*KINDS, *OTHER_KINDS):
-        await (session.load if kind in BOTH_KINDS else session.try_load)(kind, namespace, selector)
 
 
 async def select(session: Session, job: str | None, selector: str | None) -> Key | Selection:

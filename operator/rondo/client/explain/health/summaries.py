@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rondo.api.backfill import ENDED, Backfill
-from rondo.api.base import Json, format_instant
+from rondo.api.base import format_instant
 from rondo.api.conditions import READY, Finding, find_condition, holds
 from rondo.api.continuousjob import BLOCKED, POD_READY, UP_TO_DATE, ContinuousJob, RunPhase
-from rondo.api.names import REQUEST_ANNOTATION, Key, echo
+from rondo.api.names import Key
 from rondo.api.notifier import Notifier
 from rondo.api.pipeline import Pipeline
 from rondo.api.pipeline_status import PipelineRun, TaskCounts
@@ -18,6 +18,7 @@ from rondo.api.run import Run
 from rondo.api.scheduledjob import ScheduledJob
 from rondo.api.scheduledjob_status import LATE, ScheduledJobStatus, State, Trigger
 from rondo.client.catalog import KINDS, OTHER_KINDS, Catalog
+from rondo.client.explain.health.calm import is_over
 from rondo.client.explain.health.liveness import PATIENCE_SECONDS
 from rondo.client.explain.health.verdict import Health, health_of
 from rondo.client.explain.retries import awaits_retry, coming_retry
@@ -97,16 +98,7 @@ def listing(catalog: Catalog, now: float, patience: float, named: tuple[Resource
 def notable(catalog: Catalog, kind: Resource, namespace: str | None = None) -> list[Key]:
     """Leaves out the Runs that are over and done with. They are most of a cluster's objects, so none is parsed."""
     keys = catalog.keys(kind, namespace)
-    return [key for key in keys if not _is_over(catalog.body(RUNS, key) or {})] if kind == RUNS else keys
-
-
-def _is_over(run: Json) -> bool:
-    metadata, status = run["metadata"], run.get("status", {})
-    request = metadata.get("annotations", {}).get(REQUEST_ANNOTATION)
-    is_seen = status.get("observedGeneration") == metadata.get("generation")
-    is_answered = not request or echo(request) == status.get("lastHandledRequest")
-    is_done = status.get("phase") in (State.SUCCEEDED, State.SKIPPED, State.CANCELLED) and "staleUntil" not in status
-    return is_seen and is_answered and is_done
+    return [key for key in keys if not is_over(catalog.body(RUNS, key) or {})] if kind == RUNS else keys
 
 
 def summary(catalog: Catalog, kind: Resource, key: Key, now: float, patience: float = PATIENCE_SECONDS) -> Summary:
