@@ -228,7 +228,7 @@ class Cluster:
         """Delete the dependents of an owner that has gone or is going, and the owner once it has none."""
         dependents = [
             (resource, key, uid_of(body))
-            for resource in (JOBS, PODS, RUNS)
+            for resource in (JOBS, PODS, RUNS, BACKFILLS)
             for key, body in self.objects[resource].items()
             if (owner := controller_of(body)) and owner["uid"] == uid
         ]

@@ -168,7 +168,8 @@ class PipelineOracle(Oracle):
 
     def _in_force(self, watched):
         """The tasks and `suspend` of each version from where a pass's watches stood."""
-        for index, (version, pipeline) in reversed(list(enumerate(self._versions))):
+        for index in reversed(range(len(self._versions))):
+            version, pipeline = self._versions[index]
             for valid in self._last_valid(index) if _has_typo(pipeline) else [pipeline]:
                 yield {task["name"]: task for task in valid["spec"]["tasks"]}, pipeline["spec"].get("suspend")
             if version <= watched:

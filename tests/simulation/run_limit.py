@@ -36,6 +36,10 @@ def named(id_):
     return f"the run of {format_instant(id_)}" if isinstance(id_, int) else f"the manual run {id_}"
 
 
+def _span(backfill):
+    return range(*(parse_instant(backfill["spec"][field]) for field in ("from", "to")))
+
+
 class _Start(NamedTuple):
     job: object
     watched: int
@@ -46,7 +50,8 @@ class RunLimit:
     def __init__(self, world, evidence):
         self._world, self._evidence = world, evidence
         self._limits = []  # each with its resource version
-        self._starts = []
+        self._starts, self._alive = [], []
+        self._latest = {}  # by run: the place of its last start
         self._turns, self._holders = {}, set()
         self._upset = defaultdict(int)  # by run, or None for all: the version of the last change from outside it
 
@@ -91,21 +96,22 @@ class RunLimit:
                 self._upset[None if request["manual"] else planned] = version
 
     def _covered(self, backfill):
-        start, end = (parse_instant(backfill["spec"][field]) for field in ("from", "to"))
-        return [each for each in self._turns if isinstance(each, int) and start <= each < end]
+        span = _span(backfill)
+        return [each for each in self._turns if isinstance(each, int) and each in span]
 
     def check_start(self, job, by, may_have_waited):
         """`may_have_waited` if this task, or one before it, depends on something outside the run."""
         id_ = id_of(job)
         turn = self._turns.get(id_, by.watched)
-        before = max((index for index, each in enumerate(self._starts) if id_of(each.job) == id_), default=None)
+        before, self._latest[id_] = self._latest.get(id_), len(self._starts)
         is_upset = before is None or max(self._upset[None], self._upset[id_]) > self._starts[before].watched
         if not (is_upset or may_have_waited):
             self._world.figures["steps in which a run kept its turn"] += 1
             for start in self._starts[before + 1 :]:
                 start.under_way.setdefault(id_, self._starts[before].under_way[id_])
                 self._check(start)
-        alive = {id_of(each.job) for each in self._starts if each.job.alive}
+        self._alive = [each for each in (*self._alive, job) if each.alive]
+        alive = set(map(id_of, self._alive))
         self._starts.append(_Start(job, by.watched, {each: self._turns.get(each, 0) for each in alive} | {id_: turn}))
         self._check(self._starts[-1])
 
@@ -116,12 +122,12 @@ class RunLimit:
             limit = max(limit, allowed)
             if version <= max(runs.values()):
                 break
-        wide = [width for width in map(self._width, runs) if width > 1]
+        wide = [width for each in runs if isinstance(each, int) and (width := self._width(each)) > 1]
         if len(runs) > limit + max(min(len(wide), max(wide, default=0)) - 1, 0):
             which = ", ".join(map(named, runs))
             raise Violation("active runs", f"{start.job} started with {which} under way, and the limit is {limit}")
         self._world.figures["starts at the limit of active runs"] += len(runs) >= limit
 
     def _width(self, id_):
-        specs = (each["spec"] for each in self._evidence.backfills.values() if id_ in self._covered(each))
-        return max((spec.get("maxConcurrent", 1) for spec in specs), default=1)
+        wide = (each for each in self._evidence.backfills.values() if each["spec"].get("maxConcurrent", 1) > 1)
+        return max((each["spec"]["maxConcurrent"] for each in wide if id_ in _span(each)), default=1)

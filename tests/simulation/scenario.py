@@ -167,8 +167,9 @@ class Scenario:
     def on_working_days(self, chance):
         if not self.has_calendar or self._days.random() >= chance:
             return {}
-        schedule = self._days.choice(_ON_WORKING_DAYS)
-        use = self.calendar_use(schedule, schedule == _DAILY and self._days.random() < 0.4)
+        is_busy = self.has_pipeline and self._days.random() < 0.6  # it has no other job to fill the time
+        schedule = _DAILY if is_busy else self._days.choice(_ON_WORKING_DAYS)
+        use = self.calendar_use(schedule, schedule == _DAILY and not is_busy and self._days.random() < 0.4)
         return {"schedule": schedule, "timeZone": self._days.choice(self._zones), "period": None, "calendar": use}
 
     def calendar_use(self, schedule, is_monthly):

@@ -32,6 +32,7 @@ class Staleness:
         self._succeeded_again = {}  # by job UID and planned time: the version that says so
         self._began_again = {}  # likewise, with the time
         self._changed = defaultdict(int)  # by job name and planned time: when it was last stale or may have changed
+        self._fresh = {}  # by job UID and planned time: the start found to be so, since the last change of any data
         self._steady_since = {}  # by job UID: when it was first seen at rest with its present rules
 
     def note(self, write, old):
@@ -42,6 +43,8 @@ class Staleness:
             new = self._evidence.view(write.key)
             if _rules(old) != _rules(new):
                 self._steady_since.pop(new.uid, None)
+            if old.stale != new.stale:
+                self._fresh.clear()
 
     def check_status(self, old, new, write):
         """Call once the Jobs that this status concludes are known."""
@@ -60,6 +63,7 @@ class Staleness:
             had_ended = old.outcome(planned) not in ("None", "Outside")
             if had_ended:
                 self._succeeded_again[new.uid, planned] = write.version
+                self._fresh.clear()
             if had_ended or self._starts[new.uid, planned][1:]:
                 self._changed[new.key, planned] = write.version
         for planned in old.stale.keys() | new.stale.keys():
@@ -110,6 +114,8 @@ class Staleness:
             self._check_approvals(view)
         for planned in sorted({*view.outcomes, *view.claimed} - view.stale.keys()):
             start, run = next(reversed(self._starts[view.uid, planned]), (None, None))
+            if self._fresh.get((view.uid, planned)) == start:
+                continue
             is_at_work = run and view.entry(run).get("state") == "Running"
             has_result = view.outcome(planned) in ("Succeeded", "Failed") and planned not in view.claimed
             if start and (is_at_work or has_result) and (not run or run.recorded) and planned <= self._world.now():
@@ -118,6 +124,7 @@ class Staleness:
                     if is_inherited or self._succeeded_again.get((upstream.uid, time), 0) > start.at:
                         which, other = f"{view.key} at {format_instant(planned)}", format_instant(time)
                         raise Violation("old data", f"{which} rests on an older {upstream.key} at {other}, unmarked")
+                self._fresh[view.uid, planned] = start
 
     def _check_approvals(self, view):
         for planned in (each for each in view.outcomes if view.standing(each) == "Succeeded"):

@@ -1,6 +1,7 @@
 """Judges the stale marks of a Pipeline's tasks. What each waits for is read from the Pipeline, and not from its job."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 from rondo.api.base import parse_instant
 from rondo.api.dependency import Dependency
@@ -14,6 +15,7 @@ from tests.simulation.staleness import Staleness, Start
 from tests.simulation.views import upstream_of
 
 
+@lru_cache(maxsize=32)
 def _stated(view):
     """A Pipeline leaves the defaults out of its jobs."""
     given = ({"namespace": view.key.namespace} | each for each in view.spec.get("dependsOn", ()))

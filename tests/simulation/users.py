@@ -111,15 +111,26 @@ class Users:
                 self.delete(resource, key)
 
     def catch_up(self):
-        """Marks the oldest instance that each job waits for, or gives up its own if that waits for anything else."""
-        now = self._world.now()
-        for view in filter(None, map(self._world.oracle.view, list(self._cluster.objects[SCHEDULED_JOBS]))):
-            if view.history and (late := view.unfinished(now - 3 * self._scenario.tick)):
-                rulings = self._world.oracle.rulings(view, late[0], backfill=False)
+        """Marks what each job's oldest instance waits for, and mends a job that has fallen far behind or ended."""
+        scenario, oracle, now = self._scenario, self._world.oracle, self._world.now()
+        for view in filter(None, map(oracle.view, list(self._cluster.objects[SCHEDULED_JOBS]))):
+            late = view.unfinished(now - 3 * scenario.tick) if view.history else []
+            if late:
+                rulings = oracle.rulings(view, late[0], backfill=False)
                 wrong = [(upstream_of(one), time) for one, ruling in rulings for time in ruling.to_repair]
-                before = self._world.oracle.previous(view, late[0])
-                key, planned = wrong[0] if wrong else (view.key, before or late[0])
+                key, planned = wrong[0] if wrong else (view.key, oracle.previous(view, late[0]) or late[0])
                 self.request(key, "MarkSucceeded", planned, force=True)
+            if late[6:] and view.spec.get("external"):
+                self.delete(SCHEDULED_JOBS, view.key)
+            elif late[6:] or (view.history and view.lifetime[1] < now) or view.spec["schedule"] == NEVER:
+                lenient = {"onMissing": "Ignore", "onFailure": "Continue", "rule": "Nearest", "window": None}
+                above = self.jobs[: self.jobs.index(view.key)] if view.key in self.jobs else []
+                spec = {"dependsOn": [_without_nulls(one | lenient) for one in scenario.dependencies(above)]}
+                spec |= {} if view.spec.get("external") else {"jobTemplate": scenario.job_template()}
+                spec |= scenario.timing() if view.spec["schedule"] == NEVER else {}
+                self.edit(SCHEDULED_JOBS, view.key, suspend=False, endAt=None, **spec)
+                for key in above:
+                    self.edit(SCHEDULED_JOBS, key, allowDependentsFrom=["*"])
 
     def create(self, resource, key, spec):
         self._cluster.create(resource, {"metadata": key._asdict(), "spec": _without_nulls(spec)}, USER)

@@ -12,6 +12,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, product
 from typing import NamedTuple
 
+import orjson
+
 from rondo.api.base import parse_instant
 from rondo.api.dependency import Dependency
 from rondo.api.names import REQUEST_ANNOTATION, Key, digest
@@ -66,9 +68,9 @@ def _timeline(epochs):
     return timeline_for(tuple(map(ScheduleEpoch.model_validate, json.loads(epochs))))
 
 
-@lru_cache(maxsize=256)
-def _rule(dependency):
-    return Dependency.model_validate(json.loads(dependency) | {"require": "All"})
+@lru_cache(maxsize=32)
+def _planned(timeline, start, end):
+    return frozenset(timeline.times(start, end))
 
 
 class View:
@@ -196,8 +198,9 @@ class View:
 
     def unfinished(self, now):
         """The lifetime's instances that are due, have no outcome, and are neither running nor a Backfill's."""
-        times = self.timeline.times(self.lifetime[0], min(self.lifetime[1], int(now) + 1))
-        return [planned for planned in times if planned not in self.claimed and self.outcome(planned) == "None"]
+        times = _planned(self.timeline, self.lifetime[0], min(self.lifetime[1], (int(now) // 3600 + 1) * 3600))
+        open_ = sorted(each for each in times.difference(self.outcomes, self.claimed) if each <= now)
+        return [planned for planned in open_ if self.outcome(planned) == "None"]
 
     def unstarted(self, now, origin=None):
         """The planned times that a Backfill, or else the schedule, has yet to start a Job for, first or not."""
@@ -239,26 +242,26 @@ def upstream_of(dependency):
     return Key(dependency["namespace"], dependency["name"])
 
 
-def picks_of(view, planned, dependency, upstream):
+@lru_cache(maxsize=8192)
+def _picks(ours, planned, theirs, dependency):
+    """The times that a dependency picks, and whether they are all that it ever will."""
+    rule = Dependency.model_validate(orjson.loads(dependency) | {"require": "All"})
     try:
-        rule = _rule(json.dumps(dependency))
-        return (
-            upstream.timeline.times(*pick(view.timeline, planned, upstream.timeline, rule)) if upstream.history else []
-        )
+        return theirs.times(*pick(ours, planned, theirs, rule)), is_pick_known(ours, planned, theirs, rule)
     except ScheduleError:
-        return []
+        return [], False
+
+
+def picks_of(view, planned, dependency, upstream):
+    return _picks(view.timeline, planned, upstream.timeline, orjson.dumps(dependency))[0] if upstream.history else []
 
 
 def rule_on(view, planned, dependency, upstream, backfill):
     """What one dependency says about one instance."""
     if not view.may_read(upstream):
         return Ruling("Hold")
-    try:
-        asked = view.timeline, planned, upstream.timeline, _rule(json.dumps(dependency))
-        if not is_pick_known(*asked):
-            return Ruling("Hold")
-        times = upstream.timeline.times(*pick(*asked))
-    except ScheduleError:
+    times, is_known = _picks(view.timeline, planned, upstream.timeline, orjson.dumps(dependency))
+    if not is_known:
         return Ruling("Hold")
     if not times and dependency["rule"] == "Traditional":
         return Ruling("Skipped")
