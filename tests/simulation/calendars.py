@@ -32,6 +32,11 @@ class CalendarKeepers:
         for key in self._specs:
             self._save(key, validThrough="2035-12-31")
 
+    def catch_up(self):
+        for key, spec in self._specs.items():
+            if spec["validThrough"] < str(self._in(0)):
+                self._save(key, validThrough=self._end())
+
     def act(self):
         rng, key = self._rng, self._rng.choice(list(self._specs))
         spec = self._specs[key]

@@ -49,7 +49,7 @@ class Graph:
         policies = scenario.dice("onRerun of tasks")
         for task in self.tasks.values() if scenario.reruns_tasks_often else ():
             task |= {"onRerun": policies.choice(("Report", "Report", "Rerun", "Ignore"))} if task["after"] else {}
-        self.pipeline = scenario.pipeline(now) | self._shared | (given or self._options())
+        self.pipeline = scenario.pipeline(now) | self._shared | (given or self._options(scenario))
         self.pipeline |= scenario.on_working_days(1) if not given else {}
         self.pipeline["tasks"] = list(self.tasks.values())
 
@@ -105,12 +105,13 @@ class Graph:
             ahead = {"rule": "Window", "window": self._ahead} if rng.random() < 0.6 else {}
             self.tasks[second]["dependsOn"] = [{"name": SIDE.name, **lenient, **ahead}]
 
-    def _options(self):
+    def _options(self, scenario):
         rng = self._rng
+        too_short = None if scenario.is_year else 20  # or every run would fail, and be repaired in vain
         options = {
             "maxActiveRuns": rng.choice((None, 1, 1, 2)),
             "skipExitCode": SKIP_CODE,
-            "runTimeoutSeconds": rng.choice((None, None, 20, self._tick)),
+            "runTimeoutSeconds": rng.choice((None, None, too_short, self._tick)),
             "runsHistoryLimit": rng.choice((0, 2, 30, 30)),
             "startingDeadlineSeconds": rng.choice((None,) * 5 + (self._tick,)),
         }

@@ -130,7 +130,8 @@ class Scenario:
         self.habits, self.jobs, self.pipeline_spec, self.side_spec = None, (), {}, None
         # A year is for what only time brings. People act less often in it and leave less undone, and less fails.
         self.ticks_a_visit, self.most_open_backfills, self.most_ended, self.most_items = 1, 12, 200, 6
-        if ticks >= YEAR:
+        self.is_year = ticks >= YEAR
+        if self.is_year:
             self.ticks_a_visit, self.most_open_backfills, self.most_ended, self.most_items = 6, 3, 8, 3
             self.races_a_tick, self.failure_rate, self.slow_pod_rate = 0.1, min(self.failure_rate, 0.1), 0.02
             self.chances = {name: min(chance, CALL_FAULTS[name] / 2) for name, chance in self.chances.items()}

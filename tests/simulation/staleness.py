@@ -43,7 +43,7 @@ class Staleness:
             new = self._evidence.view(write.key)
             if _rules(old) != _rules(new):
                 self._steady_since.pop(new.uid, None)
-            if old.stale != new.stale:
+            if old.stale != new.stale or old.lacks_calendar != new.lacks_calendar:
                 self._fresh.clear()
 
     def check_status(self, old, new, write):

@@ -91,7 +91,10 @@ class TaskStaleness(Staleness):
         return [*super()._may_have_read(view, planned, by), *((key, planned) for key in before)]
 
     def _approved(self, view, planned, mark):
-        return ((self._evidence.view(key), planned) for key in self._heeded(view.key))
+        return self._at(planned, self._heeded(view.key))
+
+    def _at(self, planned, keys):
+        return ((view, planned) for view in map(self._evidence.view, keys) if not view.lacks_calendar)
 
     def _heeded(self, key):
         """For an approval: all the tasks before it, however far back."""
@@ -103,4 +106,4 @@ class TaskStaleness(Staleness):
 
     def _read_by(self, view, planned, start):
         yield from super()._read_by(view, planned, start)
-        yield from ((self._evidence.view(key), planned) for key in sorted(self._always.get(view.key, ())))
+        yield from self._at(planned, sorted(self._always.get(view.key, ())))

@@ -162,6 +162,11 @@ class View:
     def observed(self):
         return self.status.get("observedGeneration") == self.body["metadata"]["generation"] and not deleting(self.body)
 
+    @cached_property
+    def lacks_calendar(self):
+        """Its dependents wait, and take in its news once the Calendar is there again."""
+        return "calendar" in self.spec and self.condition("Ready").get("reason", "").startswith("Calendar")
+
     @property
     def request(self):
         return self.body["metadata"].get("annotations", {}).get(REQUEST_ANNOTATION)
@@ -190,7 +195,7 @@ class View:
         return range(min(earlier, default=upstream.created), upstream.created)
 
     def may_read(self, upstream):
-        if upstream is None or not upstream.observed or upstream.condition("Stalled"):
+        if upstream is None or not upstream.observed or upstream.condition("Stalled") or upstream.lacks_calendar:
             return False
         return self.key.namespace == upstream.key.namespace or bool(
             {"*", self.key.namespace} & {*upstream.spec["allowDependentsFrom"]}

@@ -105,7 +105,7 @@ class WorkingDays:
                 raise Violation("calendar", f"{view.key} is Ready without its Calendar")
             return
         left = (date.fromisoformat(calendar["spec"]["validThrough"]) - _date_of(now)).days
-        is_held = ready["reason"].startswith("Calendar")
+        is_held = view.lacks_calendar
         if is_held and (left > _LONGEST_MOVE or ready["reason"] != "CalendarExpired"):
             raise Violation("calendar", f"{view.key} is held by a Calendar that has {left} days left: {ready}")
         if ready["status"] == "True" and left < -1 and "endAt" not in view.spec:

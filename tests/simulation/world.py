@@ -29,7 +29,7 @@ from tests.simulation.pipelines import PipelineOracle
 from tests.simulation.process import LEASE_SECONDS, Process
 from tests.simulation.repair import repair
 from tests.simulation.runs import RunOracle
-from tests.simulation.scenario import DAY, HOUR, YEAR, Scenario
+from tests.simulation.scenario import DAY, HOUR, Scenario
 from tests.simulation.standby import Standby
 from tests.simulation.tracing import describe
 from tests.simulation.users import Users
@@ -209,7 +209,7 @@ class World:
         self._calendars.begin()
         ticks = self.scenario.ticks_a_visit
         storms = [self.spawn(self._every(ticks, self._visit)), self.spawn(self._every(0.7, self._inspect))]
-        if self.scenario.span >= YEAR * DAY:
+        if self.scenario.is_year:
             storms.append(self.spawn(self._every(3, self._catch_up)))
         if self.scenario.timed_faults:
             storms.append(self.spawn(self._every(2, self._disturb)))
@@ -249,6 +249,7 @@ class World:
 
     async def _catch_up(self, *_):
         """Or the first failure that holds up later instances would leave the rest of the year idle."""
+        self._calendars.catch_up()
         self.users.catch_up()
 
     async def _inspect(self, *_):
