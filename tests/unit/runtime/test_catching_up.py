@@ -1,6 +1,7 @@
 """A standby's watches against a stand-in for the API server whose usual watch has stalled."""
 
 import asyncio
+import math
 
 import pytest
 from aiohttp import web
@@ -10,7 +11,7 @@ from rondo.api.resources import JOBS, SCHEDULED_JOBS
 from rondo.runtime import catching_up, watching
 from rondo.runtime.cache import Cache
 from rondo.runtime.intake import Intake
-from rondo.runtime.watching import Blind
+from rondo.runtime.watching import WATCHED, Blind
 from tests.unit.runtime.test_watching import Server, start, until, written  # noqa: F401
 
 
@@ -95,8 +96,11 @@ async def test_only_a_leader_gives_up_when_it_cannot_see(server, standby, monkey
     assert not standby.task.done()
     standby.health.watching((server.kind, None))
     server.faults = {"list": [500] * 10_000}
+    monkeypatch.setattr(watching, "_BLIND_SECONDS", math.inf)  # the other kinds may take longer to catch up
     catching = asyncio.create_task(standby.watches.catch_up())
-    with pytest.raises(Blind, match=server.kind.plural):
+    await until(lambda: not any(standby.health.is_behind((kind, None)) for kind in WATCHED if kind != server.kind))
+    monkeypatch.setattr(watching, "_BLIND_SECONDS", 0.1)
+    with pytest.raises(Blind, match=f"of {server.kind.plural}"):
         await standby.end()
     assert catching.cancelled()
 

@@ -170,7 +170,8 @@ async def start(server, tmp_path, monkeypatch):
 
             async def end():
                 """A kopf that is still stopping after the test would cancel the teardown before it has begun."""
-                await until(task.done)
+                with suppress(asyncio.CancelledError):  # as in `stop`, if a fixture has started kopf
+                    await until(task.done)
                 await stop()
                 task.result()
 
