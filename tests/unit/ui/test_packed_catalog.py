@@ -3,13 +3,15 @@
 import asyncio
 import gc
 from collections import deque
+from copy import deepcopy
 from types import SimpleNamespace
 
 import pytest
 
 from rondo.api.names import Key
-from rondo.api.resources import OWN_KINDS, RUNS, SCHEDULED_JOBS
-from rondo.client.packing import is_packed
+from rondo.api.resources import OWN_KINDS, PIPELINES, RUNS, SCHEDULED_JOBS
+from rondo.client.explain.health.summaries import summary
+from rondo.client.packing import Packer, is_packed
 from rondo.ui.sources import ClusterSource, Source
 from tests.unit.ui.clients import unlocked
 from tests.unit.ui.shop import catalog_in, shop
@@ -59,3 +61,16 @@ def test_only_the_latest_runs_stay_parsed(world, monkeypatch):
     assert catalog.siblings(Key("default", "sales")) and len(catalog.runs(Key("default", "sales"))) > 2
     gc.collect()
     assert len(catalog._parsed_runs) == 2
+
+
+def test_a_pipelines_line_has_the_counts_of_its_packed_run(world):
+    catalog, key = watched(world).catalog, Key("default", "sales")
+    pipeline = deepcopy(world.objects[PIPELINES, key])
+    line = pipeline["status"]["runs"][0]
+    run = deepcopy(world.objects[RUNS, key._replace(name=line["name"])])
+    line["state"], run["status"]["counts"] = "Running", {"running": 77}
+    for body in (pipeline, run):
+        body["metadata"]["resourceVersion"] += "0"
+    catalog.put(PIPELINES, pipeline)
+    catalog.put(RUNS, Packer().pack(run))
+    assert summary(catalog, PIPELINES, key, world.now).running >= 77

@@ -191,7 +191,7 @@ def _notifier(line: Summary, notifier: Notifier) -> Summary:
 def _task_counts(catalog: Catalog, pipeline: Key, run: PipelineRun) -> TaskCounts:
     """While a run is running, its Run has them sooner."""
     is_behind = run.state == State.RUNNING and run.name
-    fresh = Run.if_readable(catalog.body(RUNS, pipeline._replace(name=run.name or ""))) if is_behind else None
+    fresh = catalog.run(pipeline._replace(name=run.name or "")) if is_behind else None
     return (fresh and fresh.status.counts) or run.tasks
 
 
