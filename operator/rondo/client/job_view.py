@@ -41,8 +41,7 @@ class JobView:
             return cls(key_of(body), body, None, None, error.finding)
         if is_packed(body):
             slim(job)
-            if isinstance(job_spec := job.spec.job_template.get("spec"), dict):
-                job_spec.pop("template", None)  # the largest part of a job, which no page reads
+            _drop_pod_template(job)
         fault = spec_problem(job.spec)
         # Until the operator has seen a job, its record is the one that the operator will begin.
         history = History.of(
@@ -61,6 +60,14 @@ class JobView:
     @cached_property
     def upstream(self) -> Upstream | None:
         return Upstream.of(self.body, self.job) if self.job else Upstream.of(unpacked(self.body))
+
+
+def _drop_pod_template(job: ScheduledJob) -> None:
+    """The largest part of a job. Pages read only this one policy, which explains why a pod has gone."""
+    if isinstance(job_spec := job.spec.job_template.get("spec"), dict):
+        match job_spec.pop("template", None):
+            case {"spec": {"restartPolicy": "OnFailure"}}:
+                job_spec["template"] = {"spec": {"restartPolicy": "OnFailure"}}
 
 
 def as_begun(job: ScheduledJob, created_at: int) -> ScheduledJob:

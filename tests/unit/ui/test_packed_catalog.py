@@ -11,6 +11,8 @@ import pytest
 from rondo.api.names import Key
 from rondo.api.resources import OWN_KINDS, PIPELINES, RUNS, SCHEDULED_JOBS
 from rondo.client.explain.health.summaries import summary
+from rondo.client.explain.record.lost_output import fate_of_pods
+from rondo.client.job_view import JobView
 from rondo.client.packing import Packer, is_packed
 from rondo.ui.sources import ClusterSource, Source
 from tests.unit.ui.clients import unlocked
@@ -74,3 +76,10 @@ def test_a_pipelines_line_has_the_counts_of_its_packed_run(world):
     catalog.put(PIPELINES, pipeline)
     catalog.put(RUNS, Packer().pack(run))
     assert summary(catalog, PIPELINES, key, world.now).running >= 77
+
+
+def test_a_packed_job_still_tells_why_a_failed_try_has_no_pod(world):
+    body = deepcopy(world.objects[SCHEDULED_JOBS, Key("default", "sales-revenue")])
+    body["spec"]["jobTemplate"] = {"spec": {"template": {"spec": {"restartPolicy": "OnFailure", "containers": []}}}}
+    failed = SimpleNamespace(state="Failed", reason="BackoffLimitExceeded")
+    assert "restartPolicy: OnFailure" in fate_of_pods(JobView.of(Packer().pack(body)), failed, has_job=True)
