@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 from rondo.api.packed_template import unpacked, with_packed_template
-from rondo.api.resources import PIPELINES, SCHEDULED_JOBS
+from rondo.api.resources import JOBS, PIPELINES, SCHEDULED_JOBS
+from rondo.kube.errors import ApiError
 from tests.unit.kinds.pipeline.support import World, task
 from tests.unit.kinds.scheduledjob.support import TEMPLATE
 
@@ -76,6 +77,21 @@ async def test_an_orphan_goes_on_by_its_own_template():
     world = await orphans()
     world.patch(SCHEDULED_JOBS, "p-a", {"spec": {"skipExitCode": 3}})
     world.restart()
+    await world.until("01:00")
+    assert arguments(world) == [["first"]]
+
+
+async def test_an_orphan_goes_on_after_a_dry_run_that_was_refused_for_a_while():
+    def refuse(resource, _):
+        if resource == JOBS:
+            raise ApiError(500, "failed calling webhook")
+
+    world = await orphans()
+    world.admit = refuse
+    world.patch(SCHEDULED_JOBS, "p-a", {"spec": {"skipExitCode": 3}})
+    await world.settle(5)
+    assert "failed calling webhook" in ready(world.job("a"))[1]
+    world.admit = lambda *_: None
     await world.until("01:00")
     assert arguments(world) == [["first"]]
 

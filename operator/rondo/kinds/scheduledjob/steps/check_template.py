@@ -35,8 +35,9 @@ def check_template(
     if not state.spec.has_pods:
         return
     added_rules = filter(None, [state.spec.skip_exit_code, state.spec.has_items])
+    own: str | None = None
     if isinstance(template := state.spec.job_template, Unpacked):
-        # The status keeps the seal, so that an orphan goes on.
+        # The status keeps the seal, even through a refusal, so that an orphan goes on.
         own = seal(state.job.metadata.name, template)
         if own not in orders.seals and own not in (state.status.checked_template or ""):
             yield from [] if orders.hold else [Unready(_UNSEALED, stalls=True)]  # one that is held starts nothing
@@ -48,7 +49,7 @@ def check_template(
         if fingerprint == state.status.checked_template:
             return
         refusal = _dry_run(state, inquiry)
-    yield StatusChange(checked_template=None if refusal else fingerprint)
+    yield StatusChange(checked_template=own if refusal else fingerprint)
     if refusal:
         yield Unready(refusal, stalls=refusal.reason == Reason.INVALID_TEMPLATE)
 
