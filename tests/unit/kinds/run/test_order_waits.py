@@ -57,6 +57,16 @@ async def test_a_wait_that_lasts_an_hour_is_written_once():
     assert status["unstarted"][0]["message"] == "the tasks before it have not all finished: default/p-a, default/p-b"
 
 
+async def test_a_wait_for_a_rerun_further_back_names_that_task():
+    world = await World(task("z"), task("a", "z"), task("b", "z"), task("c", "a", "b")).until("01:00")
+    await world.finish("z")
+    world.backfill("z", "01:00", reprocess="All")
+    await world.settle()
+    await world.finish("a", "b")
+    (waiting,) = world.job("c")["status"]["unstarted"]
+    assert [each["job"] for each in waiting["waitingFor"]] == ["default/p-z"]
+
+
 async def test_a_failure_before_it_is_written_at_once():
     world = await begun()
     await world.finish("a", failed=True)

@@ -73,6 +73,8 @@ def _waiting_in_order(state: JobState, planned: int, waits: Sequence[Wait]) -> I
     before = jobs_before(state.job)
     if len(before) < 2 or not all(each.is_in_run and each.reason == Reason.UPSTREAM_UNFINISHED for each in waits):
         return None
+    if not any(str(each.upstream) in before for each in waits):
+        return None  # they have finished, and it waits for one further back, such as a rerun
     return Instance(
         planned_time=planned,
         state=State.WAITING,
