@@ -33,7 +33,7 @@ async def readable_homes(store: ArchiveStore, kube: "Kube", namespace: str) -> l
         raise
 
 
-class _Life(NamedTuple):
+class _Tenancy(NamedTuple):
     home: str
     began: int
     known_until: int
@@ -44,21 +44,21 @@ class Homes:
 
     def __init__(self, kube: "Kube") -> None:
         self._kube = kube
-        self._lives: dict[str, _Life] = {}
+        self._tenancies: dict[str, _Tenancy] = {}
 
     async def of(self, kind: Resource, body: Json) -> str | None:
         """None if its namespace went before it was ever seen. Raises ApiError."""
         (namespace, name), created = key_of(body), created_at(body)
-        life = self._lives.get(namespace)
-        if life and life.began <= created <= life.known_until:
-            return life.home
+        tenancy = self._tenancies.get(namespace)
+        if tenancy and tenancy.began <= created <= tenancy.known_until:
+            return tenancy.home
         if present := await self._kube.get(NAMESPACES, Key("", namespace)):
             home, began = layout.home(present), created_at(present)
             if began <= created:
-                self._lives[namespace] = _Life(home, began, created)
+                self._tenancies[namespace] = _Tenancy(home, began, created)
                 return home
             # The clocks of two API servers may differ, and an object may outlast a namespace that was removed by force.
             namesakes = await self._kube.list(kind, namespace, fields=f"metadata.name={name}")
             if any(each["metadata"]["uid"] == body["metadata"]["uid"] for each in namesakes.items):
                 return home
-        return life.home if life and life.began <= created else None
+        return tenancy.home if tenancy and tenancy.began <= created else None

@@ -15,7 +15,7 @@ from rondo.workloads.instances.urgency import is_running
 
 
 @dataclass(slots=True)
-class _Start:
+class _Launch:
     job: str
     wake_at: float | None
     pod: str | None = None
@@ -26,14 +26,14 @@ class _Start:
 class Lulls:
     """Whatever else wakes a job ends its lull."""
 
-    _starts: dict[Key, _Start] = field(default_factory=dict)
+    _starts: dict[Key, _Launch] = field(default_factory=dict)
     _awaited: dict[Key, set[str]] = field(default_factory=dict)  # the jobs of the unfinished tasks before it
 
     def decided(self, snapshot: Snapshot, decision: Decision, now: float) -> None:
         key, task, status = snapshot.job.metadata.key, snapshot.job.spec.task, decision.status
         self.end(key)
         if len(status.active) == 1 and (job := _job_if_well(status.active[0])):
-            self._starts[key] = _Start(job, decision.wake_at)
+            self._starts[key] = _Launch(job, decision.wake_at)
         planned, siblings = status.foretold_wait(now), snapshot.orders.siblings
         if task and planned and siblings and not (task.teardown_of or task.continues_on_failure):
             parts = {job_name(task.pipeline, name): siblings.part(name, planned) for name in task.after}

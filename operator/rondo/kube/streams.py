@@ -37,7 +37,7 @@ class WatchState(Enum):
     OPEN = auto()
 
 
-class Bookmark(NamedTuple):
+class WatchBookmark(NamedTuple):
     """The watch has told every change up to this version."""
 
     version: str
@@ -45,7 +45,7 @@ class Bookmark(NamedTuple):
 
 async def list_and_watch(
     kube: Kube, resource: Resource, namespace: str | None, labels: str, fields: str, size: int, *, resume: bool
-) -> AsyncGenerator[Page | WatchState | WatchEvent | Bookmark | ApiError, None]:
+) -> AsyncGenerator[Page | WatchState | WatchEvent | WatchBookmark | ApiError, None]:
     """The pages of a listing, and then every change, for ever. An error is one more step.
 
     After an error that may pass, a listing goes on at the page that failed. So does a watch with `resume`, and
@@ -69,7 +69,7 @@ async def list_and_watch(
                     type_, body, version = read_event(shallow(line))
                     pause = _FIRST_PAUSE
                     if type_ == "BOOKMARK":
-                        yield Bookmark(version)
+                        yield WatchBookmark(version)
                     else:
                         yield WatchEvent(EventType.DELETED if type_ == "DELETED" else EventType.CHANGED, [body])
         except ApiError as error:

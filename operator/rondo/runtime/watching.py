@@ -21,7 +21,7 @@ from rondo.controllers.context import Item
 from rondo.kube.api import EventType, WatchEvent
 from rondo.kube.client import Kube, Page, path_of
 from rondo.kube.errors import ApiError
-from rondo.kube.streams import GRACE_SECONDS, PAGE_GROWTH, WATCH_SECONDS, Bookmark, WatchState, list_and_watch
+from rondo.kube.streams import GRACE_SECONDS, PAGE_GROWTH, WATCH_SECONDS, WatchBookmark, WatchState, list_and_watch
 from rondo.runtime.cache import Cache
 from rondo.runtime.catching_up import catch_up
 from rondo.runtime.intake import Intake
@@ -152,7 +152,7 @@ class Watches:
                     take = intake.remove if step.type is EventType.DELETED else intake.put
                     take(step.items[0])
                     intake.reached(step.items[0]["metadata"]["resourceVersion"])
-                case Bookmark():
+                case WatchBookmark():
                     intake.reached(step.version)
                 case ApiError():
                     intake.failed(step)
