@@ -30,7 +30,7 @@ def test_a_later_run_replaces_only_what_it_measures(tmp_path):
     assert Figures(tmp_path / "figures.json").rounds == {"kept": [1, 9, 2], "again": [7]}
 
 
-@pytest.mark.parametrize(("ours", "shown"), [([2.6, 30, 1], ["1.3", "met"]), ([3.2, 3.2, 1], ["1.6", "MISSED"])])
+@pytest.mark.parametrize(("ours", "shown"), [([2.4, 30, 1], ["1.2", "met"]), ([2.6, 2.6, 1], ["1.3", "MISSED"])])
 def test_a_ratio_is_of_medians_and_a_miss_fails_the_run(tmp_path, ours, shown):
     figures = figures_of(tmp_path, **{"1,000: p99 s": ours, "limit: p99 s": [2, 1, 9]})
     assert verdict(figures, "1,000 due: p99 / the limit's")[1:] == shown
@@ -38,7 +38,7 @@ def test_a_ratio_is_of_medians_and_a_miss_fails_the_run(tmp_path, ours, shown):
     assert report(figures)[1] == ("MISSED" in shown)
 
 
-@pytest.mark.parametrize(("ours", "shown"), [(700, [">=0.7", "0.7", "met"]), (690, [">=0.7", "0.69", "MISSED"])])
+@pytest.mark.parametrize(("ours", "shown"), [(750, [">=0.75", "0.75", "met"]), (740, [">=0.75", "0.74", "MISSED"])])
 def test_a_rate_must_reach_its_bound(tmp_path, ours, shown):
     rates = {"fleet: instances a minute": [ours], "fleet: a bare client's instances a minute": [1000]}
     assert verdict(figures_of(tmp_path, **rates), "fleet: instances a minute / a bare client's") == shown

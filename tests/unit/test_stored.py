@@ -289,10 +289,12 @@ async def test_a_pass_starts_and_stops_nothing_and_only_adds_to_the_status(store
         )
         if "history" in old:
             old = without_retired(old | {"history": old["history"] | {"version": HISTORY_VERSION}})
-        # A Pipeline's Ready is Unknown for the moment in which it tells its jobs their places in a run.
-        moved = (
-            [".conditions.Ready.lastTransitionTime"] if "tasks" in body["spec"] and stored.release == "0.2.0" else []
-        )
+        moved = []
+        if stored.release == "0.2.0" and "tasks" in body["spec"]:
+            # Its Ready is Unknown for the moment in which it tells its jobs their places in a run.
+            moved = [".conditions.Ready.lastTransitionTime"]
+        elif stored.release == "0.2.0" and body["metadata"]["name"] == "sales-publish":
+            moved = [".checkedTemplate"]  # its Pipeline has packed the template, which gets a seal
         assert dropped(old, new) == moved, key_of(body)
     stored.writes.clear()
     assert await stored.passes() == []

@@ -61,7 +61,9 @@ class World:
         while item in self.woken or (self.wake_at is not None and self.wake_at <= self.now):
             self.woken.discard(item)
             try:
-                self._dispatcher.reconcile(item).send(None)
+                work = self._dispatcher.reconcile(item)
+                while work.send(None) is None:  # it only lets others in, and there are none
+                    pass
             except StopIteration as end:
                 self.wake_at = end.value
             except Killed:
