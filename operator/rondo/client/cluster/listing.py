@@ -12,7 +12,7 @@ from rondo.client.cluster.finding import BOTH_KINDS
 from rondo.client.cluster.operator_release import require_current_operator
 from rondo.client.cluster.session import Session
 from rondo.client.explain.health.calm import is_at_rest, is_row_over
-from rondo.client.leaders import fetch_leaders
+from rondo.client.leaders import fetch_leaders, leaderless_since
 from rondo.kube.errors import Forbidden
 
 # Looking up one Run takes about as long as listing this many from the API server's cache.
@@ -37,8 +37,13 @@ async def load_listing(session: Session, namespace: str | None, selector: str | 
             return
         if kind == SCHEDULED_JOBS:
             require_current_operator(bodies)
-            if only_trouble and not any(each.expired_at for each in await fetch_leaders(session.kube, time.time())):
-                restless = [body for body in bodies if not is_at_rest(body, time.time())]
+            if only_trouble:
+                leaders = await fetch_leaders(session.kube, time.time())
+                restless = [
+                    body
+                    for body in bodies
+                    if leaderless_since(leaders, key_of(body).namespace) or not is_at_rest(body, time.time())
+                ]
                 bodies, left_out = restless, len(bodies) - len(restless)
         catalog.replace(kind, namespace, bodies)
 
