@@ -10,6 +10,9 @@ from datetime import UTC, datetime
 from rich.console import Console
 from rich.text import Text
 
+from rondo.api.base import format_instant
+from rondo.api.scheduledjob import ScheduledJob
+from rondo.kinds.scheduledjob.runs.order_waits import jobs_before
 from tests.cluster import ApiError, Cluster, HarnessError, start_cluster
 from tests.cluster.forwarding import forwarded, free_port
 from tests.cluster.image import build_image
@@ -45,6 +48,7 @@ class Narrator:
             self._tell_stream(stream)
             for job in jobs:
                 self._tell_instances(job["metadata"]["name"], job.get("status", {}))
+                self._tell_foretold_wait(ScheduledJob.model_validate(job))
             finished = {job["metadata"]["name"] for job in jobs if job.get("status", {}).get("lastSuccessfulTime")}
             if LAST_JOB in finished and stream.get("phase") == "Running":
                 return
@@ -59,6 +63,12 @@ class Narrator:
             if blockers := [blocker["job"].partition("/")[2] for blocker in instance.get("waitingFor", [])]:
                 detail += f", for {' and '.join(blockers)}"
             self._tell((name, instance["state"], detail), name, instance["state"], detail)
+
+    def _tell_foretold_wait(self, job: ScheduledJob) -> None:
+        if planned := job.status.foretold_wait(time.time()):
+            blockers = (each.partition("/")[2] for each in jobs_before(job))
+            detail = f"instance {_clock(format_instant(planned))}, for {' and '.join(blockers)}"
+            self._tell((job.metadata.name, "Waiting", detail), job.metadata.name, "Waiting", detail)
 
     def _tell_stream(self, status: dict) -> None:
         phase = status.get("phase")
