@@ -76,6 +76,17 @@ def test_a_chain_that_arrives_in_any_order_is_not_walked_for_each_link(monkeypat
     assert len(keys) // 4 < next(steps) < 20 * len(keys)
 
 
+def test_a_new_pipeline_does_not_have_all_the_others_searched_again(monkeypatch):
+    graph, steps = DependencyGraph(), count()
+    monkeypatch.setattr("rondo.kinds.scheduledjob.dependencies.graph.permits", lambda *_: next(steps) >= 0)
+    for number in range(200):
+        keys = [Key("default", f"flow-{number}-{index}") for index in range(10)]
+        for upstream, dependent in random.Random(number).sample(list(pairwise(keys)), 9):
+            graph.update(dependent, [upstream])
+        assert graph.refresh() == set()
+    assert 200 < next(steps) < 200 * 100
+
+
 def test_a_listing_of_interwoven_jobs_is_searched_once_and_not_for_each_job(monkeypatch):
     keys, graph, steps = [Key("default", f"job-{index}") for index in range(2000)], DependencyGraph(), count()
     monkeypatch.setattr("rondo.kinds.scheduledjob.dependencies.graph.permits", lambda *_: next(steps) >= 0)

@@ -1,6 +1,7 @@
 """Who depends on whom: the reverse index that wakes dependents, and the cycles."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import orjson
@@ -76,8 +77,7 @@ class DependencyGraph:
     def refresh(self) -> set[Key]:
         """Work out the cycles again if they may have changed. Returns the jobs that entered, left or changed one."""
         suspects, self._suspects = self._suspects, set()
-        # One job is cheaper to clear by a search of its own. Many, as after a listing, share the search below.
-        if len(suspects) <= 1 and not any(key in self._cycles or self._leads_back(key) for key in suspects):
+        if self._are_in_no_loop(suspects):
             return set()
         old, self._cycles = self._cycles, {}
         upstreams = {key: list(self._upstreams_of(key)) for key in self._nodes}
@@ -92,10 +92,16 @@ class DependencyGraph:
         changed = set(old.values()) ^ set(self._cycles.values())
         return {key for component in changed for key in component}
 
-    def _leads_back(self, key: Key) -> bool:
+    def _are_in_no_loop(self, suspects: set[Key]) -> bool:
+        """Gives up once their own searches cost as much as one of the whole graph, as they would after a listing."""
+        if any(key in self._cycles for key in suspects):
+            return False
+        steps = (key in found for key in suspects if key in self._nodes for found in self._around(key))
+        return not any(islice(steps, len(self._nodes))) and next(steps, None) is None
+
+    def _around(self, key: Key) -> Iterator[tuple[Key, Key]]:
         """Searches both ways in step and stops with the shorter, so adding to a long chain does not walk all of it."""
-        searches = _reachable(key, self._upstreams_of), _reachable(key, self._dependents_of)
-        return key in self._nodes and any(key in found for found in zip(*searches, strict=False))
+        return zip(_reachable(key, self._upstreams_of), _reachable(key, self._dependents_of), strict=False)
 
     def _upstreams_of(self, key: Key) -> Iterator[Key]:
         return (upstream for upstream in self._nodes[key].upstreams if self._is_edge(key, upstream))
