@@ -48,6 +48,8 @@ _CALLS_AT_ONCE = 16
 # Unless a turn is asked for, passes are this far apart: a second for 200 tasks.
 _REST_SECONDS_A_TASK = 0.005
 _SHORT_REST_SECONDS = 0.1
+# Parsed, ten jobs and 30 Runs take 250 kB. After an outage all Pipelines are under way, and the others parse anew.
+_MOST_KEPT_PARSED = 100
 _UNDER_WAY = (State.RUNNING, State.QUEUED, State.WAITING)
 _RACES = (AlreadyExists, Conflict, NotFound)
 
@@ -86,6 +88,7 @@ class PipelineReconciler:
         self._context = context
         self._calendars = calendars
         self._known: dict[Key, _KnownPipeline] = {}
+        self._kept_parsed: set[Key] = set()
         self._unlabelled: dict[Key, set[str]] = {}
         """The jobs that a Pipeline looks for although they are absent, or lack its label."""
 
@@ -134,6 +137,7 @@ class PipelineReconciler:
         runs = self._runs.setdefault(key, RunKeeper(context, key, self._turns, self._upstreams))
         if (pipeline := await self._read(key)) is None:
             self._known.pop(key, None)
+            self._kept_parsed.discard(key)
             self._unlabelled.pop(key, None)
             return None if context.existing(PIPELINES, key) else await self._without_pipeline(key, runs)
         known = self._known[key]
@@ -156,8 +160,11 @@ class PipelineReconciler:
             int(pipeline.metadata.resource_version),
             context.now() + (len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK if is_done else 0),
         )
-        if not (book.open or any(run.state in _UNDER_WAY for run in decision.status.runs)):
-            # Most Pipelines are between two runs most of the time, and these are most of what is kept of one.
+        self._kept_parsed.discard(key)
+        is_under_way = book.open or any(run.state in _UNDER_WAY for run in decision.status.runs)
+        if is_under_way and len(self._kept_parsed) < _MOST_KEPT_PARSED:
+            self._kept_parsed.add(key)
+        else:
             known.spec, known.jobs = None, {}
             runs.rest()
         return context.now() if is_refused else wake_at
