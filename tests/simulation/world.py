@@ -10,6 +10,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from rondo.api.base import format_instant
+from rondo.controllers import pipeline
 from rondo.kinds.scheduledjob import retention
 from rondo.kinds.scheduledjob.dependencies import backlog
 from rondo.kinds.scheduledjob.retention import HISTORY_BYTES
@@ -77,6 +78,7 @@ def simulate(seed, ticks, trace=None, until=None, **fixed):
             patch.object(random, "uniform", scenario.dice("retries").uniform),
             patch.object(backlog, "BUDGET", scenario.judging_budget),
             patch.object(retention, "HISTORY_BYTES", scenario.history_bytes),
+            patch.object(pipeline, "_MOST_KEPT_PARSED", scenario.most_kept_parsed),
             patch.object(cache, "Compressor", _Uncompressed),
             asyncio.Runner(loop_factory=new_loop) as runner,
         ):
