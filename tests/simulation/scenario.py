@@ -99,7 +99,7 @@ class Scenario:
         # Shrunk at times, so that a small run meets what otherwise takes thousands of instances.
         self.judging_budget = rng.choice((1, 1500, 100_000))
         self.history_bytes = rng.choice((1200, 32_000))
-        self.most_kept_parsed = self.dice("kept parsed").choice((0, 100, 100, 100))
+        self.most_kept_parsed = self.dice("kept parsed").choice((0, 50, 50, 50))
         self.concurrency = rng.choice((_POLICIES, _POLICIES, (rng.choice(_POLICIES),)))
         self.has_stream = rng.random() < 0.5
         # Most other things that users do would release a downstream rerun from its promise.

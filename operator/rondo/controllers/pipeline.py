@@ -22,7 +22,7 @@ from rondo.controllers.context import Context, Item
 from rondo.controllers.prepared import Prepared, PreparedStarts
 from rondo.controllers.refusals import refusal_of
 from rondo.controllers.runs import RunKeeper
-from rondo.controllers.turns import Turns
+from rondo.controllers.turns import TurnBook, Turns
 from rondo.controllers.unreadable import report_unreadable
 from rondo.controllers.upstreams import Upstreams
 from rondo.kinds.pipeline.checks import path_of
@@ -48,8 +48,8 @@ _CALLS_AT_ONCE = 16
 # Unless a turn is asked for, passes are this far apart: a second for 200 tasks.
 _REST_SECONDS_A_TASK = 0.005
 _SHORT_REST_SECONDS = 0.1
-# Parsed, ten jobs and 30 Runs take 250 kB. After an outage all Pipelines are under way, and the others parse anew.
-_MOST_KEPT_PARSED = 100
+# Parsed, ten jobs and 30 Runs take 450 kB. After an outage all Pipelines are at work, and the others parse anew.
+_MOST_KEPT_PARSED = 50
 _UNDER_WAY = (State.RUNNING, State.QUEUED, State.WAITING)
 _RACES = (AlreadyExists, Conflict, NotFound)
 
@@ -65,6 +65,7 @@ class _KnownPipeline:
     times: tuple[int, ...] = ()
     jobs: dict[str, TaskJob] = field(default_factory=dict)
     stored_as: dict[str, tuple[JobShape, JobShape]] = field(default_factory=dict)
+    is_idle: bool = False  # its last pass left it nothing to write, and no run under way
     rest: tuple[int | None, float] = (None, 0)  # at which version of the Pipeline, and until when
     save_by: dict[int, float] = field(default_factory=dict)  # for each delay that unsaved news can bear
     refusal: Finding | None = None  # of a write. It stands while that is tried again, or Ready would flap
@@ -134,13 +135,20 @@ class PipelineReconciler:
                 return until
             # The change that woke this pass may also have released a task.
             await context.defer()
+        try:
+            return await self._pass(key, book)
+        finally:
+            self._keep_or_drop_parsed(key)
+
+    async def _pass(self, key: Key, book: TurnBook) -> float | None:
+        context = self._context
         runs = self._runs.setdefault(key, RunKeeper(context, key, self._turns, self._upstreams))
         if (pipeline := await self._read(key)) is None:
             self._known.pop(key, None)
-            self._kept_parsed.discard(key)
             self._unlabelled.pop(key, None)
             return None if context.existing(PIPELINES, key) else await self._without_pipeline(key, runs)
         known = self._known[key]
+        known.is_idle = False
         await runs.create_listed(pipeline)
         decision = await self._decide(pipeline, known)
         pipeline, wake_at = await self._act(pipeline, known, decision)
@@ -160,14 +168,18 @@ class PipelineReconciler:
             int(pipeline.metadata.resource_version),
             context.now() + (len(pipeline.spec.tasks) * _REST_SECONDS_A_TASK if is_done else 0),
         )
+        known.is_idle = not (book.open or any(run.state in _UNDER_WAY for run in decision.status.runs))
+        return context.now() if is_refused else wake_at
+
+    def _keep_or_drop_parsed(self, key: Key) -> None:
         self._kept_parsed.discard(key)
-        is_under_way = book.open or any(run.state in _UNDER_WAY for run in decision.status.runs)
-        if is_under_way and len(self._kept_parsed) < _MOST_KEPT_PARSED:
+        if (known := self._known.get(key)) is None:
+            return
+        if not known.is_idle and len(self._kept_parsed) < _MOST_KEPT_PARSED:
             self._kept_parsed.add(key)
         else:
             known.spec, known.jobs = None, {}
-            runs.rest()
-        return context.now() if is_refused else wake_at
+            self._runs[key].rest()
 
     async def _open_prepared(self, key: Key, run: Prepared) -> None:
         """The rest of the pass finds the Run and writes its status."""
