@@ -57,6 +57,8 @@ _FREE_SECONDS = 0.05
 _REST_FACTOR = 4
 _LONGEST_REST_SECONDS = 30
 _TURN_SECONDS = 1
+# Of passes that start nothing. Each holds some 16 kB while it waits, and after an outage every job has one.
+_MOST_IDLE_RECORDS = 1000
 _KEPT_STARTERS = 10_000
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 60
@@ -101,6 +103,7 @@ class ScheduledJobReconciler:
     _lulls: Lulls
     recorded: set[Key] = field(default_factory=set)
     """The jobs whose status is known to show every instance that they have started."""
+    _idle_records: int = 0
     _memories: dict[Key, Memory] = field(default_factory=dict)
     _rests_until: dict[Key, float] = field(default_factory=dict)
     _last_starters: OrderedDict[Key, str] = field(default_factory=OrderedDict)
@@ -139,7 +142,7 @@ class ScheduledJobReconciler:
         else:
             # A job that goes on at once may have a start that waits for this very record.
             if wake_at is None or wake_at > context.now():
-                await context.defer()
+                await self._let_starts_go_first(this)
             await recording.write(context)
         if not is_put_off:
             self._turns.recorded(key)
@@ -148,6 +151,16 @@ class ScheduledJobReconciler:
         if failure:
             raise failure  # the queue retries with backoff
         return wake_at
+
+    async def _let_starts_go_first(self, this: _Pass) -> None:
+        if this.created:
+            await self._context.defer()
+        elif self._idle_records < _MOST_IDLE_RECORDS:
+            self._idle_records += 1
+            try:
+                await self._context.defer()
+            finally:
+                self._idle_records -= 1
 
     async def _start_prepared(self, this: _Pass) -> None:
         """The rest of the pass finds the Job and records it, as it would after a crash."""
