@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from rondo.api.base import format_instant
-from rondo.controllers import pipeline
+from rondo.controllers import pipeline, scheduledjob
 from rondo.kinds.scheduledjob import retention
 from rondo.kinds.scheduledjob.dependencies import backlog
 from rondo.kinds.scheduledjob.retention import HISTORY_BYTES
@@ -79,6 +79,7 @@ def simulate(seed, ticks, trace=None, until=None, **fixed):
             patch.object(backlog, "BUDGET", scenario.judging_budget),
             patch.object(retention, "HISTORY_BYTES", scenario.history_bytes),
             patch.object(pipeline, "_MOST_KEPT_PARSED", scenario.most_kept_parsed),
+            patch.object(scheduledjob, "_MOST_IDLE_RECORDS", scenario.most_idle_records),
             patch.object(cache, "Compressor", _Uncompressed),
             asyncio.Runner(loop_factory=new_loop) as runner,
         ):

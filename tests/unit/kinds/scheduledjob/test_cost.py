@@ -1,10 +1,12 @@
 """What one costly job may take from the others, counted in work and on a made-up clock."""
 
+import asyncio
 import random
 from itertools import count, pairwise
 
 import pytest
 
+from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.controllers.context import Context
@@ -14,7 +16,8 @@ from rondo.kinds.scheduledjob.dependencies import backlog
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.verdicts import judge
 from rondo.runtime.cache import Cache
-from tests.unit.kinds.scheduledjob.support import Paper
+from tests.unit.kinds.pipeline.support import World, task
+from tests.unit.kinds.scheduledjob.support import TEMPLATE, Paper
 
 
 @pytest.mark.parametrize(("days", "shown"), [(1, 5), (150, 1)])
@@ -54,6 +57,28 @@ async def test_a_job_that_is_slow_to_decide_rests_however_often_it_is_woken(seco
     assert (await next_pass_at() < idle.now + 10) == rests
     idle.now += 10
     assert await next_pass_at() == idle.wake_at
+
+
+async def test_only_so_many_passes_that_start_nothing_wait_to_save(monkeypatch):
+    monkeypatch.setattr("rondo.controllers.scheduledjob._MOST_IDLE_RECORDS", 2)
+    world, cache, turn = World(task("a")), Cache(), asyncio.Event()
+    context = Context(world.server, cache, lambda: world.now, turn.wait, Observer())
+    reconciler, passes = Dispatcher(context, lambda _: None)._all.scheduled, []
+    due = {"catchUp": True, "startAt": format_instant(world.now - 3600)}
+    for name, more in (("first", {}), ("second", {}), ("third", {}), ("starter", due)):
+        spec = {"schedule": "0 * * * *", "jobTemplate": TEMPLATE, **more}
+        body = world.create(SCHEDULED_JOBS, {"metadata": {"namespace": "default", "name": name}, "spec": spec})
+        cache.put(SCHEDULED_JOBS, body)
+        passes.append(asyncio.create_task(reconciler.reconcile(Key("default", name))))
+        await asyncio.sleep(0)
+
+    def saved():
+        return [name for verb, _, name in world.writes if verb == "status"]
+
+    assert (saved(), len(world.started)) == (["third"], 1)
+    turn.set()
+    await asyncio.gather(*passes)
+    assert saved() == ["third", "first", "second", "starter"]
 
 
 def test_a_chain_of_two_thousand_is_found_to_be_a_cycle_only_while_it_is_closed():
