@@ -12,6 +12,9 @@ BROWSER_TOOLS := --constraint requirements/dev.txt marionette-driver==3.7.1
 NEWEST_PYTHON ?= 3.15
 OLDEST_KUBERNETES := $(shell sed -n 's/^kubeVersion: ">=\([0-9]*\.[0-9]*\).*/\1/p' charts/rondo/Chart.yaml)
 
+# Without bytecode, each command that a test or a benchmark runs would spend most of its time compiling.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help test test-unit test-e2e chaos soak lint demo bench generate image pins
 .PHONY: test-oldest-dependencies test-newest-python test-oldest-kubernetes test-helm-versions test-dashboard
 .PHONY: test-long
