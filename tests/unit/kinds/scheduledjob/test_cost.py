@@ -9,7 +9,7 @@ import pytest
 from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
-from rondo.controllers.context import Context
+from rondo.controllers.context import Context, Item
 from rondo.controllers.dispatch import Dispatcher
 from rondo.controllers.observer import Observer
 from rondo.kinds.scheduledjob.dependencies import backlog
@@ -61,24 +61,28 @@ async def test_a_job_that_is_slow_to_decide_rests_however_often_it_is_woken(seco
 
 async def test_only_so_many_passes_that_start_nothing_wait_to_save(monkeypatch):
     monkeypatch.setattr("rondo.controllers.scheduledjob._MOST_IDLE_RECORDS", 2)
-    world, cache, turn = World(task("a")), Cache(), asyncio.Event()
-    context = Context(world.server, cache, lambda: world.now, turn.wait, Observer())
-    reconciler, passes = Dispatcher(context, lambda _: None)._all.scheduled, []
-    due = {"catchUp": True, "startAt": format_instant(world.now - 3600)}
-    for name, more in (("first", {}), ("second", {}), ("third", {}), ("starter", due)):
-        spec = {"schedule": "0 * * * *", "jobTemplate": TEMPLATE, **more}
+    world, cache, turn, passes = World(task("a")), Cache(), asyncio.Event(), []
+    reconciler = Dispatcher(Context(world.server, cache, lambda: world.now, turn.wait, Observer()), lambda _: None)
+
+    def begin(name):
+        passes.append(asyncio.create_task(reconciler.reconcile(Item(SCHEDULED_JOBS, Key("default", name)))))
+        return asyncio.sleep(0)
+
+    for name in ("first", "second", "starter"):
+        spec = {"schedule": "0 * * * *", "jobTemplate": TEMPLATE}
         body = world.create(SCHEDULED_JOBS, {"metadata": {"namespace": "default", "name": name}, "spec": spec})
         cache.put(SCHEDULED_JOBS, body)
-        passes.append(asyncio.create_task(reconciler.reconcile(Key("default", name))))
-        await asyncio.sleep(0)
+        await begin(name)
+    world.now += 3600
+    await begin("starter")
 
     def saved():
         return [name for verb, _, name in world.writes if verb == "status"]
 
-    assert (saved(), len(world.started)) == (["third"], 1)
+    assert (saved(), len(world.started)) == (["starter"], 1)
     turn.set()
     await asyncio.gather(*passes)
-    assert saved() == ["third", "first", "second", "starter"]
+    assert saved() == ["starter", "first", "second", "starter"]
 
 
 def test_a_chain_of_two_thousand_is_found_to_be_a_cycle_only_while_it_is_closed():
