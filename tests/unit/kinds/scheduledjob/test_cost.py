@@ -6,7 +6,6 @@ from itertools import count, pairwise
 
 import pytest
 
-from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.controllers.context import Context, Item
