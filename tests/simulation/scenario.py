@@ -101,6 +101,7 @@ class Scenario:
         self.history_bytes = rng.choice((1200, 32_000))
         self.most_kept_parsed = self.dice("kept parsed").choice((0, 50, 50, 50))
         self.most_idle_records = self.dice("idle records").choice((0, 1, 1000, 1000))
+        self.most_memories = self.dice("memories").choice((0, 1000, 1000, 1000))
         self.concurrency = rng.choice((_POLICIES, _POLICIES, (rng.choice(_POLICIES),)))
         self.has_stream = rng.random() < 0.5
         # Most other things that users do would release a downstream rerun from its promise.

@@ -80,6 +80,7 @@ def simulate(seed, ticks, trace=None, until=None, **fixed):
             patch.object(retention, "HISTORY_BYTES", scenario.history_bytes),
             patch.object(pipeline, "_MOST_KEPT_PARSED", scenario.most_kept_parsed),
             patch.object(scheduledjob, "_MOST_IDLE_RECORDS", scenario.most_idle_records),
+            patch.object(scheduledjob, "_MOST_MEMORIES", scenario.most_memories),
             patch.object(cache, "Compressor", _Uncompressed),
             asyncio.Runner(loop_factory=new_loop) as runner,
         ):

@@ -37,7 +37,7 @@ from rondo.kinds.pipeline.clearance import pipeline_of
 from rondo.kinds.run.snapshot import Wanted
 from rondo.kinds.scheduledjob.changes import Start
 from rondo.kinds.scheduledjob.decide import decide
-from rondo.kinds.scheduledjob.dependencies.backlog import Memory
+from rondo.kinds.scheduledjob.dependencies.backlog import Memory, has_many
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream
 from rondo.kinds.scheduledjob.reading import Unreadable, job_if_readable, read_job
@@ -59,6 +59,7 @@ _LONGEST_REST_SECONDS = 30
 _TURN_SECONDS = 1
 # Of passes that start nothing. Each holds some 16 kB while it waits, and after an outage every job has one.
 _MOST_IDLE_RECORDS = 1000
+_MOST_MEMORIES = 1000  # of 10 kB each. The other waiting jobs judge their few instances afresh
 _KEPT_STARTERS = 10_000
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 60
@@ -216,10 +217,7 @@ class ScheduledJobReconciler:
         self._slots.created(key)
         if decision.status.history and (source := self._source(job)):
             await self._take_over(job, source)
-        if not decision.memory:
-            self._memories.pop(key, None)
-        else:
-            self._memories[key] = decision.memory
+        self._remember(key, decision)
 
         if failure and (refused := decision.status.refusal):
             # Retried from here and not by the queue, whose backoff would pass over the pass's other timers.
@@ -231,6 +229,13 @@ class ScheduledJobReconciler:
         if refusal is None or refusal.reason == Reason.INVALID_TEMPLATE:
             return _Remainder(Recording.of(job, decision), decision.wake_at)
         return _Remainder(Recording.of(job, decision), decision.wake_at, failure or ApiError(0, refusal.message))
+
+    def _remember(self, key: Key, decision: Decision) -> None:
+        """A job that goes on at once may be judging its backlog in parts, and would never get through without."""
+        goes_on = decision.wake_at is not None and decision.wake_at <= self._context.now()
+        self._memories.pop(key, None)
+        if decision.memory and (goes_on or len(self._memories) < _MOST_MEMORIES or has_many(decision.memory)):
+            self._memories[key] = decision.memory
 
     def _note_starter(self, key: Key, uid: str) -> None:
         self.recorded.discard(key)

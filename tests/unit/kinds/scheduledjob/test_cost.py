@@ -6,6 +6,7 @@ from itertools import count, pairwise
 
 import pytest
 
+from rondo.api.base import format_instant
 from rondo.api.names import Key
 from rondo.api.resources import SCHEDULED_JOBS
 from rondo.controllers.context import Context, Item
@@ -16,7 +17,7 @@ from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.verdicts import judge
 from rondo.runtime.cache import Cache
 from tests.unit.kinds.pipeline.support import World, task
-from tests.unit.kinds.scheduledjob.support import TEMPLATE, Paper
+from tests.unit.kinds.scheduledjob.support import TEMPLATE, Paper, at
 
 
 @pytest.mark.parametrize(("days", "shown"), [(1, 5), (150, 1)])
@@ -82,6 +83,18 @@ async def test_only_so_many_passes_that_start_nothing_wait_to_save(monkeypatch):
     turn.set()
     await asyncio.gather(*passes)
     assert saved() == ["starter", "first", "second", "starter"]
+
+
+@pytest.mark.parametrize(
+    ("most", "hours", "keeping"), [(1, 1, 1), (0, 1, 0), (0, 300, 2)], ids=["one", "none", "both in parts"]
+)
+async def test_beyond_a_limit_only_a_long_backlog_keeps_its_verdicts(monkeypatch, most, hours, keeping):
+    monkeypatch.setattr("rondo.controllers.scheduledjob._MOST_MEMORIES", most)
+    start = format_instant(at("00:30") - 3600 * hours)
+    world = World(task("a", external=True), task("b", "a"), task("c", "a"), catchUp=True, startAt=start)
+    await world.settle()
+    assert [world.job(name)["status"]["waitingCount"] for name in "bc"] == [hours, hours]
+    assert len({"p-b", "p-c"} & {key.name for key in world.dispatcher._all.scheduled._memories}) == keeping
 
 
 def test_a_chain_of_two_thousand_is_found_to_be_a_cycle_only_while_it_is_closed():

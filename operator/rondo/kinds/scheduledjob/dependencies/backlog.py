@@ -22,6 +22,7 @@ from rondo.kinds.scheduledjob.history import History
 BUDGET = 100_000
 _COST_OF_A_RULE = 500
 _COST_OF_A_TASK = 50
+_FEW_VERDICTS = 10
 _MOST_RANGES = 8
 _STRETCH_SECONDS = 6 * 3600
 
@@ -50,6 +51,11 @@ class Memo(NamedTuple):
 
 
 Memory = Mapping[Terms, Memo]
+
+
+def has_many(memory: Memory) -> bool:
+    """Whether working its verdicts out again would take longer than the rest of a pass."""
+    return sum(len(each.known) for memo in memory.values() for each in memo.stretches.values()) > _FEW_VERDICTS
 
 
 class Sorted(NamedTuple):
