@@ -15,6 +15,7 @@ Reading = Callable[[Figures], float]
 # "No more" and "flat" have to allow for the allocator, whose use differs from one start to the next.
 _NOISE_MIB = 2
 _FLEET_NOISE_MIB = 10
+_OUTAGE_MIB = 512  # half of the chart's limit, since a process that reaches that is killed
 _COST = "an instance with its pod, {}: CPU ms"
 _TASK = "a task of ten, {}: {}"
 _IDLE = "1,000 idle Pipelines, {}: MiB more"
@@ -44,9 +45,9 @@ def _ratio(ours: str, theirs: str) -> Reading:
     return lambda figures: figures.median(ours) / figures.median(theirs)
 
 
-def _chart_mib(bound: str) -> int:
+def _requested_mib() -> int:
     values = yaml.safe_load((Path(__file__).parents[1] / "charts/rondo/values.yaml").read_text())
-    return int(values["resources"][bound]["memory"].removesuffix("Mi"))
+    return int(values["resources"]["requests"]["memory"].removesuffix("Mi"))
 
 
 def _strangers(figures: Figures) -> float:
@@ -90,8 +91,8 @@ TARGETS = (
     ),
     Target("1,000 items: CPU / that of 100", _ratio("1,000 items: CPU ms", "100 items: CPU ms"), 12),
     Target("CPU for an item / for a task", _ratio("1,000 items: CPU ms an item", "a task beside items: CPU ms"), 0.5),
-    Target("fleet: peak MiB at work", _worst("fleet: running and scraped, peak MiB"), _chart_mib("requests")),
-    Target("fleet: peak MiB through an outage", _worst("fleet: outage, peak MiB"), _chart_mib("limits")),
+    Target("fleet: peak MiB at work", _worst("fleet: running and scraped, peak MiB"), _requested_mib()),
+    Target("fleet: peak MiB through an outage", _worst("fleet: outage, peak MiB"), _OUTAGE_MIB),
     Target("fleet: an outcome is saved in the outage, p99 s", _worst("fleet: outage, an outcome is saved, p99 s"), 10),
     Target("fleet: instances in the outage", _worst("fleet: instances of the outage"), 50_000, is_least=True),
     Target("fleet: MiB more over the outage", _growth("fleet: MiB at each tenth of the outage"), _FLEET_NOISE_MIB),

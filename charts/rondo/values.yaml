@@ -51,14 +51,15 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# The memory is for about 8,000 jobs with history and kept pods: see "Sizing" in docs/performance.md.
+# The request is for about 5,000 jobs with their history, and the limit lets 10,000 catch up after an outage.
+# See "Sizing" in docs/performance.md.
 # There is no CPU limit, since throttling would delay Jobs and the renewal of the Lease.
 resources:
   requests:
     cpu: 100m
     memory: 256Mi
   limits:
-    memory: 512Mi
+    memory: 1Gi
 
 priorityClassName: ""
 nodeSelector:
