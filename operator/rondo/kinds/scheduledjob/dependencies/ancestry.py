@@ -21,12 +21,13 @@ class Ancestry:
         self.find = cache(find)
         self._unsettled: dict[Key, tuple[int, int, list[int]]] = {}
 
-    def links(self, key: Key, dependencies: Iterable[Dependency]) -> Iterator[Link]:
+    def links(self, key: Key, dependencies: Iterable[Dependency], *, even_faulty: bool = False) -> Iterator[Link]:
         """Those that are permitted, to jobs that can be read."""
         for dependency in dependencies:
             found = self.find(theirs := upstream_key(key, dependency))
-            if found and found.history and permits(theirs, found.allowed, key):
-                yield Link(dependency, theirs, found.history)
+            history = found and (found.history or (found.past if even_faulty else None))
+            if found and history and permits(theirs, found.allowed, key):
+                yield Link(dependency, theirs, history)
 
     def is_catching_up(self, keys: Iterable[Key]) -> bool:
         """Whether one of these jobs, or a job further up, has yet to read of a change."""

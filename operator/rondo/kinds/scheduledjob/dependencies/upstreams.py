@@ -49,6 +49,8 @@ class Upstream:
     beginning: History | None = None
     """What `history` will be, of a new task. Tasks are created together, and each would otherwise write its status
     again to note every upstream that got its own later."""
+    past: History | None = None
+    """What a job with a fault has recorded. Nothing may start on it, but a mark can still change its outcomes."""
 
     @classmethod
     def of(cls, body: Json | None, job: ScheduledJob | None = None) -> Self | None:
@@ -70,9 +72,9 @@ class Upstream:
             beginning = History.of(job.with_status(history=first_history(job, 0))) if is_new else None
             return cls(allowed, is_behind=True, beginning=beginning)
         if (stalled := find_condition(job.status.conditions, STALLED)) and stalled.status == "True":
-            return cls(allowed, fault=stalled.reason)
+            return cls(allowed, fault=stalled.reason, past=History.of(job))
         if job.spec.calendar and (ready := find_condition(job.status.conditions, READY)) and ready.reason in _UNPLANNED:
-            return cls(allowed, fault=ready.reason)
+            return cls(allowed, fault=ready.reason, past=History.of(job))
         # A Pipeline sees its own renames through, so to the tasks after it that is only an edit on its way.
         if job.status.history is None and job.spec.history_from and not job.spec.task:
             return cls(allowed, fault=Reason.HISTORY_NOT_COPIED)

@@ -40,7 +40,8 @@ def read_revisions(
     for theirs in (upstream_key(key, each) for each in state.spec.depends_on if not each.namespace):
         if (found := ancestry.find(theirs)) and found.beginning:
             cursors.setdefault(short_name(theirs), found.beginning.cursor)
-    for link in ancestry.links(key, (*state.spec.depends_on, *earlier_tasks)):
+    # A change that was read only after a fault had been mended would seem newer than a mark given in between.
+    for link in ancestry.links(key, (*state.spec.depends_on, *earlier_tasks), even_faulty=True):
         name, now = short_name(link.key), link.history.cursor
         cursors[name] = now
         if (was := old.get(name, now)) == now:
@@ -81,7 +82,7 @@ def inherit_staleness(state: JobState, ancestry: Ancestry) -> Iterator[MarkedSta
     if not state.begun:
         return
     history = state.history()
-    for link in ancestry.links(state.job.metadata.key, state.spec.depends_on):
+    for link in ancestry.links(state.job.metadata.key, state.spec.depends_on, even_faulty=True):
         for planned in state.begun if link.history.outcomes.has_stale else ():
             if theirs := max(link.history.outcomes.staleness(read_by(history, planned, link)), default=0):
                 level = staleness_of(link.dependency.on_rerun, theirs == Staleness.IGNORE, state.spec.task)

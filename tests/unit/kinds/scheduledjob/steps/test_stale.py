@@ -97,6 +97,25 @@ def test_a_failed_rerun_leaves_nothing_stale_but_the_mark_that_repairs_it_does()
     assert stale(reader) == ["02:00"]
 
 
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [({"calendar": {"name": "gone"}}, {"calendar": None}), ({"timeZone": "Mars/Olympus"}, {"timeZone": None})],
+)
+@pytest.mark.parametrize(("order", "expected"), [((0, 1), []), ((1, 0), ["02:00"])])
+def test_marks_keep_their_order_while_the_upstream_has_a_fault(fault, cure, order, expected):
+    source, reader = jobs = chain({})
+    source.request("MarkFailed", "02:00")
+    source.edit(**fault)
+    reader.settle()
+    assert reader.condition("Ready").reason in ("UpstreamUnplanned", "UpstreamInvalid")
+    for index in order:
+        assert jobs[index].request("MarkSucceeded", "02:00", force=True).accepted
+        reader.settle()
+    source.edit(**cure)
+    reader.settle()
+    assert stale(reader) == expected
+
+
 def test_it_is_passed_on_and_lasts_until_each_runs_again_or_is_accepted():
     source, first, second, third = chain({}, {}, {})
     rerun(source, "02:00")
