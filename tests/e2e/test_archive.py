@@ -74,8 +74,9 @@ def test_a_failed_try_is_read_after_its_pod_its_job_and_its_run_are_gone(
         (run,) = eventually(lambda: rondo.json("runs pipeline/sales"))
         assert (run["name"], run["state"], run["archived"]) == ("ticket", "Failed", True)
         eventually(lambda: rondo.stdout("logs run/ticket"), equals="try 2: no <table> orders\n")
-        assert rondo.stdout("logs run/ticket --try 1") == "try 1: no <table> orders\n"
-        assert [each["try"] for each in rondo.json("history run/ticket")["runs"]] == [2, 1]
+        # Each pod and each record is copied by itself, so they reach the store in any order.
+        eventually(lambda: rondo.stdout("logs run/ticket --try 1"), equals="try 1: no <table> orders\n")
+        eventually(lambda: [each["try"] for each in rondo.json("history run/ticket")["runs"]], equals=[2, 1])
 
         address = f"http://127.0.0.1:{stack.enter_context(s3.forwarded(home, 'deployment/rondo-dashboard', 8642))}"
         page = stack.enter_context(watched_page())
