@@ -37,7 +37,7 @@ from rondo.kinds.pipeline.clearance import pipeline_of
 from rondo.kinds.run.snapshot import Wanted
 from rondo.kinds.scheduledjob.changes import Start
 from rondo.kinds.scheduledjob.decide import decide
-from rondo.kinds.scheduledjob.dependencies.backlog import Memory, has_many
+from rondo.kinds.scheduledjob.dependencies.backlog import Memory, is_costly
 from rondo.kinds.scheduledjob.dependencies.graph import DependencyGraph
 from rondo.kinds.scheduledjob.dependencies.upstreams import Upstream
 from rondo.kinds.scheduledjob.reading import Unreadable, job_if_readable, read_job
@@ -231,10 +231,8 @@ class ScheduledJobReconciler:
         return _Remainder(Recording.of(job, decision), decision.wake_at, failure or ApiError(0, refusal.message))
 
     def _remember(self, key: Key, decision: Decision) -> None:
-        """A job that goes on at once may be judging its backlog in parts, and would never get through without."""
-        goes_on = decision.wake_at is not None and decision.wake_at <= self._context.now()
         self._memories.pop(key, None)
-        if decision.memory and (goes_on or len(self._memories) < _MOST_MEMORIES or has_many(decision.memory)):
+        if decision.memory and (len(self._memories) < _MOST_MEMORIES or is_costly(decision.memory)):
             self._memories[key] = decision.memory
 
     def _note_starter(self, key: Key, uid: str) -> None:

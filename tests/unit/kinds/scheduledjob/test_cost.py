@@ -86,9 +86,12 @@ async def test_only_so_many_passes_that_start_nothing_wait_to_save(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("most", "hours", "keeping"), [(1, 1, 1), (0, 1, 0), (0, 300, 2)], ids=["one", "none", "both in parts"]
+    ("most", "hours", "budget", "keeping"),
+    [(1, 1, backlog.BUDGET, 1), (0, 3, backlog.BUDGET, 0), (0, 30, backlog.BUDGET, 2), (0, 3, 1, 2)],
+    ids=["one", "none", "both are long", "both take several passes"],
 )
-async def test_beyond_a_limit_only_a_long_backlog_keeps_its_verdicts(monkeypatch, most, hours, keeping):
+async def test_beyond_a_limit_only_a_costly_backlog_keeps_its_verdicts(monkeypatch, most, hours, budget, keeping):
+    monkeypatch.setattr(backlog, "BUDGET", budget)
     monkeypatch.setattr("rondo.controllers.scheduledjob._MOST_MEMORIES", most)
     start = format_instant(at("00:30") - 3600 * hours)
     world = World(task("a", external=True), task("b", "a"), task("c", "a"), catchUp=True, startAt=start)

@@ -48,13 +48,20 @@ class Memo(NamedTuple):
     histories: tuple[History, ...]
     stretches: Mapping[int, _Judged]
     open_runs: Collection[int] = ()
+    took_passes: bool = False
 
 
 Memory = Mapping[Terms, Memo]
 
 
-def has_many(memory: Memory) -> bool:
-    """Whether working its verdicts out again would take longer than the rest of a pass."""
+def is_costly(memory: Memory) -> bool:
+    """Whether working its verdicts out again would take longer than the rest of a pass.
+
+    What takes several passes must never be dropped. Each of them writes the status, and the last write brings a pass
+    that would begin anew.
+    """
+    if any(memo.took_passes for memo in memory.values()):
+        return True
     return sum(len(each.known) for memo in memory.values() for each in memo.stretches.values()) > _FEW_VERDICTS
 
 
@@ -101,13 +108,16 @@ class Backlog:
         self._open_runs |= {each.planned_time for task in tasks for each in task.active if each.finished_at is not None}
         self._inherited = self._still_true(memo) if memo and memo.basis == self._basis else {}
         self._kept: dict[int, _Judged] = {}
+        self._took_passes = bool(memo and memo.took_passes)
         self._blocked: set[int] = set()
         self._fresh: dict[int, Verdict] = {}
         self._budget, self._explaining_budget = BUDGET if hurried else inf, 2 * BUDGET
 
     @property
     def memo(self) -> Memo | None:
-        return Memo(self._basis, self._histories, self._kept, self._open_runs) if self._kept else None
+        if not self._kept:
+            return None
+        return Memo(self._basis, self._histories, self._kept, self._open_runs, self._took_passes)
 
     def verdict(self, planned: int) -> Verdict:
         if planned not in self._fresh:
@@ -152,6 +162,7 @@ class Backlog:
                 stretch, unjudged = self._sort_piece(piece, stretch, found, enough)
             if stretch.known:
                 self._kept[number] = stretch
+        self._took_passes |= unjudged > 0
         return found._replace(unjudged=unjudged)
 
     def _sort_piece(
