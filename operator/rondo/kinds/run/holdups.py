@@ -120,10 +120,11 @@ class Holdups:
                     return True
                 unvisited += _instances(holdup.waits)
             elif spec.task and not spec.external:
-                turns = self.surroundings.turns(theirs := Key(key.namespace, spec.task.pipeline))
-                if planned not in turns and theirs == pipeline:
-                    return True
-                if planned not in turns:
+                has_turn = planned in self.surroundings.turns(Key(key.namespace, spec.task.pipeline))
+                # Even while it queues behind its job's other instances, those and it need turns of their child.
+                if name := spec.child_pipeline if has_turn else spec.task.pipeline:
+                    if (theirs := Key(key.namespace, name)) == pipeline:
+                        return True
                     unvisited += self._turn_holders(theirs)
         return False
 

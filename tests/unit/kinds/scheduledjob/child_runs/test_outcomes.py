@@ -348,6 +348,24 @@ async def test_a_run_that_waits_for_the_caller_yields_its_turn_to_the_child(trig
     assert sum(resource == JOBS for resource, _ in world.objects) == (6 if trigger == "schedule" else 10)
 
 
+@pytest.mark.parametrize("through", [None, "r"])
+async def test_it_also_yields_if_the_caller_queues_behind_an_earlier_instance(through):
+    """The run of q waits for the second call, and that for the first, whose child Run needs the turn of q."""
+
+    def callee(world):
+        waits = task("two", "one", dependsOn=[{"name": "p-call", "rule": "Nearest"}])
+        add(world, task("one"), waits, schedule="0 2 * * *")
+        add(world, task("on", run={"pipeline": "q"}), name="r")
+
+    tasks = caller({"pipeline": through or "q"})
+    world, _ = await begin("schedule", *tasks, callee=callee, schedule="0 1,2 * * *", maxActiveRuns=2)
+    await world.until("02:00:05")
+    await world.finish("q-one")
+    await world.finish_all()
+    assert {each["status"]["phase"] for each in world.runs()} == {"Succeeded"}
+    assert sum(resource == JOBS for resource, _ in world.objects) == 10
+
+
 def with_address(**fields):
     return task("before", outputs=["ADDRESS"]), *caller(inputs=["ADDRESS"], **fields)[1:]
 
