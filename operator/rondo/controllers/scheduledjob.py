@@ -265,7 +265,11 @@ class ScheduledJobReconciler:
         snapshot = self._gather(this, job, further_up)
         if at and snapshot.orders.turns is not None:
             snapshot = replace(snapshot, orders=snapshot.orders._replace(turns={at}))
-        decision, siblings = decide(snapshot, at or self._context.now()), snapshot.orders.siblings
+        try:
+            decision, siblings = decide(snapshot, at or self._context.now()), snapshot.orders.siblings
+        except Exception:
+            self._memories.pop(key, None)  # if they are the cause, every later pass would fail too
+            raise
         self._graph.watch(key, further_up)
         if at is None and not this.failure:
             self._lulls.decided(snapshot, decision, began)

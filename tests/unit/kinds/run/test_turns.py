@@ -318,3 +318,18 @@ async def test_the_limit_holds_and_everything_ends_through_kills_edits_failures_
         {"Waiting"} if seed % 3 == 0 else set()
     )
     assert not world.objects[PIPELINES, Key("default", "p")]["status"].get("queuedRuns")
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_a_queued_repair_goes_on_after_a_restart(seed):
+    """Until its job has had a pass, a new leader takes the teardown's kept Job for one that may have just run."""
+    tasks = task("rent"), task("load", "rent"), task("free", "load", teardownOf="rent")
+    world = World(*tasks, seed=seed, schedule="0 * * * *")
+    await world.until("01:00")
+    await world.finish_all()
+    await world.until("02:00")
+    world.backfill(["rent", "load", "free"], "01:00", reprocess="All")
+    await world.settle()
+    world.restart()
+    await world.finish_all()
+    assert names(world) == " ".join(["rent load free"] * 3)

@@ -177,6 +177,8 @@ class Backlog:
                     unjudged = len(piece) - index
                     break
                 verdict = self.verdict(planned)
+                if self._place and planned in self._place.siblings.starting:
+                    self._open_runs.add(planned)  # a new leader also suspects starts in Runs that have ended
                 # Only what gets the backlog further is charged, or a pass could spend all and never get further.
                 self._budget -= 0 if planned in self._open_runs else verdict.picks + self._cost
                 if verdict.state not in (State.QUEUED, State.WAITING) and not self._terms.patient:

@@ -26,6 +26,7 @@ class Siblings:
         self._rerunning = rerunning
         self._task, self._run, self.open_runs, self._is_starting = task, run, open_runs, is_starting
         self.read: dict[str, TaskFacts | None] = {}
+        self.starting: set[RunId] = set()  # the runs of which `is_starting` has told
         self._runs: dict[RunId, tuple[Run | None, dict[str, RunTask]]] = {}
 
     def task(self, name: str) -> TaskFacts | None:
@@ -89,8 +90,10 @@ class Siblings:
     def _standing(self, name: str, id_: RunId) -> Standing | None:
         if (part := self.part(name, id_)) is None:
             return None
-        is_starting = part.standing.stage == Stage.PENDING and self._is_starting(name, id_)
-        return part.standing._replace(stage=Stage.RUNNING) if is_starting else part.standing
+        if part.standing.stage != Stage.PENDING or not self._is_starting(name, id_):
+            return part.standing
+        self.starting.add(id_)
+        return part.standing._replace(stage=Stage.RUNNING)
 
     def _with_entries(self, id_: RunId) -> tuple[Run | None, dict[str, RunTask]]:
         if id_ not in self._runs:
