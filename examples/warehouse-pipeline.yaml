@@ -101,7 +101,7 @@ spec:
     - {name: publish-finance, after: [approve], args: [--format, csv]}
     - {name: publish-suppliers, after: [approve], env: [{name: AUDIENCE, value: suppliers}]}
     - {name: refresh-caches, after: [publish-dashboards]}
-    - {name: drop-staging, after: [refresh-caches, publish-finance, publish-suppliers], onFailure: Continue}
+    - {name: drop-staging, after: [refresh-caches, publish-finance, publish-suppliers]}
 ---
 # See examples/notifiers/ for ones that post to a chat or send e-mail.
 apiVersion: rondo.dev/v1alpha1
