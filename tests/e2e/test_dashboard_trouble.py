@@ -126,7 +126,7 @@ def test_without_a_connection_the_last_known_state_is_shown_as_old(page, kube, t
         page.reload()
         expect(page.locator("#old")).to_be_visible()
         expect(page.get_by_text("none needs attention")).to_be_visible()
-        assert runs.evaluate_all("all => all.map(each => each.ariaLabel)") == known
+        eventually(lambda: runs.evaluate_all("all => all.map(each => each.ariaLabel)"), equals=known)
         assert serious_barriers(page) == []
 
         blame = "() => window.blamed ||= /operator (is|has) not|no operator/.test(document.body.textContent)"
