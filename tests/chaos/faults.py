@@ -95,13 +95,14 @@ class Faults:
                 for watch in watches:
                     watch.is_held = True
 
-        def exists():
-            return self._kube.find("job", creates[0][1])
+        def has_run_and_gone():
+            """A Job that starts in two steps can also go before it has had a pod, and must then be created again."""
+            return creates and self._workload.has_had_a_pod(name := creates[0][1]) and not self._kube.find("job", name)
 
         try:
             with self._hook("hold_up", stall_at_a_create):
                 self._workload.release_a_source()
-                if not (_wait(exists) and _wait(lambda: not exists())):
+                if not _wait(has_run_and_gone):
                     return None
                 if standby.has_led or not (leader := self._replicas.leader()):
                     return None

@@ -122,6 +122,9 @@ class Workload:
     def release_a_source(self):
         self.release(_STAGES[SOURCE].step)
 
+    def has_had_a_pod(self, job):
+        return any(f" {job}-" in line for line in self._volume.lines())
+
     def add_decoy(self):
         """A job that `spring_decoy` starts, if the operator still believes in it."""
         self._decoy_time += HOUR
