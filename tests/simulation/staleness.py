@@ -52,6 +52,12 @@ class Staleness:
             return
         ended = (each for each in new.ended_since(old) if each.get("trigger") != "manual")
         ended = (each for each in ended if not self._is_repeat(each.get("attempt")))
+        # One pass can find an instance stale and skip its rerun, so that no status shows the mark that it passes on.
+        for one in (each for each in new.status.get("recent", ()) if each not in old.status.get("recent", ())):
+            planned, is_skipped = parse_instant(one["plannedTime"]), one["state"] == "Skipped"
+            had_result = one["trigger"] == "backfill" and old.outcome(planned) in ("Succeeded", "Failed")
+            if is_skipped and had_result and self._has_cause(new, planned, write.by):
+                self._changed[new.key, planned] = write.version
         succeeded = {parse_instant(each["plannedTime"]) for each in ended if each["state"] == "Succeeded"}
         marks = self._marks(old, new)
         for marked, gives_values in marks.items():
@@ -90,16 +96,19 @@ class Staleness:
         return view.spec["dependsOn"]
 
     def _check_cause(self, view, planned, by):
+        if not self._has_cause(view, planned, by):
+            raise Violation(
+                "fresh", f"{view.key} at {format_instant(planned)} is stale, and nothing it read has changed"
+            )
+        self._world.figures["instances that became stale"] += 1
+
+    def _has_cause(self, view, planned, by):
         # A start that this pass has only now learnt of, or never will, does not count.
         starts = [start for start, run in self._starts[view.uid, planned] if not run or run.recorded]
         sources = self._may_have_read(view, planned, by)
         since = starts[-1].knew if starts else 0
         is_stale = (time in upstream.stale for key, time in sources if (upstream := self._evidence.view(key)))
-        if not any(self._changed[source] > since for source in sources) and not any(is_stale):
-            raise Violation(
-                "fresh", f"{view.key} at {format_instant(planned)} is stale, and nothing it read has changed"
-            )
-        self._world.figures["instances that became stale"] += 1
+        return any(self._changed[source] > since for source in sources) or any(is_stale)
 
     def _may_have_read(self, view, planned, by):
         sources = [(view.key, time) for time in view.outcomes if time < planned and view.spec.get("dependsOnPrevious")]

@@ -164,7 +164,7 @@ class View:
 
     @cached_property
     def lacks_calendar(self):
-        """Its dependents wait, and take in its news once the Calendar is there again."""
+        """Its dependents wait until the Calendar is there again."""
         return "calendar" in self.spec and self.condition("Ready").get("reason", "").startswith("Calendar")
 
     @property
