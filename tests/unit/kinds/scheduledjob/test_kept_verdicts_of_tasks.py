@@ -17,7 +17,7 @@ STARTS = WAITS._replace(waits=())
 @pytest.mark.parametrize(("stopping", "ready"), [(PLANNED, [PLANNED]), (PLANNED + 60, [])])
 def test_it_is_judged_again_once_they_have_stopped_though_no_run_is_open(stopping, ready):
     history, place = Mock(), Mock()
-    place.siblings.open_runs = ()
+    place.siblings.open_runs = place.siblings.starting = ()
 
     def backlog(active, verdict, memo):
         place.siblings.deciding.return_value = [SimpleNamespace(rules=None, history=history, results=(), active=active)]
